@@ -1,0 +1,64 @@
+"""True labels, honest probabilities and per-item reliability from noisy annotations."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from annotrust.core.errors import (
+    AnnotrustError,
+    DownloadError,
+    InputError,
+    MissingExtraError,
+    ModelFileError,
+    OutputError,
+    SettingError,
+    UnsupportedDataError,
+)
+from annotrust.core.version import __version__
+
+if TYPE_CHECKING:
+    from annotrust.api.aggregation import aggregate
+    from annotrust.api.model import Model, load
+    from annotrust.api.reading import read
+    from annotrust.core.annotations import Annotations
+    from annotrust.core.result import Result
+
+# Imported on first use, so that `annotrust --help` does not wait for pandas and Numba.
+_HOMES = {
+    "Annotations": "core.annotations",
+    "Model": "api.model",
+    "Result": "core.result",
+    "aggregate": "api.aggregation",
+    "load": "api.model",
+    "read": "api.reading",
+}
+_SUBMODULES = ("compat", "datasets", "methods", "report", "simulate")
+
+__all__ = [
+    "Annotations",
+    "AnnotrustError",
+    "DownloadError",
+    "InputError",
+    "MissingExtraError",
+    "Model",
+    "ModelFileError",
+    "OutputError",
+    "Result",
+    "SettingError",
+    "UnsupportedDataError",
+    "__version__",
+    "aggregate",
+    "load",
+    "read",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"annotrust.{_HOMES[name]}"), name)
+    if name in _SUBMODULES:
+        return import_module(f"annotrust.{name}")
+    raise AttributeError(f"module 'annotrust' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*__all__, *_SUBMODULES])

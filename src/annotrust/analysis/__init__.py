@@ -1,0 +1,1 @@
+"""What can be said about annotations and results: agreement, audits, scores and advice."""

@@ -1,0 +1,1 @@
+"""The public functions, which join reading, methods and analysis."""

@@ -1,0 +1,27 @@
+"""The `annotrust` command and its list of subcommands."""
+
+from typing import Annotated
+
+import typer
+
+from annotrust.core.version import __version__
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"annotrust {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def annotrust(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Turn several noisy labels per item into the true label, an honest probability, and who
+    can be trusted on which item.
+    """

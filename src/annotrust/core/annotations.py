@@ -1,0 +1,163 @@
+"""`Annotations`: who gave which label to which item, validated and encoded once."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from annotrust.core.arrays import Array, Bools, Floats, Ints
+from annotrust.core.content import Content
+from annotrust.core.errors import plural
+from annotrust.core.ids import locate
+
+NO_GOLD = -1
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Annotations:
+    """Immutable annotations, as `annotrust.read` returns them.
+
+    `item`, `annotator` and `label` hold one code per annotation and are sorted in that order.
+    The codes are positions in `items`, `annotators` and `classes`, which hold the caller's own
+    ids. An item may have content and no annotations.
+    """
+
+    item: Ints
+    annotator: Ints
+    label: Ints
+    items: pd.Index
+    annotators: pd.Index
+    classes: pd.Index
+    gold: Ints
+    """The known class of each item, or `NO_GOLD`."""
+    content: Content = field(default_factory=Content)
+    skipped: Mapping[str, int] = field(default_factory=dict)
+    """How many answers were left out while reading, by reason."""
+    warnings: tuple[str, ...] = ()
+    source: Mapping[str, Any] = field(default_factory=dict)
+    """JSON-ready facts about the input, such as its `format` and `question`."""
+
+    def __post_init__(self) -> None:
+        for codes in (self.item, self.annotator, self.label, self.gold):
+            codes.flags.writeable = False
+
+    def __len__(self) -> int:
+        return len(self.item)
+
+    def __repr__(self) -> str:
+        sizes = (
+            plural(len(self), "annotation"),
+            plural(self.n_items, "item"),
+            plural(self.n_annotators, "annotator"),
+            plural(self.n_classes, "class"),
+        )
+        return f"<Annotations: {', '.join(sizes)}>"
+
+    @property
+    def n_items(self) -> int:
+        return len(self.items)
+
+    @property
+    def n_annotators(self) -> int:
+        return len(self.annotators)
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.classes)
+
+    @cached_property
+    def per_item(self) -> Ints:
+        """How many annotations each item has."""
+        return np.bincount(self.item, minlength=self.n_items)
+
+    @cached_property
+    def per_annotator(self) -> Ints:
+        """How many annotations each annotator gave."""
+        return np.bincount(self.annotator, minlength=self.n_annotators)
+
+    @cached_property
+    def offsets(self) -> Ints:
+        """The annotations of item `i` are rows `offsets[i]` up to `offsets[i + 1]`."""
+        return np.concatenate([[0], np.cumsum(self.per_item)])
+
+    @property
+    def has_gold(self) -> Bools:
+        """Which items have a gold label."""
+        return np.asarray(self.gold != NO_GOLD)
+
+    def sum_by_item(self, values: Array) -> Floats:
+        """Add up one value, or one row of values, per annotation into one per item."""
+        return _sum_by(self.item, values, self.n_items)
+
+    def sum_by_annotator(self, values: Array) -> Floats:
+        """Add up one value, or one row of values, per annotation into one per annotator."""
+        return _sum_by(self.annotator, values, self.n_annotators)
+
+    def votes(self, weights: Floats | None = None) -> Floats:
+        """(n_items, n_classes): the labels given, each counting once or by its weight."""
+        cell = self.item.astype(np.int64) * self.n_classes + self.label
+        weights = np.ones(len(self)) if weights is None else weights
+        return _sum_by(cell, weights, self.n_items * self.n_classes).reshape(self.n_items, -1)
+
+    def select(self, keep: Bools) -> Annotations:
+        """Only the annotations marked in `keep`. Every item, annotator and class keeps its code."""
+        return replace(
+            self, item=self.item[keep], annotator=self.annotator[keep], label=self.label[keep]
+        )
+
+    def with_items(self, items: pd.Index) -> Annotations:
+        """The same annotations over `items`, which must include every annotated item."""
+        rows = locate(items, self.items)
+        item = locate(self.items, items).astype(np.int32)[self.item]
+        order = np.argsort(item, kind="stable")
+        return replace(
+            self,
+            item=item[order],
+            annotator=self.annotator[order],
+            label=self.label[order],
+            items=items.rename("item"),
+            gold=np.append(self.gold, np.int32(NO_GOLD))[rows],
+            content=self.content.take(rows),
+        )
+
+    def with_classes(self, classes: pd.Index) -> Annotations:
+        """The same annotations over `classes`, which must include every present class."""
+        code = locate(self.classes, classes).astype(np.int32)
+        label = code[self.label]
+        order = np.lexsort((label, self.annotator, self.item))
+        content = self.content
+        if content.probabilities is not None:
+            widened = np.zeros((self.n_items, len(classes)))
+            widened[:, code] = content.probabilities
+            content = replace(content, probabilities=widened)
+        return replace(
+            self,
+            label=label[order],
+            classes=classes.rename("label"),
+            gold=np.append(code, np.int32(NO_GOLD))[self.gold],
+            content=content,
+        )
+
+    def with_warnings(self, *warnings: str) -> Annotations:
+        return replace(self, warnings=(*self.warnings, *warnings))
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per annotation: `item`, `annotator` and `label`, in the caller's ids."""
+        return pd.DataFrame(
+            {
+                "item": self.items.take(self.item),
+                "annotator": self.annotators.take(self.annotator),
+                "label": self.classes.take(self.label),
+            }
+        )
+
+
+def _sum_by(group: Ints, values: Array, size: int) -> Floats:
+    if values.ndim == 1:
+        return np.bincount(group, values, size).astype(float, copy=False)
+    return np.stack([_sum_by(group, column, size) for column in values.T], axis=1)

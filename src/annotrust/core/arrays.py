@@ -1,0 +1,18 @@
+"""Names for the array types in signatures."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Bools = NDArray[np.bool_]
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+
+
+def normalize(counts: Floats, axis: int = -1) -> Floats:
+    """Scale `counts` to sum to 1 along `axis`. All zeros become uniform."""
+    total = counts.sum(axis=axis, keepdims=True)
+    uniform = np.full(counts.shape, 1 / counts.shape[axis])
+    return np.divide(counts, total, out=uniform, where=total > 0)

@@ -1,0 +1,39 @@
+"""What is known about items besides their annotations."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from annotrust.core.arrays import Array, Floats, Ints
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Content:
+    """One row per item, in the order of `Annotations.items`. A kind that is absent is None."""
+
+    text: Array | None = None
+    """Strings in an object array; empty for an item without a text."""
+    text_pair: Array | None = None
+    numbers: Floats | None = None
+    """(n_items, n_features), NaN where missing."""
+    number_names: tuple[str, ...] = ()
+    embeddings: Floats | None = None
+    """The user's own vectors: (n_items, n_dimensions), NaN where missing."""
+    probabilities: Floats | None = None
+    """The user's own out-of-sample predictions: (n_items, n_classes), NaN where missing."""
+
+    def __bool__(self) -> bool:
+        return bool(self.parts())
+
+    def parts(self) -> dict[str, Array]:
+        """The kinds of content that are present, by name."""
+        return {name: part for name, part in vars(self).items() if isinstance(part, np.ndarray)}
+
+    def take(self, rows: Ints) -> Content:
+        """The content of the given items. Row -1 stands for an item without any."""
+        taken = {name: part[rows] for name, part in self.parts().items()}
+        for part in taken.values():
+            part[rows < 0] = "" if part.dtype == object else np.nan
+        return replace(self, **taken)  # type: ignore[arg-type]

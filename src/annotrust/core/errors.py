@@ -1,0 +1,70 @@
+"""Errors, and helpers for their messages: what was needed, what was found and what to do."""
+
+from collections.abc import Collection
+from importlib import import_module
+from itertools import islice
+from types import ModuleType
+
+
+class AnnotrustError(Exception):
+    """The base of every error that a caller can mend."""
+
+
+class InputError(AnnotrustError, ValueError):
+    """A file or table cannot be read as it is."""
+
+
+class SettingError(AnnotrustError, ValueError):
+    """An option is unknown or has an impossible value."""
+
+
+class UnsupportedDataError(AnnotrustError, ValueError):
+    """The data is sound, but this method or analysis cannot take it."""
+
+
+class MissingExtraError(AnnotrustError, ImportError):
+    """An optional dependency is not installed."""
+
+
+class ModelFileError(InputError):
+    """A saved model is damaged, or was written by a newer version."""
+
+
+class OutputError(AnnotrustError, OSError):
+    """Results could not be written. Earlier output is unchanged."""
+
+
+class DownloadError(AnnotrustError, OSError):
+    """A data set or a pretrained model could not be fetched."""
+
+
+def preview(values: Collection[object], limit: int = 5) -> str:
+    """Quote the first few values and count the rest: `'a', 'b' and 3 more`."""
+    shown = ", ".join(repr(_shorten(str(value))) for value in islice(values, limit))
+    return shown if len(values) <= limit else f"{shown} and {len(values) - limit:,} more"
+
+
+def plural(count: int, noun: str) -> str:
+    """Count a regular noun: `1 item`, `2,000 items`, `3 classes`."""
+    ending = "" if count == 1 else "es" if noun.endswith("s") else "s"
+    return f"{count:,} {noun}{ending}"
+
+
+def check_choice(option: str, value: object, choices: Collection[object]) -> None:
+    """Refuse a value that is not one of `choices`."""
+    if value not in choices:
+        raise SettingError(f"{option} must be one of {preview(choices, 50)}, not {value!r}.")
+
+
+def require(module: str, *, extra: str, purpose: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise MissingExtraError(
+            f'{purpose} needs {module}. Install it with: pip install "annotrust[{extra}]"'
+        ) from error
+
+
+def _shorten(text: str, limit: int = 60) -> str:
+    return text if len(text) <= limit else text[: limit - 3] + "..."

@@ -1,0 +1,60 @@
+"""What a method hands back: arrays in the codes of the `Annotations` it was given."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from annotrust.core.arrays import Array, Floats, Ints
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Parameters:
+    """All that a method learned, as named arrays, so that it can be saved without pickle."""
+
+    shared: Mapping[str, Array] = field(default_factory=dict)
+    per_annotator: Mapping[str, Array] = field(default_factory=dict)
+    """Arrays with one row per annotator."""
+    newcomer: Mapping[str, Array] = field(default_factory=dict)
+    """The row of an annotator who was not seen, by the same names. Without one it is zeros."""
+
+    def __getitem__(self, name: str) -> Array:
+        return self.per_annotator[name] if name in self.per_annotator else self.shared[name]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.per_annotator or name in self.shared
+
+    def for_annotators(self, rows: Ints) -> Parameters:
+        """The parameters of the given annotators. Row -1 stands for a newcomer."""
+        taken = {name: array[rows] for name, array in self.per_annotator.items()}
+        for name, array in taken.items():
+            array[rows < 0] = self.newcomer.get(name, np.zeros((), array.dtype))
+        return replace(self, per_annotator=taken)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Fit:
+    """A method's conclusions. `Result` derives whatever is left as None."""
+
+    posterior: Floats
+    """(n_items, n_classes), rows summing to 1."""
+    parameters: Parameters = field(default_factory=Parameters)
+    expected_accuracy: Floats | None = None
+    """Per annotation: the chance of being right, judged without that answer."""
+    reliability: Floats | None = None
+    """Per annotation: the chance that the annotator knew rather than guessed."""
+    confusions: Floats | None = None
+    """(annotator, true, given), for a method that learns them."""
+    item_columns: Mapping[str, Array] = field(default_factory=dict)
+    annotator_columns: Mapping[str, Array] = field(default_factory=dict)
+    history: tuple[float, ...] = ()
+    """The objective after each round."""
+    converged: bool = True
+    evidence: float | None = None
+    """A lower bound on the log evidence, with all its constants."""
+    details: Mapping[str, Any] = field(default_factory=dict)
+    """JSON-ready facts about the fit, for the summary."""
+    warnings: tuple[str, ...] = ()

@@ -1,0 +1,57 @@
+"""Ids and labels: encoded once, in an order that does not depend on the rows they came in."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from annotrust.core.arrays import Ints
+
+
+def encode(values: Any, name: str) -> tuple[Ints, pd.Index]:
+    """Return a code per value (-1 for a missing one) and the distinct values, sorted."""
+    codes, distinct = pd.factorize(values)
+    distinct = pd.Index(distinct, name=name, tupleize_cols=False)
+    if isinstance(distinct, pd.CategoricalIndex):
+        distinct = distinct.astype(distinct.categories.dtype)
+    order = natural_order(distinct)
+    rank = np.full(len(order) + 1, -1, dtype=np.int32)
+    rank[order] = np.arange(len(order), dtype=np.int32)
+    return rank[codes], distinct[order]
+
+
+def natural_order(ids: pd.Index) -> Ints:
+    """Sort numbers by value, and text with a trailing number as people do: t2 before t10."""
+    if pd.api.types.is_numeric_dtype(ids.dtype):
+        return np.asarray(ids.argsort())
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    text = pa.array(as_text(ids), type=pa.large_string())
+    keys = {"stem": pc.utf8_rtrim(text, "0123456789"), "length": pc.binary_length(text)}
+    if pc.all(pc.match_substring_regex(text, r"^-?\d+(\.\d+)?$")).as_py():
+        keys = {"value": text.cast(pa.float64())}
+    table = pa.table({**keys, "text": text})
+    order = pc.sort_indices(table, [(key, "ascending") for key in table.column_names])
+    return np.asarray(order, dtype=np.int64)
+
+
+def as_text(ids: pd.Index) -> pd.Index:
+    """Ids as a file would spell them. Whole floats lose the `.0` that gaps gave their column."""
+    if pd.api.types.is_string_dtype(ids):
+        return ids
+    spelled = [str(int(i)) if isinstance(i, float) and i.is_integer() else str(i) for i in ids]
+    return pd.Index(spelled, name=ids.name)
+
+
+def locate(wanted: Any, among: pd.Index) -> Ints:
+    """The position of each wanted id, or -1. The 7 of a frame matches the "7" of a file."""
+    wanted = pd.Index(wanted, tupleize_cols=False)
+    found = among.get_indexer(wanted) if wanted.dtype == among.dtype else np.full(len(wanted), -1)
+    lost = found < 0
+    if lost.any() and len(among):
+        spelled = as_text(among)
+        first = np.flatnonzero(~spelled.duplicated())
+        position = spelled[first].get_indexer(as_text(wanted[lost]))
+        found[lost] = np.where(position < 0, -1, first[position])
+    return np.asarray(found)

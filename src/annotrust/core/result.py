@@ -1,0 +1,179 @@
+"""`Result`: a fit in the caller's own ids, as tables that are built when first asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+
+from annotrust.core import scores
+from annotrust.core.annotations import Annotations
+from annotrust.core.arrays import Bools, Floats, Ints, normalize
+from annotrust.core.errors import InputError, UnsupportedDataError
+from annotrust.core.fit import Fit
+from annotrust.core.ids import locate
+
+MAX_CONFUSION_CELLS = 2**27
+
+
+class Predictor(Protocol):
+    """The part of `annotrust.Model` that results and analyses rely on."""
+
+    @property
+    def method(self) -> Any: ...
+    def predict(self, annotations: Any = None, **options: Any) -> Result: ...
+    def expected_accuracy(self, items: Any, **options: Any) -> pd.DataFrame: ...
+    def save(self, path: str | PathLike[str]) -> None: ...
+
+
+class Services(Protocol):
+    """What a `Result` asks of the layers above it. `annotrust.api` supplies them."""
+
+    def annotators(self, result: Result) -> pd.DataFrame: ...
+    def summary(self, result: Result) -> dict[str, Any]: ...
+    def explain(self, result: Result, item: Any) -> pd.DataFrame: ...
+    def write(self, result: Result, folder: Path, **options: Any) -> list[Path]: ...
+    def notebook_html(self, result: Result) -> str: ...
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Result:
+    """Labels, probabilities and reliabilities, with the same tables for every method."""
+
+    data: Annotations
+    fit: Fit
+    model: Predictor
+    settings: Mapping[str, Any]
+    """The method's options and the seed."""
+    _services: Services
+
+    def __repr__(self) -> str:
+        return f"<Result of {self.model.method.name} on {self.data!r}>"
+
+    @cached_property
+    def items(self) -> pd.DataFrame:
+        """Per item: `label`, `confidence`, `n_annotations`, `majority_label` and `tie`."""
+        data, (label, tie) = self.data, self.winners
+        voted = self.majority[0]
+        majority_label = data.classes.take(voted)
+        if (voted < 0).any():
+            majority_label = majority_label.astype(object).where(voted >= 0, None)
+        columns = {
+            "label": data.classes.take(label),
+            "confidence": self.confidence,
+            "n_annotations": data.per_item,
+            "majority_label": majority_label,
+            "tie": tie,
+        }
+        return pd.DataFrame({**columns, **self.fit.item_columns}, index=data.items)
+
+    @cached_property
+    def probabilities(self) -> pd.DataFrame:
+        """Per item, the probability of each class."""
+        posterior, data = self.fit.posterior, self.data
+        return pd.DataFrame(posterior, index=data.items, columns=data.classes, copy=False)
+
+    @cached_property
+    def annotators(self) -> pd.DataFrame:
+        """Per annotator: `n_annotations`, `accuracy` with a 90% interval, `flag` and `reason`."""
+        return self._services.annotators(self)
+
+    @cached_property
+    def annotations(self) -> pd.DataFrame:
+        """Per annotation: `expected_accuracy`, `p_correct` and `reliability`."""
+        return self.data.to_frame().assign(
+            expected_accuracy=self.expected_accuracy,
+            p_correct=self.p_correct,
+            reliability=self.reliability,
+        )
+
+    @cached_property
+    def confusions(self) -> pd.DataFrame:
+        """Per annotator and true class, the probability of giving each class."""
+        data = self.data
+        if data.n_annotators * data.n_classes**2 > MAX_CONFUSION_CELLS:
+            raise UnsupportedDataError(
+                f"The confusion matrices of {data.n_annotators:,} annotators over "
+                f"{data.n_classes:,} classes are too large for one table. "
+                "Ask for one at a time with result.confusion(annotator)."
+            )
+        matrices = self.fit.confusions
+        if matrices is None:
+            matrices = self._confusions_of(slice(None), data.annotator, data.n_annotators)
+        index = pd.MultiIndex.from_product([data.annotators, data.classes.rename("true_label")])
+        return pd.DataFrame(matrices.reshape(len(index), -1), index=index, columns=data.classes)
+
+    def confusion(self, annotator: Any) -> pd.DataFrame:
+        """One annotator's rows of `confusions`."""
+        data = self.data
+        (code,) = locate([annotator], data.annotators)
+        if code < 0:
+            raise InputError(f"There is no annotator {annotator!r}. See result.annotators.")
+        if self.fit.confusions is None:
+            (matrix,) = self._confusions_of(data.annotator == code, np.zeros(1, dtype=int), 1)
+        else:
+            matrix = self.fit.confusions[code]
+        return pd.DataFrame(matrix, index=data.classes.rename("true_label"), columns=data.classes)
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """Counts, agreement, expected errors, warnings and settings, ready for JSON."""
+        return self._services.summary(self)
+
+    def explain(self, item: Any) -> pd.DataFrame:
+        """Why an item got its label: the prior, and what each vote added."""
+        return self._services.explain(self, item)
+
+    def write(self, folder: str | PathLike[str], **options: Any) -> list[Path]:
+        """Write the tables, summary, report and model into `folder`: all of them or none."""
+        return self._services.write(self, Path(folder), **options)
+
+    def _repr_html_(self) -> str:
+        return self._services.notebook_html(self)
+
+    # The arrays behind the tables, in the codes and row order of `data`.
+
+    @cached_property
+    def winners(self) -> tuple[Ints, Bools]:
+        return scores.winners(self.fit.posterior)
+
+    @cached_property
+    def majority(self) -> tuple[Ints, Bools]:
+        return scores.majority(self.data)
+
+    @cached_property
+    def confidence(self) -> Floats:
+        return self.fit.posterior[np.arange(self.data.n_items), self.winners[0]]
+
+    @cached_property
+    def p_correct(self) -> Floats:
+        return self.fit.posterior[self.data.item, self.data.label]
+
+    @cached_property
+    def expected_accuracy(self) -> Floats:
+        if self.fit.expected_accuracy is not None:
+            return self.fit.expected_accuracy
+        data, p_correct = self.data, self.p_correct
+        total = data.sum_by_annotator(p_correct)[data.annotator]
+        crowd = float(p_correct.sum()) / max(len(data), 1)
+        count = data.per_annotator[data.annotator]
+        return scores.accuracy_elsewhere(p_correct, total, count, crowd)
+
+    @cached_property
+    def reliability(self) -> Floats:
+        if self.fit.reliability is not None:
+            return self.fit.reliability
+        return scores.reliability_from(self.expected_accuracy, self.p_correct, self.data.n_classes)
+
+    def _confusions_of(self, rows: Bools | slice, owner: Ints, n_owners: int) -> Floats:
+        """Soft counts as shares. A class that someone never met gets a uniform row."""
+        k, item = self.data.n_classes, self.data.item[rows]
+        cell = owner.astype(np.int64) * k + self.data.label[rows]
+        counts = [np.bincount(cell, q[item], n_owners * k) for q in self.fit.posterior.T]
+        return normalize(np.reshape(counts, (k, n_owners, k)).transpose(1, 0, 2))

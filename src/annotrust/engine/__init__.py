@@ -1,0 +1,1 @@
+"""Threaded kernels over shards of items, and the one EM loop."""

@@ -1,0 +1,124 @@
+"""Shards of items, and the threads that sweep over them.
+
+A step sees one shard. It may update that shard's arrays, and returns statistics that add up
+over shards. The cuts depend on the data alone and sums are taken in order, so the number of
+threads never changes a result.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import reduce
+from itertools import pairwise
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+
+from annotrust.core.annotations import Annotations
+from annotrust.core.arrays import Array, Floats, Ints
+from annotrust.core.errors import SettingError
+
+T = TypeVar("T")
+Sums = tuple[Any, ...]
+
+MIN_SHARD_SIZE = 50_000
+MAX_SHARDS = 64
+
+
+class Shape(NamedTuple):
+    n_items: int
+    n_annotators: int
+    n_classes: int
+    n_annotations: int
+
+
+class Votes(NamedTuple):
+    """A shard's read-only arrays. Item `i` owns rows `offsets[i]` up to `offsets[i + 1]`."""
+
+    offsets: Ints
+    annotator: Ints
+    label: Ints
+    gold: Ints
+
+
+@dataclass(eq=False)
+class Shard:
+    """Consecutive items with all their annotations, and what is believed about them so far."""
+
+    votes: Votes
+    n_annotators: int
+    posterior: Floats
+    state: dict[str, Array] = field(default_factory=dict)
+    """Whatever else a method keeps between sweeps."""
+
+    @property
+    def n_classes(self) -> int:
+        return int(self.posterior.shape[1])
+
+    @property
+    def item(self) -> Ints:
+        """The item of each annotation, counted from the start of the shard."""
+        return np.repeat(np.arange(len(self.posterior)), np.diff(self.votes.offsets))
+
+
+class Shards(Protocol):
+    """All the shards of a data set, wherever they are."""
+
+    shape: Shape
+
+    def sweep(self, step: Callable[..., Sums], *args: Any) -> Sums:
+        """Call `step(shard, *args)` on every shard and add up the tuples that it returns."""
+
+
+class LocalShards:
+    """Shards that are views of one `Annotations`, swept by threads.
+
+    `statistics` is how many numbers a step returns. Shards are made large enough that adding
+    those up stays a small part of the work.
+    """
+
+    def __init__(self, data: Annotations, statistics: int = 0) -> None:
+        self.shape = Shape(data.n_items, data.n_annotators, data.n_classes, len(data))
+        self.posterior: Floats = np.zeros((data.n_items, data.n_classes))
+        size = max(MIN_SHARD_SIZE, 4 * statistics // data.n_classes)
+        # A power of two divides evenly among the usual numbers of cores.
+        count = min(2 ** int(np.log2(max(len(data) / size, 1))), MAX_SHARDS)
+        inner = np.searchsorted(data.offsets, np.arange(1, count) * len(data) // count)
+        self.spans = [slice(*span) for span in pairwise([0, *inner, data.n_items])]
+        self.shards = [self._cut(data, items) for items in self.spans]
+
+    def _cut(self, data: Annotations, items: slice) -> Shard:
+        offsets = data.offsets[items.start : items.stop + 1]
+        rows = slice(offsets[0], offsets[-1])
+        votes = Votes(
+            offsets - offsets[0], data.annotator[rows], data.label[rows], data.gold[items]
+        )
+        return Shard(votes, data.n_annotators, self.posterior[items])
+
+    def map(self, step: Callable[..., T], *args: Any) -> Iterator[T]:
+        """`step(shard, *args)` for every shard, in order."""
+        if len(self.shards) == 1:
+            yield step(self.shards[0], *args)
+            return
+        with ThreadPoolExecutor(thread_count()) as threads:
+            yield from threads.map(lambda shard: step(shard, *args), self.shards)
+
+    def sweep(self, step: Callable[..., Sums], *args: Any) -> Sums:
+        return reduce(add, self.map(step, *args))
+
+
+def add(left: Sums, right: Sums) -> Sums:
+    """Add two tuples of statistics, place by place."""
+    return tuple(a + b for a, b in zip(left, right, strict=True))
+
+
+def thread_count() -> int:
+    """`ANNOTRUST_THREADS`, or else the number of cores that this process may use."""
+    if wanted := os.environ.get("ANNOTRUST_THREADS"):
+        if not wanted.isdecimal() or int(wanted) < 1:
+            raise SettingError(f"ANNOTRUST_THREADS must be 1 or more, not {wanted!r}.")
+        return int(wanted)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

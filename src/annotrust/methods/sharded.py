@@ -1,0 +1,83 @@
+"""Methods that only ever look at one shard of items at a time, and so can run on a cluster."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from annotrust.core.annotations import Annotations
+from annotrust.core.arrays import Array, Floats
+from annotrust.core.fit import Fit, Parameters
+from annotrust.engine.shards import LocalShards, Shape, Shard, Shards
+from annotrust.methods.base import Context, Method
+
+
+@dataclass(frozen=True, kw_only=True)
+class Learned:
+    """The part of a `Fit` that does not grow with the number of items."""
+
+    parameters: Parameters
+    history: tuple[float, ...] = ()
+    converged: bool = True
+    evidence: float | None = None
+    details: Mapping[str, Any] = field(default_factory=dict)
+    warnings: tuple[str, ...] = ()
+
+
+class Scores(NamedTuple):
+    """A shard's scores per annotation. Those left as None are derived."""
+
+    expected_accuracy: Floats | None = None
+    reliability: Floats | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShardedMethod(Method):
+    """`learn` from sums over shards, then `score` each shard by itself."""
+
+    @abstractmethod
+    def learn(self, shards: Shards, context: Context) -> Learned:
+        """Find the parameters, touching the data only through `shards.sweep`."""
+
+    @abstractmethod
+    def score(self, shard: Shard, parameters: Parameters) -> Scores:
+        """Set `shard.posterior`, and return the scores of its annotations."""
+
+    def statistics(self, shape: Shape) -> int:
+        """About how many numbers a sweep returns per shard."""
+        return shape.n_annotators * shape.n_classes
+
+    def confusions(self, parameters: Parameters) -> Floats | None:
+        """(annotator, true, given), if the method has them."""
+        return None
+
+    def annotator_columns(self, parameters: Parameters) -> Mapping[str, Array]:
+        """The method's own scores for the table of annotators."""
+        return {}
+
+    def fit(self, data: Annotations, context: Context) -> Fit:
+        shards = self._shards(data)
+        return self._conclude(shards, self.learn(shards, context))
+
+    def predict(self, data: Annotations, parameters: Parameters) -> Fit:
+        return self._conclude(self._shards(data), Learned(parameters=parameters))
+
+    def _shards(self, data: Annotations) -> LocalShards:
+        shape = Shape(data.n_items, data.n_annotators, data.n_classes, len(data))
+        return LocalShards(data, self.statistics(shape))
+
+    def _conclude(self, shards: LocalShards, learned: Learned) -> Fit:
+        expected_accuracy, reliability = (
+            None if parts[0] is None else np.concatenate(parts)
+            for parts in zip(*shards.map(self.score, learned.parameters), strict=True)
+        )
+        return Fit(
+            posterior=shards.posterior,
+            expected_accuracy=expected_accuracy,
+            reliability=reliability,
+            confusions=self.confusions(learned.parameters),
+            annotator_columns=self.annotator_columns(learned.parameters),
+            **vars(learned),
+        )
