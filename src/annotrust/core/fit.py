@@ -48,6 +48,8 @@ class Fit:
     """Per annotation: the chance that the annotator knew rather than guessed."""
     confusions: Floats | None = None
     """(annotator, true, given), for a method that learns them."""
+    held_out: Floats | None = None
+    """(n_gold_items, n_classes): what the model says of each gold item without its gold."""
     item_columns: Mapping[str, Array] = field(default_factory=dict)
     annotator_columns: Mapping[str, Array] = field(default_factory=dict)
     history: tuple[float, ...] = ()
