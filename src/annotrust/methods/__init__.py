@@ -7,15 +7,18 @@ from typing import Any
 from annotrust.core.errors import SettingError, preview
 from annotrust.methods.base import Method
 from annotrust.methods.dawid_skene import DawidSkene
+from annotrust.methods.ibcc import IBCC
 from annotrust.methods.majority import Majority
 
 _ALL: tuple[type[Method], ...] = (
     Majority,
     DawidSkene,
+    IBCC,
 )
 REGISTRY = {method.name: method for method in _ALL}
 
 __all__ = [
+    "IBCC",
     "REGISTRY",
     "DawidSkene",
     "Majority",
