@@ -1,0 +1,41 @@
+"""Texts in any script to tokens, for all texts at once."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from annotrust.core.arrays import Array, Ints
+
+# Scripts without spaces are cut into characters, so that pairs of tokens stand for their words.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+_STANDS_ALONE = rf"([{_UNSPACED}]\pM*|[^\pL\pM\pN\s\pZ])"
+
+
+class Tokens(NamedTuple):
+    """Every token of every text, in reading order."""
+
+    text: Ints
+    """Which text each token is from."""
+    word: Ints
+    """Each token's position in `words`."""
+    words: Array
+    """The distinct tokens."""
+    n_texts: int
+
+
+def tokenize(texts: Sequence[str] | Array) -> Tokens:
+    """Split into lower-case words, marks of punctuation and characters of unspaced scripts."""
+    column = pc.utf8_lower(pc.utf8_normalize(pa.array(texts, type=pa.large_string()), "NFKC"))
+    lists = pc.utf8_split_whitespace(pc.replace_substring_regex(column, _STANDS_ALONE, r" \1 "))
+    tokens = pc.list_flatten(lists)
+    real = pc.greater(pc.binary_length(tokens), 0)
+    encoded = tokens.filter(real).dictionary_encode()
+    return Tokens(
+        text=np.asarray(pc.list_parent_indices(lists).filter(real)),
+        word=np.asarray(encoded.indices),
+        words=encoded.dictionary.to_numpy(zero_copy_only=False),
+        n_texts=len(column),
+    )
