@@ -1,0 +1,10 @@
+"""Simulated crowds, for which the truth and everyone's real accuracy are known.
+
+>>> crowd = simulate.crowd("text", "topic-experts", n_items=600, labels_per_item=3)
+>>> result = annotrust.aggregate(crowd.annotations, items=crowd.items)
+"""
+
+from annotrust.simulate.annotators import Annotator, expert_panel
+from annotrust.simulate.crowds import Crowd, crowd
+
+__all__ = ["Annotator", "Crowd", "crowd", "expert_panel"]
