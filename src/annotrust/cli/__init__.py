@@ -6,6 +6,7 @@ Commands import the library inside their bodies, so that `--help` is instant.
 import sys
 
 from annotrust.cli.app import app
+from annotrust.cli.console import complain
 from annotrust.core.errors import AnnotrustError
 
 
@@ -14,5 +15,5 @@ def main() -> None:
     try:
         app(prog_name="annotrust")
     except AnnotrustError as error:
-        sys.stderr.write(f"Error: {error}\n")
+        complain(error)
         sys.exit(1 if isinstance(error, OSError) else 2)

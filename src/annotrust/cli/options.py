@@ -1,0 +1,118 @@
+"""Options that several commands share."""
+
+import json
+from collections.abc import Callable, Iterable
+from functools import wraps
+from inspect import Parameter, signature
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from annotrust.core.errors import SettingError
+
+Files = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="FILE...",
+        help="Tables or tools' exports, compressed or not. A dash reads standard input.",
+        show_default=False,
+    ),
+]
+Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder to write into.")]
+MethodName = Annotated[str, typer.Option("--method", metavar="NAME", help="How to aggregate.")]
+Seed = Annotated[int, typer.Option(metavar="N", help="The same seed gives the same result.")]
+Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Print nothing but errors.")]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="An option of the method. Repeatable."),
+]
+
+
+def parse_settings(pairs: Iterable[str] | None) -> dict[str, Any]:
+    """`name=value` pairs as keywords. A value is JSON where it can be, and otherwise text."""
+    settings = {}
+    for pair in pairs or ():
+        name, equals, value = (part.strip() for part in pair.partition("="))
+        if not (name and equals):
+            raise SettingError(f"Expected NAME=VALUE, such as max_iter=50, but found {pair!r}.")
+        settings[name.replace("-", "_")] = _parse_value(value)
+    return settings
+
+
+def _parse_value(text: str) -> Any:
+    try:
+        return json.loads({"True": "true", "False": "false", "None": "null"}.get(text, text))
+    except ValueError:
+        return text
+
+
+def _option(kind: Any, flag: str, metavar: str | None, help: str, panel: str = "Reading") -> Any:
+    option = typer.Option(flag, metavar=metavar, help=help, rich_help_panel=panel)
+    return Annotated[kind | None, option]
+
+
+def _about_items(flag: str, help: str) -> Any:
+    return _option(Path, flag, "FILE", help, panel="About the items")
+
+
+# By the keyword of `annotrust.read` that each one sets; `no_x` sets `x=False`.
+_READING = {
+    "items": _about_items("--items", "Columns item and any of text, text_pair and numbers."),
+    "gold": _about_items("--gold", "Known labels for some items: columns item and label."),
+    "embeddings": _about_items("--embeddings", "Your own vectors, one row per item."),
+    "probabilities": _about_items("--probabilities", "Your own model's out-of-sample predictions."),
+    "format": _option(str, "--format", "NAME", "Needed only for headerless mace and snorkel."),
+    "question": _option(str, "--question", "Q", "Which question to read, if there are several."),
+    "item": _option(str, "--item-column", "NAME", "The column or field that names the item."),
+    "annotator": _option(
+        list[str], "--annotator-column", "NAME", "The annotator column. Repeat for a wide table."
+    ),
+    "label": _option(str, "--label-column", "NAME", "The column that holds the label."),
+    "text": _option(str, "--text", "NAME", "The column or field that holds the item's text."),
+    "text_pair": _option(str, "--text-pair", "NAME", "The one that holds its second text."),
+    "no_text": _option(bool, "--no-text", None, "Ignore the texts in the annotations."),
+    "no_gold": _option(bool, "--no-gold", None, "Ignore an export's own gold labels."),
+    "repeats": _option(
+        str, "--repeats", "RULE", "Repeated answers to keep: distinct (default), all, first, last."
+    ),
+    "no_merge_labels": _option(bool, "--no-merge-labels", None, "Keep Yes and yes apart."),
+    "encoding": _option(str, "--encoding", "NAME", "The files' encoding, if detection fails."),
+    "limits": _option(list[str], "--limit", "NAME=VALUE", "Change a limit on the input's size."),
+}
+
+
+def reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the flags of `annotrust.read`.
+
+    The command declares `*, reading: dict[str, Any]` and receives there, as keywords for `read`
+    or `aggregate`, the flags that were given. It keeps any parameter that it declares itself,
+    such as its own `gold`.
+    """
+    own = {name: p for name, p in signature(command).parameters.items() if name != "reading"}
+    added = {
+        name: Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+        for name, annotation in _READING.items()
+        if name not in own
+    }
+
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        given = {name: value for name in added if (value := arguments.pop(name))}
+        command(**arguments, reading=_keywords(given))
+
+    parameters = [*own.values(), *added.values()]
+    run.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+def _keywords(given: dict[str, Any]) -> dict[str, Any]:
+    for name in ("text", "gold", "merge_labels"):
+        if given.pop(f"no_{name}", False):
+            if name in given:
+                raise SettingError(f"Give either --{name} or --no-{name}, not both.")
+            given[name] = False
+    if "limits" in given:
+        given["limits"] = parse_settings(given["limits"])
+    return given
