@@ -1,5 +1,19 @@
 """The parts of a `Result` that come from the layers above the core."""
 
+from typing import Any
+
+import pandas as pd
+
+from annotrust.analysis.audit import annotator_table
+from annotrust.analysis.summary import summarize
+from annotrust.core.result import Result
+
 
 class ResultServices:
     """Implements `annotrust.core.result.Services`."""
+
+    def annotators(self, result: Result) -> pd.DataFrame:
+        return annotator_table(result)
+
+    def summary(self, result: Result) -> dict[str, Any]:
+        return summarize(result)

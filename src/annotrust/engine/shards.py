@@ -77,12 +77,16 @@ class LocalShards:
     """Shards that are views of one `Annotations`, swept by threads.
 
     `statistics` is how many numbers a step returns. Shards are made large enough that adding
-    those up stays a small part of the work.
+    those up stays a small part of the work. A `posterior` is shared, not copied.
     """
 
-    def __init__(self, data: Annotations, statistics: int = 0) -> None:
+    def __init__(
+        self, data: Annotations, statistics: int = 0, posterior: Floats | None = None
+    ) -> None:
         self.shape = Shape(data.n_items, data.n_annotators, data.n_classes, len(data))
-        self.posterior: Floats = np.zeros((data.n_items, data.n_classes))
+        if posterior is None:
+            posterior = np.zeros((data.n_items, data.n_classes))
+        self.posterior = posterior
         size = max(MIN_SHARD_SIZE, 4 * statistics // data.n_classes)
         # A power of two divides evenly among the usual numbers of cores.
         count = min(2 ** int(np.log2(max(len(data) / size, 1))), MAX_SHARDS)

@@ -1,0 +1,76 @@
+"""The table of annotators: how accurate each one is, and who needs attention."""
+
+import numpy as np
+import pandas as pd
+
+from annotrust.analysis.audit import copying
+from annotrust.analysis.audit.flags import Case
+from annotrust.analysis.audit.intervals import Accuracy, estimate_accuracy
+from annotrust.analysis.audit.referee import Referee, appoint
+from annotrust.analysis.pairs import count_pairs
+from annotrust.core import progress
+from annotrust.core.result import Result
+from annotrust.engine.shards import LocalShards, Shard, Shards, Sums
+
+FLAGS = ("ok", "too-few", "spammer", "adversarial", "biased", "copier")
+MAX_PAIRS = 3_000_000  # Beyond this, pairs of annotations come from evenly spaced items.
+
+
+def annotator_table(result: Result) -> pd.DataFrame:
+    """The audit of a result, followed by its method's own columns."""
+    data, fit = result.data, result.fit
+    shards = LocalShards(data, 3 * data.n_annotators * data.n_classes, fit.posterior)
+    table = audit(shards, data.annotators, data.classes)
+    return table.assign(**{k: v for k, v in fit.annotator_columns.items() if k not in table})
+
+
+def audit(shards: Shards, annotators: pd.Index, classes: pd.Index) -> pd.DataFrame:
+    """Audit the annotators, touching the data only through `shards.sweep`.
+
+    The shards must hold a method's posterior, which is left as it is.
+    """
+    with progress.stage("Auditing annotators"):
+        referee, accuracy, copies = _hear(shards)
+        case = Case(
+            referee=referee,
+            accuracy=accuracy,
+            copies=copies,
+            annotators=annotators,
+            classes=classes,
+        )
+        verdicts = pd.DataFrame(case.findings(), index=annotators, columns=["flag", "reason"])
+    mean, (low, high) = accuracy.mean, case.interval
+    if not referee.n_checked.any():
+        mean, low, high = (np.full(len(annotators), value) for value in (np.nan, 0.0, 1.0))
+    columns = {
+        "n_annotations": shards.sweep(_count_annotations)[0],
+        "accuracy": mean,
+        "accuracy_low": low,
+        "accuracy_high": high,
+    }
+    return pd.DataFrame(columns, index=annotators).assign(**verdicts)
+
+
+def _hear(shards: Shards) -> tuple[Referee, Accuracy, pd.DataFrame]:
+    """A referee and accuracies that allow for copying, with the pairs who copy."""
+    n_annotators = shards.shape.n_annotators
+    stride = 1 + shards.sweep(count_pairs)[0] // MAX_PAIRS
+
+    def judge(pairs: pd.DataFrame | None) -> tuple[Referee, Accuracy]:
+        voice = np.arange(n_annotators) if pairs is None else copying.voices(pairs, n_annotators)
+        referee = appoint(shards, voice)
+        return referee, estimate_accuracy(shards, referee, stride)
+
+    apart = judge(None)
+    suspects = copying.suspects(shards, apart[0], stride)
+    if suspects.empty:
+        return *apart, suspects
+    together = judge(suspects)
+    copies = copying.confirmed(suspects, *together)
+    if copies.empty:
+        return *apart, copies
+    return *(together if len(copies) == len(suspects) else judge(copies)), copies
+
+
+def _count_annotations(shard: Shard) -> Sums:
+    return (np.bincount(shard.votes.annotator, minlength=shard.n_annotators),)

@@ -1,0 +1,113 @@
+"""Krippendorff's alpha, Fleiss' kappa and raw agreement, from sums over items."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from annotrust.core.arrays import Floats
+from annotrust.engine.shards import Votes
+
+Coefficients = dict[str, float | None]
+
+
+class Tally(NamedTuple):
+    """Sums over the items with two or more labels. Those of separate shards add up."""
+
+    n_items: float
+    agreeing: float
+    """Each item's share of agreeing pairs."""
+    matches: float
+    """The same, with each item counting once per label: the trace of the coincidence matrix."""
+    labels: Floats
+    """Per class, how often it was given."""
+    shares: Floats
+    """Per class, its share of each item's labels."""
+
+
+class Units:
+    """The items with two or more labels, as sparse counts per class."""
+
+    def __init__(self, counts: sparse.csr_array) -> None:
+        size = counts.sum(axis=1)
+        self.counts, self.size = counts[size > 1], size[size > 1]
+        pairs = self.size * (self.size - 1)
+        self.agreeing = (self.counts.power(2).sum(axis=1) - self.size) / pairs
+
+    @classmethod
+    def of(cls, votes: Votes, n_classes: int) -> "Units":
+        entries = (np.ones(len(votes.label)), votes.label, votes.offsets)
+        counts = sparse.csr_array(entries, shape=(len(votes.gold), n_classes), copy=True)
+        counts.sum_duplicates()
+        return cls(counts)
+
+    def __len__(self) -> int:
+        return len(self.size)
+
+    def tally(self, weights: Floats | None = None) -> Tally:
+        """Add up the items, each once or as often as `weights` says."""
+        weights = np.ones(len(self)) if weights is None else weights
+        return Tally(
+            n_items=weights.sum(),
+            agreeing=weights @ self.agreeing,
+            matches=weights @ (self.agreeing * self.size),
+            labels=weights @ self.counts,
+            shares=(weights / self.size) @ self.counts,
+        )
+
+    def scaled_alpha(self, positions: Floats, weights: Floats) -> float | None:
+        """Alpha where two labels differ by the squared distance of their classes' `positions`."""
+        labels = weights @ self.counts
+        total = labels.sum()
+        if len(np.unique(positions[labels > 0])) < 2:
+            return None
+        x = positions - labels @ positions / total
+        spread = self.size * (self.counts @ x**2) - (self.counts @ x) ** 2
+        observed = weights @ (spread / (self.size - 1))
+        return float(1 - observed * (total - 1) / (total * (labels @ x**2)))
+
+
+def nominal(tally: Tally) -> Coefficients:
+    """The coefficients for classes without an order. One that is 0/0 is None."""
+    alpha = kappa = raw = None
+    if tally.n_items:
+        raw = float(tally.agreeing / tally.n_items)
+    if raw is not None and np.count_nonzero(tally.labels) > 1:
+        total = tally.labels.sum()
+        expected = (total**2 - tally.labels @ tally.labels) / (total - 1)
+        alpha = float(1 - (total - tally.matches) / expected)
+        # Averaging over items extends Fleiss' formula to uneven numbers of labels.
+        chance = np.sum((tally.shares / tally.n_items) ** 2)
+        kappa = float((raw - chance) / (1 - chance))
+    return {"krippendorff_alpha": alpha, "fleiss_kappa": kappa, "raw_agreement": raw}
+
+
+def remarks(values: Coefficients, n_annotators: int) -> list[str]:
+    """A sentence on coefficients that are undefined or that tend to surprise."""
+    alpha, raw = values["krippendorff_alpha"], values["raw_agreement"]
+    if n_annotators == 1:
+        return [
+            "There is only one annotator, so neither agreement between annotators nor their "
+            "reliability can be estimated from the annotations."
+        ]
+    if raw is None:
+        return [
+            "There is no overlap: no item has two labels, so neither agreement nor reliability "
+            "can be estimated from the annotations. Give some items to several annotators."
+        ]
+    if alpha is None:
+        return [
+            "Alpha and kappa are undefined, because only one class was given on the items with "
+            "several labels: chance alone would explain all the agreement."
+        ]
+    if alpha < 0.4 and raw >= 0.8:
+        return [
+            f"{raw:.0%} of label pairs agree, yet alpha is only {alpha:.2f}. One class dominates, "
+            "so chance alone would agree nearly as often; the rare classes are in dispute."
+        ]
+    if alpha < 0:
+        return [
+            f"Alpha is negative ({alpha:.2f}): annotators agree less than chance would. Look for "
+            "swapped classes, or for annotators who were given different instructions."
+        ]
+    return []
