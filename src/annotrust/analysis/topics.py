@@ -1,0 +1,130 @@
+"""What the texts are about, and on which of those topics each annotator is strong or weak."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from annotrust.analysis.telling_words import telling_words
+from annotrust.core.arrays import Array, Bools, Floats, Ints
+from annotrust.core.content import Content
+from annotrust.core.result import Result
+from annotrust.features import FeatureSpace
+
+MAX_TOPICS = 8
+MAX_TEXTS = 10_000
+MAX_CHARACTERS = 400
+"""Only the start of a text is read. It is enough to tell what the text is about."""
+TEXTS_PER_TOPIC = 60
+MIN_ANNOTATIONS = 10
+"""Someone with fewer on a topic, or fewer outside it, is not judged on it."""
+MIN_GAP = 0.05
+FALSE_DISCOVERY_RATE = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Topics:
+    """Groups of similar texts, the largest first. The tables are (n_annotators, n_topics)."""
+
+    words: list[list[str]]
+    """The words that set each topic apart."""
+    sizes: Ints
+    """How many items each topic has. Of many texts, only a sample is given a topic."""
+    n_annotations: Ints
+    right: Floats
+    """How many of those annotations are expected to be right."""
+    verdict: Ints
+    """1 where an annotator is strong, -1 where weak, and 0 where the evidence shows neither."""
+
+    @property
+    def accuracy(self) -> Floats:
+        """NaN where an annotator has no annotations."""
+        return self.right / np.where(self.n_annotations > 0, self.n_annotations, np.nan)
+
+
+def find_topics(result: Result) -> Topics | None:
+    """Group the annotated texts and compare annotators across the groups. None without texts."""
+    data = result.data
+    items, texts = _sample_texts(data.content, data.per_item > 0)
+    n_topics = min(len(items) // TEXTS_PER_TOPIC, MAX_TOPICS)
+    if n_topics < 2:
+        return None
+    group = _cluster(FeatureSpace.fit(Content(text=texts))[1].dense, n_topics)
+    sizes = np.bincount(group)
+    if len(sizes) < 2:
+        return None
+
+    topic = np.full(data.n_items, -1)
+    topic[items] = group
+    rows = np.flatnonzero((topic >= 0)[data.item])
+    cell = data.annotator[rows].astype(np.int64) * len(sizes) + topic[data.item[rows]]
+    shape = (data.n_annotators, len(sizes))
+    count = np.bincount(cell, minlength=np.prod(shape)).reshape(shape)
+    right = np.bincount(cell, result.p_correct[rows], np.prod(shape)).reshape(shape)
+    return Topics(telling_words(texts, group), sizes, count, right, judge(right, count))
+
+
+def judge(right: Floats, count: Ints) -> Ints:
+    """Where annotators do better (1) or worse (-1) on a topic than on their other topics.
+
+    A gap counts only if it holds both as it is and net of the gap that everyone else shows, so a
+    hard topic makes nobody weak and a spammer, who does not notice it is hard, is not strong.
+    """
+    gap, variance = _log_odds_gap(right, count)
+    crowd_gap, crowd_variance = _log_odds_gap(right.sum(axis=0) - right, count.sum(axis=0) - count)
+    own, net = gap / np.sqrt(variance), (gap - crowd_gap) / np.sqrt(variance + crowd_variance)
+    evidence = np.where(own * net > 0, np.minimum(abs(own), abs(net)), 0)
+
+    elsewhere = _elsewhere(count)
+    tested = np.minimum(count, elsewhere) >= MIN_ANNOTATIONS
+    difference = right / np.maximum(count, 1) - _elsewhere(right) / np.maximum(elsewhere, 1)
+    found = np.zeros_like(tested)
+    found[tested] = _discoveries(2 * special.ndtr(-evidence[tested]))
+    return np.where(found & (abs(difference) >= MIN_GAP), np.sign(gap), 0).astype(int)
+
+
+def _elsewhere(table: Array) -> Array:
+    return table.sum(axis=1, keepdims=True) - table
+
+
+def _log_odds_gap(right: Floats, count: Ints) -> tuple[Floats, Floats]:
+    """The log odds ratio of being right in a topic and outside it, and its variance (Woolf)."""
+    wrong = count - right
+    a, b, c, d = (n + 0.5 for n in (right, wrong, _elsewhere(right), _elsewhere(wrong)))
+    return np.log(a * d / (b * c)), 1 / a + 1 / b + 1 / c + 1 / d
+
+
+def _discoveries(p_values: Floats) -> Bools:
+    """Benjamini and Hochberg (1995): with many annotators, some gaps are large by luck."""
+    ranked = np.sort(p_values)
+    passed = ranked <= FALSE_DISCOVERY_RATE * np.arange(1, len(ranked) + 1) / max(len(ranked), 1)
+    return np.asarray(p_values <= ranked[passed].max(initial=-1))
+
+
+def _sample_texts(content: Content, wanted: Bools) -> tuple[Ints, Array]:
+    """Up to `MAX_TEXTS` of the wanted items that have a text, and those texts."""
+    if content.text is None:
+        return np.zeros(0, dtype=int), np.zeros(0, dtype=object)
+    items = np.flatnonzero(wanted & (content.text != ""))
+    if len(items) > MAX_TEXTS:
+        items = np.sort(np.random.default_rng(0).choice(items, MAX_TEXTS, replace=False))
+    return items, np.array([text[:MAX_CHARACTERS] for text in content.text[items]], dtype=object)
+
+
+def _cluster(points: Floats, n_groups: int) -> Ints:
+    """The best of a few runs of spherical k-means, numbered from the largest group down."""
+    rng = np.random.default_rng(0)
+    runs = [_k_means(points, rng.choice(points, n_groups, replace=False)) for _ in range(5)]
+    group = max(runs, key=lambda run: run[0])[1]
+    return np.asarray(pd.Series(group).value_counts().index.get_indexer(group))
+
+
+def _k_means(points: Floats, centres: Floats) -> tuple[float, Ints]:
+    """How closely the points fit their groups, and each point's group."""
+    for _ in range(25):
+        group = (points @ centres.T).argmax(axis=1)
+        totals = np.eye(len(centres))[group].T @ points
+        lengths = np.linalg.norm(totals, axis=1, keepdims=True)
+        centres = totals / np.maximum(lengths, 1e-9)
+    return float(lengths.sum()), group

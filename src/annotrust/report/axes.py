@@ -1,0 +1,44 @@
+"""Scales and ticks for the page's charts. A position runs from 0 to 1 along its axis."""
+
+from math import ceil, floor, log10
+from typing import NamedTuple
+
+from annotrust.report.wording import percent
+
+
+class Axis(NamedTuple):
+    start: float
+    end: float
+    ticks: list[tuple[float, str]]
+
+    def at(self, value: float) -> float:
+        return (value - self.start) / (self.end - self.start)
+
+
+def share_axis(start: float) -> Axis:
+    """Percentages from `start` up to 100."""
+    shares = [n / 100 for n in range(100, round(100 * start) - 1, -10 if start >= 0.5 else -20)]
+    return Axis(start, 1, [((share - start) / (1 - start), percent(share)) for share in shares])
+
+
+def count_axis(largest: float, *, exact: bool = False) -> Axis:
+    """Round counts from 0. The axis ends at `largest` if `exact`, or else at the next tick."""
+    largest = max(largest, 1)
+    unit = 10 ** max(floor(log10(largest / 5)), 0)
+    step = next(n * unit for n in (1, 2, 5, 10) if 5 * n * unit >= largest)
+    end = largest if exact else ceil(largest / step) * step
+    return Axis(0, end, [(n / end, _short(n)) for n in range(0, int(end) + 1, step)])
+
+
+def x(position: float) -> str:
+    """An SVG coordinate from the left. What lies off the scale is drawn at its end."""
+    return f"{100 * min(max(position, 0), 1):.4g}%"
+
+
+def y(position: float) -> str:
+    """An SVG coordinate from the bottom."""
+    return x(1 - position)
+
+
+def _short(n: int) -> str:
+    return f"{n / 1e6:g}M" if n >= 1e6 else f"{n / 1e3:g}k" if n >= 1e4 else f"{n:,}"

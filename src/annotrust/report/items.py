@@ -1,0 +1,100 @@
+"""What the report says about single items, and about the classes they fall into."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from annotrust.core.arrays import Ints
+from annotrust.core.result import Result
+
+MAX_OPTIONS = 5
+MAX_VOTES = 24
+"""Per option. The heaviest are shown, and the rest are counted."""
+NOTABLE = 0.1
+"""A class that nobody voted for is shown from this probability."""
+
+
+class Vote(NamedTuple):
+    annotator: Any
+    weight: float
+
+
+class Option(NamedTuple):
+    """A class that an item might have, with the votes for it."""
+
+    label: Any
+    probability: float
+    votes: list[Vote]
+    n_votes: int
+
+
+class Ballot(NamedTuple):
+    """An item with its options, of which the first is its label."""
+
+    item: Any
+    texts: list[str]
+    is_gold: bool
+    options: list[Option]
+    n_votes: int
+
+
+def ballots(result: Result, items: Ints) -> Iterator[Ballot]:
+    data = result.data
+    texts = [part for part in (data.content.text, data.content.text_pair) if part is not None]
+    for item in items:
+        yield Ballot(
+            item=data.items[item],
+            texts=[part[item] for part in texts if part[item]],
+            is_gold=data.gold[item] >= 0,
+            options=_options(result, item),
+            n_votes=data.per_item[item],
+        )
+
+
+def _options(result: Result, item: int) -> list[Option]:
+    data, probability = result.data, result.fit.posterior[item]
+    rows = slice(data.offsets[item], data.offsets[item + 1])
+    weight = result.reliability[rows]
+    order = np.argsort(-weight, kind="stable")
+    annotator, label, weight = data.annotator[rows][order], data.label[rows][order], weight[order]
+
+    leading = [result.winners[0][item], result.majority[0][item]]
+    others = np.union1d(label, np.flatnonzero(probability >= NOTABLE))
+    ranking = [*leading, *others[np.argsort(-probability[others], kind="stable")]]
+    options = []
+    for k in [k for k in dict.fromkeys(ranking) if k >= 0][:MAX_OPTIONS]:
+        given = np.flatnonzero(label == k)
+        votes = [Vote(data.annotators[annotator[v]], weight[v]) for v in given[:MAX_VOTES]]
+        options.append(Option(data.classes[k], probability[k], votes, len(given)))
+    return options[:1] + sorted(options[1:], key=lambda option: -option.probability)
+
+
+def changed_items(result: Result) -> Ints:
+    """The items whose label is not the majority's: outvoted before tied, then surest first."""
+    voted, tied = result.majority
+    items = np.flatnonzero((result.winners[0] != voted) & (voted >= 0))
+    return items[np.lexsort((-result.confidence[items], tied[items]))]
+
+
+def class_table(result: Result) -> pd.DataFrame:
+    """Per class, commonest first: its items, how many votes back it, and its usual `rival`."""
+    data, k = result.data, result.data.n_classes
+    label = result.winners[0]
+    final = label[data.item]
+    differs = final != data.label
+    mix_ups = pd.DataFrame({"final": final[differs], "rival": data.label[differs]}).value_counts()
+    rival = mix_ups.reset_index().drop_duplicates("final").set_index("final")
+    votes = pd.Series(np.bincount(final, minlength=k))
+    table = pd.DataFrame(
+        {
+            "label": data.classes,
+            "n_items": np.bincount(label, minlength=k),
+            "support": 1 - np.bincount(final[differs], minlength=k) / votes,
+            "rival": pd.Series(data.classes.take(rival["rival"]), rival.index, dtype=object),
+            "rival_share": rival["count"] / votes,
+        },
+        index=range(k),
+    )
+    return table.sort_values("n_items", ascending=False, kind="stable")

@@ -1,0 +1,155 @@
+"""The report as one offline HTML page, and its opening as a view for notebooks."""
+
+from base64 import b64encode
+from collections.abc import Callable, Iterable
+from functools import cache
+from hashlib import sha256
+from typing import Any, NamedTuple
+
+import jinja2
+from markupsafe import Markup
+
+from annotrust.analysis.topics import Topics, find_topics
+from annotrust.core.errors import plural
+from annotrust.core.result import Result
+from annotrust.report import annotators, axes, confidence, findings, items, wording
+from annotrust.report.calibration import calibrate
+
+
+class Limit(NamedTuple):
+    entries: int
+    size: int
+
+
+# The sizes, in bytes, keep the page under 5 MB however long its texts and ids are.
+TABLE = Limit(2_000, 1_500_000)
+CARDS = Limit(200, 1_000_000)
+REVIEW = Limit(200, 1_200_000)
+CHANGES = Limit(100, 600_000)
+NOTEBOOK_ROWS = 5
+
+
+class Listing(NamedTuple):
+    """The first `shown` of `total` entries."""
+
+    html: Markup
+    shown: int
+    total: int
+
+
+def render(result: Result) -> str:
+    """The report on `result`: one HTML page of under 5 MB that loads nothing from anywhere."""
+    topics = find_topics(result)
+    doubtful, changed = confidence.doubtful_items(result), items.changed_items(result)
+    ranked = annotators.ranked(result)
+    cards = annotators.cards(result, ranked[: CARDS.entries], topics)
+    entry = _macros("entries.html")
+    card_list = _fill(
+        lambda card: entry.card(card, result.data.classes), cards, CARDS, total=len(ranked)
+    )
+    carded = set(ranked["code"][: card_list.shown])
+
+    def ballots(codes: Any, limit: Limit) -> Listing:
+        found = items.ballots(result, codes[: limit.entries])
+        return _fill(entry.ballot, found, limit, total=len(codes))
+
+    return _template("page.html").render(
+        **_opening(result, topics),
+        style=_asset("page.css"),
+        script=_asset("page.js"),
+        classes=items.class_table(result),
+        histogram=confidence.histogram(result),
+        curve=confidence.review_curve(result),
+        doubtful_errors=float((1 - result.confidence[doubtful]).sum()),
+        flags=ranked["flag"].value_counts(),
+        table=_fill(
+            lambda row: entry.row(row, row.code in carded),
+            ranked[: TABLE.entries].itertuples(),
+            TABLE,
+            total=len(ranked),
+        ),
+        cards=card_list,
+        carded=carded,
+        has_matrices=annotators.has_matrices(result),
+        topics=topics,
+        review=ballots(doubtful, REVIEW),
+        changes=ballots(changed, CHANGES),
+    )
+
+
+def notebook_html(result: Result) -> str:
+    """The findings and the least confident items, without script or styles that could leak out."""
+    least = result.confidence.argsort(kind="stable")[:NOTEBOOK_ROWS]
+    return _template("notebook.html").render(
+        **_opening(result, find_topics(result)), ballots=items.ballots(result, least)
+    )
+
+
+def _opening(result: Result, topics: Topics | None) -> dict[str, Any]:
+    check = calibrate(result)
+    return {
+        "result": result,
+        "summary": result.summary,
+        "check": check,
+        "headline": findings.headline(result, check),
+        "findings": findings.findings(result, check, topics),
+        "bands": confidence.bands(result),
+    }
+
+
+def _fill(
+    write: Callable[[Any], str], entries: Iterable[Any], limit: Limit, *, total: int
+) -> Listing:
+    """Write entries for as long as they fit."""
+    parts, room = [], limit.size
+    for part in map(write, entries):
+        room -= len(part.encode())
+        if room < 0:
+            break
+        parts.append(part)
+    return Listing(Markup().join(parts), len(parts), total)
+
+
+class Asset(NamedTuple):
+    """A style sheet or script, with the hash by which the page's security policy admits it."""
+
+    source: Markup
+    digest: str
+
+
+def _asset(name: str) -> Asset:
+    source = _LOADER.get_source(_environment(), name)[0].replace("\r\n", "\n")
+    return Asset(Markup(source), "sha256-" + b64encode(sha256(source.encode()).digest()).decode())
+
+
+def _template(name: str) -> jinja2.Template:
+    return _environment().get_template(name)
+
+
+def _macros(name: str) -> Any:
+    return _template(name).module
+
+
+_LOADER = jinja2.PackageLoader("annotrust.report")
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=_LOADER,
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    helpers = (plural, wording.percent, wording.count, wording.clip, axes.x, axes.y)
+    environment.filters |= {helper.__name__: helper for helper in helpers}
+    environment.globals |= {
+        "share_axis": axes.share_axis,
+        "count_axis": axes.count_axis,
+        "topic_name": annotators.topic_name,
+        "SURE": confidence.SURE,
+        "DOUBTFUL": confidence.DOUBTFUL,
+        "ZONES": findings.ZONES,
+    }
+    return environment

@@ -1,0 +1,32 @@
+"""How numbers and the user's own text are written in reports and figures."""
+
+import re
+from collections.abc import Sequence
+
+MAX_NAME = 48
+# Control characters, overrides of the writing direction, and halves of surrogate pairs.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def percent(share: float) -> str:
+    """A whole percentage, which never rounds a doubt away: `87%`, `>99%`, `<1%`."""
+    if 0 < share < 0.005:
+        return "<1%"
+    return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def count(number: float) -> str:
+    return f"{round(number):,}"
+
+
+def clip(value: object, limit: int = MAX_NAME) -> str:
+    """At most `limit` printable characters. The end is kept, since long ids differ there."""
+    text, tail = str(value), min(limit // 3, 16)
+    if len(text) > limit:
+        text = f"{text[: limit - tail - 1]}…{text[-tail:]}"
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def listed(parts: Sequence[str]) -> str:
+    """`a`, `a and b`, `a, b and c`."""
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
