@@ -11,7 +11,16 @@ import annotrust
 from annotrust import methods
 from tests.support import long_table
 
-pytestmark = pytest.mark.parametrize("name", methods.REGISTRY)
+VARIANTS = [
+    methods.IBCC(inference="gibbs", max_iter=50),
+    methods.LFC(features=True),
+    methods.MACE(inference="em", n_init=2),
+    methods.Minimax(ordinal=True),
+    methods.VI(inference="bp"),
+]
+pytestmark = pytest.mark.parametrize(
+    "name", [*methods.REGISTRY, *(pytest.param(v, id=f"{v.name} variant") for v in VARIANTS)]
+)
 
 SCORES = ["expected_accuracy", "p_correct", "reliability"]
 
@@ -35,6 +44,8 @@ def side_inputs(name, truth):
     if needs.content:
         signal = 2.0 * pd.factorize(truth)[0] + np.random.default_rng(1).normal(0, 1, len(truth))
         inputs["items"] = pd.DataFrame({"item": truth.index, "x": signal})
+    if needs.text:
+        inputs["items"]["text"] = np.where(signal > 1, "rather high", "rather low")
     if needs.gold:
         inputs["gold"] = truth[::4].rename_axis("item").reset_index(name="label")
     return inputs
@@ -60,7 +71,10 @@ def test_every_table_has_its_columns(name):
     }
     assert list(result.annotations) == ["item", "annotator", "label", *SCORES]
     assert list(result.probabilities) == ["no", "yes"]
-    assert json.loads(json.dumps(result.summary, allow_nan=False))["method"] == name
+    assert (
+        json.loads(json.dumps(result.summary, allow_nan=False))["method"]
+        == methods.resolve(name).name
+    )
 
 
 def test_a_fair_crowd_is_mostly_right(name):
@@ -146,8 +160,34 @@ def test_900_labels_on_an_item_do_not_underflow(name):
 def test_an_item_with_content_alone_gets_a_row(name):
     frame, truth = crowd()
     items = pd.DataFrame({"item": truth.index, "x": (truth == "yes").to_numpy(float)})
+    if methods.resolve(name).needs.text:
+        items["text"] = truth.to_numpy()
 
     result = run(name, frame[frame["item"] != "i1"], truth, items=items)
 
     assert result.items.loc["i1", "n_annotations"] == 0
     assert result.items.loc["i1", "label"] in ("no", "yes")
+
+
+def test_an_annotator_left_without_annotations_does_no_harm(name):
+    frame, truth = crowd()
+    data = annotrust.read(frame, **side_inputs(name, truth))
+
+    result = annotrust.aggregate(data.select(data.annotator != 0), method=name)
+
+    assert np.isfinite(result.annotations[SCORES]).all(axis=None)
+    assert (result.items["label"] == truth).mean() >= 0.85
+
+
+def test_a_model_judges_new_items_even_with_a_new_annotator(name):
+    frame, truth = crowd()
+    old, new = truth[:40], truth[40:]
+    model = run(name, frame[frame["item"].isin(old.index)], old).model
+    batch = frame[frame["item"].isin(new.index)].replace({"annotator": {"a0": "newcomer"}})
+    items = side_inputs(name, truth).get("items")
+
+    result = model.predict(batch, items=None if items is None else items[40:])
+
+    assert_allclose(result.probabilities.sum(axis=1), 1)
+    assert np.isfinite(result.annotations[SCORES]).all(axis=None)
+    assert (result.items["label"] == new).mean() >= 0.8

@@ -9,7 +9,7 @@ import numpy as np
 
 from annotrust.core.annotations import NO_GOLD, Annotations
 from annotrust.core.arrays import Floats, Ints
-from annotrust.core.scores import TIE_TOLERANCE
+from annotrust.core.scores import split_wins
 
 SMALLEST_PROBABILITY = 1e-6
 CALIBRATION_BINS = 10
@@ -17,12 +17,12 @@ CALIBRATION_BINS = 10
 
 def accuracy(probabilities: Floats, gold: Ints) -> float:
     """The percentage of items whose most probable class is the true one."""
-    return 100 * float(_at(gold, _predictions(probabilities)).mean())
+    return 100 * float(_at(gold, split_wins(probabilities)).mean())
 
 
 def macro_f1(probabilities: Floats, gold: Ints) -> float:
     """The mean F1, in percent, of the classes that are ever true or predicted."""
-    predictions, n_classes = _predictions(probabilities), probabilities.shape[1]
+    predictions, n_classes = split_wins(probabilities), probabilities.shape[1]
     hits = np.bincount(gold, _at(gold, predictions), n_classes)
     sizes = np.bincount(gold, minlength=n_classes) + predictions.sum(axis=0)
     return 100 * float(np.mean(2 * hits[sizes > 0] / sizes[sizes > 0]))
@@ -37,7 +37,7 @@ def ece(probabilities: Floats, gold: Ints) -> float:
     """Expected calibration error in points, over ten equal-width bins of the top probability."""
     confidence = probabilities.max(axis=1)
     bins = np.minimum((confidence * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
-    gaps = np.bincount(bins, _at(gold, _predictions(probabilities)) - confidence)
+    gaps = np.bincount(bins, _at(gold, split_wins(probabilities)) - confidence)
     return 100 * float(np.abs(gaps).sum()) / len(gold)
 
 
@@ -53,11 +53,6 @@ def score_annotated(probabilities: Floats, data: Annotations) -> dict[str, float
     """Every metric on the items of `data` that have both gold and annotations."""
     scored = (data.gold != NO_GOLD) & (data.per_item > 0)
     return score(probabilities[scored], data.gold[scored])
-
-
-def _predictions(probabilities: Floats) -> Floats:
-    best = probabilities >= probabilities.max(axis=1, keepdims=True) - TIE_TOLERANCE
-    return np.asarray(best / best.sum(axis=1, keepdims=True))
 
 
 def _at(gold: Ints, table: Floats) -> Floats:

@@ -14,6 +14,12 @@ def winners(scores: Floats) -> tuple[Ints, Bools]:
     return best.argmax(axis=1), best.sum(axis=1) > 1
 
 
+def split_wins(scores: Floats) -> Floats:
+    """1 for each row's best class and 0 elsewhere. Classes that tie share the 1 evenly."""
+    best = scores >= scores.max(axis=1, keepdims=True) - TIE_TOLERANCE
+    return np.asarray(best / best.sum(axis=1, keepdims=True))
+
+
 def majority(data: Annotations) -> tuple[Ints, Bools]:
     """`winners` of the plain vote, without a table of items by classes. No votes give -1."""
     cell, count = np.unique(

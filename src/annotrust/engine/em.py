@@ -1,6 +1,6 @@
 """The one loop behind every iterative method."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -33,3 +33,11 @@ def run_em(
             if len(history) > 1 and abs(history[-1] - history[-2]) < tol:
                 return EMRun(state, tuple(history), converged=True)
     return EMRun(state, tuple(history), converged=False)
+
+
+def best_run(
+    step: Callable[[S], tuple[S, float]], starts: Iterable[S], *, max_iter: int, tol: float
+) -> EMRun[S]:
+    """`run_em` from every start, keeping the run whose objective ends highest."""
+    runs = (run_em(step, start, max_iter=max_iter, tol=tol) for start in starts)
+    return max(runs, key=lambda run: run.history[-1:])

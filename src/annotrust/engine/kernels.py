@@ -75,7 +75,7 @@ def confusion_pass(
             for k in range(n_classes):
                 posterior[i, k] += log_table[j, given, k]
         item_likelihood = settle(posterior[i], votes.gold[i])
-        if _is_observed(votes, i):
+        if is_observed(votes, i):
             log_likelihood += item_likelihood
         _count_item(votes, i, posterior, counts, classes)
     return log_likelihood
@@ -104,13 +104,13 @@ def accuracy_without_own_answer(votes: Votes, log_prior: Floats, log_table: Floa
 
 
 @kernel
-def _is_observed(votes: Votes, i: int) -> bool:
+def is_observed(votes: Votes, i: int) -> bool:
     return bool(votes.offsets[i] < votes.offsets[i + 1] or votes.gold[i] >= 0)
 
 
 @kernel
 def _count_item(votes: Votes, i: int, posterior: Floats, counts: Floats, classes: Floats) -> None:
-    if _is_observed(votes, i):
+    if is_observed(votes, i):
         for k in range(len(classes)):
             classes[k] += posterior[i, k]
     for row in range(votes.offsets[i], votes.offsets[i + 1]):

@@ -6,23 +6,95 @@ from typing import Any
 
 from annotrust.core.errors import SettingError, preview
 from annotrust.methods.base import Method
+from annotrust.methods.biased_worker import BiasedWorker
+from annotrust.methods.bwa import BWA
+from annotrust.methods.catd import CATD
+from annotrust.methods.community import Community
+from annotrust.methods.community_words import CommunityWords
+from annotrust.methods.crowdlab import CrowdLab
+from annotrust.methods.cubam import CUBAM
 from annotrust.methods.dawid_skene import DawidSkene
+from annotrust.methods.ebcc import EBCC
+from annotrust.methods.em_mv import EMMV
+from annotrust.methods.em_opt import EMOpt
+from annotrust.methods.glad import GLAD
+from annotrust.methods.gold_majority import GoldMajority
+from annotrust.methods.honest_worker import HonestWorker
 from annotrust.methods.ibcc import IBCC
+from annotrust.methods.kos import KOS
+from annotrust.methods.lfc import LFC
+from annotrust.methods.mace import MACE
 from annotrust.methods.majority import Majority
+from annotrust.methods.minimax import Minimax
+from annotrust.methods.mmsr import MMSR
+from annotrust.methods.one_coin import OneCoin
+from annotrust.methods.pm import PM
+from annotrust.methods.vi import VI
+from annotrust.methods.wawa import Wawa
+from annotrust.methods.yan import Yan
+from annotrust.methods.zero_based_skill import ZeroBasedSkill
 
 _ALL: tuple[type[Method], ...] = (
     Majority,
     DawidSkene,
     IBCC,
+    OneCoin,
+    MACE,
+    GLAD,
+    LFC,
+    CUBAM,
+    Yan,
+    KOS,
+    VI,
+    Minimax,
+    CATD,
+    PM,
+    EMMV,
+    EMOpt,
+    HonestWorker,
+    BiasedWorker,
+    Community,
+    CommunityWords,
+    BWA,
+    EBCC,
+    CrowdLab,
+    MMSR,
+    Wawa,
+    ZeroBasedSkill,
+    GoldMajority,
 )
 REGISTRY = {method.name: method for method in _ALL}
 
 __all__ = [
+    "BWA",
+    "CATD",
+    "CUBAM",
+    "EBCC",
+    "EMMV",
+    "GLAD",
     "IBCC",
+    "KOS",
+    "LFC",
+    "MACE",
+    "MMSR",
+    "PM",
     "REGISTRY",
+    "VI",
+    "BiasedWorker",
+    "Community",
+    "CommunityWords",
+    "CrowdLab",
     "DawidSkene",
+    "EMOpt",
+    "GoldMajority",
+    "HonestWorker",
     "Majority",
     "Method",
+    "Minimax",
+    "OneCoin",
+    "Wawa",
+    "Yan",
+    "ZeroBasedSkill",
     "resolve",
 ]
 

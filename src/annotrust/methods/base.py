@@ -5,13 +5,13 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal, get_args, get_origin
 
 import numpy as np
 
 from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Floats
-from annotrust.core.errors import SettingError, UnsupportedDataError, plural, preview
+from annotrust.core.errors import SettingError, UnsupportedDataError, check_choice, plural, preview
 from annotrust.core.fit import Fit, Parameters
 from annotrust.core.result import MAX_CONFUSION_CELLS
 
@@ -22,6 +22,8 @@ class Needs:
 
     two_classes: bool = False
     content: bool = False
+    text: bool = False
+    """Its content must include texts."""
     gold: bool = False
     few_classes: bool = False
     """It keeps a whole confusion matrix for every annotator."""
@@ -49,15 +51,22 @@ class Method(ABC):
     """False when the rows of its posterior are normalised scores."""
     takes_prior: ClassVar[bool] = False
     """Whether `fit` builds on `Context.prior`."""
+    positive: ClassVar[tuple[str, ...]] = ()
+    """The options that must be above 0."""
 
     def __post_init__(self) -> None:
-        """Refuse numeric options that are negative or no numbers. Subclasses add their own."""
+        """Refuse options that do not fit their type, or are negative. Subclasses add their own."""
         for option in fields(self):
             value, kind = getattr(self, option.name), type(option.default)
             if kind is int and not (isinstance(value, Integral) and int(value) >= 0):
                 raise SettingError(f"{option.name} must be a whole number from 0, not {value!r}.")
             if kind is float and not (isinstance(value, Real) and float(value) >= 0):
                 raise SettingError(f"{option.name} must be a number from 0, not {value!r}.")
+            if kind is bool:
+                check_choice(option.name, value, (True, False))
+            if get_origin(option.type) is Literal:
+                check_choice(option.name, value, get_args(option.type))
+        self._require_positive(*self.positive)
 
     @property
     def needs(self) -> Needs:
@@ -92,6 +101,11 @@ class Method(ABC):
             raise UnsupportedDataError(
                 f"{self.name} needs the items' texts or features, but there are none. Pass them "
                 "as items (--items), or use auto, which also works without."
+            )
+        if needs.text and data.content.text is None:
+            raise UnsupportedDataError(
+                f"{self.name} needs the items' texts, but there are none. Pass them as a text "
+                "column of items (--items), or use auto, which also works without."
             )
         if needs.gold and not data.has_gold.any():
             raise UnsupportedDataError(

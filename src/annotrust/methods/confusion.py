@@ -6,13 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Floats, normalize
-from annotrust.core.fit import Parameters
+from annotrust.core.fit import Fit, Parameters
 from annotrust.engine import kernels
 from annotrust.engine.em import run_em
 from annotrust.engine.shards import Shape, Shard, Shards, Sums, add
 from annotrust.methods.base import Context, Needs
 from annotrust.methods.sharded import Learned, Scores, ShardedMethod
+from annotrust.methods.unsharded import whole
 
 
 class Counts(NamedTuple):
@@ -24,6 +26,10 @@ class Counts(NamedTuple):
     @classmethod
     def of(cls, parameters: Parameters) -> "Counts":
         return cls(parameters["confusion_counts"], parameters["class_counts"])
+
+    def after(self, earlier: Parameters | None) -> "Counts":
+        """These counts, on top of those of an earlier fit."""
+        return Counts(*add(self, Counts.of(earlier))) if earlier else self
 
     def as_parameters(self) -> Parameters:
         return Parameters(
@@ -39,6 +45,11 @@ class Tables(NamedTuple):
     log_table: Floats  # (annotator, given, true)
     penalty: float = 0.0
     """What the parameters add to the objective: a log prior, or minus a divergence."""
+
+    @property
+    def confusions(self) -> Floats:
+        """(annotator, true, given)."""
+        return normalize(np.exp(self.log_table).transpose(0, 2, 1))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,19 +74,16 @@ class ConfusionMethod(ShardedMethod):
         return Counts(*shards.sweep(count_votes))
 
     def learn(self, shards: Shards, context: Context) -> Learned:
-        def with_earlier(counts: Sums) -> Counts:
-            return Counts(*(add(counts, Counts.of(context.prior)) if context.prior else counts))
-
         def step(counts: Counts) -> tuple[Counts, float]:
             tables = self.tables(counts)
             log_likelihood, *new_counts = shards.sweep(e_step, tables)
             objective = (log_likelihood + tables.penalty) / max(shards.shape.n_annotations, 1)
-            return with_earlier(tuple(new_counts)), objective
+            return Counts(*new_counts).after(context.prior), objective
 
-        start = with_earlier(self.start(shards, context))
+        start = self.start(shards, context).after(context.prior)
         run = run_em(step, start, max_iter=self.max_iter, tol=self.tol)
         parameters = replace(run.state.as_parameters(), newcomer=self.newcomer(run.state))
-        return Learned(parameters=parameters, history=run.history, converged=run.converged)
+        return self._learned(run, parameters, shards, context)
 
     def newcomer(self, counts: Counts) -> dict[str, Floats]:
         """The counts of an unseen annotator: none, which leaves them to the model's prior."""
@@ -84,20 +92,23 @@ class ConfusionMethod(ShardedMethod):
     def score(self, shard: Shard, parameters: Parameters) -> Scores:
         tables = self.tables(Counts.of(parameters))
         e_step(shard, tables)
-        log_table = np.log(normalize(np.exp(tables.log_table), axis=1))
-        return Scores(kernels.accuracy_without_own_answer(shard.votes, tables.log_prior, log_table))
+        return Scores(expected_accuracy(shard, tables))
 
     def statistics(self, shape: Shape) -> int:
         return shape.n_annotators * shape.n_classes**2
 
     def confusions(self, parameters: Parameters) -> Floats:
-        log_table = self.tables(Counts.of(parameters)).log_table
-        return normalize(np.exp(log_table).transpose(0, 2, 1))
+        return self.tables(Counts.of(parameters)).confusions
 
 
 def count_votes(shard: Shard) -> Counts:
     """Start a shard at its vote shares, and count its confusions against them."""
     kernels.vote_shares(shard.votes, shard.posterior)
+    return count(shard)
+
+
+def count(shard: Shard) -> Counts:
+    """Count a shard's confusions against its posterior."""
     counts = _no_counts(shard)
     kernels.count_confusions(shard.votes, shard.posterior, *counts)
     return counts
@@ -110,6 +121,24 @@ def e_step(shard: Shard, tables: Tables) -> Sums:
         shard.votes, tables.log_prior, tables.log_table, shard.posterior, *counts
     )
     return log_likelihood, *counts
+
+
+def expected_accuracy(shard: Shard, tables: Tables) -> Floats:
+    """Per annotation: the annotator's accuracy on the classes that the others point to."""
+    log_table = np.log(normalize(np.exp(tables.log_table), axis=1))
+    return kernels.accuracy_without_own_answer(shard.votes, tables.log_prior, log_table)
+
+
+def conclude(data: Annotations, tables: Tables, parameters: Parameters) -> Fit:
+    """A last E step over all the items at once, for tables with a prior per item."""
+    shard = whole(data)
+    e_step(shard, tables)
+    return Fit(
+        posterior=shard.posterior,
+        parameters=parameters,
+        expected_accuracy=expected_accuracy(shard, tables),
+        confusions=tables.confusions,
+    )
 
 
 def _no_counts(shard: Shard) -> Counts:

@@ -10,6 +10,7 @@ import numpy as np
 from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Array, Floats
 from annotrust.core.fit import Fit, Parameters
+from annotrust.engine.em import EMRun
 from annotrust.engine.shards import LocalShards, Shape, Shard, Shards
 from annotrust.methods.base import Context, Method
 
@@ -37,6 +38,11 @@ class Scores(NamedTuple):
 class ShardedMethod(Method):
     """`learn` from sums over shards, then `score` each shard by itself."""
 
+    @property
+    def has_evidence(self) -> bool:
+        """Whether its objective is a lower bound on the log evidence, per annotation."""
+        return False
+
     @abstractmethod
     def learn(self, shards: Shards, context: Context) -> Learned:
         """Find the parameters, touching the data only through `shards.sweep`."""
@@ -56,6 +62,18 @@ class ShardedMethod(Method):
     def annotator_columns(self, parameters: Parameters) -> Mapping[str, Array]:
         """The method's own scores for the table of annotators."""
         return {}
+
+    def _learned(
+        self, run: EMRun[Any], parameters: Parameters, shards: Shards, context: Context
+    ) -> Learned:
+        # After an earlier fit, the bound would mix this batch with the earlier ones.
+        is_bound = self.has_evidence and context.prior is None and run.history
+        return Learned(
+            parameters=parameters,
+            history=run.history,
+            converged=run.converged,
+            evidence=run.history[-1] * shards.shape.n_annotations if is_bound else None,
+        )
 
     def fit(self, data: Annotations, context: Context) -> Fit:
         shards = self._shards(data)
