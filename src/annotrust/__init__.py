@@ -16,9 +16,12 @@ from annotrust.core.errors import (
 from annotrust.core.version import __version__
 
 if TYPE_CHECKING:
+    from annotrust.analysis.denoising import denoise
     from annotrust.api.aggregation import aggregate
+    from annotrust.api.agreeing import agreement
     from annotrust.api.model import Model, load
     from annotrust.api.reading import read
+    from annotrust.api.stored import load_result
     from annotrust.core.annotations import Annotations
     from annotrust.core.result import Result
 
@@ -28,7 +31,10 @@ _HOMES = {
     "Model": "api.model",
     "Result": "core.result",
     "aggregate": "api.aggregation",
+    "agreement": "api.agreeing",
+    "denoise": "analysis.denoising",
     "load": "api.model",
+    "load_result": "api.stored",
     "read": "api.reading",
 }
 _SUBMODULES = ("compat", "datasets", "methods", "report", "simulate")
@@ -47,7 +53,10 @@ __all__ = [
     "UnsupportedDataError",
     "__version__",
     "aggregate",
+    "agreement",
+    "denoise",
     "load",
+    "load_result",
     "read",
 ]
 

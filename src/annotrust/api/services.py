@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from annotrust.analysis.audit import annotator_table
+from annotrust.analysis.explanation import explain
 from annotrust.analysis.summary import summarize
 from annotrust.core.result import Result
 
@@ -17,3 +18,6 @@ class ResultServices:
 
     def summary(self, result: Result) -> dict[str, Any]:
         return summarize(result)
+
+    def explain(self, result: Result, item: Any) -> pd.DataFrame:
+        return explain(result, item)

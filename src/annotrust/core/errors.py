@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from importlib import import_module
 from itertools import islice
+from numbers import Integral, Real
 from types import ModuleType
 
 
@@ -54,6 +55,18 @@ def check_choice(option: str, value: object, choices: Collection[object]) -> Non
     """Refuse a value that is not one of `choices`."""
     if value not in choices:
         raise SettingError(f"{option} must be one of {preview(choices, 50)}, not {value!r}.")
+
+
+def check_count(option: str, value: object) -> None:
+    """Refuse a value that is not a whole number from 0."""
+    if not isinstance(value, Integral) or int(value) < 0:
+        raise SettingError(f"{option} must be a whole number from 0, not {value!r}.")
+
+
+def check_share(option: str, value: object) -> None:
+    """Refuse a value that is not a number from 0 to 1."""
+    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise SettingError(f"{option} must be a number from 0 to 1, not {value!r}.")
 
 
 def require(module: str, *, extra: str, purpose: str) -> ModuleType:

@@ -14,6 +14,7 @@ from annotrust.core.arrays import Floats
 from annotrust.core.errors import SettingError, UnsupportedDataError, check_choice, plural, preview
 from annotrust.core.fit import Fit, Parameters
 from annotrust.core.result import MAX_CONFUSION_CELLS
+from annotrust.methods.evidence import log_evidence, score_shares
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,6 +84,14 @@ class Method(ABC):
     def expected_accuracy(self, data: Annotations, parameters: Parameters) -> Floats | None:
         """(n_items, n_annotators), from content alone. None if it is the same on every item."""
         return None
+
+    def evidence(self, data: Annotations, fit: Fit, item: int) -> tuple[Floats, Floats]:
+        """One item's log prior (n_classes,) and what each of its votes added (n_votes, n_classes).
+
+        A method that is not probabilistic gives shares of the item's scores instead of logs.
+        `fit.expected_accuracy` is filled in. Whatever these leave out is shown as a remainder.
+        """
+        return (log_evidence if self.probabilistic else score_shares)(data, fit, item)
 
     def settings(self) -> dict[str, Any]:
         """The options, as JSON from which `type(self)(**settings)` makes this method again."""

@@ -1,0 +1,121 @@
+"""How well annotators agree, with bootstrap intervals."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from annotrust.analysis.coefficients import Coefficients, Units, nominal, remarks
+from annotrust.analysis.cohen import pair_table
+from annotrust.core.annotations import Annotations
+from annotrust.core.arrays import Floats
+from annotrust.core.errors import SettingError, check_choice, check_count, preview
+from annotrust.core.ids import locate
+from annotrust.engine.shards import Votes
+
+LEVELS = ("nominal", "ordinal", "interval")
+RESAMPLES = 1000
+MAX_RESAMPLED = 10_000
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Agreement:
+    """Agreement over all annotators, and between each two."""
+
+    coefficients: pd.DataFrame
+    """`value`, `low` and `high` (90%) of alpha, kappa and raw agreement. NaN where undefined."""
+    level: str
+    n_items: int
+    """The items with two or more labels, which are the ones that count."""
+    notes: tuple[str, ...]
+    """Sentences on values that are undefined or surprising."""
+    data: Annotations
+    seed: int
+
+    def __repr__(self) -> str:
+        title = f"Agreement on {self.n_items:,} items ({self.level})"
+        return "\n".join([title, self.coefficients.round(3).to_string(), *self.notes])
+
+    def pairs(self, *, min_shared: int = 10) -> pd.DataFrame:
+        """Cohen's kappa for each two annotators with at least `min_shared` items in common."""
+        check_count("min_shared", min_shared)
+        return pair_table(self.data, min_shared, np.random.default_rng(self.seed))
+
+
+def measure(
+    data: Annotations, *, level: str = "nominal", order: Sequence[Any] | None = None, seed: int = 0
+) -> Agreement:
+    """The agreement in `data`. `level` and `order` concern alpha alone."""
+    check_choice("level", level, LEVELS)
+    check_count("seed", seed)
+    positions = _positions(data.classes, level, order)
+
+    def statistic(units: Units, weights: Floats) -> Coefficients:
+        tally = units.tally(weights)
+        values = nominal(tally)
+        if positions is not None:
+            scale = _mid_ranks(positions, tally.labels) if level == "ordinal" else positions
+            values["krippendorff_alpha"] = units.scaled_alpha(scale, weights)
+        return values
+
+    units = Units.of(Votes(data.offsets, data.annotator, data.label, data.gold), data.n_classes)
+    values = statistic(units, np.ones(len(units)))
+    value = pd.Series(values, dtype=float)
+    low, high = _deviations(units, statistic, np.random.default_rng(seed))
+    table = pd.DataFrame({"value": value, "low": value + low, "high": (value + high).clip(upper=1)})
+    return Agreement(
+        coefficients=table.rename_axis("coefficient"),
+        level=level,
+        n_items=len(units),
+        notes=tuple(remarks(values, data.n_annotators)),
+        data=data,
+        seed=seed,
+    )
+
+
+def _deviations(
+    units: Units, statistic: Callable[[Units, Floats], Coefficients], rng: np.random.Generator
+) -> tuple[pd.Series, pd.Series]:
+    """How far below and above its value the middle 90% of a statistic's resamples reach.
+
+    With very many items a sample of them is resampled, and the spread scaled to the whole.
+    """
+    n, total = min(len(units), MAX_RESAMPLED), len(units)
+    if n < total:
+        units = Units(units.counts[np.sort(rng.choice(total, n, replace=False))])
+    centre = pd.Series(statistic(units, np.ones(n)), dtype=float)
+    weights = (np.bincount(rng.integers(n, size=n), minlength=n) for _ in range(RESAMPLES))
+    draws = pd.DataFrame([statistic(units, w.astype(float)) for w in weights], dtype=float)
+    spread = (draws - centre) * np.sqrt(n / max(total, 1))
+    return spread.quantile(0.05), spread.quantile(0.95)
+
+
+def _positions(classes: pd.Index, level: str, order: Sequence[Any] | None) -> Floats | None:
+    """Where each class lies on the scale: its place in `order`, or else its own number."""
+    if level == "nominal":
+        if order is not None:
+            raise SettingError("Nominal classes have no order. Set level to ordinal or interval.")
+        return None
+    if order is None:
+        positions = pd.to_numeric(classes, errors="coerce").to_numpy(float)
+    elif isinstance(order, str) or len(set(order)) < len(order):
+        raise SettingError(f"order must be a list that names each class once, not {order!r}.")
+    else:
+        places = locate(classes, pd.Index(order))
+        positions = np.where(places < 0, np.nan, places)
+    if not np.isfinite(positions).all():
+        raise SettingError(
+            f"{level.capitalize()} alpha needs a place on the scale for "
+            f"{preview(classes[~np.isfinite(positions)])}. List all classes from lowest to highest "
+            "as order (--order)."
+        )
+    return np.asarray(positions)
+
+
+def _mid_ranks(positions: Floats, labels: Floats) -> Floats:
+    """Krippendorff's ordinal distance is the interval distance between the classes' mean ranks."""
+    place = np.unique(positions, return_inverse=True)[1]
+    counts = np.bincount(place, labels)
+    return (np.cumsum(counts) - counts / 2)[place]

@@ -1,0 +1,126 @@
+"""Remove the annotations that deserve the least trust."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from annotrust.analysis.audit import FLAGS
+from annotrust.core.annotations import Annotations
+from annotrust.core.arrays import Floats, Ints
+from annotrust.core.errors import SettingError, check_choice, check_count, check_share
+from annotrust.core.result import Result
+from annotrust.io.atomic import write_files
+from annotrust.io.writers import write_table
+
+SCORES = ("reliability", "p_correct", "expected_accuracy", "accuracy")
+CULPRITS = ("spammer", "adversarial", "copier")
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Denoised:
+    """The rows of `Result.annotations`, split in two."""
+
+    kept: pd.DataFrame
+    """`item`, `annotator` and `label`, ready for `aggregate`."""
+    removed: pd.DataFrame
+    """The same, with the `score` and the `reason`."""
+    n_spared: int
+    """How many annotations a rule picked but were kept, as the last on their item."""
+
+    def __repr__(self) -> str:
+        return f"<Denoised: {len(self.kept):,} kept, {len(self.removed):,} removed>"
+
+    def write(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write `kept.csv` and `removed.csv` into `folder`."""
+        tables = {"kept.csv": self.kept, "removed.csv": self.removed}
+        return write_files(folder, {n: partial(write_table, table=t) for n, t in tables.items()})
+
+
+def denoise(
+    result: Result,
+    *,
+    lowest: int | None = None,
+    below: float | None = None,
+    flagged: bool | str | Collection[str] = False,
+    score: Any = "reliability",
+    allow_empty: bool = False,
+) -> Denoised:
+    """Remove the annotations that any of the rules picks. With no rule, `lowest` is 1.
+
+    Parameters
+    ----------
+    lowest
+        This many of each item's annotations, from the lowest score up (Li et al. 2019, Table 9).
+    below
+        Those that score under this.
+    flagged
+        Those by annotators with these flags. True means spammer, adversarial and copier.
+    score
+        `reliability`, `p_correct`, `expected_accuracy`, the annotator's overall `accuracy`, or
+        your own: one number per row of `result.annotations`.
+    allow_empty
+        Let an item lose all its annotations. Otherwise it keeps the one with the highest score.
+    """
+    data, scores = result.data, _scores(result, score)
+    if lowest is None and below is None and not flagged:
+        lowest = 1
+    rank, reason = _rank_within_item(data, scores), np.full(len(data), None)
+    if lowest is not None:
+        check_count("lowest", lowest)
+        reason[rank < lowest] = "lowest on its item"
+    if below is not None:
+        if isinstance(score, str):
+            check_share("below", below)
+        reason[scores < below] = f"below {below:g}"
+    for flag in _flags(flagged):
+        reason[(result.annotators["flag"] == flag).to_numpy()[data.annotator]] = f"flagged {flag}"
+    picked = pd.notna(reason)
+    emptied = (data.sum_by_item(picked) == data.per_item)[data.item]
+    spared = emptied & (rank == data.per_item[data.item] - 1) & (not allow_empty)
+    gone, frame = picked & ~spared, data.to_frame()
+    return Denoised(
+        kept=frame[~gone],
+        removed=frame[gone].assign(score=scores[gone], reason=reason[gone]),
+        n_spared=int(spared.sum()),
+    )
+
+
+def _scores(result: Result, score: Any) -> Floats:
+    if isinstance(score, str):
+        check_choice("score", score, SCORES)
+        if score == "accuracy":
+            return result.annotators["accuracy"].fillna(1).to_numpy()[result.data.annotator]
+        return np.asarray(getattr(result, score))
+    values = np.asarray(score)
+    if (
+        values.shape != (len(result.data),)
+        or values.dtype.kind not in "biuf"
+        or pd.isna(values).any()
+    ):
+        raise SettingError(
+            f"score must be one of {', '.join(SCORES)}, or {len(result.data):,} numbers without "
+            "gaps: one per row of result.annotations."
+        )
+    return values.astype(float)
+
+
+def _flags(flagged: bool | str | Collection[str]) -> Collection[str]:
+    if isinstance(flagged, bool):
+        return CULPRITS if flagged else ()
+    flags = [flagged] if isinstance(flagged, str) else flagged
+    for flag in flags:
+        check_choice("flagged", flag, FLAGS[1:])
+    return flags
+
+
+def _rank_within_item(data: Annotations, scores: Floats) -> Ints:
+    """0 for each item's lowest score. Of equal scores, the annotator who sorts first is lower."""
+    rank = np.empty(len(data), dtype=np.int64)
+    rank[np.lexsort((scores, data.item))] = np.arange(len(data)) - data.offsets[data.item]
+    return rank

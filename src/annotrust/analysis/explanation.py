@@ -1,0 +1,95 @@
+"""Why one item got its label."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from annotrust.core.arrays import Floats, normalize
+from annotrust.core.errors import InputError
+from annotrust.core.ids import locate
+from annotrust.core.result import Result
+
+NEGLIGIBLE = 1e-6
+TINY = 1e-300
+
+
+def explain(result: Result, item: Any) -> pd.DataFrame:
+    """One row for the prior, one per vote, and one for gold or for whatever else remains.
+
+    The `for_<class>` columns add up to the item's log probabilities, less a constant. For a
+    method that is not probabilistic they add up to its scores. `confidence` is that of the final
+    label after each row.
+    """
+    data = result.data
+    (code,) = locate([item], data.items)
+    if code < 0:
+        raise InputError(f"There is no item {item!r}. The ids are those of the table of items.")
+    rows = slice(*data.offsets[code : code + 2])
+    sources, steps = _steps(result, code)
+    so_far = steps.cumsum(axis=0)
+    if result.model.method.probabilistic:
+        shares = special.softmax(so_far, axis=1)
+    else:
+        shares = normalize(so_far)
+    of_votes = {
+        "annotator": data.annotators.take(data.annotator[rows]).astype(object),
+        "label": data.classes.take(data.label[rows]).astype(object),
+        "expected_accuracy": result.expected_accuracy[rows],
+        "weight": _weights(result, code, steps[1:]),
+    }
+    votes = pd.DataFrame(of_votes, index=range(1, 1 + data.per_item[code]))
+    parts = (
+        pd.Series(sources, name="source"),
+        votes,
+        pd.Series(shares[:, result.winners[0][code]], name="confidence"),
+        pd.DataFrame(steps, columns=[f"for_{name}" for name in data.classes]),
+    )
+    return pd.concat(parts, axis=1)
+
+
+def vote_weights(result: Result, item: int) -> Floats:
+    """The `weight` of each vote on the item with this code, without building the table."""
+    return _weights(result, item, _evidence(result, item)[1])
+
+
+def _evidence(result: Result, item: int) -> tuple[Floats, Floats]:
+    fit = replace(result.fit, expected_accuracy=result.expected_accuracy)
+    prior, votes = result.model.method.evidence(result.data, fit, item)
+    return prior, votes
+
+
+def _weights(result: Result, item: int, steps: Floats) -> Floats:
+    """Each vote's log likelihood ratio for its own class, or else its share of the scores."""
+    data = result.data
+    label = data.label[slice(*data.offsets[item : item + 2])]
+    votes, is_own = steps[: len(label)], label[:, None] == np.arange(data.n_classes)
+    if not result.model.method.probabilistic or data.n_classes == 1:
+        return votes[is_own]
+    others = np.logaddexp.reduce(np.where(is_own, -np.inf, votes), axis=1)
+    return votes[is_own] - others + np.log(data.n_classes - 1)
+
+
+def _steps(result: Result, item: int) -> tuple[list[str], Floats]:
+    method, posterior = result.model.method, result.fit.posterior[item]
+    prior, votes = _evidence(result, item)
+    sources, steps = ["prior", *["vote"] * len(votes)], np.vstack([prior, votes])
+    is_gold = result.data.gold[item] >= 0
+    if not method.probabilistic:
+        rest = posterior - steps.sum(axis=0)
+    else:
+        steps = steps - steps.mean(axis=1, keepdims=True)
+        rest = np.where(posterior > 0, 0, -np.inf) if is_gold else _log_rest(posterior, steps)
+    if is_gold or np.abs(rest).max() > NEGLIGIBLE:
+        return [*sources, "gold" if is_gold else "adjustment"], np.vstack([steps, rest])
+    return sources, steps
+
+
+def _log_rest(posterior: Floats, steps: Floats) -> Floats:
+    explained = special.log_softmax(steps.sum(axis=0))
+    rest = np.log(np.maximum(posterior, TINY)) - explained
+    # A probability that underflowed says only that the class is at least that unlikely.
+    rest = np.where(posterior > TINY, rest, np.minimum(rest, 0))
+    return np.asarray(rest - rest.mean())

@@ -1,0 +1,34 @@
+"""What each vote added to an item, worked out from a fit whose method does not say."""
+
+import numpy as np
+
+from annotrust.core.annotations import Annotations
+from annotrust.core.arrays import Floats, normalize
+from annotrust.core.fit import Fit
+
+FLOOR = 1e-12
+
+
+def log_evidence(data: Annotations, fit: Fit, item: int) -> tuple[Floats, Floats]:
+    """The log class shares, and the log likelihood of each vote under each true class."""
+    rows, k = slice(*data.offsets[item : item + 2]), data.n_classes
+    who, label = data.annotator[rows], data.label[rows]
+    counts = fit.parameters.shared.get("class_counts", np.ones(k))
+    if fit.confusions is not None:
+        likelihood = fit.confusions[who, :, label]
+    else:
+        right = np.asarray(fit.expected_accuracy)[rows, None]
+        likelihood = np.where(label[:, None] == np.arange(k), right, (1 - right) / max(k - 1, 1))
+    return np.log(np.maximum(normalize(counts), FLOOR)), np.log(np.maximum(likelihood, FLOOR))
+
+
+def score_shares(data: Annotations, fit: Fit, item: int) -> tuple[Floats, Floats]:
+    """No prior, and each class's score divided among its voters by their `weight`."""
+    rows, k = slice(*data.offsets[item : item + 2]), data.n_classes
+    who, label = data.annotator[rows], data.label[rows]
+    weights = fit.annotator_columns.get("weight")
+    weight = np.ones(len(who)) if weights is None else np.maximum(weights[who], FLOOR)
+    votes = weight[:, None] * (label[:, None] == np.arange(k))
+    if data.gold[item] >= 0:
+        return np.zeros(k), votes / max(weight.sum(), FLOOR)
+    return np.zeros(k), fit.posterior[item] * votes / np.maximum(votes.sum(axis=0), FLOOR)
