@@ -102,6 +102,18 @@ class LocalShards:
         )
         return Shard(votes, data.n_annotators, self.posterior[items])
 
+    def scatter(
+        self, name: str, *, by_item: Array | None = None, by_annotation: Array | None = None
+    ) -> None:
+        """Give each shard its rows of an array, as `shard.state[name]`."""
+        start = 0
+        for shard, items in zip(self.shards, self.spans, strict=True):
+            rows = slice(start, start := start + len(shard.votes.label))
+            if by_item is not None:
+                shard.state[name] = by_item[items]
+            elif by_annotation is not None:
+                shard.state[name] = by_annotation[rows]
+
     def map(self, step: Callable[..., T], *args: Any) -> Iterator[T]:
         """`step(shard, *args)` for every shard, in order."""
         if len(self.shards) == 1:

@@ -5,6 +5,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from annotrust.core.errors import SettingError, preview
+from annotrust.methods.auto import Auto
 from annotrust.methods.base import Method
 from annotrust.methods.biased_worker import BiasedWorker
 from annotrust.methods.bwa import BWA
@@ -35,6 +36,7 @@ from annotrust.methods.yan import Yan
 from annotrust.methods.zero_based_skill import ZeroBasedSkill
 
 _ALL: tuple[type[Method], ...] = (
+    Auto,
     Majority,
     DawidSkene,
     IBCC,
@@ -79,6 +81,7 @@ __all__ = [
     "MMSR",
     "PM",
     "REGISTRY",
+    "Auto",
     "VI",
     "BiasedWorker",
     "Community",

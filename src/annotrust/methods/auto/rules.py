@@ -1,0 +1,46 @@
+"""Labelling rules: annotators who give one class and skip the other items.
+
+A confusion matrix says that such an annotator is useless, since the answer never varies. But a
+rule speaks by choosing its items, so it is given a precision instead. Someone who says the same
+to whatever they are handed keeps their confusion matrix, and with it gets no weight.
+"""
+
+import numpy as np
+
+from annotrust.core.arrays import Bools, Floats
+from annotrust.methods.auto.tallies import Tallies
+
+PRESUMED_PRECISION = 0.85
+PRESUMED_WEIGHT = 10.0
+MIN_LABELS = 5
+MAX_COVERAGE = 0.9
+
+
+def one_sided(given: Floats, n_items: int) -> Bools:
+    """Who always gives the same class, and skips items. `given` counts labels by class."""
+    total = given.sum(axis=1)
+    return np.asarray((given.max(axis=1) == total) & (total < MAX_COVERAGE * n_items))
+
+
+def rule_by_numbers(given: Floats, n_items: int) -> Bools:
+    """The one-sided annotators, if they gave most labels: a crowd of people is not like that."""
+    total, candidates = given.sum(axis=1), one_sided(given, n_items)
+    plain = candidates & (total >= MIN_LABELS)
+    return (
+        candidates & (total[plain].sum() > total.sum() / 2) & (given[plain].any(axis=0).sum() > 1)
+    )
+
+
+def rule_by_record(given: Floats, n_items: int, tallies: Tallies) -> Bools:
+    """One-sided annotators who are right far more often than their class is common."""
+    right = tallies.right.sum(axis=1)
+    total = right + tallies.wrong.sum(axis=1)
+    share = ((tallies.classes + 1) / (tallies.classes + 1).sum())[given.argmax(axis=1)]
+    lead = right - total * share
+    beyond_luck = lead > 5 * np.sqrt(total * share * (1 - share))
+    return np.asarray(one_sided(given, n_items) & beyond_luck & (lead > total * (1 - share) / 2))
+
+
+def precision(is_rule: Bools, right: Floats, total: Floats) -> Floats:
+    """How often each rule is right when it speaks; 0 for the other annotators."""
+    return is_rule * (right + PRESUMED_WEIGHT * PRESUMED_PRECISION) / (total + PRESUMED_WEIGHT)
