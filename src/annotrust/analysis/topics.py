@@ -17,6 +17,8 @@ MAX_TEXTS = 10_000
 MAX_CHARACTERS = 400
 """Only the start of a text is read. It is enough to tell what the text is about."""
 TEXTS_PER_TOPIC = 60
+MAX_LIKENESS = 0.15
+"""Topics whose centres have a higher cosine than this are merged."""
 MIN_ANNOTATIONS = 10
 """Someone with fewer on a topic, or fewer outside it, is not judged on it."""
 MIN_GAP = 0.05
@@ -60,18 +62,23 @@ def find_topics(result: Result) -> Topics | None:
     rows = np.flatnonzero((topic >= 0)[data.item])
     cell = data.annotator[rows].astype(np.int64) * len(sizes) + topic[data.item[rows]]
     shape = (data.n_annotators, len(sizes))
-    count = np.bincount(cell, minlength=np.prod(shape)).reshape(shape)
-    right = np.bincount(cell, result.p_correct[rows], np.prod(shape)).reshape(shape)
-    return Topics(telling_words(texts, group), sizes, count, right, judge(right, count))
+    count, right, squares = (
+        np.bincount(cell, result.p_correct[rows] ** power, np.prod(shape)).reshape(shape)
+        for power in (0, 1, 2)
+    )
+    verdict = judge(count, right, squares)
+    return Topics(telling_words(texts, group), sizes, count.astype(int), right, verdict)
 
 
-def judge(right: Floats, count: Ints) -> Ints:
+def judge(count: Floats, right: Floats, squares: Floats) -> Ints:
     """Where annotators do better (1) or worse (-1) on a topic than on their other topics.
 
+    The tables hold the number of annotations, and the sums of their `p_correct` and its square.
     A gap counts only if it holds both as it is and net of the gap that everyone else shows, so a
     hard topic makes nobody weak and a spammer, who does not notice it is hard, is not strong.
     """
     gap, variance = _log_odds_gap(right, count)
+    variance *= _dispersion(*(table.sum(axis=1, keepdims=True) for table in (count, right, squares)))
     crowd_gap, crowd_variance = _log_odds_gap(right.sum(axis=0) - right, count.sum(axis=0) - count)
     own, net = gap / np.sqrt(variance), (gap - crowd_gap) / np.sqrt(variance + crowd_variance)
     evidence = np.where(own * net > 0, np.minimum(abs(own), abs(net)), 0)
@@ -88,7 +95,16 @@ def _elsewhere(table: Array) -> Array:
     return table.sum(axis=1, keepdims=True) - table
 
 
-def _log_odds_gap(right: Floats, count: Ints) -> tuple[Floats, Floats]:
+def _dispersion(count: Floats, right: Floats, squares: Floats) -> Floats:
+    """How much probabilities vary, against the zeros and ones that have the same mean.
+
+    With few annotations it stays near 1, which is the most that it can be.
+    """
+    level = right**2 / np.maximum(count, 1)
+    return (squares - level + 5) / (right - level + 5)
+
+
+def _log_odds_gap(right: Floats, count: Floats) -> tuple[Floats, Floats]:
     """The log odds ratio of being right in a topic and outside it, and its variance (Woolf)."""
     wrong = count - right
     a, b, c, d = (n + 0.5 for n in (right, wrong, _elsewhere(right), _elsewhere(wrong)))
@@ -113,18 +129,23 @@ def _sample_texts(content: Content, wanted: Bools) -> tuple[Ints, Array]:
 
 
 def _cluster(points: Floats, n_groups: int) -> Ints:
-    """The best of a few runs of spherical k-means, numbered from the largest group down."""
+    """At most `n_groups` distinct groups, numbered from the largest down."""
     rng = np.random.default_rng(0)
-    runs = [_k_means(points, rng.choice(points, n_groups, replace=False)) for _ in range(5)]
-    group = max(runs, key=lambda run: run[0])[1]
+    runs = (_k_means(points, rng.choice(points, n_groups, replace=False)) for _ in range(5))
+    centres = max(runs, key=lambda centres: (points @ centres.T).max(axis=1).sum())
+    # Two halves of one subject would get the same name, and each half the evidence.
+    while (likeness := np.triu(centres @ centres.T, 1)).max() > MAX_LIKENESS:
+        kept, merged = np.unravel_index(likeness.argmax(), likeness.shape)
+        centres[kept] = (centres[kept] + centres[merged]) / 2
+        centres = _k_means(points, np.delete(centres, merged, axis=0))
+    group = (points @ centres.T).argmax(axis=1)
     return np.asarray(pd.Series(group).value_counts().index.get_indexer(group))
 
 
-def _k_means(points: Floats, centres: Floats) -> tuple[float, Ints]:
-    """How closely the points fit their groups, and each point's group."""
-    for _ in range(25):
+def _k_means(points: Floats, centres: Floats) -> Floats:
+    """Move each centre to the mean direction of the points that are closest to it in angle."""
+    for _ in range(20):
         group = (points @ centres.T).argmax(axis=1)
         totals = np.eye(len(centres))[group].T @ points
-        lengths = np.linalg.norm(totals, axis=1, keepdims=True)
-        centres = totals / np.maximum(lengths, 1e-9)
-    return float(lengths.sum()), group
+        centres = totals / np.maximum(np.linalg.norm(totals, axis=1, keepdims=True), 1e-9)
+    return centres

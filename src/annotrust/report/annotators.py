@@ -13,7 +13,17 @@ from annotrust.core.result import MAX_CONFUSION_CELLS, Result
 
 CLEAR = ("ok", "too-few")
 """The flags that accuse nobody."""
+TONES = {
+    "ok": "plain",
+    "too-few": "quiet",
+    "biased": "warn",
+    "copier": "warn",
+    "spammer": "bad",
+    "adversarial": "bad",
+}
 MAX_MATRIX_CLASSES = 12
+MIN_ROW_ITEMS = 3
+"""A row of a matrix with fewer items would mostly show the method's prior."""
 MAX_MIX_UPS = 5
 MAX_CARD_TOPICS = 3
 
@@ -39,7 +49,7 @@ class Card:
     annotator: Any
     """A row of `ranked`."""
     matrix: list[Floats | None]
-    """A row per true class, which is None where the annotator met no such item."""
+    """A row per true class, which is None where the annotator met too few such items."""
     mix_ups: list[MixUp]
     strong: list[TopicScore]
     weak: list[TopicScore]
@@ -66,7 +76,7 @@ def cards(result: Result, annotators: pd.DataFrame, topics: Topics | None) -> It
     work = _rows_by_annotator(result, annotators["code"].to_numpy())
     for annotator, rows in zip(annotators.itertuples(), work, strict=True):
         final, given = result.winners[0][data.item[rows]], data.label[rows]
-        met = np.bincount(final, minlength=k) > 0
+        met = np.bincount(final, minlength=k) >= MIN_ROW_ITEMS
         matrix = [] if matrices is None else matrices[annotator.code]
         yield Card(
             annotator,

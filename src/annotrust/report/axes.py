@@ -30,6 +30,15 @@ def count_axis(largest: float, *, exact: bool = False) -> Axis:
     return Axis(0, end, [(n / end, _short(n)) for n in range(0, int(end) + 1, step)])
 
 
+def log_axis(smallest: float, largest: float) -> Axis:
+    """Counts by their common logarithm, with a margin on both sides."""
+    start, end = log10(smallest) - 0.2, log10(largest) + 0.2
+    leads = (1, 2, 5) if end - start < 2 else (1,)
+    counts = [n * 10**power for power in range(10) for n in leads]
+    ticks = [((log10(n) - start) / (end - start), _short(n)) for n in counts]
+    return Axis(start, end, [tick for tick in ticks if 0 <= tick[0] <= 1])
+
+
 def x(position: float) -> str:
     """An SVG coordinate from the left. What lies off the scale is drawn at its end."""
     return f"{100 * min(max(position, 0), 1):.4g}%"

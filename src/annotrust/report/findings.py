@@ -14,11 +14,19 @@ from annotrust.report.wording import clip, count, listed, percent
 MIN_GOLD = 30
 """Fewer gold items than this cannot overrule the model's own estimate."""
 
+# What one annotator with a flag does, and what several do.
 CONDUCT = {
-    "spammer": "little better than guessing",
-    "adversarial": "systematically wrong",
-    "biased": "favouring one class",
-    "copier": "giving the same answers as another",
+    "spammer": ("does little better than guessing", "do little better than guessing"),
+    "adversarial": ("is systematically wrong", "are systematically wrong"),
+    "biased": ("favours one class", "favour one class"),
+    "copier": ("repeats another's answers", "share their answers"),
+}
+
+
+COEFFICIENTS = {
+    "krippendorff_alpha": "Krippendorff's alpha",
+    "fleiss_kappa": "Fleiss' kappa",
+    "raw_agreement": "Pairs that agree",
 }
 
 
@@ -32,7 +40,7 @@ class Zone(NamedTuple):
 
 # The limits that Krippendorff (2004) proposes.
 ZONES = (
-    Zone(0, "warn", "low, so one annotation per item would not be enough"),
+    Zone(0, "warn", "low, so items need several annotations each"),
     Zone(0.667, "quiet", "fair, enough for tentative conclusions"),
     Zone(0.8, "good", "high, enough to rely on"),
 )
@@ -50,16 +58,16 @@ class Finding(NamedTuple):
 
 def headline(result: Result, check: Calibration | None) -> str:
     """The best available answer to the question of how many labels are right."""
-    summary, labels = result.summary, plural(result.data.n_items, "label")
-    if check and check.overall.n_items >= MIN_GOLD and not _trusts_confidence(result, check):
-        return f"Going by the gold items, {_about(check.overall.accuracy)} of the labels are right"
-    if summary["agreement"]["raw_agreement"] is None or result.data.n_classes < 2:
-        return f"The annotations cannot show how many of the {labels} are right"
-    if not summary["probabilistic"]:
-        clear = 1 - confidence.bands(result).doubtful / summary["n_items"]
-        return f"{percent(clear)} of the {labels} won by a clear margin"
-    share = _about(1 - summary["expected_errors"] / summary["n_items"]).capitalize()
-    return f"{share} of the {labels} should be right"
+    n_items, errors = result.data.n_items, _expected_errors(result, check)
+    labels = f"the {plural(n_items, 'label')}"
+    if errors is not None:
+        share = 1 - errors / n_items
+        about = "Over 99%" if share >= 0.995 else f"About {share:.0%}"
+        return f"{about} of {labels} should be right"
+    if not _can_compare(result):
+        return f"Nothing here shows how good {labels} {'is' if n_items == 1 else 'are'}"
+    clear = 1 - confidence.bands(result).doubtful / n_items
+    return f"{percent(clear)} of {labels} won by a clear margin"
 
 
 def findings(result: Result, check: Calibration | None, topics: Topics | None) -> list[Finding]:
@@ -75,13 +83,25 @@ def findings(result: Result, check: Calibration | None, topics: Topics | None) -
     return [finding for finding in found if finding]
 
 
-def _about(share: float) -> str:
-    return "over 99%" if share >= 0.995 else f"about {share:.0%}"
+def _can_compare(result: Result) -> bool:
+    return result.data.n_classes > 1 and result.summary["agreement"]["raw_agreement"] is not None
 
 
-def _trusts_confidence(result: Result, check: Calibration) -> bool:
+def _overrules_model(result: Result, check: Calibration) -> bool:
+    """Whether there is enough gold to go by, and the model has no estimate that fits it."""
     low, high = check.overall.interval
-    return result.summary["probabilistic"] and low <= check.overall.confidence <= high
+    fits = result.summary["probabilistic"] and low <= check.overall.confidence <= high
+    return check.overall.n_items >= MIN_GOLD and not (fits and _can_compare(result))
+
+
+def _expected_errors(result: Result, check: Calibration | None) -> float | None:
+    data = result.data
+    if check and _overrules_model(result, check):
+        like_gold = (data.per_item > 0) & ~data.has_gold
+        return float(np.sum(1 - np.where(like_gold, check.overall.accuracy, result.confidence)))
+    if result.summary["probabilistic"] and _can_compare(result):
+        return float(result.summary["expected_errors"])
+    return None
 
 
 def _counted(section: str, tone: str, n: int, one: str, many: str, detail: str) -> Finding:
@@ -89,43 +109,49 @@ def _counted(section: str, tone: str, n: int, one: str, many: str, detail: str) 
 
 
 def _errors(result: Result, check: Calibration | None) -> Finding | None:
-    summary = result.summary
-    if not summary["probabilistic"] or summary["agreement"]["raw_agreement"] is None:
+    errors = _expected_errors(result, check)
+    if errors is None:
         return None
-    detail = "This is the model's own estimate, which misses mistakes that all annotators share."
+    section, detail = "confidence", "This is the model's own estimate."
     if check is None:
-        detail += " Gold labels would put it to the test."
-    n = round(summary["expected_errors"])
-    wrong = "expected to be wrong."
-    return _counted("confidence", "", n, f"label is {wrong}", f"labels are {wrong}", detail)
+        detail += " It cannot see mistakes that most annotators share; gold labels would."
+    elif _overrules_model(result, check):
+        section, detail = "gold", "This goes by how the gold items fared."
+        if result.summary["probabilistic"]:
+            detail += f" The model's own estimate is {count(result.summary['expected_errors'])}."
+    claim = "expected to be wrong."
+    return _counted(
+        section, "plain", round(errors), f"label is {claim}", f"labels are {claim}", detail
+    )
 
 
 def _gold(result: Result, check: Calibration) -> Finding:
     hits, (low, high) = check.overall, check.overall.interval
-    tone, detail = "", f"The 90% interval is {percent(low)} to {percent(high)}."
+    tone, detail = "plain", f"The 90% interval is {percent(low)} to {percent(high)}."
     if result.summary["probabilistic"]:
         if hits.confidence > high:
             tone, verdict = "bad", "so it is too sure of itself and misses some errors"
         elif hits.confidence < low:
             tone, verdict = "good", "so it errs on the side of caution"
         else:
-            tone, verdict = "good", "which is within that"
+            tone, verdict = "good", "which fits"
         detail += f" The model expected {percent(hits.confidence)}, {verdict}."
     claim = f"of {plural(hits.n_items, 'gold item')} came out right with their gold hidden."
     return Finding("gold", tone, percent(hits.accuracy), claim, detail)
 
 
-def _review(result: Result) -> Finding:
+def _review(result: Result) -> Finding | None:
+    if not _can_compare(result):
+        return None
     doubts = 1 - result.confidence[confidence.doubtful_items(result)]
     limit, n = percent(confidence.DOUBTFUL), len(doubts)
-    detail = f"That is {percent(n / result.data.n_items)} of all items"
     if not n:
         detail = f"No label has less than {limit} confidence."
     elif result.summary["probabilistic"]:
-        share = doubts.sum() / result.summary["expected_errors"]
-        detail += f", holding {percent(share)} of the expected errors. Spend the next labels there."
+        share = percent(doubts.sum() / result.summary["expected_errors"])
+        detail = f"Under {limit} confidence, and with {share} of the errors that the model expects."
     else:
-        detail += f": those whose label scored under {limit}."
+        detail = f"The winning class scored under {limit}."
     claim = "a second look."
     tone = "warn" if n else "good"
     return _counted("review", tone, n, f"item deserves {claim}", f"items deserve {claim}", detail)
@@ -137,10 +163,11 @@ def _flags(result: Result) -> Finding:
     unjudged = int((table["flag"] == "too-few").sum())
     sentences = []
     if len(flagged):
-        kinds = flagged["flag"].value_counts().items()
+        kinds = [
+            f"{n:,} {CONDUCT[flag][n > 1]}" for flag, n in flagged.value_counts("flag").items()
+        ]
         share = percent(flagged["n_annotations"].sum() / len(result.data))
-        sentences.append(f"{listed([f'{n:,} {CONDUCT[flag]}' for flag, n in kinds])}.")
-        sentences.append(f"They gave {share} of all annotations.")
+        sentences.append(f"{listed(kinds)}. They gave {share} of all annotations.")
     if unjudged:
         sentences.append(f"There is too little evidence to judge {plural(unjudged, 'annotator')}.")
     detail = " ".join(sentences) or "Nobody appears to guess, copy or favour a class."
@@ -158,13 +185,13 @@ def _topics(result: Result, topics: Topics) -> Finding | None:
     gaps = np.nan_to_num(topics.accuracy[uneven] - overall[:, None]) * topics.verdict[uneven]
     row, topic = np.unravel_index(gaps.argmax(), gaps.shape)
     detail = (
-        f"For example, {clip(result.data.annotators[uneven[row]])} is right on "
-        f"{percent(topics.accuracy[uneven[row], topic])} of the texts with “"
-        f"{annotators.topic_name(topics, topic)}” and on {percent(overall[row])} overall."
+        f"{clip(result.data.annotators[uneven[row]])} is right {percent(overall[row])} of the "
+        f"time overall, but {percent(topics.accuracy[uneven[row], topic])} on the topic "
+        f"“{annotators.topic_name(topics, topic)}”."
     )
     claim = "clearly better on some topics than on others."
     claims = f"annotator does {claim}", f"annotators do {claim}"
-    return _counted("topics", "", len(uneven), *claims, detail)
+    return _counted("topics", "plain", len(uneven), *claims, detail)
 
 
 def _agreement(result: Result) -> Finding:
@@ -190,4 +217,6 @@ def _changes(result: Result) -> Finding | None:
     if ties:
         detail += f" On {count(ties)} of them the vote was tied."
     claim = "from a plain majority vote."
-    return _counted("changes", "", n, f"label differs {claim}", f"labels differ {claim}", detail)
+    return _counted(
+        "changes", "plain", n, f"label differs {claim}", f"labels differ {claim}", detail
+    )

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from annotrust.analysis.explanation import vote_weights
 from annotrust.core.arrays import Ints
 from annotrust.core.result import Result
 
@@ -56,7 +57,7 @@ def ballots(result: Result, items: Ints) -> Iterator[Ballot]:
 def _options(result: Result, item: int) -> list[Option]:
     data, probability = result.data, result.fit.posterior[item]
     rows = slice(data.offsets[item], data.offsets[item + 1])
-    weight = result.reliability[rows]
+    weight = vote_weights(result, item)
     order = np.argsort(-weight, kind="stable")
     annotator, label, weight = data.annotator[rows][order], data.label[rows][order], weight[order]
 
@@ -72,10 +73,10 @@ def _options(result: Result, item: int) -> list[Option]:
 
 
 def changed_items(result: Result) -> Ints:
-    """The items whose label is not the majority's: outvoted before tied, then surest first."""
+    """The items whose label is not the majority's: surest first, but ties and gold last."""
     voted, tied = result.majority
     items = np.flatnonzero((result.winners[0] != voted) & (voted >= 0))
-    return items[np.lexsort((-result.confidence[items], tied[items]))]
+    return items[np.lexsort((-result.confidence[items], tied[items], result.data.has_gold[items]))]
 
 
 def class_table(result: Result) -> pd.DataFrame:

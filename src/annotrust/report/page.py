@@ -4,11 +4,13 @@ from base64 import b64encode
 from collections.abc import Callable, Iterable
 from functools import cache
 from hashlib import sha256
+from math import log10
 from typing import Any, NamedTuple
 
 import jinja2
 from markupsafe import Markup
 
+from annotrust.analysis.agreement import measure
 from annotrust.analysis.topics import Topics, find_topics
 from annotrust.core.errors import plural
 from annotrust.core.result import Result
@@ -57,10 +59,12 @@ def render(result: Result) -> str:
         **_opening(result, topics),
         style=_asset("page.css"),
         script=_asset("page.js"),
+        agreement=measure(result.data).coefficients,
         classes=items.class_table(result),
         histogram=confidence.histogram(result),
         curve=confidence.review_curve(result),
         doubtful_errors=float((1 - result.confidence[doubtful]).sum()),
+        crowd=ranked[: TABLE.entries].dropna(subset="accuracy"),
         flags=ranked["flag"].value_counts(),
         table=_fill(
             lambda row: entry.row(row, row.code in carded),
@@ -142,14 +146,26 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    helpers = (plural, wording.percent, wording.count, wording.clip, axes.x, axes.y)
+    helpers = (
+        plural,
+        wording.percent,
+        wording.between,
+        wording.count,
+        wording.clip,
+        axes.x,
+        axes.y,
+        log10,
+    )
     environment.filters |= {helper.__name__: helper for helper in helpers}
     environment.globals |= {
         "share_axis": axes.share_axis,
         "count_axis": axes.count_axis,
+        "log_axis": axes.log_axis,
+        "TONES": annotators.TONES,
         "topic_name": annotators.topic_name,
         "SURE": confidence.SURE,
         "DOUBTFUL": confidence.DOUBTFUL,
+        "COEFFICIENTS": findings.COEFFICIENTS,
         "ZONES": findings.ZONES,
     }
     return environment

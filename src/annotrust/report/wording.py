@@ -15,6 +15,11 @@ def percent(share: float) -> str:
     return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
+def between(low: float, high: float) -> str:
+    """An interval in whole percentages, with one sign for both ends."""
+    return f"{100 * low:.0f}\N{EN DASH}{high:.0%}"
+
+
 def count(number: float) -> str:
     return f"{round(number):,}"
 
