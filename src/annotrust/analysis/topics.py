@@ -78,7 +78,9 @@ def judge(count: Floats, right: Floats, squares: Floats) -> Ints:
     hard topic makes nobody weak and a spammer, who does not notice it is hard, is not strong.
     """
     gap, variance = _log_odds_gap(right, count)
-    variance *= _dispersion(*(table.sum(axis=1, keepdims=True) for table in (count, right, squares)))
+    variance *= _dispersion(
+        *(table.sum(axis=1, keepdims=True) for table in (count, right, squares))
+    )
     crowd_gap, crowd_variance = _log_odds_gap(right.sum(axis=0) - right, count.sum(axis=0) - count)
     own, net = gap / np.sqrt(variance), (gap - crowd_gap) / np.sqrt(variance + crowd_variance)
     evidence = np.where(own * net > 0, np.minimum(abs(own), abs(net)), 0)

@@ -21,3 +21,8 @@ class ResultServices:
 
     def explain(self, result: Result, item: Any) -> pd.DataFrame:
         return explain(result, item)
+
+    def notebook_html(self, result: Result) -> str:
+        from annotrust.report import notebook_html
+
+        return notebook_html(result)
