@@ -6,13 +6,16 @@ ties are broken.
 """
 
 import numpy as np
+import pandas as pd
 
-from annotrust.core.annotations import NO_GOLD, Annotations
+from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Floats, Ints
 from annotrust.core.scores import split_wins
 
 SMALLEST_PROBABILITY = 1e-6
 CALIBRATION_BINS = 10
+RESAMPLES = 200
+Z_90 = 1.645
 
 
 def accuracy(probabilities: Floats, gold: Ints) -> float:
@@ -51,8 +54,20 @@ def score(probabilities: Floats, gold: Ints) -> dict[str, float]:
 
 def score_annotated(probabilities: Floats, data: Annotations) -> dict[str, float]:
     """Every metric on the items of `data` that have both gold and annotations."""
-    scored = (data.gold != NO_GOLD) & (data.per_item > 0)
+    scored = data.has_gold & (data.per_item > 0)
     return score(probabilities[scored], data.gold[scored])
+
+
+def with_intervals(probabilities: Floats, gold: Ints, seed: int = 0) -> pd.DataFrame:
+    """Per metric: its `value`, and `low` and `high` (90%) from a bootstrap over the items."""
+    rng = np.random.default_rng(seed)
+    draws = (rng.integers(len(gold), size=len(gold)) for _ in range(RESAMPLES))
+    resampled = pd.DataFrame(score(probabilities[rows], gold[rows]) for rows in draws)
+    # Resampling inflates ECE, so its percentiles could miss the value itself. Its spread is sound.
+    value, reach = pd.Series(score(probabilities, gold)), Z_90 * resampled.std()
+    ceiling = pd.Series(100.0, value.index).mask(value.index == "log_loss", np.inf)
+    low, high = (value - reach).clip(lower=0), (value + reach).clip(upper=ceiling)
+    return pd.DataFrame({"value": value, "low": low, "high": high}).rename_axis("metric")
 
 
 def _at(gold: Ints, table: Floats) -> Floats:

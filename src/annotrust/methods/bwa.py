@@ -1,7 +1,7 @@
 """Bayesian weighted average."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,12 +10,9 @@ from annotrust.core.arrays import Floats
 from annotrust.core.fit import Fit, Parameters
 from annotrust.engine.em import run_em
 from annotrust.methods.base import Context, Method
-from annotrust.methods.unsharded import (
-    observed,
-    overlap,
-    shares,
-    with_history,
-)
+from annotrust.methods.unsharded import observed, overlap, shares, with_history
+
+State = tuple[Floats, Parameters]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,48 +37,58 @@ class BWA(Method):
     tol: float = 1e-8
 
     def fit(self, data: Annotations, context: Context) -> Fit:
-        labelled = overlap(data)
-        voted, seen, n = shares(data, data.votes()), observed(data), max(len(data), 1)
+        answers, seen = Answers.of(data), observed(data)
+        per_item, total = answers.asked.sum(axis=1), max(answers.asked.sum(), 1)
+        voted = answers.with_gold(answers.yes.votes() / np.maximum(per_item, 1)[:, None])
         # The vote's own spread sets the prior error. Unanimous labels would make it zero.
-        spread = 4 * (1 - 1 / data.n_classes) * data.per_item @ (voted * (1 - voted)) / n
+        spread = 4 * (1 - 1 / data.n_classes) * per_item @ (voted * (1 - voted)) / total
         prior_error = self.strength * np.maximum(spread, 1e-6)
-        counts = self.strength + data.per_annotator[:, None]
+        counts = self.strength + answers.asked.sum(axis=0)[:, None]
 
-        def step(state: tuple[Floats, Parameters]) -> tuple[tuple[Floats, Parameters], float]:
-            scores = state[0]
-            errors = prior_error + _squared_errors(data, labelled, scores)
-            mean = scores[seen].sum(axis=0) / max(seen.sum(), 1)
+        def step(state: State) -> tuple[State, float]:
+            errors, scores = prior_error + answers.squared_errors(state[0]), state[0][seen]
+            mean = scores.sum(axis=0) / max(len(scores), 1)
             parameters = Parameters(
                 per_annotator={"precision": counts / errors},
                 shared={"mean": mean},
                 newcomer={"precision": self.strength / prior_error},
             )
-            loss = (counts * np.log(errors)).sum() + self.shrinkage * (
-                (scores[seen] - mean) ** 2
-            ).sum()
-            return (self._average(data, labelled, parameters), parameters), -loss / (2 * n)
+            loss = (counts * np.log(errors)).sum() + self.shrinkage * ((scores - mean) ** 2).sum()
+            return (self._average(answers, parameters), parameters), -loss / (2 * total)
 
         run = run_em(step, (voted, Parameters()), max_iter=self.max_iter, tol=self.tol)
         return with_history(self.predict(data, run.state[1]), run)
 
     def predict(self, data: Annotations, parameters: Parameters) -> Fit:
         return Fit(
-            posterior=shares(data, self._average(data, overlap(data), parameters)),
+            posterior=shares(data, self._average(Answers.of(data), parameters)),
             parameters=parameters,
             annotator_columns={"precision": parameters["precision"].mean(axis=1)},
         )
 
-    def _average(self, data: Annotations, labelled: Any, parameters: Parameters) -> Floats:
-        precision = parameters["precision"]
-        yes = self.shrinkage * parameters["mean"] + data.votes(
-            precision[data.annotator, data.label]
-        )
-        scores = yes / (self.shrinkage + labelled @ precision)
-        return np.where(data.has_gold[:, None], shares(data, scores), scores)
+    def _average(self, answers: "Answers", parameters: Parameters) -> Floats:
+        precision, yes = parameters["precision"], answers.yes
+        total = self.shrinkage * parameters["mean"] + yes.votes(precision[yes.annotator, yes.label])
+        return answers.with_gold(total / (self.shrinkage + answers.asked @ precision))
 
 
-def _squared_errors(data: Annotations, labelled: Any, scores: Floats) -> Floats:
-    """(annotator, class): every label taken as a no, then put right for the class it named."""
-    errors = labelled.T @ scores**2
-    np.add.at(errors, (data.annotator, data.label), 1 - 2 * scores[data.item, data.label])
-    return np.maximum(errors, 0)
+class Answers(NamedTuple):
+    """One yes or no per class from each annotator of an item, however often they labelled it."""
+
+    yes: Annotations
+    asked: Any
+    """Sparse (item, annotator)."""
+
+    @classmethod
+    def of(cls, data: Annotations) -> "Answers":
+        changes = np.diff([data.item, data.annotator, data.label], prepend=-1).any(axis=0)
+        return cls(data.select(changes), overlap(data).sign())
+
+    def with_gold(self, scores: Floats) -> Floats:
+        return np.where(self.yes.has_gold[:, None], shares(self.yes, scores), scores)
+
+    def squared_errors(self, scores: Floats) -> Floats:
+        """(annotator, class): every answer taken as a no, then put right where it was a yes."""
+        yes, errors = self.yes, self.asked.T @ scores**2
+        np.add.at(errors, (yes.annotator, yes.label), 1 - 2 * scores[yes.item, yes.label])
+        return np.maximum(errors, 0)

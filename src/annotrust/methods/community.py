@@ -72,7 +72,7 @@ class Community(Method):
         def step(state: State) -> tuple[State, float]:
             shared = self._pool(state)
             log_rows, _ = self._log_rows(shared)
-            fits = np.tensordot(state.counts.confusions, log_rows, [(1, 2), (1, 2)])
+            fits = np.tensordot(state.counts.confusions, log_rows, ((1, 2), (1, 2)))
             membership = scipy.special.softmax(fits, axis=1)
             tables = self._tables(shared, membership, words)
             log_likelihood, *counts = e_step(shard, tables)

@@ -45,7 +45,7 @@ class CrowdLab(Method):
         targets = voted * observed(data)[:, None]
         weights = classifier.train(inputs.matrix, targets, PENALTY)
         predicted = _own_or(data, lambda: _cross_validated(inputs.matrix, targets, context.rng()))
-        posterior = voted * (1 + predicted)  # The classifier breaks the vote's ties.
+        posterior: Floats = voted * (1 + predicted)  # The classifier breaks the vote's ties.
         for _ in range(2):
             parameters = _weigh(data, predicted, posterior.argmax(axis=1))
             posterior = _average(data, predicted, parameters)

@@ -13,7 +13,6 @@ from annotrust.engine.em import run_em
 from annotrust.methods.base import Context, Method
 from annotrust.methods.unsharded import settle_log_odds
 
-PRIOR_MEAN = 1.0
 MAX_STEP = 0.5  # Where the sigmoid is flat, a full Newton step would overshoot.
 
 
@@ -24,6 +23,14 @@ class State(NamedTuple):
     def log_odds(self, data: Annotations) -> Floats:
         """Per annotation, of being right."""
         return self.ability[data.annotator] * np.exp(self.log_ease)[data.item]
+
+
+class Priors(NamedTuple):
+    """The means of the normal priors, one for all or one each, and the log class shares."""
+
+    ability: Floats | float = 1.0
+    log_ease: Floats | float = 1.0
+    log_classes: Floats | float = 0.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,28 +47,28 @@ class GLAD(Method):
     tol: float = 1e-5
 
     def fit(self, data: Annotations, context: Context) -> Fit:
-        return self._infer(data, np.full(data.n_annotators, PRIOR_MEAN), learn=True)
+        return self._infer(data, Priors())
 
     def predict(self, data: Annotations, parameters: Parameters) -> Fit:
-        return self._infer(data, parameters["ability"], learn=False)
+        return self._infer(data, Priors(ability=parameters["ability"]), learn=False)
 
-    def _infer(self, data: Annotations, ability: Floats, *, learn: bool) -> Fit:
+    def _infer(self, data: Annotations, priors: Priors, *, learn: bool = True) -> Fit:
         def step(state: State) -> tuple[State, float]:
-            posterior, log_likelihood = _e_step(data, state)
-            log_prior = -sum(((values - PRIOR_MEAN) ** 2).sum() for values in state) / 2
+            posterior, objective = _e_step(data, state, priors)
             right = posterior[data.item, data.label]
             if learn:
-                state = state._replace(ability=_better_ability(data, state, right))
-            state = state._replace(log_ease=_better_ease(data, state, right))
-            return state, (log_likelihood + log_prior) / max(len(data), 1)
+                state = _better_ability(data, state, priors, right)
+            return _better_ease(data, state, priors, right), objective / max(len(data), 1)
 
-        start = State(ability, np.full(data.n_items, PRIOR_MEAN))
+        start = State(
+            np.full(data.n_annotators, priors.ability), np.full(data.n_items, priors.log_ease)
+        )
         run = run_em(step, start, max_iter=self.max_iter, tol=self.tol)
         abilities = {"ability": run.state.ability}
         return Fit(
-            posterior=_e_step(data, run.state)[0],
+            posterior=_e_step(data, run.state, priors)[0],
             parameters=Parameters(
-                per_annotator=abilities, newcomer={"ability": np.array(PRIOR_MEAN)}
+                per_annotator=abilities, newcomer={"ability": np.array(Priors().ability)}
             ),
             expected_accuracy=scipy.special.expit(run.state.log_odds(data)),
             item_columns={"difficulty": np.exp(-run.state.log_ease)},
@@ -71,24 +78,31 @@ class GLAD(Method):
         )
 
 
-def _e_step(data: Annotations, state: State) -> tuple[Floats, float]:
-    return settle_log_odds(data, state.log_odds(data), -np.log(data.n_classes))
+def _e_step(data: Annotations, state: State, priors: Priors) -> tuple[Floats, float]:
+    """The posterior, and the log likelihood plus the log priors, less constants."""
+    posterior, log_likelihood = settle_log_odds(data, state.log_odds(data), priors.log_classes)
+    offsets = state.ability - priors.ability, state.log_ease - priors.log_ease
+    return posterior, log_likelihood - sum(float(offset @ offset) for offset in offsets) / 2
 
 
-def _better_ability(data: Annotations, state: State, right: Floats) -> Floats:
-    slope = np.exp(state.log_ease)[data.item]
-    log_odds = state.ability[data.annotator] * slope
-    return _newton(state.ability, data.annotator, slope, log_odds, right)
+def _better_ability(data: Annotations, state: State, priors: Priors, right: Floats) -> State:
+    slope, offset = np.exp(state.log_ease)[data.item], state.ability - priors.ability
+    step = _newton(offset, data.annotator, slope, state.ability[data.annotator] * slope, right)
+    return state._replace(ability=state.ability + step)
 
 
-def _better_ease(data: Annotations, state: State, right: Floats) -> Floats:
-    log_odds = state.log_odds(data)
-    return _newton(state.log_ease, data.item, log_odds, log_odds, right)
+def _better_ease(data: Annotations, state: State, priors: Priors, right: Floats) -> State:
+    log_odds, offset = state.log_odds(data), state.log_ease - priors.log_ease
+    step = _newton(offset, data.item, log_odds, log_odds, right)
+    return state._replace(log_ease=state.log_ease + step)
 
 
-def _newton(values: Floats, owner: Ints, slope: Floats, log_odds: Floats, right: Floats) -> Floats:
-    """One step for every value at once. `slope` is how fast each annotation's odds follow it."""
+def _newton(offset: Floats, owner: Ints, slope: Floats, log_odds: Floats, right: Floats) -> Floats:
+    """A step for each of many values, which lie `offset` from the mean of their prior.
+
+    Each annotation's `log_odds` follow the value of its `owner` with the given `slope`.
+    """
     expected = scipy.special.expit(log_odds)
-    gradient = np.bincount(owner, (right - expected) * slope, len(values)) - (values - PRIOR_MEAN)
-    curvature = np.bincount(owner, expected * (1 - expected) * slope**2, len(values)) + 1
-    return values + np.clip(gradient / curvature, -MAX_STEP, MAX_STEP)
+    gradient = np.bincount(owner, (right - expected) * slope, len(offset)) - offset
+    curvature = np.bincount(owner, expected * (1 - expected) * slope**2, len(offset)) + 1
+    return np.clip(gradient / curvature, -MAX_STEP, MAX_STEP)

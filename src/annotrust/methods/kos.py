@@ -49,7 +49,7 @@ class KOS(Method):
             new /= np.abs(new).max(initial=0) or 1  # It would overflow; its scale means nothing.
             return new, -float(np.abs(new - trust).sum()) / max(len(data), 1)
 
-        start = context.rng().normal(1, 1, len(data))
+        start: Floats = context.rng().normal(1, 1, len(data))
         run = run_em(step, start, max_iter=self.max_iter, tol=UNCHANGED)
         weights = data.sum_by_annotator(run.state) / np.maximum(data.per_annotator, 1)
         fit = _vote(data, run.state, as_parameters(data, weights))

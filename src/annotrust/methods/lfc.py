@@ -1,7 +1,8 @@
 """Learning from crowds."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+
+import numpy as np
 
 from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Floats
@@ -61,7 +62,7 @@ class LFC(Method):
             return self._annotators.fit(data, context)
         inputs, shard, seen = classifier.Inputs.of(data), whole(data), observed(data)[:, None]
 
-        def step(state: tuple[Counts, Any]) -> tuple[tuple[Counts, Floats], float]:
+        def step(state: tuple[Counts, Floats]) -> tuple[tuple[Counts, Floats], float]:
             weights = classifier.train(
                 inputs.matrix, shard.posterior * seen, self.penalty, state[1]
             )
@@ -69,7 +70,8 @@ class LFC(Method):
             log_likelihood, *counts = e_step(shard, tables)
             return (Counts(*counts), weights), (log_likelihood + tables.penalty) / max(len(data), 1)
 
-        run = run_em(step, (count_votes(shard), None), max_iter=self.max_iter, tol=self.tol)
+        blank: Floats = np.zeros((inputs.matrix.shape[1], data.n_classes))
+        run = run_em(step, (count_votes(shard), blank), max_iter=self.max_iter, tol=self.tol)
         counts, weights = run.state
         learned = counts.as_parameters()
         parameters = replace(learned, shared={**learned.shared, **inputs.space, "weights": weights})

@@ -89,7 +89,8 @@ class BeliefPropagation(Method):
             new = scipy.special.logit(accuracy)
             return new, -float(np.abs(new - trust).sum()) / max(len(data), 1)
 
-        run = run_em(step, np.ones(len(data)), max_iter=self.max_iter, tol=self.tol)
+        start: Floats = np.ones(len(data))
+        run = run_em(step, start, max_iter=self.max_iter, tol=self.tol)
         accuracy = scipy.special.softmax(beliefs(run.state)[0], axis=1) @ nodes
         return Fit(
             posterior=settle(data, data.votes(run.state))[0],
