@@ -1,40 +1,126 @@
 """`read`: any supported input to `Annotations`."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
-import numpy as np
 import pandas as pd
 
 from annotrust.core.annotations import Annotations
-from annotrust.core.content import Content
 from annotrust.core.encoding import Repeats, encode_annotations
-from annotrust.core.ids import encode, locate
+from annotrust.core.errors import InputError, SettingError, preview
+from annotrust.core.progress import stage
+from annotrust.io.formats import read_votes
+from annotrust.io.gold import with_gold, without_gold
+from annotrust.io.items import text_columns, with_item_table
+from annotrust.io.options import Limits, ReadOptions
+from annotrust.io.tables import Table, load_table, paths_in
+from annotrust.io.vectors import with_embeddings, with_probabilities
+from annotrust.io.votes import to_annotations
 
 
 def read(
-    source: Any, *, items: Any = None, gold: Any = None, repeats: Repeats = "distinct"
+    source: Any,
+    *,
+    items: Any = None,
+    gold: Any = None,
+    embeddings: Any = None,
+    probabilities: Any = None,
+    format: str | None = None,
+    question: str | None = None,
+    item: str | None = None,
+    annotator: str | Sequence[str] | None = None,
+    label: str | None = None,
+    text: str | Literal[False] | None = None,
+    text_pair: str | None = None,
+    repeats: Repeats = "distinct",
+    merge_labels: bool = True,
+    encoding: str | None = None,
+    limits: Mapping[str, int] | None = None,
 ) -> Annotations:
-    """Read a long table of `item`, `annotator` and `label`, with optional content and gold."""
-    data = source
-    if not isinstance(data, Annotations):
-        frame = _table(source)
-        data = encode_annotations(frame.item, frame.annotator, frame.label, repeats=repeats)
-    if items is not None:
-        table = _table(items).set_index("item")
-        data = data.with_items(encode(data.items.append(table.index), "item")[1])
-        texts = {c: table.pop(c).to_numpy(object) for c in ("text", "text_pair") if c in table}
-        numbers = table.to_numpy(float) if table.shape[1] else None
-        content = Content(numbers=numbers, number_names=tuple(table.columns), **texts)
-        data = replace(data, content=content.take(locate(data.items, table.index)))
-    if gold is not None:
-        table = _table(gold)
-        known = np.append(locate(table.label, data.classes), -1).astype(np.int32)
-        data = replace(data, gold=known[locate(data.items, pd.Index(table.item))])
+    """Read annotations from a table or a tool's export, with what is known about the items.
+
+    Parameters
+    ----------
+    source
+        A path (`-` is standard input), a DataFrame, a list of them, or `Annotations` to add to.
+        With None, there are only `items`.
+    items
+        A table with `item` and any of `text`, `text_pair` and numeric columns.
+    gold
+        Known labels: a table with `item` and `label`, a Series or a dict. They replace an export's
+        own gold, which False ignores.
+    embeddings, probabilities
+        Your own vectors, or out-of-sample class probabilities: a table keyed by item, or an array
+        with a row for each row of `items`.
+    format
+        Recognised from the content, except for the headerless `mace` and `snorkel`.
+    question
+        Which question to read, where there are several.
+    item, annotator, label, text, text_pair
+        The columns or fields to use, where their names do not tell. Several names for `annotator`
+        are the columns of a wide table. `text=False` ignores the texts in `source`.
+    repeats
+        When one annotator answered one item more than once, keep each `distinct` answer once,
+        `all` of them, or the `first` or `last`.
+    merge_labels
+        Whether labels that differ only by case, space, Unicode form or `.0` are one class.
+    encoding
+        The encoding of files that are not Unicode. By default it is guessed, with a warning.
+    limits
+        Changes to `cell_size`, `json_depth`, `unpacked_size` and `classes`.
+    """
+    several = pd.api.types.is_list_like(annotator)
+    options = ReadOptions(
+        format=format,
+        question=None if question is None else str(question),
+        item=item,
+        annotators=() if annotator is None else tuple(annotator) if several else (annotator,),
+        label=label,
+        text=text,
+        text_pair=text_pair,
+        merge_labels=merge_labels,
+        encoding=encoding,
+        limits=Limits.changed(limits),
+    )
+    with stage("Reading"):
+        table = None if items is None else load_table(items, "items", options)
+        data = _annotations(source, table, options, repeats, use_gold=gold is None)
+        if table is not None:
+            data = with_item_table(data, table, options)
+        if gold is not None:
+            data = without_gold(data) if gold is False else with_gold(data, gold, options)
+        if embeddings is not None:
+            data = with_embeddings(data, embeddings, table, options)
+        if probabilities is not None:
+            data = with_probabilities(data, probabilities, table, options)
+    if paths := paths_in(source, items, gold, embeddings, probabilities):
+        return replace(
+            data, source={**data.source, "paths": [*data.source.get("paths", ()), *paths]}
+        )
     return data
 
 
-def _table(source: Any) -> pd.DataFrame:
-    if isinstance(source, pd.DataFrame):
+def _annotations(
+    source: Any, items: Table | None, options: ReadOptions, repeats: Repeats, *, use_gold: bool
+) -> Annotations:
+    if source is None and items is None:
+        raise InputError("There is nothing to read. Pass annotations, items or both.")
+    if source is None:
+        nothing = pd.Series([], dtype=object)
+        return encode_annotations(nothing, nothing, nothing)
+    if isinstance(source, Annotations):
+        late = {"format": options.format, "question": options.question, "label": options.label}
+        if given := [name for name, value in late.items() if value] + ["repeats"] * (
+            repeats != "distinct"
+        ):
+            raise SettingError(
+                f"These annotations are already read. Pass {preview(given)} to read."
+            )
         return source
-    return pd.read_csv(source, dtype=str, keep_default_na=False)
+    if items is not None and (texts := text_columns(items, options)):
+        # The items table has the texts, so the annotations need not have those columns too.
+        own_text = False if options.text is False else None
+        options = replace(options, text=own_text, guess_text=False)
+        options = replace(options, text_pair=None) if "text_pair" in texts else options
+    return to_annotations(read_votes(source, options), options, repeats=repeats, use_gold=use_gold)

@@ -1,0 +1,63 @@
+"""One reader per format. A table's format is recognised from its columns."""
+
+from collections import defaultdict
+from dataclasses import replace
+from typing import Any
+
+from annotrust.core.errors import SettingError, check_choice, preview
+from annotrust.io.formats.appen import APPEN
+from annotrust.io.formats.argilla import ARGILLA
+from annotrust.io.formats.doccano import DOCCANO
+from annotrust.io.formats.export import Tool, read_export
+from annotrust.io.formats.generic import read_generic
+from annotrust.io.formats.label_studio import LABEL_STUDIO
+from annotrust.io.formats.lewidi import LEWIDI
+from annotrust.io.formats.mturk import MTURK
+from annotrust.io.formats.prodigy import PRODIGY
+from annotrust.io.formats.toloka import TOLOKA
+from annotrust.io.formats.wide import read_matrix
+from annotrust.io.formats.zooniverse import ZOONIVERSE
+from annotrust.io.options import ReadOptions
+from annotrust.io.tables import Table, load_tables
+from annotrust.io.votes import Votes
+
+_ALL = (LABEL_STUDIO, MTURK, TOLOKA, PRODIGY, ARGILLA, DOCCANO, APPEN, ZOONIVERSE, LEWIDI)
+TOOLS = {tool.name: tool for tool in _ALL}
+MATRICES = ("mace", "snorkel")
+FORMATS = ("long", "wide", *MATRICES, *TOOLS)
+
+
+def read_votes(source: Any, options: ReadOptions) -> list[Votes]:
+    """The votes in each table of `source`."""
+    if options.format is not None:
+        check_choice("format", options.format, FORMATS)
+    tables = load_tables(source, "annotations", options, header=options.format not in MATRICES)
+    if options.format in MATRICES and len(tables) > 1:
+        raise SettingError(f"A {options.format} matrix has no ids to join files by. Pass one file.")
+    by_tool: dict[Tool | None, list[Table]] = defaultdict(list)
+    for table in tables:
+        by_tool[_tool(table, options)].append(table)
+    parts = []
+    for tool, own in by_tool.items():
+        if tool is not None:
+            votes = read_export(tool, own, options)
+        elif options.format in MATRICES:
+            votes = [read_matrix(table, options) for table in own]
+        else:
+            votes = [read_generic(table, options, alone=len(tables) == 1) for table in own]
+        for table, part in zip(own, votes, strict=True):
+            parts.append(replace(part, warnings=[*table.warnings, *part.warnings]))
+    return parts
+
+
+def _tool(table: Table, options: ReadOptions) -> Tool | None:
+    if options.format in TOOLS:
+        if table.columns and not TOOLS[options.format].recognises(table):
+            raise table.error(
+                f"this is no {options.format} export: it has {preview(table.columns, 10)}. "
+                "Leave the format out, to have it recognised."
+            )
+        return TOOLS[options.format]
+    if options.format is not None or options.annotators:
+        return None
+    return next((tool for tool in _ALL if tool.recognises(table)), None)

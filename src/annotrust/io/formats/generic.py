@@ -1,0 +1,117 @@
+"""Plain tables: long (a row per annotation), wide (a column per annotator), or one person's."""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from annotrust.core.errors import preview
+from annotrust.io import columns
+from annotrust.io.formats import wide
+from annotrust.io.formats.choices import CHOOSE_QUESTION, no_question_warnings
+from annotrust.io.options import ReadOptions
+from annotrust.io.tables import Table
+from annotrust.io.votes import Votes
+
+
+def read_generic(table: Table, options: ReadOptions, *, alone: bool) -> Votes:
+    """Read a table in any layout. One that is not `alone` may be an annotator's own."""
+    texts = _text_columns(table, options)
+    if options.format == "wide" or len(options.annotators) > 1:
+        return wide.read_wide(table, texts, options)
+    item = table.find("item", options.item)
+    annotator = table.find("annotator", next(iter(options.annotators), None), besides=[item])
+    taken = [item, annotator, *texts.values()]
+    label = _label_column(table, taken, options)
+    if annotator is not None and label is None and _is_wide_with_a_namesake(table, item, options):
+        annotator = None
+    others = table.filled(column for column in table.columns if column not in taken)
+    others = [c for c in others if not (columns.is_id(c) or columns.has_role(c, "remark", "gold"))]
+    own = annotator is None and not alone and bool(table.owner)
+    if label is None and len(others) == 1 and (own or annotator is not None):
+        label = others[0]
+
+    if annotator is None and label is None and options.format != "long":
+        return wide.read_wide(table, texts, options)
+    if annotator is None and not own:
+        raise table.lacks(
+            "annotator",
+            " For a column per annotator, name each that way, or pass format='wide' (--format). "
+            "For a file per annotator, pass all the files together.",
+        )
+    if label is None:
+        raise table.lacks("label", f" {CHOOSE_QUESTION}" if others else "")
+    if item is None and "text" not in texts:
+        raise table.lacks("item")
+    names = {
+        "item": texts["text"] if item is None else item,
+        "annotator": annotator,
+        "label": label,
+    }
+    return _read_long(table, names, texts, options)
+
+
+def _text_columns(table: Table, options: ReadOptions) -> dict[str, Any]:
+    if options.text is False:
+        return {}
+    chosen = {"text": options.text, "text_pair": options.text_pair}
+    found = {kind: table.find(kind, name) for kind, name in chosen.items()}
+    return {kind: column for kind, column in found.items() if column is not None}
+
+
+def _label_column(table: Table, taken: list[Any], options: ReadOptions) -> Any:
+    if options.label is None and options.question is not None:
+        return next(iter(columns.matching(table.columns, options.question)), None) or table.find(
+            "label", besides=taken
+        )
+    return table.find("label", options.label, besides=taken)
+
+
+def _is_wide_with_a_namesake(table: Table, item: Any, options: ReadOptions) -> bool:
+    """One of a wide table's annotators may be called `model` or `judge`."""
+    if options.annotators or options.format or item is None or not table.cells(item).is_unique:
+        return False
+    others = [column for column in table.columns if column != item]
+    return table.find("annotator") in wide.sharing_labels(table, others)
+
+
+def _read_long(
+    table: Table, names: dict[str, Any], texts: dict[str, Any], options: ReadOptions
+) -> Votes:
+    used = [*names.values(), *texts.values()]
+    warnings = []
+    if (asked := table.find("question", besides=used)) is not None:
+        table = _one_question(table, asked, names["item"], options.question)
+    elif not columns.matching([names["label"]], options.question):
+        warnings = no_question_warnings(table, options)
+    label = table.cells(names["label"])
+    given = label.notna().to_numpy()
+    item = table.ids(names["item"], "item", needed=given)
+    annotator = table.owner
+    if names["annotator"] is not None:
+        annotator = table.ids(names["annotator"], "annotator", needed=given)
+    return Votes(
+        name=table.name,
+        answers=pd.DataFrame({"item": item, "annotator": annotator, "label": label}, copy=False),
+        items=wide.item_texts(table, item, texts) if texts else None,
+        warnings=warnings + wide.unused_warnings(table, [*used, asked], options),
+        facts={"format": "long"} | ({} if options.label is not None else _question(names["label"])),
+    )
+
+
+def _question(label: Any) -> dict[str, str]:
+    return {} if columns.has_role(label, "label") else {"question": str(label)}
+
+
+def _one_question(table: Table, column: Any, item: Any, wanted: str | None) -> Table:
+    """A `question` column that varies within an item holds questions that must not be pooled."""
+    asked = table.cells(column)
+    questions = sorted(asked.dropna().unique(), key=str)
+    if chosen := columns.matching(questions, wanted) if wanted is not None else []:
+        return replace(
+            table, frame=table.frame[(asked == chosen[0]).to_numpy(bool, na_value=False)]
+        )
+    pairs = pd.DataFrame({"item": table.cells(item), "asked": asked}).dropna().drop_duplicates()
+    if wanted is not None or pairs["item"].duplicated().any():
+        raise table.error(f"it has the questions {preview(questions, 30)}. {CHOOSE_QUESTION}")
+    return table

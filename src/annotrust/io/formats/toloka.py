@@ -1,0 +1,31 @@
+"""Toloka's results."""
+
+from collections.abc import Iterator
+
+from annotrust.io.formats.export import Answer, Tool, prefixed
+from annotrust.io.tables import Record, Table, spell
+
+
+def _recognises(table: Table) -> bool:
+    kinds = {str(column).partition(":")[0] for column in table.columns if ":" in str(column)}
+    return {"INPUT", "OUTPUT"} <= kinds
+
+
+def _answers(record: Record, table: Table) -> Iterator[Answer]:
+    inputs = prefixed(record, "INPUT:")
+    status = record.get("ASSIGNMENT:status", "approved").strip().lower()
+    if table.has("ASSIGNMENT:task_id"):
+        item = record["ASSIGNMENT:task_id"]
+    else:
+        item = " | ".join(spell(inputs[name]) for name in sorted(inputs))
+    yield Answer(
+        item=item,
+        annotator=record["ASSIGNMENT:worker_id"],
+        values=prefixed(record, "OUTPUT:"),
+        fields={k: v for k, v in inputs.items() if not table.has(f"OUTPUT:{k}")},
+        gold=prefixed(record, "GOLDEN:"),
+        skip=None if status in ("approved", "accepted", "submitted") else status,
+    )
+
+
+TOLOKA = Tool(name="toloka", recognises=_recognises, answers=_answers)

@@ -1,0 +1,60 @@
+"""The choices that a caller can make about reading, and the limits on what is read."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from numbers import Real
+from typing import Any, Literal
+
+from annotrust.core.errors import InputError, SettingError, check_choice
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """Far above real use, so that a wrong or hostile file fails before it fills the memory."""
+
+    cell_size: int = 10_000_000
+    json_depth: int = 100
+    unpacked_size: int = 2_000_000_000
+    classes: int = 10_000
+
+    @classmethod
+    def changed(cls, changes: Mapping[str, int] | None) -> Limits:
+        if not isinstance(changes, Mapping | None):
+            raise SettingError(f'limits must be a dict like {{"classes": 20000}}, not {changes!r}.')
+        for name, value in (changes or {}).items():
+            check_choice("A limit", name, [limit.name for limit in fields(cls)])
+            if not (isinstance(value, Real) and 1 <= float(value) < 2**62):
+                raise SettingError(f"The limit {name} must be a number from 1, not {value!r}.")
+        return cls(**{name: int(value) for name, value in (changes or {}).items()})
+
+    def check(self, name: str, found: int, problem: str) -> None:
+        """Refuse what is over a limit. `problem` says what was found, and where."""
+        if found > getattr(self, name):
+            raise self.refusal(name, problem)
+
+    def refusal(self, name: str, problem: str) -> InputError:
+        return InputError(
+            f"{problem}, over the {name} limit of {getattr(self, name):,}. If that is as intended, "
+            f"raise the limit (--limit {name}=N, or limits={{{name!r}: N}})."
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """The keywords of `annotrust.read` that readers need."""
+
+    format: str | None = None
+    question: str | None = None
+    item: Any = None
+    annotators: tuple[Any, ...] = ()
+    """The annotator column of a long table, or the annotators' columns of a wide one."""
+    label: Any = None
+    text: str | Literal[False] | None = None
+    text_pair: str | None = None
+    guess_text: bool = True
+    """Whether to look among an export's fields for one that holds the text."""
+    merge_labels: bool = True
+    encoding: str | None = None
+    limits: Limits = field(default_factory=Limits)
