@@ -17,6 +17,7 @@ from annotrust.core.version import __version__
 
 if TYPE_CHECKING:
     from annotrust.analysis.denoising import denoise
+    from annotrust.analysis.routing import route, settled
     from annotrust.api.aggregation import aggregate
     from annotrust.api.agreeing import agreement
     from annotrust.api.model import Model, load
@@ -36,6 +37,8 @@ _HOMES = {
     "load": "api.model",
     "load_result": "api.stored",
     "read": "api.reading",
+    "route": "analysis.routing",
+    "settled": "analysis.routing",
 }
 _SUBMODULES = ("compat", "datasets", "methods", "report", "simulate")
 
@@ -58,6 +61,8 @@ __all__ = [
     "load",
     "load_result",
     "read",
+    "route",
+    "settled",
 ]
 
 

@@ -66,7 +66,7 @@ def _hear(shards: Shards) -> tuple[Referee, Accuracy, pd.DataFrame]:
     if suspects.empty:
         return *apart, suspects
     together = judge(suspects)
-    copies = copying.confirmed(suspects, *together)
+    copies = copying.confirmed(suspects, shards, stride, *together)
     if copies.empty:
         return *apart, copies
     return *(together if len(copies) == len(suspects) else judge(copies)), copies

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from annotrust.engine.shards import Shard, Shards, Sums
 
 MIN_SHARED = 20
+MIN_OWN_SHARE = 0.2
 DOUBT = 0.005
 RATIO = 0.5  # Copiers differ at most this often, relative to independent annotators.
 
@@ -49,7 +50,9 @@ def suspects(shards: Shards, referee: Referee, stride: int) -> pd.DataFrame:
     return pairs[pairs["high"] < RATIO * by_habit]
 
 
-def confirmed(pairs: pd.DataFrame, referee: Referee, accuracy: Accuracy) -> pd.DataFrame:
+def confirmed(
+    pairs: pd.DataFrame, shards: Shards, stride: int, referee: Referee, accuracy: Accuracy
+) -> pd.DataFrame:
     """The suspects who make too many errors to agree so well, with their `expected` difference."""
     first, second = pairs["first"].to_numpy(), pairs["second"].to_numpy()
     shares = referee.class_shares
@@ -57,9 +60,14 @@ def confirmed(pairs: pd.DataFrame, referee: Referee, accuracy: Accuracy) -> pd.D
     both_wrong = referee.false_rate(first) * referee.false_rate(second) @ (1 - shares)
     expected = 1 - both_right - both_wrong
     # Independent annotators differ at least whenever exactly one of them is right.
-    ends = accuracy.quantile(0.05), accuracy.quantile(0.95)
+    ends = accuracy.quantile(DOUBT), accuracy.quantile(1 - DOUBT)
     least = np.min([_one_right(a[first], b[second]) for a in ends for b in ends], axis=0)
-    return pairs.assign(expected=expected)[pairs["high"] < RATIO * np.minimum(least, expected)]
+    # Their shared items may have been easier than their others.
+    errors = shards.sweep(_count_errors, stride)[0][first, second] / pairs["shared"].to_numpy()
+    too_close = pairs["high"] < RATIO * np.min([least, expected, errors], axis=0)
+    # Against a single outsider, two flawless annotators look just like two who copy.
+    witnessed = np.minimum(accuracy.own_share[first], accuracy.own_share[second]) > MIN_OWN_SHARE
+    return pairs.assign(expected=expected)[too_close & witnessed]
 
 
 def voices(pairs: pd.DataFrame, n_annotators: int) -> Ints:
@@ -71,6 +79,12 @@ def voices(pairs: pd.DataFrame, n_annotators: int) -> Ints:
 
 def _one_right(a: Floats, b: Floats) -> Floats:
     return a * (1 - b) + b * (1 - a)
+
+
+def _count_errors(shard: Shard, stride: int) -> Sums:
+    who, wrong = shard.votes.annotator, np.nan_to_num(1 - shard.state["checked"])
+    left, right = pair_rows(shard.votes, slice(None, None, stride))
+    return (sum_by_pair(wrong[left] + wrong[right], who[left], who[right], shard.n_annotators),)
 
 
 def _count_differences(shard: Shard, stride: int) -> Sums:

@@ -18,10 +18,10 @@ from annotrust.core.errors import plural
 
 MIN_CHECKED = 10
 MAX_WIDTH = 0.5  # A wider interval says too little for any flag.
-SPAMMER_SKILL = 0.3
+SPAMMER_SKILL = 1 / 3
 EXPERT_SKILL = 0.5
 BIAS = 0.1
-Z_INTERVAL = 1.645  # The 90% interval.
+Z_INTERVAL = 1.96
 Z_STRICT = 3.09  # One in a thousand, for lines that blameless annotators stand right on.
 
 Finding = tuple[str, str]
@@ -59,6 +59,10 @@ class Case:
         )
         if n < MIN_CHECKED or high[j] - low[j] > MAX_WIDTH:
             return "too-few", f"{found}: too little evidence to judge."
+        if self._is_selective(j):
+            return "ok", f"{found}. Gives one class only, but picks the items that it fits."
+        if self._only_rules:
+            return "too-few", f"{found}, but everyone gives one class only."
         chance, skill, error = (column[j] for column in self._skill)
         guessing = f"guessing would give {chance:.0%}"
         if skill + Z_STRICT * error < 0:
@@ -95,8 +99,22 @@ class Case:
         variance = np.maximum(chance + chance**2 - moving, 0) + 1 / n
         return chance, gain / room, np.sqrt(variance / self.accuracy.size) / room
 
+    def _is_selective(self, j: int) -> bool:
+        """Whether they work like a labelling rule, whose skill lies in when it abstains."""
+        if not self.referee.one_class[j]:
+            return False
+        share = self.referee.class_shares[self.referee.record.given[j].argmax()]
+        error = np.sqrt(share * (1 - share) / self.accuracy.size[j])
+        return bool(self.accuracy.mean[j] > share + Z_STRICT * error)
+
+    @cached_property
+    def _only_rules(self) -> bool:
+        return bool(self.referee.one_class.all())
+
     def _has_specialty(self, j: int) -> bool:
         """Whether they recognise some class well, however they do on the others."""
+        if self.referee.one_class[j]:
+            return False
         who = np.array([j])
         return bool(
             (self.referee.hit_rate(who) - self.referee.false_rate(who)).max() > EXPERT_SKILL
@@ -110,7 +128,7 @@ class Case:
         excess = given - met - (1 - skill) * np.maximum(1 / len(self.classes) - met, 0)
         rows, favourite = np.arange(len(given)), excess.argmax(axis=1)
         error = np.sqrt((1 - self.accuracy.mean) / np.maximum(self.referee.n_checked, 1))
-        return favourite, excess[rows, favourite] - Z_STRICT * error
+        return favourite, excess[rows, favourite] - Z_INTERVAL * error
 
     def _favouritism(self, j: int) -> str:
         k, (given, met) = self._bias[0][j], self._shares

@@ -13,27 +13,31 @@ from annotrust.engine.shards import Shard, Shards, Sums
 # Two annotators alone cannot be told apart, but each has made between none and all of the errors
 # behind their disagreements. A Beta that has seen this many errors is about that wide.
 ERRORS_BETWEEN_TWO = 4.0
+# The class shares and the rates per class are estimates too, which matters as far as the truth
+# is inferred. Without this discount, simulated crowds were covered 88% of the time.
+LOST_TO_CLASS_RATES = 0.25
 
 
 class Accuracy(NamedTuple):
     mean: Floats
     size: Floats
     """The sum of the Beta's two parameters."""
+    own_share: Floats
+    """Near 0 for someone whose errors cannot be told from those of their only colleague."""
 
     def quantile(self, level: float) -> Floats:
         bound = special.betaincinv(self.mean * self.size, (1 - self.mean) * self.size, level)
         return np.asarray(bound)
 
-    @property
-    def deviation(self) -> Floats:
-        return np.sqrt(self.mean * (1 - self.mean) / (self.size + 1))
-
 
 def estimate_accuracy(shards: Shards, referee: Referee, stride: int) -> Accuracy:
     """Discount the referee's evidence, which takes the other annotators' accuracies as known."""
     floor = ERRORS_BETWEEN_TWO / np.maximum(referee.n_checked * (1 - referee.accuracy), 1)
-    kept = np.minimum(np.maximum(_own_share(shards, referee, stride), floor), 1)
-    return Accuracy(referee.accuracy, referee.evidence * kept + PRIOR_LABELS)
+    own_share = _own_share(shards, referee, stride)
+    kept = np.minimum(np.maximum(own_share, floor), 1)
+    inferred = 1 - referee.evidence / np.maximum(referee.n_checked, 1)
+    kept *= 1 - LOST_TO_CLASS_RATES * inferred
+    return Accuracy(referee.accuracy, referee.evidence * kept + PRIOR_LABELS, own_share)
 
 
 def _own_share(shards: Shards, referee: Referee, stride: int) -> Floats:
