@@ -12,6 +12,7 @@ import pandas as pd
 
 from annotrust.api.reading import read
 from annotrust.api.services import ResultServices
+from annotrust.api.stored import MODEL_FILE
 from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Floats
 from annotrust.core.errors import InputError, ModelFileError, SettingError, preview
@@ -21,8 +22,6 @@ from annotrust.core.result import Result
 from annotrust.io.archive import read_archive, write_archive
 from annotrust.io.atomic import write_file
 from annotrust.methods import Method, resolve
-
-MODEL_FILE = "model.annotrust"
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -70,6 +70,8 @@ def read(
     limits
         Changes to `cell_size`, `json_depth`, `unpacked_size` and `classes`.
     """
+    if source is None and items is None and embeddings is None and probabilities is None:
+        raise InputError("There is nothing to read. Pass annotations, items or both.")
     several = pd.api.types.is_list_like(annotator)
     options = ReadOptions(
         format=format,
@@ -94,18 +96,13 @@ def read(
             data = with_embeddings(data, embeddings, table, options)
         if probabilities is not None:
             data = with_probabilities(data, probabilities, table, options)
-    if paths := paths_in(source, items, gold, embeddings, probabilities):
-        return replace(
-            data, source={**data.source, "paths": [*data.source.get("paths", ()), *paths]}
-        )
-    return data
+    paths = paths_in(source, items, gold, embeddings, probabilities)
+    return replace(data, paths=(*data.paths, *paths)) if paths else data
 
 
 def _annotations(
     source: Any, items: Table | None, options: ReadOptions, repeats: Repeats, *, use_gold: bool
 ) -> Annotations:
-    if source is None and items is None:
-        raise InputError("There is nothing to read. Pass annotations, items or both.")
     if source is None:
         nothing = pd.Series([], dtype=object)
         return encode_annotations(nothing, nothing, nothing)

@@ -1,5 +1,6 @@
 """The parts of a `Result` that come from the layers above the core."""
 
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -7,6 +8,7 @@ import pandas as pd
 from annotrust.analysis.audit import annotator_table
 from annotrust.analysis.explanation import explain
 from annotrust.analysis.summary import summarize
+from annotrust.api.writing import write
 from annotrust.core.result import Result
 
 
@@ -21,6 +23,11 @@ class ResultServices:
 
     def explain(self, result: Result, item: Any) -> pd.DataFrame:
         return explain(result, item)
+
+    def write(self, result: Result, folder: Path, **options: Any) -> list[Path]:
+        from annotrust.report import render
+
+        return write(result, folder, render, **options)
 
     def notebook_html(self, result: Result) -> str:
         from annotrust.report import notebook_html

@@ -12,6 +12,7 @@ from annotrust.core.fit import Fit
 from annotrust.core.result import Result
 from annotrust.io.archive import read_archive, write_archive
 
+MODEL_FILE = "model.annotrust"
 RESULT_FILE = "result.annotrust"
 
 

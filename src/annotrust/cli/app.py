@@ -4,9 +4,12 @@ from typing import Annotated
 
 import typer
 
+from annotrust.cli import aggregate, datasets
 from annotrust.core.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app.command()(aggregate.aggregate)
+app.add_typer(datasets.app, name="datasets")
 
 
 def _show_version(asked: bool) -> None:

@@ -14,7 +14,7 @@ from annotrust.core.errors import SettingError
 Files = Annotated[
     list[Path],
     typer.Argument(
-        metavar="FILE...",
+        metavar="FILE",
         help="Tables or tools' exports, compressed or not. A dash reads standard input.",
         show_default=False,
     ),

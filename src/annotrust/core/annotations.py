@@ -41,6 +41,8 @@ class Annotations:
     warnings: tuple[str, ...] = ()
     source: Mapping[str, Any] = field(default_factory=dict)
     """JSON-ready facts about the input, such as its `format` and `question`."""
+    paths: tuple[str, ...] = ()
+    """The files that were read, which no output may replace."""
 
     def __post_init__(self) -> None:
         for codes in (self.item, self.annotator, self.label, self.gold):

@@ -5,6 +5,7 @@ a formula gets one more, so that the change can be undone exactly.
 """
 
 from collections.abc import Iterable
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -29,14 +30,14 @@ def unguard(text: pa.Array) -> pa.Array:
     return pc.if_else(pc.and_(pc.starts_with(text, "'"), _is_formula(rest)), rest, text)
 
 
-def formula_warnings(values: Iterable[str], table_format: str = "csv") -> list[str]:
-    """Say what writing `values` in this format does to the formulas among them, if anything."""
+def formula_warnings(columns: Iterable[Any], table_format: str = "csv") -> list[str]:
+    """Say what writing these columns of text does to the formulas in them, if anything."""
     fates = {
         "csv": "The CSV files have an apostrophe before each, so that it stays text; "
         "Parquet and JSON Lines (--tables) keep them exact.",
         "xlsx": "They are stored as text.",
     }
-    text = pa.array(values, pa.large_string())
+    text = pa.chunked_array([pa.array(c, pa.large_string()) for c in columns], pa.large_string())
     found = text.filter(_is_formula(text)).unique().to_pylist()
     if not found or table_format not in fates:
         return []

@@ -13,7 +13,7 @@ from annotrust.core.errors import plural, preview
 from annotrust.core.ids import locate
 from annotrust.io import columns
 from annotrust.io.gold import with_classes_for
-from annotrust.io.items import first_rows, item_ids
+from annotrust.io.items import extended, first_rows, item_ids
 from annotrust.io.labels import locate_classes
 from annotrust.io.numbers import numeric_columns
 from annotrust.io.options import ReadOptions
@@ -117,6 +117,8 @@ def _align(
     """The row of each of `data`'s items, or -1; with a warning about ids that do not pair up."""
     first = first_rows(table, item, Content(numbers=values))
     listed = pd.Index(item.to_numpy()[first], tupleize_cols=False)
+    if not data.n_items:
+        data = data.with_items(extended(data.items, listed))
     rows = np.append(first, -1)[locate(data.items, listed)]
     absent, spare = data.items[rows < 0], listed[locate(listed, data.items) < 0]
     if len(absent) == data.n_items:

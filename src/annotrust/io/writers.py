@@ -16,7 +16,7 @@ import pyarrow.csv
 from annotrust.core.errors import InputError, SettingError
 from annotrust.io.formulas import guard, unguard
 
-PIECE_CELLS = 2**21
+PIECE_CELLS = 2**23
 XLSX_ROWS, XLSX_COLUMNS, XLSX_CELL = 1_048_576, 16_384, 32_767
 ID_COLUMNS = ("item", "annotator", "label", "majority_label")
 
@@ -103,12 +103,18 @@ def _write_csv(path: Path, schema: pa.Schema, pieces: Iterable[pa.Table]) -> Non
     with path.open("wb") as file:
         file.write(header.getvalue().removesuffix("\r\n").encode() + b"\n")
         for piece in pieces:
-            columns = [guard(column) if _is_text(column) else column for column in piece.columns]
+            columns = [_for_csv(column) for column in piece.columns]
             # Arrow quotes all text or none. A spreadsheet may also split at a semicolon or tab.
             special = (pc.match_substring_regex(c, '[",;\t\r\n]') for c in columns if _is_text(c))
             quoting = "needed" if any(pc.any(found).as_py() for found in special) else "none"
             options = pa.csv.WriteOptions(include_header=False, quoting_style=quoting)
             pa.csv.write_csv(pa.table(columns, schema.names), file, options)
+
+
+def _for_csv(column: pa.Array) -> pa.Array:
+    if pa.types.is_boolean(column.type):
+        return pc.if_else(column, "True", "False")
+    return guard(column) if _is_text(column) else column
 
 
 def _write_parquet(path: Path, schema: pa.Schema, pieces: Iterable[pa.Table]) -> None:

@@ -1,0 +1,135 @@
+"""`annotrust aggregate`: the main job, and what it says when it is done."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from annotrust.cli import console
+from annotrust.cli.options import (
+    Files,
+    MethodName,
+    Out,
+    Quiet,
+    Seed,
+    Settings,
+    parse_settings,
+    reading_options,
+)
+from annotrust.core.errors import plural, preview
+
+if TYPE_CHECKING:
+    from annotrust.core.result import Result
+
+SHOWN_ANNOTATORS = 5
+
+Tables = Annotated[str, typer.Option(metavar="KIND", help="csv, parquet, jsonl or xlsx.")]
+Export = Annotated[
+    list[str] | None,
+    typer.Option(metavar="TOOL", help="Also write label-studio predictions or mace's files."),
+]
+
+
+@reading_options
+def aggregate(
+    files: Files,
+    out: Out,
+    method: MethodName = "auto",
+    settings: Settings = None,
+    seed: Seed = 0,
+    tables: Tables = "csv",
+    export: Export = None,
+    quiet: Quiet = False,
+    *,
+    reading: dict[str, Any],
+) -> None:
+    """Infer each item's true label, and how far each annotation can be trusted.
+
+    \b
+    Examples:
+      annotrust aggregate export.json --out results
+      annotrust aggregate labels.csv --items texts.csv --gold gold.csv --out results
+      annotrust aggregate batch.csv --question sentiment --method mace --out results
+      annotrust aggregate ann.xlsx bob.xlsx cho.xlsx --tables xlsx --out results
+    """
+    import annotrust
+    from annotrust.api.writing import check_output
+    from annotrust.io.tables import paths_in
+    from annotrust.methods import resolve
+
+    chosen = resolve(method, **parse_settings(settings))
+    inputs = paths_in(files, *(value for value in reading.values() if isinstance(value, Path)))
+    check_output(out, tables=tables, export=export or (), inputs=inputs)
+    with console.progress(quiet):
+        result = annotrust.aggregate(files, method=chosen, seed=seed, **reading)
+        written = result.write(out, tables=tables, export=export or ())
+    if not quiet:
+        show_result(result, written)
+
+
+def show_result(result: Result, written: list[Path]) -> None:
+    """Print what was read, what was found, and where the files are."""
+    folder = written[0].parent
+    # The written summary also has the warnings about writing.
+    summary = json.loads((folder / "summary.json").read_text(encoding="utf-8"))
+    console.warn(summary["warnings"])
+    for topic, fact in _facts(result, summary).items():
+        console.say(f"{topic:<11}{fact}")
+    _show_annotators(result)
+    console.say(f"\nWrote {', '.join(path.name for path in written)} to {folder}")
+    console.say(f"Open {folder / 'report.html'} to look through the results.")
+
+
+def _facts(result: Result, summary: dict[str, Any]) -> dict[str, str]:
+    data, source = result.data, summary["source"]
+    n_items, errors = summary["n_items"], summary["expected_errors"]
+    origin = [source.get("format"), "question" in source and f"question {source['question']!r}"]
+    content = [
+        f"{kind} from {source[kind]!r}" if source.get(kind, kind) != kind else kind
+        for kind in data.content.parts()
+    ]
+    if summary["n_gold"]:
+        content.append(f"gold for {plural(summary['n_gold'], 'item')}")
+    facts = {
+        "Read": f"{plural(len(data), 'annotation')} of {plural(n_items, 'item')} by "
+        f"{plural(data.n_annotators, 'annotator')}"
+        + (f" ({', '.join(filter(None, origin))})" if any(origin) else ""),
+        "Classes": preview(summary["classes"], 8),
+        "Content": ", ".join(content),
+        "Agreement": ", ".join(
+            f"{name} {'undefined' if value is None else f'{value:.2f}'}"
+            for name, value in (
+                ("Krippendorff's alpha", summary["agreement"]["krippendorff_alpha"]),
+                ("Fleiss' kappa", summary["agreement"]["fleiss_kappa"]),
+            )
+        ),
+        "Labels": f"{summary['method']} differs from majority vote on "
+        f"{plural(summary['changed_from_majority'], 'item')}",
+    }
+    if summary["probabilistic"] and errors is not None:
+        about = f"about {errors:,.{0 if errors >= 10 else 1}f}"
+        facts["Errors"] = f"expect {about} wrong labels in {n_items:,} ({errors / n_items:.1%})"
+    return {topic: fact for topic, fact in facts.items() if fact}
+
+
+def _show_annotators(result: Result) -> None:
+    # By the top of the interval, so that a few unlucky answers do not head the list.
+    judged = result.annotators.dropna(subset="accuracy")
+    worst = judged.nsmallest(SHOWN_ANNOTATORS, "accuracy_high")
+    if len(worst) < 2:
+        return
+    console.say("\nLeast reliable annotators")
+    rows = [
+        (
+            str(row.Index)[:40],
+            f"{row.n_annotations:,}",
+            f"{row.accuracy:.0%}",
+            f"{row.accuracy_low:.0%} - {row.accuracy_high:.0%}",
+            row.flag,
+        )
+        for row in worst.itertuples()
+    ]
+    console.table(("annotator", "labels", "accuracy", "90% interval", "flag"), rows, indent=2)

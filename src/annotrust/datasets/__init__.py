@@ -1,0 +1,68 @@
+"""Public data sets, downloaded on request, checked and written in annotrust's layout."""
+
+import tomllib
+from dataclasses import dataclass
+from functools import cache, partial
+from importlib.resources import files
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from annotrust.core.errors import check_choice
+from annotrust.datasets.download import cache_folder, fetch
+from annotrust.datasets.layouts import LAYOUTS
+from annotrust.io.atomic import Writer, write_files
+from annotrust.io.writers import write_table
+
+__all__ = ["Dataset", "available", "get"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dataset:
+    """A data set's files, ready for `annotrust.read`. One that it does not have is None."""
+
+    name: str
+    credit: str
+    """Who made it, where it came from, and its licence."""
+    gold: Path
+    annotations: Path | None = None
+    items: Path | None = None
+
+
+def available() -> pd.DataFrame:
+    """Per data set: what it is `about`, the `bytes` to download and its `credit`."""
+    rows = [
+        (name, entry["about"], sum(file["size"] for file in entry["files"]), entry["credit"])
+        for name, entry in _catalogue().items()
+    ]
+    return pd.DataFrame(rows, columns=["name", "about", "bytes", "credit"]).set_index("name")
+
+
+def get(name: str, *, out: str | PathLike[str] | None = None) -> Dataset:
+    """Download a data set, unless it is cached, and write it into `out` or else the cache.
+
+    `ANNOTRUST_CACHE` moves the cache. `ANNOTRUST_DATA_URL` names a mirror, in place of the scheme
+    and host of each address.
+    """
+    check_choice("The data set", name, _catalogue())
+    entry = _catalogue()[name]
+    originals = [fetch(**file) for file in entry["files"]]
+    tables = LAYOUTS[entry["layout"]](*originals)
+    writers: dict[str, Writer] = {
+        f"{kind}.csv": partial(write_table, table=table) for kind, table in tables.items()
+    }
+    writers["SOURCE.md"] = lambda path: path.write_text(_source(name, entry), encoding="utf-8")
+    paths = write_files(cache_folder() / name if out is None else out, writers)
+    return Dataset(name=name, credit=entry["credit"], **dict(zip(tables, paths, strict=False)))
+
+
+@cache
+def _catalogue() -> dict[str, Any]:
+    return tomllib.loads((files(__name__) / "catalogue.toml").read_text(encoding="utf-8"))
+
+
+def _source(name: str, entry: dict[str, Any]) -> str:
+    originals = "".join(f"- {file['url']} (SHA-256 {file['sha256']})\n" for file in entry["files"])
+    return f"# {name}\n\n{entry['about']}. {entry['credit']}\n\nConverted from:\n\n{originals}"
