@@ -50,9 +50,10 @@ def explain(result: Result, item: Any) -> pd.DataFrame:
     return pd.concat(parts, axis=1)
 
 
-def vote_weights(result: Result, item: int) -> Floats:
-    """The `weight` of each vote on the item with this code, without building the table."""
-    return _weights(result, item, _evidence(result, item)[1])
+def prior_and_weights(result: Result, item: int) -> tuple[Floats, Floats]:
+    """The log prior of the item with this code and each vote's `weight`, without the table."""
+    prior, votes = _evidence(result, item)
+    return prior, _weights(result, item, votes)
 
 
 def _evidence(result: Result, item: int) -> tuple[Floats, Floats]:

@@ -42,7 +42,12 @@ class Topics:
     @property
     def accuracy(self) -> Floats:
         """NaN where an annotator has no annotations."""
-        return self.right / np.where(self.n_annotations > 0, self.n_annotations, np.nan)
+        return _share(self.right, self.n_annotations)
+
+    @property
+    def accuracy_elsewhere(self) -> Floats:
+        """The annotator's accuracy on all the other topics."""
+        return _share(_elsewhere(self.right), _elsewhere(self.n_annotations))
 
 
 def find_topics(result: Result) -> Topics | None:
@@ -85,12 +90,15 @@ def judge(count: Floats, right: Floats, squares: Floats) -> Ints:
     own, net = gap / np.sqrt(variance), (gap - crowd_gap) / np.sqrt(variance + crowd_variance)
     evidence = np.where(own * net > 0, np.minimum(abs(own), abs(net)), 0)
 
-    elsewhere = _elsewhere(count)
-    tested = np.minimum(count, elsewhere) >= MIN_ANNOTATIONS
-    difference = right / np.maximum(count, 1) - _elsewhere(right) / np.maximum(elsewhere, 1)
+    tested = np.minimum(count, _elsewhere(count)) >= MIN_ANNOTATIONS
+    difference = _share(right, count) - _share(_elsewhere(right), _elsewhere(count))
     found = np.zeros_like(tested)
     found[tested] = _discoveries(2 * special.ndtr(-evidence[tested]))
     return np.where(found & (abs(difference) >= MIN_GAP), np.sign(gap), 0).astype(int)
+
+
+def _share(right: Floats, count: Array) -> Floats:
+    return right / np.where(count > 0, count, np.nan)
 
 
 def _elsewhere(table: Array) -> Array:

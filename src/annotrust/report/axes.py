@@ -31,8 +31,9 @@ def count_axis(largest: float, *, exact: bool = False) -> Axis:
 
 
 def log_axis(smallest: float, largest: float) -> Axis:
-    """Counts by their common logarithm, with a margin on both sides."""
-    start, end = log10(smallest) - 0.2, log10(largest) + 0.2
+    """Counts by their common logarithm, over at least a factor of five."""
+    margin = max(0.15, (0.7 - log10(largest / smallest)) / 2)
+    start, end = log10(smallest) - margin, log10(largest) + margin
     leads = (1, 2, 5) if end - start < 2 else (1,)
     counts = [n * 10**power for power in range(10) for n in leads]
     ticks = [((log10(n) - start) / (end - start), _short(n)) for n in counts]

@@ -64,7 +64,7 @@ def headline(result: Result, check: Calibration | None) -> str:
         share = 1 - errors / n_items
         about = "Over 99%" if share >= 0.995 else f"About {share:.0%}"
         return f"{about} of {labels} should be right"
-    if not _can_compare(result):
+    if not can_compare(result):
         return f"Nothing here shows how good {labels} {'is' if n_items == 1 else 'are'}"
     clear = 1 - confidence.bands(result).doubtful / n_items
     return f"{percent(clear)} of {labels} won by a clear margin"
@@ -83,7 +83,8 @@ def findings(result: Result, check: Calibration | None, topics: Topics | None) -
     return [finding for finding in found if finding]
 
 
-def _can_compare(result: Result) -> bool:
+def can_compare(result: Result) -> bool:
+    """Whether any annotation could have been contradicted by another."""
     return result.data.n_classes > 1 and result.summary["agreement"]["raw_agreement"] is not None
 
 
@@ -91,7 +92,7 @@ def _overrules_model(result: Result, check: Calibration) -> bool:
     """Whether there is enough gold to go by, and the model has no estimate that fits it."""
     low, high = check.overall.interval
     fits = result.summary["probabilistic"] and low <= check.overall.confidence <= high
-    return check.overall.n_items >= MIN_GOLD and not (fits and _can_compare(result))
+    return check.overall.n_items >= MIN_GOLD and not (fits and can_compare(result))
 
 
 def _expected_errors(result: Result, check: Calibration | None) -> float | None:
@@ -99,7 +100,7 @@ def _expected_errors(result: Result, check: Calibration | None) -> float | None:
     if check and _overrules_model(result, check):
         like_gold = (data.per_item > 0) & ~data.has_gold
         return float(np.sum(1 - np.where(like_gold, check.overall.accuracy, result.confidence)))
-    if result.summary["probabilistic"] and _can_compare(result):
+    if result.summary["probabilistic"] and can_compare(result):
         return float(result.summary["expected_errors"])
     return None
 
@@ -114,7 +115,7 @@ def _errors(result: Result, check: Calibration | None) -> Finding | None:
         return None
     section, detail = "confidence", "This is the model's own estimate."
     if check is None:
-        detail += " It cannot see mistakes that most annotators share; gold labels would."
+        detail += " Gold labels (known answers) would put it to the test."
     elif _overrules_model(result, check):
         section, detail = "gold", "This goes by how the gold items fared."
         if result.summary["probabilistic"]:
@@ -141,7 +142,7 @@ def _gold(result: Result, check: Calibration) -> Finding:
 
 
 def _review(result: Result) -> Finding | None:
-    if not _can_compare(result):
+    if not can_compare(result):
         return None
     doubts = 1 - result.confidence[confidence.doubtful_items(result)]
     limit, n = percent(confidence.DOUBTFUL), len(doubts)
@@ -149,7 +150,7 @@ def _review(result: Result) -> Finding | None:
         detail = f"No label has less than {limit} confidence."
     elif result.summary["probabilistic"]:
         share = percent(doubts.sum() / result.summary["expected_errors"])
-        detail = f"Under {limit} confidence, and with {share} of the errors that the model expects."
+        detail = f"Labels under {limit} confidence hold {share} of the errors the model expects."
     else:
         detail = f"The winning class scored under {limit}."
     claim = "a second look."
@@ -178,20 +179,19 @@ def _flags(result: Result) -> Finding:
 
 
 def _topics(result: Result, topics: Topics) -> Finding | None:
-    uneven = np.flatnonzero(topics.verdict.any(axis=1))
-    if not len(uneven):
+    n_uneven = int(topics.verdict.any(axis=1).sum())
+    if not n_uneven:
         return None
-    overall = topics.right[uneven].sum(axis=1) / topics.n_annotations[uneven].sum(axis=1)
-    gaps = np.nan_to_num(topics.accuracy[uneven] - overall[:, None]) * topics.verdict[uneven]
-    row, topic = np.unravel_index(gaps.argmax(), gaps.shape)
+    gaps = np.nan_to_num(topics.accuracy - topics.accuracy_elsewhere) * topics.verdict
+    who, topic = np.unravel_index(gaps.argmax(), gaps.shape)
     detail = (
-        f"{clip(result.data.annotators[uneven[row]])} is right {percent(overall[row])} of the "
-        f"time overall, but {percent(topics.accuracy[uneven[row], topic])} on the topic "
-        f"“{annotators.topic_name(topics, topic)}”."
+        f"{clip(result.data.annotators[who])} is right {percent(topics.accuracy[who, topic])} of "
+        f"the time on texts like “{annotators.topic_name(topics, int(topic))}”, and "
+        f"{percent(topics.accuracy_elsewhere[who, topic])} on the rest."
     )
     claim = "clearly better on some topics than on others."
     claims = f"annotator does {claim}", f"annotators do {claim}"
-    return _counted("topics", "plain", len(uneven), *claims, detail)
+    return _counted("topics", "plain", n_uneven, *claims, detail)
 
 
 def _agreement(result: Result) -> Finding:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from annotrust.analysis.explanation import vote_weights
+from annotrust.analysis.explanation import prior_and_weights
 from annotrust.core.arrays import Ints
 from annotrust.core.result import Result
 
@@ -27,6 +27,8 @@ class Option(NamedTuple):
 
     label: Any
     probability: float
+    head_start: float
+    """How far the prior puts it ahead of the other options, on the scale of the weights."""
     votes: list[Vote]
     n_votes: int
 
@@ -57,19 +59,30 @@ def ballots(result: Result, items: Ints) -> Iterator[Ballot]:
 def _options(result: Result, item: int) -> list[Option]:
     data, probability = result.data, result.fit.posterior[item]
     rows = slice(data.offsets[item], data.offsets[item + 1])
-    weight = vote_weights(result, item)
-    order = np.argsort(-weight, kind="stable")
-    annotator, label, weight = data.annotator[rows][order], data.label[rows][order], weight[order]
-
-    leading = [result.winners[0][item], result.majority[0][item]]
-    others = np.union1d(label, np.flatnonzero(probability >= NOTABLE))
-    ranking = [*leading, *others[np.argsort(-probability[others], kind="stable")]]
+    annotator, label = data.annotator[rows], data.label[rows]
+    prior, weight = prior_and_weights(result, item)
+    heaviest = np.argsort(-weight, kind="stable")
+    contenders = _contenders(result, item, label)
     options = []
-    for k in [k for k in dict.fromkeys(ranking) if k >= 0][:MAX_OPTIONS]:
-        given = np.flatnonzero(label == k)
+    for k in contenders:
+        given = heaviest[label[heaviest] == k]
         votes = [Vote(data.annotators[annotator[v]], weight[v]) for v in given[:MAX_VOTES]]
-        options.append(Option(data.classes[k], probability[k], votes, len(given)))
-    return options[:1] + sorted(options[1:], key=lambda option: -option.probability)
+        lead = prior[k] - max((prior[c] for c in contenders if c != k), default=prior[k])
+        options.append(Option(data.classes[k], probability[k], lead, votes, len(given)))
+    return options
+
+
+def _contenders(result: Result, item: int, voted: Ints) -> list[int]:
+    """The item's label, then the likeliest other classes, among them always the majority's."""
+    probability, label = result.fit.posterior[item], result.winners[0][item]
+    others = np.union1d(voted, np.flatnonzero(probability >= NOTABLE))
+    ranking = [
+        label,
+        result.majority[0][item],
+        *others[np.argsort(-probability[others], stable=True)],
+    ]
+    shown = [k for k in dict.fromkeys(ranking) if k >= 0][:MAX_OPTIONS]
+    return sorted(shown, key=lambda k: (k != label, -probability[k]))
 
 
 def changed_items(result: Result) -> Ints:

@@ -61,6 +61,7 @@ def render(result: Result) -> str:
         script=_asset("page.js"),
         agreement=measure(result.data).coefficients,
         classes=items.class_table(result),
+        counts_errors=result.summary["probabilistic"] and findings.can_compare(result),
         histogram=confidence.histogram(result),
         curve=confidence.review_curve(result),
         doubtful_errors=float((1 - result.confidence[doubtful]).sum()),
@@ -77,6 +78,9 @@ def render(result: Result) -> str:
         has_matrices=annotators.has_matrices(result),
         topics=topics,
         review=ballots(doubtful, REVIEW),
+        moves=annotators.mix_ups(
+            result.data.classes, result.winners[0][changed], result.majority[0][changed]
+        ),
         changes=ballots(changed, CHANGES),
     )
 

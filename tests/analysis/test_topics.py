@@ -1,0 +1,103 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import annotrust
+from annotrust import simulate
+from annotrust.analysis import topics
+from annotrust.analysis.telling_words import telling_words
+from tests.support import long_table, shared
+
+
+def topics_of(crowd, method="auto"):
+    result = annotrust.aggregate(crowd.annotations, items=crowd.items, method=method)
+    return topics.find_topics(result), result.data.annotators
+
+
+def verdicts(accuracy, n=200):
+    """The verdicts on annotators who have exactly these accuracies on `n` items per topic."""
+    right = n * np.array(accuracy)
+    return topics.judge(np.full(right.shape, n), right, right).tolist()
+
+
+def test_planted_experts_are_strong_on_their_topic_and_on_no_other():
+    found, annotators = topics_of(simulate.crowd("text", "topic-experts", labels_per_item=5))
+    subjects = [f"{words[0]}s" for words in found.words]
+
+    assert sorted(subjects) == ["cameras", "films", "hotels", "restaurants"]
+    expert = np.array([[subject in name for subject in subjects] for name in annotators])
+    assert ((found.verdict > 0) == expert).all()
+    assert not found.verdict[~expert.any(axis=1)].any()
+
+
+@pytest.mark.parametrize("method", ["auto", "dawid-skene", "majority"])
+def test_nobody_is_singled_out_in_a_crowd_without_specialists(method):
+    found, _ = topics_of(simulate.crowd("text", 30, n_items=1500, labels_per_item=3), method)
+
+    assert not found.verdict.any()
+
+
+def test_the_experts_of_mixed_domains_are_found_and_nobody_is_wronged():
+    folder = shared("data/simulated/mixed-domains")
+    result = annotrust.aggregate(folder / "annotations.csv", items=folder / "items.csv")
+    answers = pd.read_csv(folder / "all-answers.csv")
+    domain = answers[answers["true_accuracy"] > 0.9].groupby("annotator")["domain"].first()
+    marks = {"medical": {"patients"}, "question": {"what"}, "film": {"film", "movie"}}
+
+    found = topics.find_topics(result)
+
+    about = [next((d for d in marks if marks[d] & set(words)), "comment") for words in found.words]
+    expert = domain[result.data.annotators].to_numpy(str)[:, None] == about
+    assert (found.verdict > 0).any(axis=1).sum() >= 9
+    assert not (found.verdict > 0)[~expert].any()
+    assert not (found.verdict < 0)[expert].any()
+
+
+def test_a_hard_topic_makes_nobody_weak_and_no_guesser_strong():
+    assert not np.any(verdicts([*[[0.9, 0.9, 0.6]] * 8, [0.5, 0.5, 0.5]]))
+
+
+def test_a_gap_counts_only_with_enough_annotations():
+    accuracy = [[0.9, 0.9, 0.9, 0.6], *[[0.9] * 4] * 5]
+
+    assert verdicts(accuracy)[0][3] == -1
+    assert not np.any(verdicts(accuracy, n=10))
+
+
+def test_luck_seldom_marks_anyone_however_many_annotators_there_are():
+    rng = np.random.default_rng(0)
+    count = rng.integers(5, 200, size=(500, 8))
+    draws = (rng.binomial(count, rng.uniform(0.5, 0.98, (500, 1))) for _ in range(100))
+
+    assert sum(topics.judge(count, right, right).any() for right in draws) <= 5
+
+
+def test_many_texts_are_sampled(monkeypatch):
+    monkeypatch.setattr(topics, "MAX_TEXTS", 300)
+
+    found, _ = topics_of(simulate.crowd("text", labels_per_item=2), "majority")
+
+    assert found.sizes.sum() == 300
+    assert found.n_annotations.sum() == 600
+
+
+@pytest.mark.parametrize("text", ["", "the same text", "?"])
+def test_texts_that_do_not_differ_have_no_topics(text):
+    items = pd.DataFrame({"item": [f"i{i}" for i in range(200)], "text": text})
+    result = annotrust.aggregate(long_table(*["ab"] * 200), items=items, method="majority")
+
+    assert topics.find_topics(result) is None
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "words"),
+    [
+        ("The great goal, 90!", "A great soup with", [["goal"], ["soup"]]),
+        ("很好，足球", "很好，面条", [["足球"], ["面条"]]),
+        ("Это гол", "Это суп", [["гол"], ["суп"]]),
+    ],
+)
+def test_telling_words_are_those_that_the_other_groups_lack(first, second, words):
+    texts = np.array([first] * 5 + [second] * 5, dtype=object)
+
+    assert telling_words(texts, np.repeat([0, 1], 5)) == words

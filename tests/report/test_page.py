@@ -1,0 +1,204 @@
+import re
+import subprocess
+import sys
+from dataclasses import replace
+from html import unescape
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import annotrust
+from annotrust import report
+from annotrust.report.wording import clip, percent
+from tests.support import long_table
+
+
+def text_of(html, section=None):
+    """What a reader sees of the page or of one section, with single spaces."""
+    if section:
+        html = html.split(f'<section id="{section}">')[1].split("</section>")[0]
+    html = re.sub(r"<(style|script)>.*?</\1>|<[^>]*>", " ", html, flags=re.S)
+    return " ".join(unescape(html).split())
+
+
+def page_for(annotations, method="ibcc", **options):
+    return text_of(report.render(annotrust.aggregate(annotations, method=method, **options)))
+
+
+def test_the_findings_give_the_figures_of_the_tables(crowd):
+    result = annotrust.aggregate(crowd.annotations, method="ibcc")
+    items, flags = result.items, result.annotators["flag"]
+    text = text_of(report.render(result))
+
+    assert f"About {items['confidence'].mean():.0%} of the 1,000 labels should be right" in text
+    assert f"{(1 - items['confidence']).sum():.0f} labels are expected to be wrong" in text
+    assert f"{(items['confidence'] < 0.8).sum()} items deserve a second look" in text
+    assert f"{(items['confidence'] >= 0.95).sum()} sure" in text
+    assert f"{(items['label'] != items['majority_label']).sum()} labels differ from" in text
+    assert f"{(~flags.isin(['ok', 'too-few'])).sum()} of 20 annotators need attention" in text
+
+
+def test_an_item_to_review_has_its_text_and_the_weight_of_each_vote(html, result, crowd):
+    item = result.items["confidence"].idxmin()
+    first = text_of(html, "review").split("Item ")[1]
+
+    assert first.startswith(f"{item} · 4 votes {crowd.items.set_index('item')['text'][item]}")
+    for vote in result.explain(item).query("source == 'vote'").itertuples():
+        assert f"{vote.annotator} {vote.weight:z.1f}" in first
+
+
+def test_a_card_has_the_confusion_matrix_and_the_topics(html, result):
+    name = next(name for name in result.annotators.index if "hotels" in name)
+    card = text_of(html.split(f"<h3>{name}</h3>")[1].split('<li class="card')[0])
+
+    for label, row in result.confusion(name).iterrows():
+        assert " ".join([label, *(f"{100 * share:.0f}" for share in row)]) in card
+    assert "Strong on hotel" in card
+
+
+def test_the_table_of_labels_counts_the_votes_behind_each():
+    text = page_for(long_table("aaab", "aaac", "aaac", "bbbb"), "majority")
+
+    assert "a 3 75% c 17% b 1 100%" in text
+
+
+def test_gold_overrules_a_model_that_is_too_sure():
+    annotations = long_table(*["aaa", "bbb"] * 100)
+    gold = pd.DataFrame(
+        {"item": [f"i{i}" for i in range(100)], "label": list("ab" * 40 + "ba" * 10)}
+    )
+    text = page_for(annotations, gold=gold)
+
+    assert "80% of 100 gold items came out right" in text
+    assert "too sure of itself" in text
+    assert "20 labels are expected to be wrong" in text
+    assert "About 90% of the 200 labels should be right" in text
+
+
+def test_scores_are_not_passed_off_as_probabilities():
+    text = page_for(long_table("aaaab", "aaabb", "bbbbb", "aaaaa"), "majority")
+
+    assert "75% of the 4 labels won by a clear margin" in text
+    assert "expected" not in text
+
+
+def test_nothing_is_promised_for_labels_that_nothing_checks():
+    text = page_for(long_table("a.", ".b", "b."))
+
+    assert "Nothing here shows how good the 3 labels are" in text
+    assert "expected" not in text
+
+
+@pytest.mark.parametrize("method", ["majority", "auto"])
+@pytest.mark.parametrize(
+    "rows", [["a"], ["aa", "aa"], ["a", "b"], ["aa", "bb"], ["ab", "ba"], ["abc"]], ids=str
+)
+def test_the_smallest_inputs_get_a_page_without_undefined_numbers(rows, method):
+    items = pd.DataFrame({"item": ["i0", "unannotated"], "text": ["", "?"]})
+    for extras in ({}, {"items": items, "gold": pd.DataFrame({"item": ["i0"], "label": ["a"]})}):
+        result = annotrust.aggregate(long_table(*rows), method=method, **extras)
+        for html in (report.render(result), result._repr_html_()):
+            assert "annotation" in text_of(html)
+            assert not re.search(r"\b(nan|inf)\b|>None<", html)
+
+
+def test_many_classes_get_mix_ups_in_place_of_a_matrix():
+    classes = "abcdefghijklmnopqrst"
+    text = page_for(long_table(*(3 * label for label in classes), "aab", "aab"), "majority")
+
+    assert "said b for a 2×" in text
+    assert "the 12 commonest of 20 classes" in text
+
+
+def test_the_page_stays_under_five_megabytes_and_says_what_it_left_out():
+    rng = np.random.default_rng(0)
+    long = "&" * 200  # Each takes five bytes in HTML.
+    crowd = pd.DataFrame(
+        {
+            "item": np.repeat(np.arange(400), 60),
+            "annotator": np.concatenate([rng.permutation(2500)[:60] for _ in range(400)]),
+            "label": rng.integers(12, size=24_000),
+        }
+    ).map(lambda code: f"{long}{code}")
+    items = pd.DataFrame(
+        {"item": crowd["item"].unique(), "text": long * 50, "text_pair": long * 50}
+    )
+
+    html = report.render(annotrust.aggregate(crowd, items=items, method="one-coin"))
+
+    assert len(html.encode()) < 5_000_000
+    table = html.split('<section id="annotators">')[1].split("</section>")[0]
+    n_rows, n_annotators = table.count("<tr data-group"), crowd["annotator"].nunique()
+    assert f"holds {n_rows:,} of {n_annotators:,}" in text_of(table)
+    assert "All are in items.csv" in text_of(html, "changes")
+
+
+def test_the_same_input_gives_the_same_bytes_in_any_row_order(html, crowd):
+    shuffled = {
+        name: table.sample(frac=1, random_state=0)
+        for name, table in [("items", crowd.items), ("gold", crowd.gold[::5])]
+    }
+    again = annotrust.aggregate(crowd.annotations[::-1], method="ibcc", **shuffled)
+
+    assert report.render(again) == html
+
+
+def test_the_page_needs_no_slow_imports():
+    program = """
+import sys, annotrust
+crowd = annotrust.simulate.crowd("text", n_items=200)
+annotrust.report.render(annotrust.aggregate(crowd.annotations, items=crowd.items, method="majority"))
+print(*{"matplotlib", "sklearn", "scipy.stats"} & set(sys.modules))
+"""
+    run = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=True
+    )
+
+    assert run.stdout.split() == []
+
+
+def test_a_notebook_shows_the_findings_without_script_or_global_styles(result, html):
+    view = result._repr_html_()
+
+    assert re.search("<h1>(.*)</h1>", html)[1] in view
+    assert "<script" not in view
+    assert "<style" not in view
+
+
+def test_write_includes_the_report(result, html, tmp_path):
+    result.write(tmp_path)
+
+    assert (tmp_path / "report.html").read_text(encoding="utf-8") == html
+
+
+@pytest.mark.parametrize(
+    ("share", "text"), [(0, "0%"), (0.001, "<1%"), (0.874, "87%"), (0.999, ">99%"), (1, "100%")]
+)
+def test_percentages_round_no_doubt_away(share, text):
+    assert percent(share) == text
+
+
+def test_shortened_ids_stay_apart_and_printable():
+    assert clip("x" * 100 + "1") != clip("x" * 100 + "2")
+    assert clip("a\u202eb\ud800\x00") == "a\ufffdb\ufffd\ufffd"
+
+
+def test_a_class_that_the_prior_favours_shows_its_head_start():
+    result = annotrust.aggregate(
+        long_table(*["aab", "aba", "baa"] * 9, "bbb", "ab."), method="ibcc"
+    )
+    prior = result.explain("i28").iloc[0]
+    result = replace(result, fit=replace(result.fit, posterior=np.full((29, 2), 0.5)))
+
+    review = text_of(report.render(result), "review")
+
+    assert f"a 50% head start {prior['for_a'] - prior['for_b']:.1f}" in review
+    assert "b 50% head start" not in review
+
+
+def test_changes_are_counted_by_the_way_they_went(html, result):
+    moves = result.items.query("label != majority_label").value_counts(["majority_label", "label"])
+    (was, now), times = next(moves.items())
+
+    assert f"{times} from {was} to {now}" in text_of(html, "changes")
