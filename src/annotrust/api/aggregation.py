@@ -56,7 +56,7 @@ def aggregate(
     check_count("seed", seed)
     reading = {name: options.pop(name) for name in signature(read).parameters if name in options}
     earlier = prior if prior is None or isinstance(prior, Model) else load(prior)
-    method = _choose(method, options, earlier)
+    method = choose_method(method, options, earlier)
     with nullcontext() if progress is None else reporting_to(progress):
         data = read(annotations, items=items, gold=gold, **reading)
         context = Context(seed=int(seed))
@@ -69,7 +69,10 @@ def aggregate(
     return (model if earlier is None else _remembering(model, earlier))._result(data, fit)
 
 
-def _choose(method: str | Method | None, options: dict[str, Any], earlier: Model | None) -> Method:
+def choose_method(
+    method: str | Method | None, options: dict[str, Any], earlier: Model | None
+) -> Method:
+    """The method to fit: as asked, or else as the earlier model was fitted, or else `auto`."""
     if earlier is None:
         return resolve("auto" if method is None else method, **options)
     name = earlier.method.name
@@ -110,9 +113,9 @@ def _remembering(model: Model, earlier: Model) -> Model:
     annotators = model.annotators.append(earlier.annotators[absent])
     rows = locate(annotators, model.annotators)
     parameters = model.parameters.for_annotators(rows)
-    for name, array in parameters.per_annotator.items():
-        before = earlier.parameters.per_annotator.get(name)
-        if before is not None and before.shape[1:] == array.shape[1:]:
+    for name, before in earlier.parameters.per_annotator.items():
+        array = None if name in model.method.tied_to_fit else parameters.per_annotator.get(name)
+        if array is not None and array.shape[1:] == before.shape[1:]:
             array[rows < 0] = before[absent]
     track_record = np.pad(model.track_record, ((0, len(absent)), (0, 0)))
     track_record[locate(earlier.annotators, annotators)] += earlier.track_record

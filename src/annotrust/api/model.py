@@ -21,6 +21,7 @@ from annotrust.core.ids import locate
 from annotrust.core.result import Result
 from annotrust.io.archive import read_archive, write_archive
 from annotrust.io.atomic import write_file
+from annotrust.io.labels import locate_classes
 from annotrust.methods import Method, resolve
 
 
@@ -59,7 +60,8 @@ class Model:
 
         A model that does not use content gives each annotator's overall accuracy on every item.
         """
-        data = replace(self._read(None, items, options), annotators=self.annotators)
+        given = items if isinstance(items, Annotations) else self._read(None, items, options)
+        data = replace(given.select(np.zeros(len(given), dtype=bool)), annotators=self.annotators)
         table = self.method.expected_accuracy(data, self.parameters)
         if table is None:
             right, given = self.track_record.T
@@ -99,14 +101,16 @@ class Model:
 
     def _adopt(self, data: Annotations) -> Annotations:
         """The same annotations over the model's classes."""
-        unknown = data.classes[locate(data.classes, self.classes) < 0]
-        if len(unknown):
+        found = locate_classes(data.classes, self.classes)
+        if len(unknown := data.classes[found < 0]):
             raise InputError(
                 f"The model has never seen the class {preview(unknown)}; it knows "
                 f"{preview(self.classes, 20)}. Mend the labels, or aggregate the old and the new "
                 "annotations together."
             )
-        return data.with_classes(self.classes)
+        if len(respelled := data.classes[locate(data.classes, self.classes) < 0]):
+            data = data.with_warnings(f"Read {preview(respelled)} as the model spells that class.")
+        return replace(data, classes=self.classes[found]).with_classes(self.classes)
 
     def _parameters_for(self, annotators: pd.Index) -> Parameters:
         return self.parameters.for_annotators(locate(annotators, self.annotators))

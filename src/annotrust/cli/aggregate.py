@@ -11,7 +11,6 @@ import typer
 from annotrust.cli import console
 from annotrust.cli.options import (
     Files,
-    MethodName,
     Out,
     Quiet,
     Seed,
@@ -26,6 +25,12 @@ if TYPE_CHECKING:
 
 SHOWN_ANNOTATORS = 5
 
+Method = Annotated[
+    str | None, typer.Option(metavar="NAME", help="How to aggregate: auto, or as the prior did.")
+]
+Prior = Annotated[
+    Path | None, typer.Option(metavar="MODEL", help="Build on the model of earlier annotations.")
+]
 Tables = Annotated[str, typer.Option(metavar="KIND", help="csv, parquet, jsonl or xlsx.")]
 Export = Annotated[
     list[str] | None,
@@ -37,7 +42,8 @@ Export = Annotated[
 def aggregate(
     files: Files,
     out: Out,
-    method: MethodName = "auto",
+    method: Method = None,
+    prior: Prior = None,
     settings: Settings = None,
     seed: Seed = 0,
     tables: Tables = "csv",
@@ -54,17 +60,19 @@ def aggregate(
       annotrust aggregate labels.csv --items texts.csv --gold gold.csv --out results
       annotrust aggregate batch.csv --question sentiment --method mace --out results
       annotrust aggregate ann.xlsx bob.xlsx cho.xlsx --tables xlsx --out results
+      annotrust aggregate week2.csv --prior week1/model.annotrust --out week2
     """
     import annotrust
+    from annotrust.api.aggregation import choose_method
     from annotrust.api.writing import check_output
     from annotrust.io.tables import paths_in
-    from annotrust.methods import resolve
 
-    chosen = resolve(method, **parse_settings(settings))
+    earlier = None if prior is None else annotrust.load(prior)
+    chosen = choose_method(method, parse_settings(settings), earlier)
     inputs = paths_in(files, *(value for value in reading.values() if isinstance(value, Path)))
     check_output(out, tables=tables, export=export or (), inputs=inputs)
     with console.progress(quiet):
-        result = annotrust.aggregate(files, method=chosen, seed=seed, **reading)
+        result = annotrust.aggregate(files, method=chosen, prior=earlier, seed=seed, **reading)
         written = result.write(out, tables=tables, export=export or ())
     if not quiet:
         show_result(result, written)

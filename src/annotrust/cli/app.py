@@ -4,11 +4,17 @@ from typing import Annotated
 
 import typer
 
-from annotrust.cli import aggregate, datasets
+from annotrust.cli import aggregate, agreement, audit, datasets, denoise, explain, predict, route
 from annotrust.core.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.command()(aggregate.aggregate)
+app.command()(audit.audit)
+app.command()(agreement.agreement)
+app.command()(explain.explain)
+app.command()(denoise.denoise)
+app.command()(route.route)
+app.command()(predict.predict)
 app.add_typer(datasets.app, name="datasets")
 
 

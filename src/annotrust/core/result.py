@@ -107,7 +107,7 @@ class Result:
         if matrices is None:
             matrices = self._confusions_of(slice(None), data.annotator, data.n_annotators)
         index = pd.MultiIndex.from_product([data.annotators, data.classes.rename("true_label")])
-        return pd.DataFrame(matrices.reshape(len(index), -1), index=index, columns=data.classes)
+        return pd.DataFrame(matrices.reshape(-1, data.n_classes), index=index, columns=data.classes)
 
     def confusion(self, annotator: Any) -> pd.DataFrame:
         """One annotator's rows of `confusions`."""

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from annotrust.core.errors import InputError, SettingError
+from annotrust.io.atomic import PathLike, write_file
 from annotrust.io.formulas import guard, unguard
 
 PIECE_CELLS = 2**23
@@ -33,6 +34,11 @@ def write_table(path: Path, table: pd.DataFrame | Iterable[pd.DataFrame]) -> Non
     pieces = (piece for frame in frames for piece in _pieces(frame))
     first = next(pieces)
     write(path, first.schema, chain([first], pieces))
+
+
+def save_table(path: Path, table: pd.DataFrame, *, inputs: Iterable[PathLike] = ()) -> None:
+    """`write_table` for a single file, which appears whole or not at all."""
+    write_file(path, lambda scratch: write_table(scratch, table), inputs=inputs)
 
 
 def write_json(path: Path, value: Any) -> None:

@@ -52,6 +52,8 @@ class Method(ABC):
     """False when the rows of its posterior are normalised scores."""
     takes_prior: ClassVar[bool] = False
     """Whether `fit` builds on `Context.prior`."""
+    tied_to_fit: ClassVar[tuple[str, ...]] = ()
+    """The arrays per annotator that mean nothing in a later fit, which therefore drops them."""
     positive: ClassVar[tuple[str, ...]] = ()
     """The options that must be above 0."""
 

@@ -2,22 +2,22 @@
 
 from collections.abc import Mapping
 from numbers import Real
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from annotrust.core.arrays import Floats
-from annotrust.core.errors import InputError, SettingError, preview
+from annotrust.core.errors import SettingError, preview
 from annotrust.core.ids import as_text, encode, locate
-from annotrust.io.writers import read_written
+from annotrust.io.options import ReadOptions
+from annotrust.io.tables import Table, load_table
 
 
 def read_candidates(candidates: Any) -> pd.DataFrame:
     """The allowed pairs, as columns `item` and `annotator`."""
-    return _table(candidates, "candidates", ["item", "annotator"])
+    table = load_table(candidates, "candidates", ReadOptions())
+    return pd.DataFrame({role: _column(table, role) for role in ("item", "annotator")})
 
 
 def read_amounts(amounts: Any, option: str, column: str) -> pd.Series | float | None:
@@ -25,7 +25,8 @@ def read_amounts(amounts: Any, option: str, column: str) -> pd.Series | float | 
     if amounts is None or isinstance(amounts, Real):
         return None if amounts is None else float(amounts)
     if not isinstance(amounts, Mapping | pd.Series):
-        amounts = _table(amounts, option, ["annotator", column]).set_index("annotator")[column]
+        table = load_table(amounts, option, ReadOptions())
+        amounts = _column(table, column).set_axis(_column(table, "annotator"))
     numbers = pd.to_numeric(pd.Series(amounts), errors="coerce").astype(float)
     unusable = numbers.isna().to_numpy() | as_text(numbers.index).duplicated()
     if unusable.any():
@@ -52,23 +53,8 @@ def extended(known: pd.Index, *mentioned: Any) -> pd.Index:
     return known
 
 
-def _table(source: Any, option: str, columns: list[str]) -> pd.DataFrame:
-    if isinstance(source, str | PathLike):
-        table, option = read_written(Path(source)), f"{option} ({source})"
-    elif hasattr(source, "__arrow_c_stream__") and not isinstance(source, pd.DataFrame):
-        import pyarrow as pa
-
-        table = pa.table(source).to_pandas()
-    else:
-        table = source
-    if not isinstance(table, pd.DataFrame) or not set(columns) <= set(table):
-        found = (
-            f"columns {preview(table.columns)}" if hasattr(table, "columns") else repr(table)[:60]
-        )
-        raise InputError(
-            f"{option} must be a table with the columns {' and '.join(columns)}, but found {found}."
-        )
-    gaps = table[columns].isna().any(axis=1).to_numpy()
-    if gaps.any():
-        raise InputError(f"{option} has an empty cell in row {gaps.argmax() + 1}. Fill or drop it.")
-    return table[columns]
+def _column(table: Table, role: str) -> pd.Series:
+    name = role if table.has(role) else table.find(role) if role in ("item", "annotator") else None
+    if name is None:
+        raise table.error(f"needs a column {role!r}, but has {preview(table.columns, 30)}.")
+    return table.ids(name, role)

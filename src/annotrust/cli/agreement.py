@@ -1,0 +1,79 @@
+"""`annotrust agreement`: alpha and kappa with their intervals."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from annotrust.cli import console
+from annotrust.cli.options import Seed, reading_options
+from annotrust.core.errors import plural
+
+NAMES = {
+    "krippendorff_alpha": "Krippendorff's alpha",
+    "fleiss_kappa": "Fleiss' kappa",
+    "raw_agreement": "Raw agreement",
+}
+
+Sources = Annotated[
+    list[Path],
+    typer.Argument(metavar="FILE...", help="Annotations, or the folder that aggregate wrote."),
+]
+Level = Annotated[
+    str, typer.Option("--level", metavar="LEVEL", help="For alpha: nominal, ordinal or interval.")
+]
+Order = Annotated[
+    str | None, typer.Option(metavar="A,B,C", help="The classes from lowest to highest.")
+]
+PairsFile = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Write Cohen's kappa for each two annotators.")
+]
+MinShared = Annotated[
+    int, typer.Option(metavar="N", help="The fewest items that a pair must share.")
+]
+
+
+@reading_options
+def agreement(
+    files: Sources,
+    level: Level = "nominal",
+    order: Order = None,
+    pairs: PairsFile = None,
+    min_shared: MinShared = 10,
+    seed: Seed = 0,
+    *,
+    reading: dict[str, Any],
+) -> None:
+    """Measure how well the annotators agree.
+
+    \b
+    Examples:
+      annotrust agreement labels.csv
+      annotrust agreement results --pairs pairs.csv
+      annotrust agreement ratings.csv --level ordinal --order poor,fair,good
+    """
+    import annotrust
+    from annotrust.api.stored import RESULT_FILE
+    from annotrust.io.tables import paths_in
+    from annotrust.io.writers import save_table
+
+    is_result = len(files) == 1 and (files[0] / RESULT_FILE).is_file()
+    classes = None if order is None else [name.strip() for name in order.split(",")]
+    with console.progress():
+        source = annotrust.load_result(files[0]) if is_result else files
+        found = annotrust.agreement(source, level=level, order=classes, seed=seed, **reading)
+        if pairs is not None:
+            table = found.pairs(min_shared=min_shared)
+            save_table(pairs, table, inputs=paths_in(files))
+    console.warn(() if is_result else found.data.warnings)
+    console.say(f"On {plural(found.n_items, 'item')} with two or more labels ({level})")
+    rows = [
+        (NAMES[name], f"{value:.3f}", f"{low:.3f} to {high:.3f}")
+        for name, value, low, high in found.coefficients.dropna(subset="value").itertuples()
+    ]
+    if rows:
+        console.table(("", "value", "90% interval"), rows, indent=2)
+    for note in found.notes:
+        console.say(note)
+    if pairs is not None:
+        console.say(f"Wrote {plural(len(table), 'pair')} of annotators to {pairs}")

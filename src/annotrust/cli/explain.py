@@ -1,0 +1,51 @@
+"""`annotrust explain`: why one item got its label."""
+
+from textwrap import shorten
+from typing import Annotated
+
+import typer
+
+from annotrust.cli import console
+from annotrust.cli.options import Folder
+
+SHOWN_CLASSES = 4
+SHOWN_TEXT = 300
+
+Item = Annotated[str, typer.Argument(metavar="ITEM", help="The item's id.", show_default=False)]
+
+
+def explain(folder: Folder, item: Item) -> None:
+    """Show why an item got its label: the prior, and what each vote added.
+
+    \b
+    Example:
+      annotrust explain results t17
+    """
+    import pandas as pd
+
+    import annotrust
+    from annotrust.core.ids import locate
+
+    result = annotrust.load_result(folder)
+    steps = result.explain(item)
+    (code,) = locate([item], result.data.items)
+    label, confidence = result.data.classes[result.winners[0][code]], result.confidence[code]
+    console.say(f"{item} is '{label}' with confidence {confidence:.1%}")
+    for text in (result.data.content.text, result.data.content.text_pair):
+        if text is not None and text[code]:
+            console.say(f"  {shorten(text[code], SHOWN_TEXT, placeholder=' ...')}")
+
+    leading = result.data.classes[(-result.fit.posterior[code]).argsort(stable=True)]
+    names = [f"for_{name}" for name in leading[:SHOWN_CLASSES]]
+    rows = [
+        (
+            step["annotator"] if step["source"] == "vote" else f"({step['source']})",
+            "" if pd.isna(step["label"]) else step["label"],
+            "" if pd.isna(step["expected_accuracy"]) else f"{step['expected_accuracy']:.0%}",
+            *(f"{step[name]:+.2f}" for name in names),
+            f"{step['confidence']:.1%}",
+        )
+        for step in steps.to_dict("records")
+    ]
+    console.say()
+    console.table(("", "label", "expected accuracy", *names, "confidence so far"), rows)

@@ -1,0 +1,57 @@
+"""`annotrust predict`: a new batch, judged with a saved model."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from annotrust.cli import console
+from annotrust.cli.aggregate import Tables, show_result
+from annotrust.cli.options import Out, Quiet, reading_options
+
+SavedModel = Annotated[
+    Path, typer.Argument(metavar="MODEL", help="A model file, or the folder that aggregate wrote.")
+]
+NewFiles = Annotated[
+    list[Path] | None,
+    typer.Argument(metavar="[FILE]...", help="New annotations. Without any, give --items."),
+]
+Trust = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Also write each annotator's expected accuracy per item."),
+]
+
+
+@reading_options
+def predict(
+    model: SavedModel,
+    out: Out,
+    files: NewFiles = None,
+    expected_accuracy: Trust = None,
+    tables: Tables = "csv",
+    quiet: Quiet = False,
+    *,
+    reading: dict[str, Any],
+) -> None:
+    """Label a new batch with what a saved model learned.
+
+    \b
+    Examples:
+      annotrust predict results week2.csv --items week2-texts.csv --out week2
+      annotrust predict model.annotrust --items new.csv --out new
+    """
+    import annotrust
+    from annotrust.api.writing import check_output
+    from annotrust.io.writers import save_table
+
+    saved = annotrust.load(model)
+    # The folder of the model counts as an input, so that its results are not overwritten.
+    check_output(out, tables=tables, inputs=[str(model / "summary.json")])
+    with console.progress(quiet):
+        result = saved.predict(files or None, **reading)
+        written = result.write(out, tables=tables)
+        if expected_accuracy is not None:
+            table = saved.expected_accuracy(result.data)
+            save_table(expected_accuracy, table, inputs=result.data.paths)
+    if not quiet:
+        show_result(result, written)
