@@ -28,6 +28,7 @@ from annotrust.methods.mace import MACE
 from annotrust.methods.majority import Majority
 from annotrust.methods.minimax import Minimax
 from annotrust.methods.mmsr import MMSR
+from annotrust.methods.neural import Neural
 from annotrust.methods.one_coin import OneCoin
 from annotrust.methods.pm import PM
 from annotrust.methods.vi import VI
@@ -64,6 +65,7 @@ _ALL: tuple[type[Method], ...] = (
     Wawa,
     ZeroBasedSkill,
     GoldMajority,
+    Neural,
 )
 REGISTRY = {method.name: method for method in _ALL}
 
@@ -94,6 +96,7 @@ __all__ = [
     "Majority",
     "Method",
     "Minimax",
+    "Neural",
     "OneCoin",
     "Wawa",
     "Yan",

@@ -1,0 +1,152 @@
+"""Content to what the networks read: the representations of the paper's Table 2."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy import sparse
+
+from annotrust.core.arrays import Array, Floats, Ints
+from annotrust.core.content import Content
+from annotrust.core.errors import InputError, UnsupportedDataError, preview
+from annotrust.features import terms, tokenize
+from annotrust.features.encoders import encode
+from annotrust.features.terms import Terms, Vocabulary
+from annotrust.features.text import read_texts
+from annotrust.methods.neural.words import PADDING, known_words, pretrained_words
+
+if TYPE_CHECKING:
+    from annotrust.methods.neural.method import Neural
+
+MAX_TERMS = 20_000
+"""Each term costs a row of weights in every network."""
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """One row per item."""
+
+    vectors: Floats | sparse.csr_array
+    sequences: tuple[Ints, ...] = ()
+    """For each text of an item, the words that the network is to read itself."""
+    table: Floats | None = None
+    n_words: int = 0
+    """How many word vectors are to be learned, when there is no `table`."""
+
+    def take(self, items: Ints) -> Inputs:
+        sequences = tuple(words[items] for words in self.sequences)
+        return replace(self, vectors=self.vectors[items], sequences=sequences)
+
+
+class Reader:
+    """Turns content into `Inputs`, and remembers in `arrays` how, to do the same to new items."""
+
+    def __init__(self, method: Neural, arrays: Mapping[str, Array] | None = None) -> None:
+        self.method, self.arrays = method, dict(arrays or {})
+
+    def read(self, content: Content, device: str | None = None) -> Inputs:
+        tables = self._tables(content)
+        texts = [tables.pop(kind) for kind in ("text", "text_pair") if kind in tables]
+        if not texts:
+            self._refuse_text_options()
+            return Inputs(self._standardize(tables))
+        if self.method.encoder is not None:
+            vectors = encode(
+                np.concatenate(texts).tolist(), str(self.method.encoder), device=device
+            )
+            tables["encoded"] = np.hstack(np.split(vectors, len(texts)))
+            return Inputs(self._standardize(tables))
+        if self.method.representation == "tfidf":
+            return self._read_terms(texts, tables)
+        return self._read_words(texts, tables)
+
+    def _read_terms(self, texts: list[Array], tables: dict[str, Floats]) -> Inputs:
+        found, overlap = read_texts(texts[0], texts[1] if len(texts) > 1 else None)
+        blocks = [self._vocabulary(found, len(texts[0])).weigh(found, len(texts[0]))]
+        if overlap is not None:
+            tables["overlap"] = overlap
+        if tables:
+            blocks.append(sparse.csr_array(self._standardize(tables)))
+        return Inputs(sparse.hstack(blocks, format="csr", dtype=np.float32))
+
+    def _read_words(self, texts: list[Array], tables: dict[str, Floats]) -> Inputs:
+        joined = np.concatenate(texts)
+        if self.method.word_vectors is None:
+            vocabulary = self._vocabulary(terms.words(tokenize(joined)), len(joined)).terms
+            words, n_words = known_words(joined, vocabulary), len(vocabulary) + 1
+        else:
+            words, n_words = pretrained_words(joined, str(self.method.word_vectors)), 0
+        if words.table is not None and self.method.representation == "mean":
+            # Fixed vectors have a fixed mean, which need not be taken at every step.
+            tables["mean"] = np.hstack(np.split(_mean(words.sequences, words.table), len(texts)))
+            return Inputs(self._standardize(tables))
+        table = words.table
+        if table is not None:
+            table = self._standardize({"words": table})
+        vectors = self._standardize(tables) if tables else np.zeros((len(texts[0]), 0), np.float32)
+        return Inputs(vectors, tuple(np.split(words.sequences, len(texts))), table, n_words)
+
+    def _tables(self, content: Content) -> dict[str, Array]:
+        """The kinds of content that the first call saw, with numeric columns in its order."""
+        parts = content.parts()
+        kinds = self.arrays.setdefault("kinds", np.array(list(parts), dtype=str)).tolist()
+        names = self.arrays.setdefault("columns", np.array(content.number_names, str)).tolist()
+        missing = [kind for kind in kinds if kind not in (*parts, "numbers")]
+        if missing := missing + [name for name in names if name not in content.number_names]:
+            raise InputError(
+                f"The model learned from {preview(missing)}, which these items lack. "
+                "Give new items the same columns as the ones it was fitted on."
+            )
+        if names:
+            parts["numbers"] = parts["numbers"][:, [content.number_names.index(n) for n in names]]
+        return {kind: parts[kind] for kind in kinds}
+
+    def _vocabulary(self, found: Terms, n_texts: int) -> Vocabulary:
+        if "terms" not in self.arrays:
+            commonest = Vocabulary(*(part[:MAX_TERMS] for part in Vocabulary.fit(found, n_texts)))
+            self.arrays |= commonest._asdict()
+        return Vocabulary(self.arrays["terms"], self.arrays["idf"])
+
+    def _standardize(self, tables: Mapping[str, Floats]) -> Floats:
+        """The tables side by side, centred and scaled. A missing value sits at the centre."""
+        blocks = []
+        for name, table in tables.items():
+            if f"{name}.scaling" not in self.arrays:
+                self.arrays[f"{name}.scaling"] = _scaling(table)
+            centre, scale = self.arrays[f"{name}.scaling"]
+            if table.shape[1] != len(centre):
+                raise InputError(
+                    f"The model learned from vectors of {len(centre)} dimensions, but these have "
+                    f"{table.shape[1]}. Embed new items the same way as the ones it was fitted on."
+                )
+            blocks.append(np.where(np.isfinite(table), (table - centre) / scale, 0))
+        return np.hstack(blocks, dtype=np.float32)
+
+    def _refuse_text_options(self) -> None:
+        method = self.method
+        if method.encoder or method.word_vectors or method.representation != "tfidf":
+            raise UnsupportedDataError(
+                "encoder, word_vectors and representation say how to read texts, but the items "
+                "have none. Add a text column, or leave these options out."
+            )
+
+
+def _scaling(table: Floats) -> Floats:
+    """Each column's centre and scale, for rows of about unit length as in TF-IDF.
+
+    Longer rows outgrow the weight decay, and the networks then learn them by heart.
+    """
+    known = np.ma.masked_invalid(table)
+    spread = known.std(axis=0).filled(0)
+    shrink = np.sqrt(table.shape[1])
+    return np.stack([known.mean(axis=0).filled(0), np.where(spread > 0, spread, 1) * shrink])
+
+
+def _mean(sequences: Ints, table: Floats) -> Floats:
+    text, place = np.nonzero(sequences != PADDING)
+    share = 1 / np.bincount(text)[text]
+    shape = (len(sequences), len(table))
+    return sparse.csr_array((share, (text, sequences[text, place])), shape) @ table

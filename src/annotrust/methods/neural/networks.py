@@ -1,0 +1,166 @@
+"""The classifier and the reliability estimator."""
+
+from __future__ import annotations
+
+from copy import deepcopy
+from typing import TYPE_CHECKING, Any
+
+import torch
+from torch import Tensor, nn
+
+from annotrust.core.annotations import Annotations
+from annotrust.core.errors import SettingError
+from annotrust.methods.neural.batches import Bags, Batch, Feed
+from annotrust.methods.neural.inputs import Inputs
+from annotrust.methods.neural.words import PADDING
+
+if TYPE_CHECKING:
+    from annotrust.methods.neural.method import Neural
+
+LSTM_SIZE = 100
+LEARNED_WORD_SIZE = 50
+# Adam moves every weight at the same pace, and a lone offset has to keep up with whole layers.
+BY_CLASS_GAIN = 5.0
+
+
+class Network(nn.Module):
+    """Both networks. The classifier is every part but `estimator`."""
+
+    def __init__(self, method: Neural, feed: Feed) -> None:
+        super().__init__()
+        self.texts = TextReader(feed.inputs, lstm=method.representation == "lstm")
+        n_features = feed.inputs.vectors.shape[1] + self.texts.size
+        if method.module is None:
+            # Bowman et al. (2015), the paper's model for pairs, use tanh.
+            activation = nn.Tanh() if len(self.texts.lstms) == 2 else nn.ReLU()
+            self.body, n_hidden = _two_layers(n_features, activation, method), method.width
+        else:
+            self.body, n_hidden = _adopt(method.module, n_features)
+        self.head = nn.Linear(n_hidden, feed.data.n_classes)
+        self.shares_hidden_layer = method.estimator_input == "hidden"
+        self.estimator = (
+            SameForAll(feed.data.n_classes)
+            if method.estimator_input == "none"
+            else Estimator(n_hidden if self.shares_hidden_layer else n_features, feed.data, method)
+        )
+
+    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """The two parts of `Priors`."""
+        features = batch.vectors
+        if batch.sequences and isinstance(features, Tensor):
+            features = torch.cat([features, *self.texts(batch.sequences)], dim=1)
+        hidden = self.body(features)
+        knows = self.estimator(hidden if self.shares_hidden_layer else features, batch)
+        return self.head(hidden).log_softmax(1), knows
+
+
+def _two_layers(n_features: int, activation: nn.Module, method: Neural) -> nn.Module:
+    return nn.Sequential(
+        Projection(n_features, method.width),
+        activation,
+        nn.Dropout(method.dropout),
+        nn.Linear(method.width, method.width),
+        activation,
+    )
+
+
+def _adopt(module: Any, n_features: int) -> tuple[nn.Module, int]:
+    """A copy of the user's module, and the width of its output."""
+    if not isinstance(module, nn.Module):
+        raise SettingError(
+            f"module must be a torch.nn.Module, not {module!r}. A model file keeps a module's "
+            "weights but not its code, so give a loaded model the module again: "
+            "replace(model, method=replace(model.method, module=...)), with dataclasses.replace."
+        )
+    copy = deepcopy(module).cpu().eval()
+    try:
+        _, width = copy(torch.zeros(2, n_features)).shape
+    except (RuntimeError, TypeError, ValueError, AttributeError) as error:
+        raise SettingError(
+            f"module must turn a (batch, {n_features}) tensor into a (batch, width) one, but: "
+            f"{error}. A torch.nn.LazyLinear as its first layer takes any size."
+        ) from error
+    return copy, width
+
+
+class Estimator(nn.Module):
+    """Two hidden layers over an item and an annotator.
+
+    A linear layer over the item and a one-hot annotator is the sum of a projection of the item
+    and an embedding of the annotator, which spares the one-hot vectors.
+    """
+
+    def __init__(self, n_inputs: int, data: Annotations, method: Neural) -> None:
+        super().__init__()
+        width = method.estimator_width
+        self.item = Projection(n_inputs, width)
+        self.annotators = nn.Parameter(torch.zeros(data.n_annotators, width))
+        self.rest = nn.Sequential(
+            nn.ReLU(), nn.Linear(width, width), nn.ReLU(), nn.Linear(width, 1)
+        )
+        self.by_class = nn.Parameter(
+            torch.zeros(data.n_annotators, data.n_classes), requires_grad=method.by_class
+        )
+
+    def forward(self, items: Tensor | Bags, batch: Batch) -> Tensor:
+        item = self.item(items).index_select(0, batch.item)
+        knows = self.rest(item + self.annotators.index_select(0, batch.annotator))
+        return knows + BY_CLASS_GAIN * self.by_class.index_select(0, batch.annotator)
+
+
+class SameForAll(nn.Module):
+    """The paper's ablation: one reliability for every annotator on every item."""
+
+    def __init__(self, n_classes: int) -> None:
+        super().__init__()
+        self.knows = nn.Parameter(torch.zeros(()))
+        self.n_classes = n_classes
+
+    def forward(self, items: Tensor | Bags, batch: Batch) -> Tensor:
+        return self.knows.expand(len(batch.item), self.n_classes)
+
+
+class Projection(nn.Module):
+    """A linear layer for dense or sparse rows."""
+
+    def __init__(self, n_inputs: int, n_outputs: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.randn(n_inputs, n_outputs) / max(n_inputs, 1) ** 0.5)
+        self.bias = nn.Parameter(torch.zeros(n_outputs))
+
+    def forward(self, rows: Tensor | Bags) -> Tensor:
+        if isinstance(rows, Bags):
+            return self.bias + nn.functional.embedding_bag(
+                rows.columns, self.weight, rows.starts, mode="sum", per_sample_weights=rows.weights
+            )
+        return torch.addmm(self.bias, rows, self.weight)
+
+
+class TextReader(nn.Module):
+    """Each text's word vectors to one vector: their mean, or the last output of an LSTM."""
+
+    table: Tensor
+
+    def __init__(self, inputs: Inputs, *, lstm: bool) -> None:
+        super().__init__()
+        if inputs.table is None:
+            self.table = nn.Parameter(0.1 * torch.randn(inputs.n_words, LEARNED_WORD_SIZE))
+        else:
+            # Not among the weights: pretrained vectors stay as they are, and new items need others.
+            self.register_buffer("table", torch.tensor(inputs.table), persistent=False)
+        n_texts, word_size = len(inputs.sequences), self.table.shape[1]
+        self.lstms = nn.ModuleList(
+            nn.LSTM(word_size, LSTM_SIZE, batch_first=True) for _ in range(n_texts * lstm)
+        )
+        self.size = n_texts * (LSTM_SIZE if lstm else word_size)
+
+    def forward(self, sequences: tuple[Tensor, ...]) -> list[Tensor]:
+        if not self.lstms:
+            mean = nn.functional.embedding_bag
+            return [mean(words, self.table, padding_idx=PADDING) for words in sequences]
+        return [self._last(lstm, words) for lstm, words in zip(self.lstms, sequences, strict=True)]
+
+    def _last(self, lstm: nn.Module, words: Tensor) -> Tensor:
+        outputs, _ = lstm(nn.functional.embedding(words, self.table))
+        length = (words != PADDING).sum(1)
+        return outputs[torch.arange(len(words), device=words.device), (length - 1).clamp(min=0)]
