@@ -58,9 +58,15 @@ def has_role(column: Any, *roles: str) -> bool:
     return any(candidates([column], role) for role in roles)
 
 
+def is_usual_name(cell: Any) -> bool:
+    """Whether a cell surely names a column. The least telling names are also common labels."""
+    groups = (*_GROUPS["item"][:-1], *_GROUPS["annotator"][:-1], "label text gold truth")
+    return simplify(cell) in " ".join(groups).split()
+
+
 def matching(columns: Iterable[Any], name: Any) -> list[Any]:
     """The columns that a caller means by `name`: an exact match, or else the loose ones."""
-    columns = list(columns)
+    columns = [] if name is None else list(columns)
     exact = [column for column in columns if str(column) == str(name)]
     return exact or [column for column in columns if simplify(column) == simplify(name) != ""]
 

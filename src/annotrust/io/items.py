@@ -18,7 +18,7 @@ from annotrust.io.tables import Table, spell
 
 def item_ids(table: Table, data: Annotations, options: ReadOptions) -> tuple[pd.Series, Any]:
     """The item of each row of a table about `data`'s items, and the column that gave it, if any."""
-    named = columns.matching(table.columns, options.item) if options.item is not None else []
+    named = columns.matching(table.columns, options.item)
     column = named[0] if named else table.find("item")
     if column is None and table.columns and columns.is_unnamed(table.columns[0]):
         column = table.columns[0]
@@ -45,7 +45,7 @@ def text_columns(table: Table, options: ReadOptions) -> dict[str, Any]:
     """The columns that hold `text` and `text_pair`: those chosen, or those called so."""
     found = {}
     for kind, chosen in (("text", options.text), ("text_pair", options.text_pair)):
-        named = columns.matching(table.columns, chosen) if chosen else []
+        named = columns.matching(table.columns, chosen or None)
         if (column := named[0] if named else table.find(kind)) is not None:
             found[kind] = column
     return found
@@ -133,7 +133,7 @@ def _content(table: Table, item: Any, options: ReadOptions) -> tuple[Content, li
     features = [c for c in others if not (columns.is_id(c) or columns.has_role(c, "label", "gold"))]
     numbers = numeric_columns(table, features)
     parts: dict[str, Any] = {
-        kind: np.array([spell(text) for text in table.cells(texts[kind])], dtype=object)
+        kind: np.array([spell(text) for text in table.trimmed(texts[kind])], dtype=object)
         for kind in texts
         if table.filled([texts[kind]])
     }

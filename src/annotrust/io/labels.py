@@ -25,6 +25,7 @@ _SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!)")
 def class_key(label: Any) -> str:
     """What spellings of one class share, whatever their case, spaces, Unicode form or `.0`."""
     key = " ".join(unicodedata.normalize("NFKC", spell(label)).casefold().split())
+    key = key.replace("\N{MINUS SIGN}", "-")
     if whole := _WHOLE.fullmatch(key):
         return whole[1]
     return spell(float(key)) if _EXPONENT.fullmatch(key) else key

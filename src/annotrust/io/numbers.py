@@ -35,7 +35,8 @@ def numeric_columns(table: Table, names: Iterable[Any]) -> dict[Any, Floats]:
     if any((values % 1 > 0).any() for values in map(_finite, numbers.values()) if written):
         marks.add(".")
     for name, cells in written.items():
-        numbers[name] = _parse(table, name, cells, _proven_marks(cells) or marks)
+        unproven = set() if cells.str.contains(",").any() else {"."}
+        numbers[name] = _parse(table, name, cells, _proven_marks(cells) or marks or unproven)
     for name, values in numbers.items():
         if (infinite := np.isinf(values)).any():
             row = table.frame.index[infinite.argmax()]
@@ -55,10 +56,18 @@ def _plain_numbers(column: pd.Series) -> Floats | None:
         if pa.types.is_temporal(text.type):
             return None
         if pa.types.is_string(text.type) or pa.types.is_large_string(text.type):
+            if _may_group_thousands(text):
+                return None
             text = pc.if_else(pc.equal(text, ""), None, text)
         return np.asarray(text.cast(pa.float64()), dtype=float)
     except (pa.ArrowException, OverflowError, UnicodeError):
         return None
+
+
+def _may_group_thousands(text: pa.Array) -> bool:
+    """Whether every point in a column is followed by three digits, as in 1.234."""
+    first = text[:1000].filter(pc.match_substring(text[:1000], "."))
+    return bool(pc.all(pc.match_substring_regex(first, r"^[-+]?[1-9]\d{0,2}\.\d{3}$")).as_py())
 
 
 def _written_numbers(table: Table, name: Any) -> pd.Series | None:
@@ -74,7 +83,8 @@ def _written_numbers(table: Table, name: Any) -> pd.Series | None:
 
 def _tidy(cell: Any) -> str:
     text = spell(cell) if pd.api.types.is_scalar(cell) else str(cell)
-    return unicodedata.normalize("NFKC", text).strip().lower().replace("\u2212", "-")
+    text = unicodedata.normalize("NFKC", text).strip().lower().replace("\N{MINUS SIGN}", "-")
+    return re.sub(r"^\((\d.*)\)$|^(\d.*)-$", r"-\1\2", text)  # As accountants write negatives.
 
 
 def _proven_marks(cells: pd.Series) -> set[str]:
@@ -85,7 +95,8 @@ def _proven_marks(cells: pd.Series) -> set[str]:
 
 def _parse(table: Table, name: Any, cells: pd.Series, marks: set[str]) -> Floats:
     values = {}
-    for row, cell in cells.drop_duplicates().items():
+    for position in np.flatnonzero(~cells.duplicated()):
+        row, cell = cells.index[position], cells.iloc[position]
         readings = {
             float(re.sub(rf"[^-+\de{mark}]", "", cell).replace(",", "."))
             for mark, pattern in _PATTERNS.items()
@@ -99,8 +110,8 @@ def _parse(table: Table, name: Any, cells: pd.Series, marks: set[str]) -> Floats
             )
         if not readings and cell not in _MISSING:
             raise table.error(
-                f"{preview([cell])} in column {name!r} is not a number like the others. "
-                "Correct it, or leave the cell empty.",
+                f"{preview([table.frame[name].iloc[position]])} in column {name!r} is not a number "
+                "like the others. Correct it, or leave the cell empty.",
                 row,
             )
         values[cell] = readings.pop() if readings else np.nan

@@ -14,8 +14,9 @@ from annotrust.core.encoding import Repeats, encode_annotations
 from annotrust.core.errors import InputError, plural, preview
 from annotrust.core.ids import locate
 from annotrust.io.gold import with_export_gold
-from annotrust.io.labels import class_key, settle_labels
+from annotrust.io.labels import settle_labels
 from annotrust.io.options import ReadOptions
+from annotrust.io.plausibility import shape_warnings
 
 EMPTY = "empty"
 
@@ -40,37 +41,46 @@ def to_annotations(
 ) -> Annotations:
     """Pool the votes of one or more tables, with their texts and gold."""
     name = parts[0].name if len(parts) == 1 else preview([part.name for part in parts], 3)
-    answers = _stack([part.answers for part in parts])
-    labels, label_warnings = settle_labels(answers["label"], name, options)
-    given = labels.codes >= 0
-    skipped = sum((part.skipped for part in parts), Counter({EMPTY: int((~given).sum())}))
-    skips = ", ".join(f"{count:,} {reason}" for reason, count in sorted(skipped.items()) if count)
-    if not given.any():
-        raise InputError(
-            f"Found no annotations in {name}" + (f" (skipped: {skips})." if skips else ".")
-        )
-
-    kept = answers if given.all() else answers[given]
-    data = encode_annotations(kept["item"], kept["annotator"], labels[given], repeats=repeats)
-    warnings = [warning for part in parts for warning in part.warnings]
-    if skips:
-        warnings.append(f"Skipped {plural(skipped.total(), 'answer')}: {skips}.")
-    listed = [part.items for part in parts if part.items is not None]
-    warnings += _unanswered([answers["item"][~given], *(items["item"] for items in listed)], data)
-    warnings += [*label_warnings, *data.warnings, *_shape_warnings(data)]
-    data = replace(
-        data,
-        skipped=dict(sorted((+skipped).items())),
-        warnings=tuple(dict.fromkeys(warnings)),
-        source={key: value for part in parts[::-1] for key, value in part.facts.items()},
-    )
+    data = _encode(parts, name, options, repeats)
+    listed = [part.items.assign(table=k) for k, part in enumerate(parts) if part.items is not None]
     if not listed:
         return data
-    items = _stack([frame.assign(table=k) for k, frame in enumerate(listed)])
+    items = _stack(listed)
     data = _with_texts(data, items, name)
     if use_gold and "gold" in items:
         return with_export_gold(data, items[["item", "gold"]].dropna(), options)
     return data
+
+
+def _encode(
+    parts: Sequence[Votes], name: str, options: ReadOptions, repeats: Repeats
+) -> Annotations:
+    answers = _stack([part.answers for part in parts])
+    labels, label_warnings = settle_labels(answers["label"], name, options)
+    given = labels.codes >= 0
+    skipped = +sum((part.skipped for part in parts), Counter({EMPTY: int((~given).sum())}))
+    reasons = ", ".join(f"{count:,} {reason}" for reason, count in sorted(skipped.items()))
+    skips = [f"Skipped {plural(skipped.total(), 'answer')}: {reasons}."] if skipped else []
+    if not given.any():
+        raise InputError(" ".join([f"Found no annotations in {name}.", *skips]))
+
+    kept = answers if given.all() else answers[given]
+    data = encode_annotations(kept["item"], kept["annotator"], labels[given], repeats=repeats)
+    seen = [answers["item"][~given], *(p.items["item"] for p in parts if p.items is not None)]
+    warnings = [
+        *(warning for part in parts for warning in part.warnings),
+        *skips,
+        *_unanswered(seen, data),
+        *label_warnings,
+        *data.warnings,
+        *shape_warnings(data),
+    ]
+    return replace(
+        data,
+        skipped=dict(sorted(skipped.items())),
+        warnings=tuple(dict.fromkeys(warnings)),
+        source={key: value for part in parts[::-1] for key, value in part.facts.items()},
+    )
 
 
 def _stack(frames: list[pd.DataFrame]) -> pd.DataFrame:
@@ -91,28 +101,6 @@ def _unanswered(seen: list[pd.Series], data: Annotations) -> list[str]:
 def _absent(ids: pd.Series, among: pd.Index) -> list[Any]:
     distinct = pd.Index(ids.dropna().unique())
     return list(distinct[locate(distinct, among) < 0])
-
-
-def _shape_warnings(data: Annotations) -> list[str]:
-    warnings = []
-    for count, role, ids in (
-        (data.n_classes, "class", data.classes),
-        (data.n_annotators, "annotator", data.annotators),
-    ):
-        if count >= 10 and count > (0.5 if role == "class" else 0.9) * len(data):
-            column = "label" if role == "class" else role
-            warnings.append(
-                f"There are {plural(count, role)} in only {plural(len(data), 'annotation')}, such "
-                f"as {preview(ids[:3])}. Check that the {column} column is the right one."
-            )
-    if not pd.api.types.is_numeric_dtype(data.annotators.dtype) and data.n_annotators < 100_000:
-        alike = data.annotators[data.annotators.map(class_key).duplicated(keep=False)]
-        if len(alike):
-            warnings.append(
-                f"The annotators {preview(alike)} look alike, but count as different people. "
-                "If they are not, spell their ids the same."
-            )
-    return warnings
 
 
 def _with_texts(data: Annotations, items: pd.DataFrame, name: str) -> Annotations:

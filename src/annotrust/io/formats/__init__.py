@@ -8,13 +8,14 @@ from annotrust.core.errors import SettingError, check_choice, preview
 from annotrust.io.formats.appen import APPEN
 from annotrust.io.formats.argilla import ARGILLA
 from annotrust.io.formats.doccano import DOCCANO
-from annotrust.io.formats.export import Tool, read_export
-from annotrust.io.formats.generic import read_generic
+from annotrust.io.formats.export import read_export
+from annotrust.io.formats.generic import read_generic, refuse_pooled_questions
 from annotrust.io.formats.label_studio import LABEL_STUDIO
 from annotrust.io.formats.lewidi import LEWIDI
 from annotrust.io.formats.mturk import MTURK
 from annotrust.io.formats.prodigy import PRODIGY
 from annotrust.io.formats.toloka import TOLOKA
+from annotrust.io.formats.tool import Tool
 from annotrust.io.formats.wide import read_matrix
 from annotrust.io.formats.zooniverse import ZOONIVERSE
 from annotrust.io.options import ReadOptions
@@ -47,6 +48,8 @@ def read_votes(source: Any, options: ReadOptions) -> list[Votes]:
             votes = [read_generic(table, options, alone=len(tables) == 1) for table in own]
         for table, part in zip(own, votes, strict=True):
             parts.append(replace(part, warnings=[*table.warnings, *part.warnings]))
+    if options.format is None and not options.annotators:
+        refuse_pooled_questions(parts)
     return parts
 
 

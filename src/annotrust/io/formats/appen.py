@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from annotrust.core.errors import InputError
-from annotrust.io.formats.export import Answer, Tool, is_true
+from annotrust.io.formats.tool import Answer, Tool, is_true
 from annotrust.io.tables import Record, Table, spell
 
 

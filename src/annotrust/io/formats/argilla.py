@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from annotrust.io.formats.export import Answer, Tool
+from annotrust.io.formats.tool import Answer, Tool
 from annotrust.io.tables import Record, Table
 
 _USERS = ".responses.users"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from annotrust.core.errors import InputError
-from annotrust.io.formats.export import UNNAMED, Answer, Tool
+from annotrust.io.formats.tool import UNNAMED, Answer, Tool
 from annotrust.io.tables import Record, Table
 
 

@@ -3,53 +3,20 @@
 import hashlib
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
-from annotrust.core.errors import InputError, plural, preview
+from annotrust.core.errors import InputError, preview
 from annotrust.io.formats.choices import choose_field, choose_question, choose_texts
+from annotrust.io.formats.tool import UNNAMED, Answer, Tool
 from annotrust.io.options import ReadOptions
 from annotrust.io.tables import Record, Table, spell
 from annotrust.io.votes import EMPTY, Votes
 
-UNNAMED = "label"
-"""The name of the question in a tool that has only one."""
-
 _EMAIL = re.compile(r"@[\w-]+(\.[\w-]+)+")
-
-
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Answer:
-    """One annotator's work on one item. Without an annotator, it only says that the item exists."""
-
-    item: Any
-    annotator: Any = None
-    values: Mapping[str, Any] = field(default_factory=dict)
-    """By question: a label, or a list of the options that were ticked."""
-    fields: Mapping[str, Any] = field(default_factory=dict)
-    """What the annotator was shown. A tool that does not say which is which has a name in both."""
-    gold: Mapping[str, Any] = field(default_factory=dict)
-    skip: str | None = None
-    """Why it does not count."""
-    only: str | None = None
-    """The one question that it is about, if it says nothing of the others."""
-    facts: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    """By question, for `Annotations.source`."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Tool:
-    """An annotation tool's export format."""
-
-    name: str
-    recognises: Callable[[Table], bool]
-    answers: Callable[[Record, Table], Iterable[Answer]]
-    """The answers in one record. A record of the wrong shape may raise what it will."""
-    advice: Callable[[Table], list[str]] = lambda table: []
-    """Warnings about the table as a whole."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,62 +27,71 @@ class _Found:
     record: Record
 
 
-def is_true(value: Any) -> bool:
-    return str(value).strip().lower() in ("true", "1", "yes")
-
-
-def prefixed(record: Record, prefix: str) -> Record:
-    """The cells whose names start with `prefix`, by the rest of their names."""
-    return {k.removeprefix(prefix): v for k, v in record.items() if k.startswith(prefix)}
-
-
 def read_export(tool: Tool, tables: Sequence[Table], options: ReadOptions) -> list[Votes]:
     """The votes on one question, table by table."""
     name = tables[0].name if len(tables) == 1 else f"{tables[0].name} (and the other files)"
     by_table = [list(_parse(tool, table)) for table in tables]
     found = [entry for entries in by_table for entry in entries]
     question, questions, warnings = _question(found, options, name)
-    # An answer to another question is not something that the annotator was shown.
-    fields = pd.DataFrame([_scalars(entry.answer.fields, besides=questions) for entry in found])
-    items = pd.Series([_item(entry, options, fields, name) for entry in found], dtype=object)
-    texts = choose_texts(fields[~items.duplicated()] if fields.size else fields, options, name)
-    people = _without_addresses({spell(entry.answer.annotator).strip() for entry in found})
+    items, texts = _items(found, questions, options, name)
+    people = _without_addresses({entry.answer.annotator for entry in found})
     if any(person != alias for person, alias in people.items()):
         warnings.append("Annotators are named by the part of their e-mail address before the @.")
-    facts: dict[str, Any] = {"format": tool.name, **texts}
-    if question != UNNAMED:
-        facts["question"] = question
-    for entry in found:
-        facts.update(entry.answer.facts.get(question, {}))
-    if options.item is not None:
-        facts["item"] = str(options.item)
+    facts = {"format": tool.name, **texts, **_facts(found, question, options)}
 
-    listed = pd.DataFrame({"item": items, **{kind: fields[f] for kind, f in texts.items()}})
     parts, start = [], 0
     for table, entries in zip(tables, by_table, strict=True):
-        own, start = listed[start : start + len(entries)], start + len(entries)
-        answers, gold, skipped = _tally(entries, own["item"], question, people)
-        parts.append(
-            Votes(
-                name=table.name,
-                answers=pd.DataFrame(answers, columns=["item", "annotator", "label"]),
-                items=pd.concat([own, pd.DataFrame(gold, columns=["item", "gold"])])
-                if gold
-                else own,
-                skipped=skipped,
-                warnings=[*tool.advice(table), *warnings],
-                facts=facts,
-            )
-        )
+        own, start = items[start : start + len(entries)], start + len(entries)
+        votes = _tally(table.name, entries, own, question, people)
+        parts.append(replace(votes, warnings=[*tool.advice(table), *warnings], facts=facts))
     return parts
+
+
+def _items(
+    found: list[_Found], questions: set[str], options: ReadOptions, name: str
+) -> tuple[pd.DataFrame, dict[str, str]]:
+    """Each entry's item with its texts, and the fields that those came from."""
+    # An answer to another question is not something that the annotator was shown.
+    shown = [_scalars(entry.answer.fields, besides=questions) for entry in found]
+    fields = pd.DataFrame(shown, index=range(len(found)), dtype=object)
+    ids = [entry.answer.item for entry in found]
+    if options.item is not None:
+        ids = _own_ids(found, str(options.item), name)
+    items = pd.Series([spell(item).strip() for item in ids], dtype=object)
+    if (items == "").any():
+        entry = found[(items == "").argmax()]
+        raise entry.table.error("the item's id is missing. Export the file again.", entry.row)
+    texts = choose_texts(fields[~items.duplicated()], options, name)
+    return pd.DataFrame({"item": items, **{kind: fields[f] for kind, f in texts.items()}}), texts
+
+
+def _own_ids(found: list[_Found], wanted: str, name: str) -> list[str | None]:
+    """The items as a field of the user's names them, in place of the tool's ids."""
+    cells = [_scalars({**entry.record, **entry.answer.fields}, besides=set()) for entry in found]
+    key = choose_field({key for row in cells for key in row}, wanted, name)
+    by_item = {
+        entry.answer.item: row[key] for entry, row in zip(found, cells, strict=True) if key in row
+    }
+    return [
+        row.get(key, by_item.get(entry.answer.item))
+        for entry, row in zip(found, cells, strict=True)
+    ]
+
+
+def _facts(found: list[_Found], question: str, options: ReadOptions) -> dict[str, str]:
+    facts = {k: v for entry in found for k, v in entry.answer.facts.get(question, {}).items()}
+    if question != UNNAMED:
+        facts["question"] = question
+    if options.item is not None:
+        facts["item"] = str(options.item)
+    return facts
 
 
 def _parse(tool: Tool, table: Table) -> Iterable[_Found]:
     for row, record in table.records():
         try:
             for answer in tool.answers(record, table):
-                spell(answer.item), spell(answer.annotator), answer.fields.keys()
-                yield _Found(answer, table, row, record)
+                yield _Found(_checked(answer), table, row, record)
         except InputError as error:
             raise table.error(str(error), row) from error
         except (LookupError, TypeError, AttributeError, ValueError) as error:
@@ -123,6 +99,12 @@ def _parse(tool: Tool, table: Table) -> Iterable[_Found]:
             raise table.error(
                 f"this is not as {tool.name} writes it ({fault}). Export the file again.", row
             ) from error
+
+
+def _checked(answer: Answer) -> Answer:
+    """With ids as text. This raises where a record has a list or an object in the wrong place."""
+    item, annotator = spell(answer.item).strip(), spell(answer.annotator).strip()
+    return replace(answer, item=item, annotator=annotator, fields=dict(answer.fields.items()))
 
 
 def _question(
@@ -166,20 +148,6 @@ def _scalars(fields: Mapping[str, Any], *, besides: set[str]) -> dict[str, str]:
     }
 
 
-def _item(entry: _Found, options: ReadOptions, fields: pd.DataFrame, name: str) -> str:
-    item = entry.answer.item
-    if options.item is not None:
-        cells = {**entry.record, **entry.answer.fields}
-        known = str(options.item) in cells
-        key = (
-            str(options.item) if known else choose_field({*fields, *cells}, str(options.item), name)
-        )
-        item = _scalars({key: cells.get(key)}, besides=set()).get(key)
-    if not (item := spell(item).strip()):
-        raise entry.table.error("the item's id is missing. Export the file again.", entry.row)
-    return item
-
-
 def _without_addresses(people: set[str]) -> dict[str, str]:
     """A name for each annotator that is no e-mail address, and is nobody else's."""
     sharing = defaultdict(list)
@@ -195,28 +163,42 @@ def _without_addresses(people: set[str]) -> dict[str, str]:
 
 
 def _tally(
-    entries: list[_Found], items: pd.Series, question: str, people: dict[str, str]
-) -> tuple[list[tuple[str, ...]], list[tuple[str, str]], Counter[str]]:
-    answers: list[tuple[str, ...]] = []
-    gold: list[tuple[str, str]] = []
+    name: str, entries: list[_Found], items: pd.DataFrame, question: str, people: dict[str, str]
+) -> Votes:
+    answers, gold = [], []
     skipped: Counter[str] = Counter()
-    for entry, item in zip(entries, items, strict=True):
+    for entry, item in zip(entries, items["item"], strict=True):
         answer = entry.answer
-        annotator, ticked = spell(answer.annotator).strip(), _ticked(answer.values.get(question))
         if answer.only not in (None, question):
             continue
-        gold += [(item, spell(label)) for label in _ticked(answer.gold.get(question))]
+        annotator, ticked = answer.annotator, _ticked(answer.values.get(question))
+        gold += [(item, v) for v in _ticked(answer.gold.get(question)) if pd.api.types.is_scalar(v)]
         if answer.skip or (annotator and not ticked):
-            skipped[answer.skip or EMPTY] += 1
+            skipped[answer.skip or _why_empty(answer)] += 1
         elif ticked and not annotator:
             raise entry.table.error("the annotator is missing. Export the file again.", entry.row)
-        elif len(ticked) > 1 or any(isinstance(option, list | dict) for option in ticked):
-            raise entry.table.error(
-                f"the answer to {question!r} has {plural(len(ticked), 'part')}, {preview(ticked)}. "
-                "annotrust takes single-choice answers, not multi-select ones, spans or drawings. "
-                "Choose another question, or ask one yes/no question per option.",
-                entry.row,
-            )
         elif ticked:
-            answers.append((item, people[annotator], spell(ticked[0])))
-    return answers, gold, skipped
+            answers.append((item, people[annotator], _only_label(entry, ticked, question)))
+    if gold:
+        known = pd.DataFrame(
+            [(item, spell(label)) for item, label in gold], columns=["item", "gold"]
+        )
+        items = pd.concat([items, known])
+    frame = pd.DataFrame(answers, columns=["item", "annotator", "label"])
+    return Votes(name=name, answers=frame, items=items, skipped=skipped)
+
+
+def _why_empty(answer: Answer) -> str:
+    others = (value for name, value in answer.values.items() if name not in answer.fields)
+    return "on other questions only" if any(map(_ticked, others)) else EMPTY
+
+
+def _only_label(entry: _Found, ticked: list[Any], question: str) -> str:
+    if len(ticked) > 1 or isinstance(ticked[0], list | dict):
+        raise entry.table.error(
+            f"the answer to {question!r} is {preview(ticked)}. annotrust takes single-choice "
+            "answers, not multi-select ones, spans or drawings. Choose another question, or ask "
+            "one yes/no question per option.",
+            entry.row,
+        )
+    return spell(ticked[0])

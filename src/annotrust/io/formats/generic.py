@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from annotrust.core.errors import preview
+from annotrust.core.errors import InputError, preview
 from annotrust.io import columns
 from annotrust.io.formats import wide
 from annotrust.io.formats.choices import CHOOSE_QUESTION, no_question_warnings
@@ -23,17 +23,17 @@ def read_generic(table: Table, options: ReadOptions, *, alone: bool) -> Votes:
     annotator = table.find("annotator", next(iter(options.annotators), None), besides=[item])
     taken = [item, annotator, *texts.values()]
     label = _label_column(table, taken, options)
-    if annotator is not None and label is None and _is_wide_with_a_namesake(table, item, options):
-        annotator = None
-    others = table.filled(column for column in table.columns if column not in taken)
-    others = [c for c in others if not (columns.is_id(c) or columns.has_role(c, "remark", "gold"))]
-    own = annotator is None and not alone and bool(table.owner)
-    if label is None and len(others) == 1 and (own or annotator is not None):
+    others = table.filled(
+        c for c in table.columns if c not in (*taken, label) and _may_be_labels(c)
+    )
+    named_by_file = annotator is None and not alone and bool(table.owner)
+    if label is None and len(others) == 1 and (named_by_file or annotator is not None):
         label = others[0]
 
-    if annotator is None and label is None and options.format != "long":
+    names = {"item": item, "annotator": annotator, "label": label}
+    if _looks_wide(table, names, others, options):
         return wide.read_wide(table, texts, options)
-    if annotator is None and not own:
+    if annotator is None and not named_by_file:
         raise table.lacks(
             "annotator",
             " For a column per annotator, name each that way, or pass format='wide' (--format). "
@@ -43,12 +43,44 @@ def read_generic(table: Table, options: ReadOptions, *, alone: bool) -> Votes:
         raise table.lacks("label", f" {CHOOSE_QUESTION}" if others else "")
     if item is None and "text" not in texts:
         raise table.lacks("item")
-    names = {
-        "item": texts["text"] if item is None else item,
-        "annotator": annotator,
-        "label": label,
-    }
-    return _read_long(table, names, texts, options)
+    return _read_long(
+        table, names | ({"item": texts["text"]} if item is None else {}), texts, options
+    )
+
+
+def refuse_pooled_questions(parts: list[Votes]) -> None:
+    """Annotators' own files with a column per question look just like wide tables."""
+    tables = [part for part in parts if part.facts.get("format") == "wide"]
+    if len(tables) < 2:
+        return
+    cells = pd.concat(part.answers[["item", "annotator"]].drop_duplicates() for part in tables)
+    if cells.duplicated().sum() > len(cells) / 4:
+        raise InputError(
+            f"{preview([part.name for part in tables], 3)} fill the same columns "
+            f"({preview(cells['annotator'].unique())}) for the same items. If each is one "
+            f"annotator's work, those columns are questions. {CHOOSE_QUESTION} "
+            "If they are annotators, and the tables share no ids, give them an item column."
+        )
+
+
+def _may_be_labels(column: Any) -> bool:
+    return not (columns.is_id(column) or columns.has_role(column, "remark", "gold"))
+
+
+def _looks_wide(
+    table: Table, names: dict[str, Any], others: list[Any], options: ReadOptions
+) -> bool:
+    item, annotator, label = names.values()
+    if options.format or options.annotators or options.label is not None:
+        return False
+    if annotator is None and label is None:
+        return True
+    if annotator is None:  # Beside the annotators' columns there may be a final `label`.
+        return options.question is None and len(wide.sharing_labels(table, others)) > 1
+    # One of the annotators may be called `model` or `judge`.
+    if item is None or columns.has_role(label, "label") or not table.cells(item).is_unique:
+        return False
+    return annotator in wide.sharing_labels(table, [annotator, *others])
 
 
 def _text_columns(table: Table, options: ReadOptions) -> dict[str, Any]:
@@ -60,19 +92,9 @@ def _text_columns(table: Table, options: ReadOptions) -> dict[str, Any]:
 
 
 def _label_column(table: Table, taken: list[Any], options: ReadOptions) -> Any:
-    if options.label is None and options.question is not None:
-        return next(iter(columns.matching(table.columns, options.question)), None) or table.find(
-            "label", besides=taken
-        )
+    if options.label is None and (asked := columns.matching(table.columns, options.question)):
+        return asked[0]
     return table.find("label", options.label, besides=taken)
-
-
-def _is_wide_with_a_namesake(table: Table, item: Any, options: ReadOptions) -> bool:
-    """One of a wide table's annotators may be called `model` or `judge`."""
-    if options.annotators or options.format or item is None or not table.cells(item).is_unique:
-        return False
-    others = [column for column in table.columns if column != item]
-    return table.find("annotator") in wide.sharing_labels(table, others)
 
 
 def _read_long(
@@ -107,7 +129,7 @@ def _one_question(table: Table, column: Any, item: Any, wanted: str | None) -> T
     """A `question` column that varies within an item holds questions that must not be pooled."""
     asked = table.cells(column)
     questions = sorted(asked.dropna().unique(), key=str)
-    if chosen := columns.matching(questions, wanted) if wanted is not None else []:
+    if chosen := columns.matching(questions, wanted):
         return replace(
             table, frame=table.frame[(asked == chosen[0]).to_numpy(bool, na_value=False)]
         )

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from annotrust.io.formats.export import Answer, Tool, is_true
+from annotrust.io.formats.tool import Answer, Tool, is_true
 from annotrust.io.tables import Record, Table, spell
 from annotrust.io.tables.records import parse_cell
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from annotrust.io.formats.export import UNNAMED, Answer, Tool
+from annotrust.io.formats.tool import UNNAMED, Answer, Tool
 from annotrust.io.tables import Record, Table
 from annotrust.io.tables.records import parse_cell
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from annotrust.io.formats.export import Answer, Tool, is_true, prefixed
+from annotrust.io.formats.tool import Answer, Tool, is_true, prefixed
 from annotrust.io.tables import Record, Table
 from annotrust.io.tables.records import parse_cell
 

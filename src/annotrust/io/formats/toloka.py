@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from annotrust.io.formats.export import Answer, Tool, prefixed
+from annotrust.io.formats.tool import Answer, Tool, prefixed
 from annotrust.io.tables import Record, Table, spell
 
 

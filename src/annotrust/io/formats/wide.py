@@ -63,7 +63,7 @@ def read_matrix(table: Table, options: ReadOptions) -> Votes:
 
 
 def item_texts(table: Table, item: pd.Series, texts: dict[str, Any]) -> pd.DataFrame:
-    return pd.DataFrame({"item": item, **{kind: table.cells(c) for kind, c in texts.items()}})
+    return pd.DataFrame({"item": item, **{kind: table.trimmed(c) for kind, c in texts.items()}})
 
 
 def unused_warnings(table: Table, used: list[Any], options: ReadOptions) -> list[str]:
@@ -124,6 +124,7 @@ def _annotator_columns(
         for column in others
         if not (columns.is_unnamed(column) or columns.has_role(column, "item", "gold", "text"))
     ]
+    names = [column for column in names if columns.simplify(column) != "label"]
     if options.format == "wide":
         return names
     names = [column for column in names if not columns.has_role(column, "remark")]

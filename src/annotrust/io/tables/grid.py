@@ -1,5 +1,6 @@
 """Cells as people lay them out, in CSV or a sheet: finding the table among them."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -10,12 +11,14 @@ import pyarrow.compute as pc
 
 from annotrust.core.arrays import Bools
 from annotrust.core.errors import InputError, plural, preview
-from annotrust.io.columns import has_role
+from annotrust.io.columns import is_usual_name
 from annotrust.io.options import Limits
 from annotrust.io.tables.table import Table
 
 HEAD_ROWS = 60
 Row = Sequence[str]
+
+_UNIT = re.compile(r"|-|%|\(\D+\)|\[\D+\]")
 
 
 def is_blank(row: Row) -> bool:
@@ -31,16 +34,25 @@ def usual_width(rows: Sequence[Row]) -> tuple[int, int]:
 def find_header(rows: Sequence[Row]) -> int:
     """The position of the header: titles and notes above it fill fewer of the columns."""
     width, _ = usual_width(rows)
-    # The first cell does not count, since a saved row index has no name.
-    filled = [sum(bool(cell.strip()) for cell in row[1:width]) for row in rows]
+    while width > 1 and not any(_count(row[width - 1 : width]) for row in rows):
+        width -= 1
+    # A saved row index has no name, so a cell at either end may be empty.
+    filled = [max(_count(row[1:width]), _count(row[: width - 1])) for row in rows]
     most = max(filled)
     for position, row in enumerate(rows):
-        # Data may stray into columns without a name, so telling names also mark a header.
-        telling = sum(has_role(cell, "item", "annotator", "label") for cell in row[:50])
-        enough = filled[position] == most or (telling and filled[position] >= max(most / 2, 2))
-        if not is_blank(row) and (enough or (telling > 1 and len(row) >= width)):
-            return position
-    return 0
+        # Usual names tell more than width does: data may stray into columns without a name.
+        names = sum(map(is_usual_name, row[:50]))
+        if names > 1 or (names and _count(row) > max(most / 2, 2)):
+            full = [k for k in range(position) if _count(rows[k]) == width > 2]
+            return full[0] if full and names == 1 else position
+    fullest = (
+        k for k, row in enumerate(rows) if filled[k] == most and _count(row) >= min(width, 2)
+    )
+    return next(fullest, 0)
+
+
+def _count(row: Row) -> int:
+    return sum(bool(cell.strip()) for cell in row)
 
 
 def make_table(
@@ -58,6 +70,8 @@ def make_table(
 
     header = [cell.strip() for cell in head[-1]] + [""] * (len(cells) - len(head[-1]))
     used = [k for k, column in enumerate(cells) if header[k] or not _equal(column, "").all()]
+    if not used:
+        raise InputError(f"{name} is empty: it has no annotations or other rows.")
     cells, header = [cells[k] for k in used], [header[k] for k in used]
     names = [title or f"Unnamed: {k}" for k, title in enumerate(header)]
     if twice := [title for title, count in Counter(names).items() if count > 1]:
@@ -65,15 +79,26 @@ def make_table(
             f"{name}, row {len(head)}: more than one column is called {preview(twice)}. Give each "
             "its own name. A matrix of labels without a header needs --format mace or snorkel."
         )
-    warnings = []
-    if above := [" ".join(filter(None, row)) for row in head[:-1] if not is_blank(row)]:
-        warnings.append(f"Ignored {plural(len(above), 'row')} above the header of {name}.")
-    again = _rows_equal(cells, header)
-    if again.any():
-        warnings.append(f"Ignored {plural(int(again.sum()), 'repeat')} of the header in {name}.")
-    frame, drop = _frame(cells, names, rows), again | _rows_equal(cells, [""] * len(cells))
-    frame = frame[~drop] if drop.any() else frame
+    frame, warnings = _without_clutter(_frame(cells, names, rows), cells, header, name)
+    if above := sum(not is_blank(row) for row in head[:-1]):
+        warnings.insert(0, f"Ignored {plural(above, 'row')} above the header of {name}.")
     return Table(frame=frame, name=name, limits=limits, warnings=tuple(warnings))
+
+
+def _without_clutter(
+    frame: pd.DataFrame, cells: Sequence[pa.ChunkedArray], header: Row, name: str
+) -> tuple[pd.DataFrame, list[str]]:
+    """Leave out blank rows, repeats of the header, and a row of units below it."""
+    warnings = []
+    drop = _rows_equal(cells, header).copy()
+    if drop.any():
+        warnings.append(f"Ignored {plural(int(drop.sum()), 'repeat')} of the header in {name}.")
+    first = frame.iloc[0].tolist() if len(frame) > 1 else []
+    if not is_blank(first) and all(_UNIT.fullmatch(cell.strip()) for cell in first):
+        drop[0] = True
+        warnings.append(f"Ignored the row of units below the header of {name}.")
+    drop |= _rows_equal(cells, [""] * len(cells))
+    return frame[~drop] if drop.any() else frame, warnings
 
 
 def to_columns(rows: Sequence[Row], width: int) -> list[pa.Array]:

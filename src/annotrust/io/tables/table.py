@@ -79,12 +79,17 @@ class Table:
         empty = (column == "").to_numpy(bool, na_value=False)
         return column.mask(empty) if empty.any() else column
 
-    def ids(self, name: Any, role: str, *, needed: Any = True) -> pd.Series:
-        """A column of ids, which no `needed` row may lack. A file's lose the space around them."""
+    def trimmed(self, name: Any) -> pd.Series:
+        """`cells`, without the space that a file has around them."""
         column = self.cells(name)
-        if self.from_file and column.notna().any():
-            column = column.str.strip()
-            column = column.mask(column == "")
+        if not self.from_file or column.isna().all():
+            return column
+        column = column.str.strip()
+        return column.mask(column == "")
+
+    def ids(self, name: Any, role: str, *, needed: Any = True) -> pd.Series:
+        """A column of ids, which no `needed` row may lack."""
+        column = self.trimmed(name)
         absent = column.isna().to_numpy() & np.asarray(needed)
         if absent.any():
             raise self.error(
