@@ -4,10 +4,22 @@ from typing import Annotated
 
 import typer
 
-from annotrust.cli import aggregate, agreement, audit, datasets, denoise, explain, predict, route
+from annotrust.cli import (
+    aggregate,
+    agreement,
+    audit,
+    datasets,
+    demo,
+    denoise,
+    explain,
+    predict,
+    route,
+    simulate,
+)
 from annotrust.core.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app.command()(demo.demo)
 app.command()(aggregate.aggregate)
 app.command()(audit.audit)
 app.command()(agreement.agreement)
@@ -15,6 +27,7 @@ app.command()(explain.explain)
 app.command()(denoise.denoise)
 app.command()(route.route)
 app.command()(predict.predict)
+app.command()(simulate.simulate)
 app.add_typer(datasets.app, name="datasets")
 
 

@@ -10,8 +10,9 @@ from typing import Any
 
 import pandas as pd
 
+from annotrust.core.cache import cache_folder
 from annotrust.core.errors import check_choice
-from annotrust.datasets.download import cache_folder, fetch
+from annotrust.datasets.download import fetch
 from annotrust.datasets.layouts import LAYOUTS
 from annotrust.io.atomic import Writer, write_files
 from annotrust.io.writers import write_table

@@ -7,16 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from annotrust.core.cache import cache_folder
 from annotrust.core.errors import DownloadError, SettingError
 from annotrust.core.progress import stage
 
 TIMEOUT_SECONDS = 30
-
-
-def cache_folder() -> Path:
-    import pooch
-
-    return Path(os.environ.get("ANNOTRUST_CACHE") or pooch.os_cache("annotrust")).expanduser()
 
 
 def fetch(url: str, sha256: str, size: int) -> Path:

@@ -1,7 +1,6 @@
 """Sentence encoders: texts to vectors with a pretrained model, each text encoded only once."""
 
 import hashlib
-import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -13,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from annotrust.core import progress
+from annotrust.core.cache import cache_folder
 from annotrust.core.errors import DownloadError, InputError, SettingError, require
 
 Vectors = NDArray[np.float32]
@@ -103,10 +103,7 @@ class _Cache:
     """One model's vectors by the hash of their text. Where the disk fails, nothing is cached."""
 
     def __init__(self, model: str) -> None:
-        import pooch
-
-        root = Path(os.environ.get("ANNOTRUST_CACHE") or pooch.os_cache("annotrust"))
-        self.path = root / "encodings" / f"{_digest(_identity(model)).hex()}.sqlite"
+        self.path = cache_folder() / "encodings" / f"{_digest(_identity(model)).hex()}.sqlite"
 
     def read(self, texts: list[str]) -> dict[str, Vectors]:
         found = {}

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from numbers import Real
 
 import numpy as np
 
-from annotrust.core.errors import SettingError, check_choice
+from annotrust.core.errors import SettingError, check_choice, check_share
 from annotrust.simulate.tasks import Task
 
 PANELS = ("experts", "graded", "topic-experts")
@@ -34,9 +33,8 @@ class Annotator:
 
     def __post_init__(self) -> None:
         for option in ("accuracy", "expert_accuracy", "bias", "fidelity"):
-            value = getattr(self, option)
-            if value is not None and not (isinstance(value, Real) and 0 <= float(value) <= 1):
-                raise SettingError(f"{option} must be a number from 0 to 1, not {value!r}.")
+            if (value := getattr(self, option)) is not None:
+                check_share(option, value)
 
     @classmethod
     def graded(cls, accuracy: float) -> Annotator:

@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +14,8 @@ import pandas as pd
 from annotrust.core.arrays import Floats, Ints
 from annotrust.core.errors import SettingError, preview
 from annotrust.core.ids import locate
+from annotrust.io.atomic import write_files
+from annotrust.io.writers import write_table
 from annotrust.simulate import tasks
 from annotrust.simulate.annotators import Annotator, assemble
 from annotrust.simulate.tasks import Task
@@ -33,9 +38,21 @@ class Crowd:
     """The topic by item, if the task has topics."""
     accuracy: pd.Series
     """For each row of `annotations`, the chance that it had of being right."""
+    _inputs: tuple[Path, ...] = ()
 
     def __repr__(self) -> str:
         return f"<Crowd: {len(self.annotations):,} simulated annotations>"
+
+    def write(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the tables as `annotations.csv`, `items.csv`, `gold.csv` and `accuracy.csv`."""
+        tables = {
+            "annotations.csv": self.annotations,
+            "items.csv": self.items,
+            "gold.csv": self.gold,
+            "accuracy.csv": self.annotations[["item", "annotator"]].assign(accuracy=self.accuracy),
+        }
+        writers = {n: partial(write_table, table=t) for n, t in tables.items() if t is not None}
+        return write_files(folder, writers, inputs=self._inputs)
 
 
 def crowd(
@@ -53,8 +70,8 @@ def crowd(
     ----------
     task
         `text` (reviews on four topics), `moon`, `circle`, `3-class` (points in a plane) or
-        `plain` (no content). Or your own truth: a Series of labels by item, or a DataFrame with
-        `item`, `label` and optionally `topic`.
+        `plain` (no content). Or your own truth: a Series of labels by item, or a DataFrame or
+        `Path` of a table with `item`, `label` and optionally `topic`.
     annotators
         `experts` or `graded` (the panels of Li et al. 2019), `topic-experts`, a number of
         annotators ranging from good to poor, or a list of `Annotator`.
@@ -90,6 +107,7 @@ def crowd(
         gold=pd.DataFrame({"item": work.items, "label": work.classes.take(work.truth)}),
         topics=pd.Series(topics, work.items, name="topic") if len(work.topics) else None,
         accuracy=pd.Series(panel.accuracy(item, annotator), name="accuracy"),
+        _inputs=(Path(task),) if isinstance(task, PathLike) else (),
     )
 
 
@@ -182,7 +200,7 @@ def _codes(values: list[Any], among: pd.Index, noun: str) -> Ints:
 
 def _originals(copies: list[int | None]) -> Ints:
     """Whom each annotator copies; themselves if nobody."""
-    for position in set(copies) - {None}:
+    for position in {position for position in copies if position is not None}:
         if position not in range(len(copies)) or copies[position] is not None:
             raise SettingError(
                 "A copier needs the position, from 0, of someone in the panel who is no copier, "

@@ -1,6 +1,7 @@
 """What simulated annotators are asked to label: items with a known class."""
 
 from dataclasses import dataclass, field
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ import pandas as pd
 from annotrust.core.arrays import Array, Floats, Ints
 from annotrust.core.errors import InputError, SettingError, check_choice, preview
 from annotrust.core.ids import encode
+from annotrust.io.options import ReadOptions
+from annotrust.io.tables import load_table
 from annotrust.simulate import reviews
 
 TASKS = ("text", "moon", "circle", "3-class", "plain")
@@ -54,10 +57,12 @@ def given(truth: Any) -> Task:
     """A task from a Series of labels by item, or a table of `item`, `label` and perhaps `topic`."""
     if isinstance(truth, pd.Series):
         truth = pd.DataFrame({"item": truth.index, "label": truth.array})
+    elif isinstance(truth, PathLike):
+        truth = load_table(truth, "true labels", ReadOptions()).frame.replace("", None)
     if not isinstance(truth, pd.DataFrame) or not {"item", "label"} <= {*truth}:
         raise InputError(
             f"The task must be one of {preview(TASKS)}, a Series of true labels by item, "
-            "or a DataFrame with the columns item and label."
+            "or a table with the columns item and label."
         )
     items = pd.Index(truth["item"])
     label, classes = encode(truth["label"], "label")

@@ -63,6 +63,8 @@ class Neural(Method):
         "Labelling Tasks"
     )
 
+    positive = ("width", "estimator_width", "folds", "learning_rate")
+
     representation: Representation = "tfidf"
     """How texts are read: as TF-IDF, as their mean word vector, or by an LSTM."""
     word_vectors: str | PathLike[str] | None = None
@@ -96,7 +98,6 @@ class Neural(Method):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._require_positive("width", "estimator_width", "folds", "learning_rate")
         check_choice("representation", self.representation, get_args(Representation))
         check_choice("estimator_input", self.estimator_input, get_args(EstimatorInput))
         check_choice("mode", self.mode, get_args(Mode))
