@@ -75,7 +75,10 @@ def cards(result: Result, annotators: pd.DataFrame, topics: Topics | None) -> It
     matrices = result.confusions.to_numpy().reshape(-1, k, k) if fits else None
     work = _rows_by_annotator(result, annotators["code"].to_numpy())
     for annotator, rows in zip(annotators.itertuples(), work, strict=True):
-        final, given = result.winners[0][data.item[rows]], data.label[rows]
+        item = data.item[rows]
+        # On an item of their own, an annotator would only be agreeing with themselves.
+        checked = (data.per_item[item] > 1) | (data.gold[item] >= 0)
+        final, given = result.winners[0][item[checked]], data.label[rows[checked]]
         met = np.bincount(final, minlength=k) >= MIN_ROW_ITEMS
         matrix = [] if matrices is None else matrices[annotator.code]
         yield Card(
@@ -88,13 +91,14 @@ def cards(result: Result, annotators: pd.DataFrame, topics: Topics | None) -> It
 
 
 def mix_ups(classes: pd.Index, final: Ints, given: Ints) -> list[MixUp]:
-    """The commonest ways in which annotations differ from the final label."""
+    """The commonest ways, of those seen twice or more, in which `given` differs from `final`."""
     differs = final != given
     cell = final[differs].astype(np.int64) * len(classes) + given[differs]
     cells, times = np.unique(cell, return_counts=True)
     return [
         MixUp(classes[cells[i] // len(classes)], classes[cells[i] % len(classes)], int(times[i]))
         for i in np.argsort(-times, kind="stable")[:MAX_MIX_UPS]
+        if times[i] > 1
     ]
 
 

@@ -27,7 +27,7 @@ def count_axis(largest: float, *, exact: bool = False) -> Axis:
     unit = 10 ** max(floor(log10(largest / 5)), 0)
     step = next(n * unit for n in (1, 2, 5, 10) if 5 * n * unit >= largest)
     end = largest if exact else ceil(largest / step) * step
-    return Axis(0, end, [(n / end, _short(n)) for n in range(0, int(end) + 1, step)])
+    return Axis(0, end, [(n / end, _short(n, end)) for n in range(0, int(end) + 1, step)])
 
 
 def log_axis(smallest: float, largest: float) -> Axis:
@@ -36,7 +36,7 @@ def log_axis(smallest: float, largest: float) -> Axis:
     start, end = log10(smallest) - margin, log10(largest) + margin
     leads = (1, 2, 5) if end - start < 2 else (1,)
     counts = [n * 10**power for power in range(10) for n in leads]
-    ticks = [((log10(n) - start) / (end - start), _short(n)) for n in counts]
+    ticks = [((log10(n) - start) / (end - start), _short(n, largest)) for n in counts]
     return Axis(start, end, [tick for tick in ticks if 0 <= tick[0] <= 1])
 
 
@@ -50,5 +50,7 @@ def y(position: float) -> str:
     return x(1 - position)
 
 
-def _short(n: int) -> str:
-    return f"{n / 1e6:g}M" if n >= 1e6 else f"{n / 1e3:g}k" if n >= 1e4 else f"{n:,}"
+def _short(n: int, largest: float) -> str:
+    if n < 1e3 or largest < 1e4:
+        return f"{n:,}"
+    return f"{n / 1e6:g}M" if n >= 1e6 else f"{n / 1e3:g}k"

@@ -115,7 +115,7 @@ def _errors(result: Result, check: Calibration | None) -> Finding | None:
         return None
     section, detail = "confidence", "This is the model's own estimate."
     if check is None:
-        detail += " Gold labels (known answers) would put it to the test."
+        detail += " Check it with gold labels (known answers), as it may be too low."
     elif _overrules_model(result, check):
         section, detail = "gold", "This goes by how the gold items fared."
         if result.summary["probabilistic"]:
@@ -137,6 +137,8 @@ def _gold(result: Result, check: Calibration) -> Finding:
         else:
             tone, verdict = "good", "which fits"
         detail += f" The model expected {percent(hits.confidence)}, {verdict}."
+    if not check.held_out:
+        detail += " The fit had seen this gold, which may flatter it."
     claim = f"of {plural(hits.n_items, 'gold item')} came out right with their gold hidden."
     return Finding("gold", tone, percent(hits.accuracy), claim, detail)
 

@@ -1,9 +1,11 @@
 """The report as one offline HTML page, and its opening as a view for notebooks."""
 
 from base64 import b64encode
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache
 from hashlib import sha256
+from importlib.resources import files
+from itertools import islice
 from math import log10
 from typing import Any, NamedTuple
 
@@ -28,6 +30,7 @@ TABLE = Limit(2_000, 1_500_000)
 CARDS = Limit(200, 1_000_000)
 REVIEW = Limit(200, 1_200_000)
 CHANGES = Limit(100, 600_000)
+MAX_DOTS = 2_000
 NOTEBOOK_ROWS = 5
 
 
@@ -42,46 +45,13 @@ class Listing(NamedTuple):
 def render(result: Result) -> str:
     """The report on `result`: one HTML page of under 5 MB that loads nothing from anywhere."""
     topics = find_topics(result)
-    doubtful, changed = confidence.doubtful_items(result), items.changed_items(result)
-    ranked = annotators.ranked(result)
-    cards = annotators.cards(result, ranked[: CARDS.entries], topics)
-    entry = _macros("entries.html")
-    card_list = _fill(
-        lambda card: entry.card(card, result.data.classes), cards, CARDS, total=len(ranked)
-    )
-    carded = set(ranked["code"][: card_list.shown])
-
-    def ballots(codes: Any, limit: Limit) -> Listing:
-        found = items.ballots(result, codes[: limit.entries])
-        return _fill(entry.ballot, found, limit, total=len(codes))
-
     return _template("page.html").render(
         **_opening(result, topics),
+        **_about_annotators(result, topics),
+        **_about_items(result),
+        agreement=measure(result.data).coefficients,
         style=_asset("page.css"),
         script=_asset("page.js"),
-        agreement=measure(result.data).coefficients,
-        classes=items.class_table(result),
-        counts_errors=result.summary["probabilistic"] and findings.can_compare(result),
-        histogram=confidence.histogram(result),
-        curve=confidence.review_curve(result),
-        doubtful_errors=float((1 - result.confidence[doubtful]).sum()),
-        crowd=ranked[: TABLE.entries].dropna(subset="accuracy"),
-        flags=ranked["flag"].value_counts(),
-        table=_fill(
-            lambda row: entry.row(row, row.code in carded),
-            ranked[: TABLE.entries].itertuples(),
-            TABLE,
-            total=len(ranked),
-        ),
-        cards=card_list,
-        carded=carded,
-        has_matrices=annotators.has_matrices(result),
-        topics=topics,
-        review=ballots(doubtful, REVIEW),
-        moves=annotators.mix_ups(
-            result.data.classes, result.winners[0][changed], result.majority[0][changed]
-        ),
-        changes=ballots(changed, CHANGES),
     )
 
 
@@ -101,16 +71,47 @@ def _opening(result: Result, topics: Topics | None) -> dict[str, Any]:
         "check": check,
         "headline": findings.headline(result, check),
         "findings": findings.findings(result, check, topics),
-        "bands": confidence.bands(result),
+        "can_compare": findings.can_compare(result),
     }
 
 
-def _fill(
-    write: Callable[[Any], str], entries: Iterable[Any], limit: Limit, *, total: int
-) -> Listing:
-    """Write entries for as long as they fit."""
+def _about_annotators(result: Result, topics: Topics | None) -> dict[str, Any]:
+    ranked, entries = annotators.ranked(result), _entries()
+    details = annotators.cards(result, ranked[: CARDS.entries], topics)
+    cards = _fill((entries.card(card, result.data.classes) for card in details), CARDS, len(ranked))
+    carded = set(ranked["code"][: cards.shown])
+    rows = (entries.row(row, row.code in carded) for row in ranked.itertuples())
+    return {
+        "crowd": ranked[:: 1 + len(ranked) // MAX_DOTS].dropna(subset="accuracy"),
+        "flags": ranked["flag"].value_counts(),
+        "table": _fill(rows, TABLE, len(ranked)),
+        "cards": cards,
+        "carded": carded,
+        "has_matrices": annotators.has_matrices(result),
+        "topics": topics,
+    }
+
+
+def _about_items(result: Result) -> dict[str, Any]:
+    doubtful, changed = confidence.doubtful_items(result), items.changed_items(result)
+    final, voted = result.winners[0][changed], result.majority[0][changed]
+    write = _entries().ballot
+    return {
+        "classes": items.class_table(result),
+        "bands": confidence.bands(result),
+        "histogram": confidence.histogram(result),
+        "curve": confidence.review_curve(result),
+        "doubtful_errors": float((1 - result.confidence[doubtful]).sum()),
+        "review": _fill(map(write, items.ballots(result, doubtful)), REVIEW, len(doubtful)),
+        "changes": _fill(map(write, items.ballots(result, changed)), CHANGES, len(changed)),
+        "moves": annotators.mix_ups(result.data.classes, final, voted),
+    }
+
+
+def _fill(entries: Iterable[str], limit: Limit, total: int) -> Listing:
+    """Take entries for as long as they fit."""
     parts, room = [], limit.size
-    for part in map(write, entries):
+    for part in islice(entries, limit.entries):
         room -= len(part.encode())
         if room < 0:
             break
@@ -126,7 +127,7 @@ class Asset(NamedTuple):
 
 
 def _asset(name: str) -> Asset:
-    source = _LOADER.get_source(_environment(), name)[0].replace("\r\n", "\n")
+    source = (files("annotrust.report") / "templates" / name).read_text(encoding="utf-8")
     return Asset(Markup(source), "sha256-" + b64encode(sha256(source.encode()).digest()).decode())
 
 
@@ -134,17 +135,15 @@ def _template(name: str) -> jinja2.Template:
     return _environment().get_template(name)
 
 
-def _macros(name: str) -> Any:
-    return _template(name).module
-
-
-_LOADER = jinja2.PackageLoader("annotrust.report")
+def _entries() -> Any:
+    """The macros that write one entry of a list."""
+    return _template("entries.html").module
 
 
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=_LOADER,
+        loader=jinja2.PackageLoader("annotrust.report"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

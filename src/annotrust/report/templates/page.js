@@ -14,6 +14,7 @@ function enhance(list) {
   const search = list.querySelector("input");
   const choice = list.querySelector("select");
   const more = list.querySelector(".pager button");
+  const status = list.querySelector("output");
   const step = Number(list.dataset.step);
   const rows = [...holder.children];
   let limit = step;
@@ -29,9 +30,8 @@ function enhance(list) {
     const shown = new Set(found.slice(0, limit));
     for (const row of rows) row.hidden = !shown.has(row);
     const counts = [shown.size, found.length].map((n) => n.toLocaleString("en"));
-    list.querySelector("output").textContent = found.length
-      ? `Showing ${counts.join(" of ")}`
-      : "Nothing matches";
+    status.textContent = found.length ? `Showing ${counts.join(" of ")}` : "Nothing matches";
+    status.parentElement.hidden = shown.size === rows.length;
     more.hidden = shown.size === found.length;
   }
 
@@ -67,9 +67,7 @@ function enhance(list) {
     button.addEventListener("click", () => sortBy(button.parentElement));
   }
   addEventListener("hashchange", reveal);
-  for (const controls of list.querySelectorAll(".filters, .pager")) {
-    controls.hidden = rows.length < 2;
-  }
+  search.parentElement.hidden = rows.length < 2;
   show();
   reveal();
 }
