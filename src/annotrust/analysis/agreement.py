@@ -28,7 +28,7 @@ class Agreement:
     """`value`, `low` and `high` (90%) of alpha, kappa and raw agreement. NaN where undefined."""
     level: str
     n_items: int
-    """The items with two or more labels, which are the ones that count."""
+    """The items with two or more annotators, which are the ones that count."""
     notes: tuple[str, ...]
     """Sentences on values that are undefined or surprising."""
     data: Annotations

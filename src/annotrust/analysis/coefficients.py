@@ -12,7 +12,7 @@ Coefficients = dict[str, float | None]
 
 
 class Tally(NamedTuple):
-    """Sums over the items with two or more labels. Those of separate shards add up."""
+    """Sums over the items with two or more annotators. Those of separate shards add up."""
 
     n_items: float
     agreeing: float
@@ -26,11 +26,10 @@ class Tally(NamedTuple):
 
 
 class Units:
-    """The items with two or more labels, as sparse counts per class."""
+    """The items with two or more annotators, as sparse counts per class."""
 
     def __init__(self, counts: sparse.csr_array) -> None:
-        size = counts.sum(axis=1)
-        self.counts, self.size = counts[size > 1], size[size > 1]
+        self.counts, self.size = counts, counts.sum(axis=1)
         pairs = self.size * (self.size - 1)
         self.agreeing = (self.counts.power(2).sum(axis=1) - self.size) / pairs
 
@@ -39,7 +38,9 @@ class Units:
         entries = (np.ones(len(votes.label)), votes.label, votes.offsets)
         counts = sparse.csr_array(entries, shape=(len(votes.gold), n_classes), copy=True)
         counts.sum_duplicates()
-        return cls(counts)
+        start, stop = votes.offsets[:-1], votes.offsets[1:]
+        items = np.flatnonzero(stop > start)
+        return cls(counts[items[votes.annotator[start[items]] != votes.annotator[stop[items] - 1]]])
 
     def __len__(self) -> int:
         return len(self.size)
@@ -85,15 +86,18 @@ def nominal(tally: Tally) -> Coefficients:
 def remarks(values: Coefficients, n_annotators: int) -> list[str]:
     """A sentence on coefficients that are undefined or that tend to surprise."""
     alpha, raw = values["krippendorff_alpha"], values["raw_agreement"]
+    if n_annotators == 0:
+        return []
     if n_annotators == 1:
         return [
             "There is only one annotator, so neither agreement between annotators nor their "
-            "reliability can be estimated from the annotations."
+            "reliability can be estimated from the annotations, and confidences are a guess."
         ]
     if raw is None:
         return [
-            "There is no overlap: no item has two labels, so neither agreement nor reliability "
-            "can be estimated from the annotations. Give some items to several annotators."
+            "There is no overlap: no item has two annotators, so neither agreement nor reliability "
+            "can be estimated from the annotations, and confidences are a guess. "
+            "Give some items to several annotators."
         ]
     if alpha is None:
         return [

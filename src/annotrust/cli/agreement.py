@@ -66,7 +66,7 @@ def agreement(
             table = found.pairs(min_shared=min_shared)
             save_table(pairs, table, inputs=paths_in(files))
     console.warn(() if is_result else found.data.warnings)
-    console.say(f"On {plural(found.n_items, 'item')} with two or more labels ({level})")
+    console.say(f"On {plural(found.n_items, 'item')} with two or more annotators ({level})")
     rows = [
         (NAMES[name], f"{value:.3f}", f"{low:.3f} to {high:.3f}")
         for name, value, low, high in found.coefficients.dropna(subset="value").itertuples()

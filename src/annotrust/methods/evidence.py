@@ -13,7 +13,8 @@ def log_evidence(data: Annotations, fit: Fit, item: int) -> tuple[Floats, Floats
     """The log class shares, and the log likelihood of each vote under each true class."""
     rows, k = slice(*data.offsets[item : item + 2]), data.n_classes
     who, label = data.annotator[rows], data.label[rows]
-    counts = fit.parameters.shared.get("class_counts", np.ones(k))
+    # A model with subtypes counts each of them, class by class.
+    counts = fit.parameters.shared.get("class_counts", np.ones(k)).reshape(k, -1).sum(axis=1)
     if fit.confusions is not None:
         likelihood = fit.confusions[who, :, label]
     else:

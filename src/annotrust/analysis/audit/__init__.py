@@ -19,7 +19,8 @@ MAX_PAIRS = 3_000_000  # Beyond this, pairs of annotations come from evenly spac
 def annotator_table(result: Result) -> pd.DataFrame:
     """The audit of a result, followed by its method's own columns."""
     data, fit = result.data, result.fit
-    shards = LocalShards(data, 3 * data.n_annotators * data.n_classes, fit.posterior)
+    # Its passes cost no more for many classes, so the tables of a `Record` weigh all the more.
+    shards = LocalShards(data, data.n_annotators * data.n_classes**2, fit.posterior)
     table = audit(shards, data.annotators, data.classes)
     return table.assign(**{k: v for k, v in fit.annotator_columns.items() if k not in table})
 
@@ -39,7 +40,7 @@ def audit(shards: Shards, annotators: pd.Index, classes: pd.Index) -> pd.DataFra
             classes=classes,
         )
         verdicts = pd.DataFrame(case.findings(), index=annotators, columns=["flag", "reason"])
-    mean, (low, high) = accuracy.mean, case.interval
+    mean, (low, high) = accuracy.mean, accuracy.interval
     if not referee.n_checked.any():
         mean, low, high = (np.full(len(annotators), value) for value in (np.nan, 0.0, 1.0))
     columns = {

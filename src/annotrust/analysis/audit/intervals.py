@@ -1,6 +1,7 @@
 """What is known of each annotator's accuracy, as a Beta distribution."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import special
@@ -18,12 +19,18 @@ ERRORS_BETWEEN_TWO = 4.0
 LOST_TO_CLASS_RATES = 0.25
 
 
-class Accuracy(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Accuracy:
     mean: Floats
     size: Floats
     """The sum of the Beta's two parameters."""
     own_share: Floats
     """Near 0 for someone whose errors cannot be told from those of their only colleague."""
+
+    @cached_property
+    def interval(self) -> tuple[Floats, Floats]:
+        """The middle 90%."""
+        return self.quantile(0.05), self.quantile(0.95)
 
     def quantile(self, level: float) -> Floats:
         bound = special.betaincinv(self.mean * self.size, (1 - self.mean) * self.size, level)

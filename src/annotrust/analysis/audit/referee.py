@@ -8,6 +8,7 @@ rate, P(gives it | it is not). A vote multiplies the odds of its class by their 
 Dawid and Skene's model for two classes, and costs no more per vote for a thousand.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -20,6 +21,7 @@ from annotrust.engine.shards import Shard, Shards, Sums
 
 PRIOR_LABELS = 4.0  # How many labels the crowd's accuracy is worth, before seeing someone's own.
 POOLING = 5.0  # The same for their overall accuracy, in the rates of one class.
+BLOCK_CELLS = 100_000
 TOLERANCE = 1e-4
 MAX_ROUNDS = 100
 WORK = 80_000_000  # Annotations and table cells over all rounds, which bounds the time.
@@ -54,11 +56,21 @@ class Referee:
         """Who never gives a second class: a labelling rule, or someone who does not look."""
         return np.asarray(self.record.given.max(axis=1) == self.n_checked)
 
-    def hit_rate(self, who: Ints | slice = slice(None)) -> Floats:
+    def weights(self) -> Floats:
+        """(annotator, class): what a vote adds to the log odds of its class."""
+        parts = [np.log(self.hit_rate(who) / self.false_rate(who)) for who in self.blocks()]
+        return np.concatenate(parts)
+
+    def blocks(self) -> Iterator[slice]:
+        """The annotators in runs whose tables are small enough to copy freely."""
+        size = BLOCK_CELLS // len(self.class_shares) + 1
+        return (slice(start, start + size) for start in range(0, len(self.voice) + 1, size))
+
+    def hit_rate(self, who: Ints | slice) -> Floats:
         right = self.record.right[who] + POOLING * self.accuracy[who, None]
         return right / (self._met(who) + POOLING)
 
-    def false_rate(self, who: Ints | slice = slice(None)) -> Floats:
+    def false_rate(self, who: Ints | slice) -> Floats:
         given, right, met = self.record.given[who], self.record.right[who], self._met(who)
         wrong = given - right + POOLING * (1 - self.accuracy[who, None])
         other_classes = max(given.shape[1] - 1, 1)
@@ -91,9 +103,9 @@ def appoint(shards: Shards, voice: Ints) -> Referee:
     work = shape.n_annotations + 2 * shape.n_annotators * shape.n_classes
     referee = Referee(Record(*shards.sweep(_first_record)), voice)
     for _ in range(int(np.clip(WORK // max(work, 1), 2, MAX_ROUNDS))):
-        weight = np.log(referee.hit_rate() / referee.false_rate())
-        before = referee.accuracy
-        referee = Referee(Record(*shards.sweep(_check, voice, referee.class_shares, weight)), voice)
+        before, shares, weight = referee.accuracy, referee.class_shares, referee.weights()
+        del referee  # With many classes its tables are large, and the sweep makes new ones.
+        referee = Referee(Record(*shards.sweep(_check, voice, shares, weight)), voice)
         if np.abs(referee.accuracy - before).max(initial=0) < TOLERANCE:
             break
     return referee

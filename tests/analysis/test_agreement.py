@@ -1,0 +1,130 @@
+import krippendorff
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.metrics import cohen_kappa_score
+from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
+
+import annotrust
+from annotrust import simulate
+from annotrust.analysis import agreement, cohen
+from annotrust.simulate import Annotator
+from tests.support import long_table
+
+SCALE = np.array([1, 2, 3, 5, 10])
+
+
+def ratings(seed, *, gaps=0.3, n_items=60):
+    """Items by five annotators, on an unevenly spaced scale, with NaN for no answer."""
+    rng = np.random.default_rng(seed)
+    step = rng.integers(5, size=(n_items, 1)) + rng.choice([-1, 0, 0, 1], (n_items, 5))
+    return np.where(rng.random(step.shape) < gaps, np.nan, SCALE[step.clip(0, 4)])
+
+
+def as_long(wide):
+    item, annotator = np.nonzero(~np.isnan(wide))
+    label = wide[item, annotator].astype(int)
+    return pd.DataFrame({"item": item, "annotator": annotator, "label": label})
+
+
+def value(found, name):
+    return found.coefficients.loc[name, "value"]
+
+
+@pytest.mark.parametrize("level", agreement.LEVELS)
+@pytest.mark.parametrize("seed", range(2))
+def test_alpha_matches_the_krippendorff_package(level, seed):
+    wide = ratings(seed)
+
+    found = annotrust.agreement(as_long(wide), level=level)
+
+    expected = krippendorff.alpha(wide.T, level_of_measurement=level)
+    assert value(found, "krippendorff_alpha") == pytest.approx(expected)
+
+
+def test_an_order_places_words_on_the_scale():
+    wide, words = (
+        ratings(0),
+        dict(zip(SCALE, ["poor", "weak", "fair", "good", "best"], strict=True)),
+    )
+    frame = as_long(wide).assign(label=lambda rows: rows["label"].map(words))
+
+    found = annotrust.agreement(frame, level="ordinal", order=list(words.values()))
+
+    expected = krippendorff.alpha(wide.T, level_of_measurement="ordinal")
+    assert value(found, "krippendorff_alpha") == pytest.approx(expected)
+    with pytest.raises(annotrust.SettingError, match=r"'best'.*--order"):
+        annotrust.agreement(frame, level="ordinal", order=["poor", "weak", "fair", "good"])
+
+
+def test_fleiss_kappa_matches_statsmodels():
+    wide = ratings(1, gaps=0)
+
+    found = annotrust.agreement(as_long(wide))
+
+    assert value(found, "fleiss_kappa") == pytest.approx(fleiss_kappa(aggregate_raters(wide)[0]))
+
+
+def test_with_uneven_counts_every_item_weighs_the_same():
+    found = annotrust.agreement(long_table("xx..", "xxxy", "yy..", "x..."))
+
+    raw, share_of_x = (1 + 3 / 6 + 1) / 3, (1 + 3 / 4 + 0) / 3
+    chance = share_of_x**2 + (1 - share_of_x) ** 2
+    assert found.n_items == 3
+    assert value(found, "raw_agreement") == pytest.approx(raw)
+    assert value(found, "fleiss_kappa") == pytest.approx((raw - chance) / (1 - chance))
+
+
+def test_cohens_kappa_matches_scikit_learn_in_blocks_of_any_size(monkeypatch):
+    monkeypatch.setattr(cohen, "BLOCK_PAIRS", 50)
+    monkeypatch.setattr(cohen, "BLOCK_CELLS", 20)
+    wide = ratings(2)
+    found = annotrust.agreement(as_long(wide))
+
+    pairs = found.pairs()
+
+    assert len(pairs) == 10
+    for pair in pairs.itertuples():
+        both = pd.DataFrame(wide[:, [pair.first, pair.second]]).dropna()
+        assert pair.n_shared == len(both)
+        assert pair.raw_agreement == pytest.approx((both[0] == both[1]).mean())
+        assert pair.cohen_kappa == pytest.approx(cohen_kappa_score(both[0], both[1]))
+        assert pair.low < pair.cohen_kappa < pair.high
+    assert found.pairs(min_shared=61).empty
+
+
+@pytest.mark.parametrize("resampled", [10_000, 300], ids=["all items", "a sample of them"])
+def test_intervals_are_as_wide_as_the_spread_between_crowds(monkeypatch, resampled):
+    monkeypatch.setattr(agreement, "MAX_RESAMPLED", resampled)
+    panel = [Annotator.graded(0.8)] * 2
+    crowds = [simulate.crowd("plain", panel, seed=seed).annotations for seed in range(60)]
+    kappas = [cohen_kappa_score(rows["label"][::2], rows["label"][1::2]) for rows in crowds]
+
+    found = annotrust.agreement(crowds[0])
+
+    intervals = pd.concat([found.coefficients.loc[["fleiss_kappa"]], found.pairs()])
+    assert_allclose(intervals["high"] - intervals["low"], 2 * 1.645 * np.std(kappas), rtol=0.25)
+
+
+@pytest.mark.parametrize(
+    ("rows", "words", "is_defined"),
+    [
+        (["x", "y"], "one annotator", False),
+        (["x.", ".y"], "no overlap", False),
+        (["xx", "xx", "y."], "undefined", False),
+        (["xx"] * 30 + ["xy", "yx"], "One class dominates", True),
+        (["xy", "yx", "xy"], "negative", True),
+    ],
+)
+def test_undefined_and_surprising_values_get_a_sentence(rows, words, is_defined):
+    found = annotrust.agreement(long_table(*rows))
+
+    assert words in " ".join(found.notes)
+    assert np.isfinite(value(found, "krippendorff_alpha")) == is_defined
+
+
+def test_agreeing_with_oneself_is_no_overlap():
+    frame = pd.concat([long_table("x.", ".y")] * 2)
+
+    assert "no overlap" in annotrust.agreement(frame, repeats="all").notes[0]
