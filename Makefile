@@ -20,6 +20,14 @@ format: $(VENV)/.dev
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
 
+# Pass options as in: make paper ARGS="--device cuda --jobs 16 --minutes 30 --data FOLDER"
+.PHONY: paper bench-neural
+paper: $(VENV)/.dev
+	$(BIN)/python -m benchmarks.paper $(ARGS)
+
+bench-neural: $(VENV)/.dev
+	$(BIN)/python -m benchmarks.neural_speed $(ARGS)
+
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 

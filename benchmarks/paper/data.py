@@ -1,0 +1,47 @@
+"""The paper's data sets, each with its true classes kept apart from what the methods see."""
+
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+import annotrust
+from annotrust import simulate
+
+DEFAULT_ROOT = Path(__file__).resolve().parents[3] / "shared/data"
+SHAPES = ("moon", "circle", "3-class")
+FOLDERS = {
+    "questions": "paper/trec-questions",
+    "sentences": "paper/sentence-classification",
+    "rte": "content/rte",
+}
+# The paper's text says 0.65, but its kappa and its baselines on the text sets fit only this.
+NARROW_ACCURACY_ON_TEXT = 0.35
+
+
+class DataSet(NamedTuple):
+    data: annotrust.Annotations
+    truth: np.ndarray
+
+
+@cache
+def load(name: str, root: Path, seed: int) -> DataSet:
+    """One of `SHAPES`, `rte`, or a text set and a panel such as `questions-graded`."""
+    if name in SHAPES:
+        crowd = simulate.crowd(name, "experts", seed=seed)
+        annotations, items, gold = crowd.annotations, crowd.items, crowd.gold
+    else:
+        texts, _, panel = name.partition("-")
+        folder = root / FOLDERS[texts]
+        items, gold = folder / "items.csv", pd.read_csv(folder / "gold.csv", dtype=str)
+        annotations = _simulated(gold, panel, seed) if panel else folder / "annotations.csv"
+    data = annotrust.read(annotations, items=items)
+    return DataSet(data, data.classes.get_indexer(gold.set_index("item")["label"][data.items]))
+
+
+def _simulated(gold, panel, seed):
+    if panel == "experts":
+        panel = simulate.expert_panel(sorted(set(gold["label"])), accuracy=NARROW_ACCURACY_ON_TEXT)
+    return simulate.crowd(gold, panel, seed=seed).annotations
