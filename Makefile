@@ -2,10 +2,13 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint format
+.PHONY: demo picture test lint format
 
 demo: $(VENV)/.base
 	$(BIN)/annotrust demo --out demo-output
+
+picture: $(VENV)/.dev demo
+	$(BIN)/python docs/images/make_report_picture.py demo-output/report.html
 
 test: lint
 	$(BIN)/pytest -q -n 2

@@ -148,7 +148,8 @@ def test_the_page_needs_no_slow_imports():
     program = """
 import sys, annotrust
 crowd = annotrust.simulate.crowd("text", n_items=200)
-annotrust.report.render(annotrust.aggregate(crowd.annotations, items=crowd.items, method="majority"))
+result = annotrust.aggregate(crowd.annotations, items=crowd.items, method="majority")
+annotrust.report.render(result)
 print(*{"matplotlib", "sklearn", "scipy.stats"} & set(sys.modules))
 """
     run = subprocess.run(
@@ -202,3 +203,22 @@ def test_changes_are_counted_by_the_way_they_went(html, result):
     (was, now), times = next(moves.items())
 
     assert f"{times} from {was} to {now}" in text_of(html, "changes")
+
+
+@pytest.mark.parametrize("annotated", [True, False])
+def test_a_prediction_gets_a_report_even_from_content_alone(crowd, annotated):
+    model = annotrust.aggregate(crowd.annotations[:800], items=crowd.items[:200]).model
+    batch = crowd.annotations[800:1000] if annotated else None
+    result = model.predict(batch, items=crowd.items[200:250], gold=crowd.gold[200:210])
+
+    text = text_of(report.render(result))
+
+    assert "the 50 labels" in text
+    assert ("Nobody annotated 50 items" in text) != annotated
+    assert not re.search(r"\bnan\b", text + result._repr_html_())
+
+
+def test_numbers_serve_as_ids_and_labels():
+    table = pd.DataFrame({"item": [0, 0, 1, 1], "annotator": [0, 1, 0, 1], "label": [0, 0, 0, 1]})
+
+    assert "Item 1 · 2 votes 0 50% 0 0.5 1 50% 1 0.5" in page_for(table, "majority")

@@ -11,10 +11,10 @@ MAX_LETTERS = 24
 
 # Words of grammar can tell groups apart well, and yet tell a reader nothing about them.
 _GRAMMAR = """
-    about after all also and any are been before but can could did didn does doesn don each for from
-    get got had has have her here him his http https into isn its just may more most much not
-    now off only other our out over own said she should some such than that the their them then there
-    these they this those through too under until very was were which while will with
+    about after all also and any are been before but can could did didn does doesn don each for
+    from get got had has have her here him his http https into isn its just may more most much
+    not now off only other our out over own said she should some such than that the their them
+    then there these they this those through too under until very was were which while will with
     would www you your
 """
 

@@ -68,7 +68,9 @@ def find_topics(result: Result) -> Topics | None:
     cell = data.annotator[rows].astype(np.int64) * len(sizes) + topic[data.item[rows]]
     shape = (data.n_annotators, len(sizes))
     count, right, squares = (
-        np.bincount(cell, result.p_correct[rows] ** power, np.prod(shape)).reshape(shape)
+        np.bincount(cell, result.p_correct[rows] ** power, np.prod(shape))
+        .reshape(shape)
+        .astype(float)
         for power in (0, 1, 2)
     )
     verdict = judge(count, right, squares)

@@ -1,6 +1,6 @@
 """What the report says about each annotator."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -106,7 +106,7 @@ def topic_name(topics: Topics, topic: int) -> str:
     return ", ".join(topics.words[topic]) or f"topic {topic + 1}"
 
 
-def _rows_by_annotator(result: Result, codes: Ints) -> list[Ints]:
+def _rows_by_annotator(result: Result, codes: Ints) -> Sequence[Ints]:
     """The annotations of each of a few annotators, found in one pass over all of them."""
     data = result.data
     position = np.full(data.n_annotators, len(codes), dtype=np.int16)
@@ -124,6 +124,6 @@ def _topics_with(verdict: int, topics: Topics | None, code: int) -> list[TopicSc
     count, right = topics.n_annotations[code], topics.right[code]
     scores = [
         TopicScore(topic_name(topics, t), right[t] / count[t], count[t])
-        for t in np.flatnonzero(topics.verdict[code] == verdict)
+        for t in np.flatnonzero(topics.verdict[code] == verdict).tolist()
     ]
     return sorted(scores, key=lambda score: -verdict * score.accuracy)[:MAX_CARD_TOPICS]

@@ -78,7 +78,13 @@ def _hits(posterior: Floats, gold: Ints) -> Hits:
 
 def _without_gold(data: Annotations, items: Ints) -> Annotations:
     """Only the given items, as if their gold were unknown."""
-    wanted = np.zeros(data.n_items, dtype=bool)
-    wanted[items] = True
-    subset = data.select(wanted[data.item]).with_items(data.items[items])
-    return replace(subset, gold=np.full_like(subset.gold, NO_GOLD))
+    code = np.full(data.n_items, -1, dtype=np.int32)
+    code[items] = np.arange(len(items))
+    subset = data.select((code >= 0)[data.item])
+    return replace(
+        subset,
+        item=code[subset.item],
+        items=data.items[items],
+        gold=np.full_like(data.gold[items], NO_GOLD),
+        content=data.content.take(items),
+    )

@@ -10,7 +10,7 @@ from annotrust.core.result import Result
 SURE = 0.95
 DOUBTFUL = 0.8
 """An item with less confidence than this is worth a second look."""
-BIN_WIDTH = 0.05
+N_BINS = 20
 
 
 class Bands(NamedTuple):
@@ -22,7 +22,7 @@ class Bands(NamedTuple):
 
 
 class Histogram(NamedTuple):
-    """Items by confidence, in bins of `BIN_WIDTH` that reach up to 1."""
+    """Items by confidence, in the upper ones of `N_BINS` equal bins."""
 
     starts: Floats
     counts: Ints
@@ -44,10 +44,10 @@ def doubtful_items(result: Result) -> Ints:
 
 def histogram(result: Result) -> Histogram:
     bins = _bin(result.confidence)
-    shown = np.arange(min(bins.min(), _bin(0.5)), _bin(1.0) + 1)
+    shown = np.arange(min(int(bins.min()), N_BINS // 2), N_BINS)
     band = np.searchsorted([_bin(DOUBTFUL), _bin(SURE)], shown, side="right")
-    counts = np.bincount(bins, minlength=shown[-1] + 1)[shown]
-    return Histogram(shown * BIN_WIDTH, counts, [Bands._fields[::-1][b] for b in band])
+    counts = np.bincount(bins, minlength=N_BINS)[shown]
+    return Histogram(shown / N_BINS, counts, [Bands._fields[::-1][b] for b in band])
 
 
 def bands(result: Result) -> Bands:
@@ -63,5 +63,4 @@ def review_curve(result: Result) -> ReviewCurve:
 
 def _bin(confidence: Floats | float) -> Ints:
     """Four votes of five are 80%, even where floating point makes them a hair less."""
-    bins = np.floor(np.divide(confidence, BIN_WIDTH) + 1e-6).astype(int)
-    return np.asarray(np.minimum(bins, round(1 / BIN_WIDTH) - 1))
+    return np.asarray(np.minimum(confidence * N_BINS + 1e-6, N_BINS - 1), dtype=int)

@@ -12,7 +12,7 @@ from matplotlib.ticker import PercentFormatter
 
 from annotrust.analysis.agreement import measure
 from annotrust.analysis.topics import TEXTS_PER_TOPIC, find_topics
-from annotrust.core.arrays import Floats
+from annotrust.core.arrays import Floats, Ints
 from annotrust.core.errors import UnsupportedDataError
 from annotrust.core.result import Result
 from annotrust.report import annotators, confidence
@@ -44,7 +44,7 @@ def plot_confidence(result: Result) -> Figure:
     starts, counts, bands = confidence.histogram(result)
     figure, axes = _figure("Items by confidence", xlabel="Confidence", ylabel="Items")
     colours = [BANDS[band] for band in bands]
-    axes.bar(starts, counts, confidence.BIN_WIDTH, align="edge", color=colours, edgecolor="white")
+    axes.bar(starts, counts, 1 / confidence.N_BINS, align="edge", color=colours, edgecolor="white")
     _in_percent(axes.xaxis)
     return figure
 
@@ -82,9 +82,15 @@ def plot_annotators(result: Result) -> Figure:
     figure, axes = _figure("Accuracy and workload", xlabel="Annotations given", ylabel="Accuracy")
     for (flag, tone), marker in zip(annotators.TONES.items(), "oooDov", strict=True):
         if len(rows := table[table["flag"] == flag]):
-            style = {"color": TONES[tone], "alpha": 0.65, "markeredgewidth": 0, "label": flag}
+            style: dict[str, Any] = {
+                "color": TONES[tone],
+                "alpha": 0.65,
+                "markeredgewidth": 0,
+                "label": flag,
+            }
             axes.plot(rows["n_annotations"], rows["accuracy"], marker, **style)
     axes.set(xscale="log", ylim=(0, 1.02))
+    axes.xaxis.set_major_formatter("{x:,.0f}")
     figure.legend(frameon=False, loc="outside right center")
     _in_percent(axes.yaxis)
     return figure
@@ -103,7 +109,7 @@ def plot_confusion(result: Result, annotator: Any) -> Figure:
 
 
 def plot_topics(result: Result) -> Figure:
-    """Accuracy by topic for up to 40 annotators, framed where one is clearly strong or weak."""
+    """Accuracy by topic for up to 40 annotators, marked where one is clearly strong or weak."""
     topics = find_topics(result)
     if topics is None:
         raise UnsupportedDataError(
@@ -112,13 +118,14 @@ def plot_topics(result: Result) -> Figure:
         )
     rows = np.lexsort((-result.data.per_annotator, ~topics.verdict.any(axis=1)))[:MAX_ROWS]
     rows = np.sort(rows)
-    title = "Accuracy by topic, framed where strong or weak"
+    title = "Accuracy by topic: ▲ strong, ▼ weak"
     figure, axes = _figure(title, height=2.4 + 0.3 * len(rows))
-    _heat_map(axes, topics.accuracy[rows], lowest=1 / result.data.n_classes)
-    for (row, topic), verdict in np.ndenumerate(topics.verdict[rows]):
-        if verdict:
-            colour = TONES["good" if verdict > 0 else "bad"]
-            axes.bar(topic, 0.88, 0.94, row - 0.44, fill=False, edgecolor=colour, linewidth=2)
+    _heat_map(
+        axes,
+        topics.accuracy[rows],
+        lowest=1 / max(result.data.n_classes, 2),
+        verdict=topics.verdict[rows],
+    )
     names = [annotators.topic_name(topics, topic) for topic in range(len(topics.sizes))]
     _name_ticks(axes.xaxis, [name.replace(", ", "\n") for name in names], fontsize=8)
     _name_ticks(axes.yaxis, [clip(name, 24) for name in result.data.annotators[rows]])
@@ -168,16 +175,18 @@ def _intervals(axes: Axes, value: Floats, low: Floats, high: Floats, colours: An
     axes.set_ylim(len(value) - 0.5, -0.5)
 
 
-def _heat_map(axes: Axes, shares: Floats, *, lowest: float) -> None:
+def _heat_map(axes: Axes, shares: Floats, *, lowest: float, verdict: Ints | int = 0) -> None:
     image = axes.imshow(shares, "Blues", vmin=lowest, vmax=1, aspect="auto")
     axes.spines[:].set_visible(False)
     if shares.shape[1] > annotators.MAX_MATRIX_CLASSES:
         axes.figure.colorbar(image, format=PercentFormatter(1))
         return
+    marks = np.broadcast_to(np.array(["", " ▲", " ▼"])[verdict], shares.shape)
     for (row, column), share in np.ndenumerate(shares):
         if not np.isnan(share):
-            colour = "white" if image.norm(share) > 0.6 else "black"
-            axes.text(column, row, percent(share), ha="center", va="center", color=colour)
+            colour = "white" if share > lowest + 0.6 * (1 - lowest) else "black"
+            text = percent(float(share)) + marks[row, column]
+            axes.text(column, row, text, ha="center", va="center", color=colour)
 
 
 def _name_ticks(axis: Axis, names: Iterable[str], **style: Any) -> None:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from annotrust.analysis.topics import Topics
 from annotrust.core.errors import plural
@@ -120,6 +121,8 @@ def _errors(result: Result, check: Calibration | None) -> Finding | None:
         section, detail = "gold", "This goes by how the gold items fared."
         if result.summary["probabilistic"]:
             detail += f" The model's own estimate is {count(result.summary['expected_errors'])}."
+    if check:
+        detail += " Items with a gold label (a known answer) count as right."
     claim = "expected to be wrong."
     return _counted(
         section, "plain", round(errors), f"label is {claim}", f"labels are {claim}", detail
@@ -138,7 +141,7 @@ def _gold(result: Result, check: Calibration) -> Finding:
             tone, verdict = "good", "which fits"
         detail += f" The model expected {percent(hits.confidence)}, {verdict}."
     if not check.held_out:
-        detail += " The fit had seen this gold, which may flatter it."
+        detail += " The gold was hidden only after the fit."
     claim = f"of {plural(hits.n_items, 'gold item')} came out right with their gold hidden."
     return Finding("gold", tone, percent(hits.accuracy), claim, detail)
 
@@ -166,9 +169,7 @@ def _flags(result: Result) -> Finding:
     unjudged = int((table["flag"] == "too-few").sum())
     sentences = []
     if len(flagged):
-        kinds = [
-            f"{n:,} {CONDUCT[flag][n > 1]}" for flag, n in flagged.value_counts("flag").items()
-        ]
+        kinds = [_conduct(flag, names) for flag, names in flagged.groupby("flag").groups.items()]
         share = percent(flagged["n_annotations"].sum() / len(result.data))
         sentences.append(f"{listed(kinds)}. They gave {share} of all annotations.")
     if unjudged:
@@ -178,6 +179,11 @@ def _flags(result: Result) -> Finding:
     among = f"of {plural(len(table), 'annotator')}"
     claims = f"{among} needs attention.", f"{among} need attention."
     return _counted("annotators", tone, len(flagged), *claims, detail)
+
+
+def _conduct(flag: str, names: pd.Index) -> str:
+    one, several = CONDUCT[flag]
+    return f"{clip(names[0])} {one}" if len(names) == 1 else f"{len(names):,} {several}"
 
 
 def _topics(result: Result, topics: Topics) -> Finding | None:

@@ -149,26 +149,17 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    helpers = (
-        plural,
-        wording.percent,
-        wording.between,
-        wording.count,
-        wording.clip,
-        axes.x,
-        axes.y,
-        log10,
-    )
-    environment.filters |= {helper.__name__: helper for helper in helpers}
+    words = (plural, wording.percent, wording.between, wording.count, wording.clip, wording.excerpt)
+    environment.filters |= {helper.__name__: helper for helper in (*words, axes.x, axes.y, log10)}
     environment.globals |= {
-        "share_axis": axes.share_axis,
         "count_axis": axes.count_axis,
         "log_axis": axes.log_axis,
-        "TONES": annotators.TONES,
+        "share_axis": axes.share_axis,
         "topic_name": annotators.topic_name,
-        "SURE": confidence.SURE,
-        "DOUBTFUL": confidence.DOUBTFUL,
         "COEFFICIENTS": findings.COEFFICIENTS,
+        "DOUBTFUL": confidence.DOUBTFUL,
+        "SURE": confidence.SURE,
+        "TONES": annotators.TONES,
         "ZONES": findings.ZONES,
     }
     return environment

@@ -26,10 +26,15 @@ def count(number: float) -> str:
 
 def clip(value: object, limit: int = MAX_NAME) -> str:
     """At most `limit` printable characters. The end is kept, since long ids differ there."""
-    text, tail = str(value), min(limit // 3, 16)
+    text, tail = str(value), limit // 3
     if len(text) > limit:
         text = f"{text[: limit - tail - 1]}…{text[-tail:]}"
     return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def excerpt(text: str, limit: int) -> str:
+    """The start of a text, in at most `limit` printable characters."""
+    return clip(text if len(text) <= limit else text[: limit - 1] + "…", limit)
 
 
 def listed(parts: Sequence[str]) -> str:
