@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from annotrust.analysis.routing import route, settled
     from annotrust.api.aggregation import aggregate
     from annotrust.api.agreeing import agreement
+    from annotrust.api.comparing import compare, evaluate
     from annotrust.api.model import Model, load
     from annotrust.api.reading import read
     from annotrust.api.stored import load_result
@@ -33,7 +34,9 @@ _HOMES = {
     "Result": "core.result",
     "aggregate": "api.aggregation",
     "agreement": "api.agreeing",
+    "compare": "api.comparing",
     "denoise": "analysis.denoising",
+    "evaluate": "api.comparing",
     "load": "api.model",
     "load_result": "api.stored",
     "read": "api.reading",
@@ -57,7 +60,9 @@ __all__ = [
     "__version__",
     "aggregate",
     "agreement",
+    "compare",
     "denoise",
+    "evaluate",
     "load",
     "load_result",
     "read",

@@ -8,10 +8,12 @@ from annotrust.cli import (
     aggregate,
     agreement,
     audit,
+    compare,
     datasets,
     demo,
     denoise,
     explain,
+    methods,
     predict,
     route,
     simulate,
@@ -28,6 +30,9 @@ app.command()(denoise.denoise)
 app.command()(route.route)
 app.command()(predict.predict)
 app.command()(simulate.simulate)
+app.command()(compare.compare)
+app.command()(compare.evaluate)
+app.command()(methods.methods)
 app.add_typer(datasets.app, name="datasets")
 
 

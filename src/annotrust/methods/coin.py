@@ -43,10 +43,8 @@ class CoinMethod(ShardedMethod):
     """EM from the vote. A subclass supplies the M step, as `odds`."""
 
     takes_prior = True
-    guesses: ClassVar[bool]
-    """Whether annotators who do not know guess, and so can be right by luck."""
-    by_label: ClassVar[bool] = False
-    """Whether an annotator's odds depend on the label that they give."""
+    guesses: ClassVar[bool] = False
+    """Whether it learns each annotator's guesses. Lucky ones then count as tails."""
 
     max_iter: int = 100
     tol: float = 1e-5
@@ -100,14 +98,14 @@ class CoinMethod(ShardedMethod):
         scores = Scores(self.accuracy(parameters)[annotator])
         if not self.guesses:
             return scores
-        credit = self._credit(odds)[annotator, label if self.by_label else 0]
+        credit = self._credit(odds)[annotator, label]
         return scores._replace(reliability=shard.posterior[shard.item, label] * credit)
 
     def statistics(self, shape: Shape) -> int:
         return shape.n_annotators * self._columns(shape)
 
     def _columns(self, shape: Shape) -> int:
-        return shape.n_classes if self.by_label else 1
+        return shape.n_classes if self.guesses else 1
 
     def _credit(self, odds: Odds) -> Floats:
         """The share of right answers that were not luck."""
@@ -143,9 +141,3 @@ def _agreement(shard: Shard, shape: tuple[int, ...]) -> tuple[Floats, Floats]:
 def know_or_guess(tosses: Tosses) -> Floats:
     """(annotator, 2): how often each annotator knew, and how often they guessed."""
     return np.stack([tosses.heads.sum(axis=1), tosses.tails.sum(axis=1)], axis=1)
-
-
-def guessing_odds(log_prior: Floats, log_coin: Floats, log_guess: Floats, penalty: float) -> Odds:
-    """The odds of annotators who know or guess by `log_coin`, and guess by `log_guess`."""
-    log_miss = log_coin[:, 1:] + log_guess
-    return Odds(log_prior, np.logaddexp(log_coin[:, :1], log_miss), log_miss, penalty)

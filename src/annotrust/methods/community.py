@@ -27,7 +27,6 @@ from annotrust.methods.unsharded import (
     with_history,
 )
 
-WORD_PRIOR = 10.0
 
 
 class State(NamedTuple):
@@ -49,7 +48,7 @@ class Community(Method):
     positive = ("communities", "strength", "n_init", "max_iter")
 
     communities: int = 3
-    strength: float = 1.0
+    strength: float = 10.0
     n_init: int = 5
     max_iter: int = 200
     tol: float = 1e-6
@@ -61,6 +60,10 @@ class Community(Method):
     def words(self, data: Annotations, learned: Parameters | None = None) -> tuple[Any, Array]:
         """How often each item has each word, and the words. This model reads none."""
         return np.zeros((data.n_items, 0)), np.zeros(0, dtype=str)
+
+    def log_words(self, counts: Floats) -> tuple[Floats, float]:
+        """Each class's expected log frequency of each word, and their part of the bound."""
+        return counts, 0.0
 
     def fit(self, data: Annotations, context: Context) -> Fit:
         shard, rng, seen = whole(data), context.rng(), observed(data)[:, None]
@@ -114,7 +117,7 @@ class Community(Method):
         members = -scipy.special.rel_entr(membership, 1 / self.communities).sum()
         penalty = rows + classes + members
         if words.shape[1]:
-            log_words, vocabulary = dirichlet.update(WORD_PRIOR, shared["word_counts"])
+            log_words, vocabulary = self.log_words(shared["word_counts"])
             log_prior, penalty = log_prior + words @ log_words.T, penalty + vocabulary
         return Tables(log_prior, np.tensordot(membership, log_rows, 1), penalty)
 

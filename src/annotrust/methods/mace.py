@@ -10,7 +10,7 @@ from annotrust.core.arrays import Array, Floats, normalize
 from annotrust.core.fit import Parameters
 from annotrust.methods import dirichlet
 from annotrust.methods.base import Context
-from annotrust.methods.coin import CoinMethod, Odds, Tosses, guessing_odds, know_or_guess
+from annotrust.methods.coin import CoinMethod, Odds, Tosses, know_or_guess
 
 MAX_CELLS = 2**22  # The fit needs no confusion matrices, so large ones are not spelled out.
 
@@ -26,7 +26,7 @@ class MACE(CoinMethod):
 
     name = "mace"
     citation = "Hovy, Berg-Kirkpatrick, Vaswani and Hovy (2013), Learning Whom to Trust with MACE"
-    guesses = by_label = True
+    guesses = True
     positive = ("alpha", "beta", "strategy_prior", "smoothing", "n_init")
 
     inference: Literal["variational", "em"] = "variational"
@@ -46,8 +46,9 @@ class MACE(CoinMethod):
         coin_prior, strategy_prior = self._priors(n_classes)
         log_coin, coin = update(coin_prior, know_or_guess(tosses))
         log_guess, guess = update(strategy_prior, tosses.tails)
-        uniform = np.full(n_classes, -np.log(n_classes))
-        return guessing_odds(uniform, log_coin, log_guess, coin + guess)
+        log_miss = log_coin[:, 1:] + log_guess
+        log_hit = np.logaddexp(log_coin[:, :1], log_miss)
+        return Odds(np.full(n_classes, -np.log(n_classes)), log_hit, log_miss, coin + guess)
 
     def starts(self, voted: Tosses, context: Context) -> Iterator[Tosses]:
         yield voted

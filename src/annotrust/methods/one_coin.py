@@ -16,7 +16,6 @@ class OneCoin(CoinMethod):
 
     name = "one-coin"
     citation = DawidSkene.citation
-    guesses = False
 
     def odds(self, tosses: Tosses) -> Odds:
         log_coin = np.log(normalize(np.maximum(know_or_guess(tosses), FLOOR)))

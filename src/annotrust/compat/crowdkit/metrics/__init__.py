@@ -1,0 +1,5 @@
+"""`crowdkit.metrics`."""
+
+from annotrust.compat.crowdkit.metrics import data, workers
+
+__all__ = ["data", "workers"]
