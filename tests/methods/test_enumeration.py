@@ -224,5 +224,7 @@ def test_an_honest_workers_ability_matches_a_fine_grid(right, wrong):
 
     found = honest_worker._posterior(Tosses(np.array([[right]]), np.array([[wrong]]), np.ones(4)))
 
-    assert found.log_evidence.item() == pytest.approx(logsumexp(log_density) - np.log(2e6), abs=0.01)
+    assert found.log_evidence.item() == pytest.approx(
+        logsumexp(log_density) - np.log(2e6), abs=0.01
+    )
     assert found.ability.item() == pytest.approx(softmax(log_density) @ ability, abs=1e-5)

@@ -40,7 +40,9 @@ TABLE_8 = [
 def rte():
     """With entailment as class 1. The paper's vote owes its F1 to giving ties to class 0."""
     folder = shared("data/content/rte")
-    frame, gold = (pd.read_csv(folder / name, dtype=str) for name in ("annotations.csv", "gold.csv"))
+    frame, gold = (
+        pd.read_csv(folder / name, dtype=str) for name in ("annotations.csv", "gold.csv")
+    )
     frame["label"] = (frame["label"] == "entailment").astype(int)
     data = annotrust.read(frame, items=folder / "items.csv")
     return data, (gold.set_index("item")["label"] == "entailment").astype(int)

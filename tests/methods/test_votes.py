@@ -55,7 +55,9 @@ def test_crowdlab_matches_cleanlab():
     )
     result = annotrust.aggregate(data, method="crowdlab")
 
-    labels, quality = (theirs["label_quality"][f"consensus_{c}"] for c in ("label", "quality_score"))
+    labels, quality = (
+        theirs["label_quality"][f"consensus_{c}"] for c in ("label", "quality_score")
+    )
     assert_allclose(result.fit.posterior[np.arange(200), labels], quality)
     assert result.fit.details["model_weight"] == pytest.approx(theirs["model_weight"])
 

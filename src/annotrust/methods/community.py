@@ -28,7 +28,6 @@ from annotrust.methods.unsharded import (
 )
 
 
-
 class State(NamedTuple):
     counts: Counts
     membership: Floats  # (annotator, community)
