@@ -68,7 +68,7 @@ class CommunityWords(Community):
             texts = plural(self.min_texts, "text")
             yield f"No word occurs in {texts}, so none was used. Lower min_texts."
         support = data.votes()[np.arange(data.n_items), fit.posterior.argmax(axis=1)]
-        unheard = np.mean(support[data.per_item > 0] == 0)
+        unheard = np.sum(support[data.per_item > 0] == 0) / max(np.count_nonzero(data.per_item), 1)
         if unheard > MAX_UNHEARD:
             yield (
                 f"The words outvoted the annotators: {unheard:.0%} of items got a label that "
