@@ -31,6 +31,13 @@ paper: $(VENV)/.dev
 bench-neural: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.neural_speed $(ARGS)
 
+.PHONY: bench-audit bench-routing
+bench-audit: $(VENV)/.base
+	$(BIN)/python -m benchmarks.audit $(ARGS)
+
+bench-routing: $(VENV)/.base
+	$(BIN)/python -m benchmarks.routing --plot docs/images/routing.png $(ARGS)
+
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 

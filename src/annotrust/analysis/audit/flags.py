@@ -38,7 +38,7 @@ class Case:
 
     def findings(self) -> Iterator[Finding]:
         """A flag and a reason per annotator."""
-        only_rules = self.referee.one_class.all()
+        only_rules = bool(self.referee.one_class.all())
         for j, profile in enumerate(profiles(self.referee, self.accuracy)):
             yield self._too_few(profile, only_rules) or self._verdict(j, profile)
 

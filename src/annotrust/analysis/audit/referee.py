@@ -125,7 +125,7 @@ def _first_record(shard: Shard) -> Sums:
 
 
 def _check(shard: Shard, voice: Ints, shares: Floats, weight: Floats) -> Sums:
-    tables = (np.zeros(weight.shape) for _ in range(3))
-    record = Record(*tables, np.zeros(shard.n_annotators), np.zeros(shard.n_classes))
+    given, right, met = np.zeros((3, *weight.shape))
+    record = Record(given, right, met, np.zeros(shard.n_annotators), np.zeros(shard.n_classes))
     shard.state["checked"] = check_items(shard.votes, voice, shares, weight, record)
     return record
