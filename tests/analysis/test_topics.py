@@ -81,6 +81,10 @@ def test_many_texts_are_sampled(monkeypatch):
     assert found.n_annotations.sum() == 600
 
 
+def test_nobody_is_judged_on_items_that_only_they_saw():
+    assert topics_of(simulate.crowd("text", labels_per_item=1), "majority")[0] is None
+
+
 @pytest.mark.parametrize("text", ["", "the same text", "?"])
 def test_texts_that_do_not_differ_have_no_topics(text):
     items = pd.DataFrame({"item": [f"i{i}" for i in range(200)], "text": text})

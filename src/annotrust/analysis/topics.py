@@ -1,5 +1,6 @@
 """What the texts are about, and on which of those topics each annotator is strong or weak."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 from scipy import special
 
 from annotrust.analysis.telling_words import telling_words
+from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Array, Bools, Floats, Ints
 from annotrust.core.content import Content
 from annotrust.core.result import Result
@@ -51,9 +53,9 @@ class Topics:
 
 
 def find_topics(result: Result) -> Topics | None:
-    """Group the annotated texts and compare annotators across the groups. None without texts."""
+    """Group the texts and compare annotators across the groups. None with too few texts."""
     data = result.data
-    items, texts = _sample_texts(data.content, data.per_item > 0)
+    items, texts = _sample_texts(data.content, checked_items(data))
     n_topics = min(len(items) // TEXTS_PER_TOPIC, MAX_TOPICS)
     if n_topics < 2:
         return None
@@ -64,17 +66,24 @@ def find_topics(result: Result) -> Topics | None:
 
     topic = np.full(data.n_items, -1)
     topic[items] = group
-    rows = np.flatnonzero((topic >= 0)[data.item])
-    cell = data.annotator[rows].astype(np.int64) * len(sizes) + topic[data.item[rows]]
-    shape = (data.n_annotators, len(sizes))
-    count, right, squares = (
-        np.bincount(cell, result.p_correct[rows] ** power, np.prod(shape))
-        .reshape(shape)
-        .astype(float)
-        for power in (0, 1, 2)
-    )
+    count, right, squares = _tally(result, topic, len(sizes))
     verdict = judge(count, right, squares)
     return Topics(telling_words(texts, group), sizes, count.astype(int), right, verdict)
+
+
+def checked_items(data: Annotations) -> Bools:
+    """Items with a second opinion. On the others, an annotator would vouch for themselves."""
+    return np.asarray(data.per_item + data.has_gold > 1)
+
+
+def _tally(result: Result, topic: Ints, n_topics: int) -> Iterator[Array]:
+    """Per annotator and topic, the sums of `p_correct` to the powers 0, 1 and 2."""
+    data = result.data
+    rows = np.flatnonzero((topic >= 0)[data.item])
+    cell = data.annotator[rows].astype(np.int64) * n_topics + topic[data.item[rows]]
+    for power in range(3):
+        sums = np.bincount(cell, result.p_correct[rows] ** power, data.n_annotators * n_topics)
+        yield sums.reshape(-1, n_topics)
 
 
 def judge(count: Floats, right: Floats, squares: Floats) -> Ints:
@@ -85,9 +94,7 @@ def judge(count: Floats, right: Floats, squares: Floats) -> Ints:
     hard topic makes nobody weak and a spammer, who does not notice it is hard, is not strong.
     """
     gap, variance = _log_odds_gap(right, count)
-    variance *= _dispersion(
-        *(table.sum(axis=1, keepdims=True) for table in (count, right, squares))
-    )
+    variance *= _dispersion(count.sum(axis=1), right.sum(axis=1), squares.sum(axis=1))[:, None]
     crowd_gap, crowd_variance = _log_odds_gap(right.sum(axis=0) - right, count.sum(axis=0) - count)
     own, net = gap / np.sqrt(variance), (gap - crowd_gap) / np.sqrt(variance + crowd_variance)
     evidence = np.where(own * net > 0, np.minimum(abs(own), abs(net)), 0)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from annotrust.analysis.topics import Topics
+from annotrust.analysis.topics import Topics, checked_items
 from annotrust.core.arrays import Floats, Ints
 from annotrust.core.result import MAX_CONFUSION_CELLS, Result
 
@@ -73,12 +73,11 @@ def cards(result: Result, annotators: pd.DataFrame, topics: Topics | None) -> It
     data, k = result.data, result.data.n_classes
     fits = has_matrices(result)
     matrices = result.confusions.to_numpy().reshape(-1, k, k) if fits else None
+    checked = checked_items(data)
     work = _rows_by_annotator(result, annotators["code"].to_numpy())
     for annotator, rows in zip(annotators.itertuples(), work, strict=True):
-        item = data.item[rows]
-        # On an item of their own, an annotator would only be agreeing with themselves.
-        checked = (data.per_item[item] > 1) | (data.gold[item] >= 0)
-        final, given = result.winners[0][item[checked]], data.label[rows[checked]]
+        rows = rows[checked[data.item[rows]]]
+        final, given = result.winners[0][data.item[rows]], data.label[rows]
         met = np.bincount(final, minlength=k) >= MIN_ROW_ITEMS
         matrix = [] if matrices is None else matrices[annotator.code]
         yield Card(

@@ -28,8 +28,9 @@ class Hits:
     def interval(self) -> tuple[float, float]:
         """Wilson's 90% interval of the accuracy."""
         p, weight = self.accuracy, Z_90**2 / self.n_items
-        reach = np.sqrt(weight * p * (1 - p) + weight**2 / 4)
-        return (p + weight / 2 - reach) / (1 + weight), (p + weight / 2 + reach) / (1 + weight)
+        centre = (p + weight / 2) / (1 + weight)
+        reach = np.sqrt(weight * p * (1 - p) + weight**2 / 4) / (1 + weight)
+        return centre - reach if p > 0 else 0.0, centre + reach if p < 1 else 1.0
 
 
 @dataclass(frozen=True, eq=False)

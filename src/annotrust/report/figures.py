@@ -113,8 +113,8 @@ def plot_topics(result: Result) -> Figure:
     topics = find_topics(result)
     if topics is None:
         raise UnsupportedDataError(
-            f"Topics need at least {2 * TEXTS_PER_TOPIC} annotated items with varied texts. "
-            "Pass the texts as items."
+            f"Topics need at least {2 * TEXTS_PER_TOPIC} items with varied texts and two or more "
+            "annotations. Pass the texts as items."
         )
     rows = np.lexsort((-result.data.per_annotator, ~topics.verdict.any(axis=1)))[:MAX_ROWS]
     rows = np.sort(rows)

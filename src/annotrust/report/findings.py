@@ -20,9 +20,8 @@ CONDUCT = {
     "spammer": ("does little better than guessing", "do little better than guessing"),
     "adversarial": ("is systematically wrong", "are systematically wrong"),
     "biased": ("favours one class", "favour one class"),
-    "copier": ("repeats another's answers", "share their answers"),
+    "copier": ("shares answers with another", "share their answers"),
 }
-
 
 COEFFICIENTS = {
     "krippendorff_alpha": "Krippendorff's alpha",
@@ -136,9 +135,9 @@ def _gold(result: Result, check: Calibration) -> Finding:
         if hits.confidence > high:
             tone, verdict = "bad", "so it is too sure of itself and misses some errors"
         elif hits.confidence < low:
-            tone, verdict = "good", "so it errs on the side of caution"
+            verdict = "so it errs on the side of caution"
         else:
-            tone, verdict = "good", "which fits"
+            verdict = "which fits"
         detail += f" The model expected {percent(hits.confidence)}, {verdict}."
     if not check.held_out:
         detail += " The gold was hidden only after the fit."
