@@ -38,6 +38,10 @@ bench-audit: $(VENV)/.base
 bench-routing: $(VENV)/.base
 	$(BIN)/python -m benchmarks.routing --plot docs/images/routing.png $(ARGS)
 
+.PHONY: worker-biases
+worker-biases: $(VENV)/.dev
+	$(BIN)/python -m benchmarks.worker_biases $(ARGS)
+
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 

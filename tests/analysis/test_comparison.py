@@ -1,5 +1,7 @@
 """Metrics, `compare`, `evaluate` and their commands."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,7 @@ from typer.testing import CliRunner
 
 import annotrust
 from annotrust import methods, simulate
-from annotrust.analysis import evaluation
+from annotrust.analysis import comparison, evaluation
 from annotrust.cli.app import app
 from annotrust.simulate import Annotator
 from tests.support import accuracy, long_table
@@ -142,3 +144,13 @@ def test_the_list_of_methods_is_complete():
 
     assert listed >= set(methods.REGISTRY)
     assert "inference=variational" in run("methods", "mace")
+
+
+def test_the_chances_of_all_the_labels_that_could_have_been_held_out_sum_to_one(crowd):
+    data = annotrust.read(crowd.annotations)
+    for name in ("majority", "mace", "ibcc"):
+        fit = annotrust.aggregate(data, method=name).fit
+
+        options = [replace(data, label=np.full_like(data.label, k)) for k in range(3)]
+
+        assert sum(comparison._chances(fit, data, held) for held in options) == pytest.approx(1)

@@ -16,9 +16,11 @@ from annotrust.core.errors import MissingExtraError, UnsupportedDataError
 from annotrust.core.fit import Fit
 from annotrust.methods import Method
 from annotrust.methods.base import Context
+from annotrust.methods.unsharded import one_hot, overlap
 
 FOLDS = 5
 HELD_OUT_SHARE = 0.2
+SMOOTHING = 10
 AGREES = "agrees_with_"
 
 
@@ -118,17 +120,24 @@ def _hold_out(data: Annotations, rng: np.random.Generator) -> Bools:
 
 
 def _chances(fit: Fit, kept: Annotations, held: Annotations) -> Floats:
-    """The probability of each held-out label.
+    """The probability of each held-out label, through its annotator's confusion matrix.
 
-    It follows the method's confusion matrices, or else each annotator's expected accuracy.
+    For a method without any, that is the soft counts, drawn towards the annotator's accuracy.
     """
+    belief, k = fit.posterior[held.item], kept.n_classes
     if fit.confusions is not None:
-        given = fit.confusions[held.annotator, :, held.label]
-        return np.einsum("ak,ak->a", fit.posterior[held.item], given)
-    right = fit.expected_accuracy
-    right = fit.posterior[kept.item, kept.label] if right is None else right
-    accuracy = ((kept.sum_by_annotator(right) + right.mean()) / (kept.per_annotator + 1))[
-        held.annotator
-    ]
-    true = fit.posterior[held.item, held.label]
-    return true * accuracy + (1 - true) * (1 - accuracy) / max(kept.n_classes - 1, 1)
+        return np.einsum("ak,ak->a", belief, fit.confusions[held.annotator, :, held.label])
+    right = fit.posterior[kept.item, kept.label]
+    accuracy = (kept.sum_by_annotator(right) + right.mean()) / (kept.per_annotator + 1)
+    usual = accuracy[held.annotator, None]
+    usual = np.where(held.label[:, None] == np.arange(k), usual, (1 - usual) / max(k - 1, 1))
+
+    answers = [part.annotator.astype(np.int64) * k + part.label for part in (kept, held)]
+    distinct, answer = np.unique(np.concatenate(answers), return_inverse=True)
+    items_by_answer = one_hot(answer[: len(kept)], len(distinct)).T @ one_hot(
+        kept.item, kept.n_items
+    )
+    gave = (items_by_answer @ fit.posterior)[answer[len(kept) :]]
+    met = (overlap(kept).T @ fit.posterior)[held.annotator]
+    given = (gave + SMOOTHING * usual) / (met + SMOOTHING)
+    return np.einsum("ak,ak->a", belief, given)

@@ -48,7 +48,7 @@ def compare(
     Examples:
       annotrust compare labels.csv
       annotrust compare labels.csv --gold gold.csv --method majority,ibcc,auto
-      annotrust compare labels.csv --items texts.csv --method all --out methods.csv
+      annotrust compare labels.csv --method all --out methods.csv
     """
     import annotrust
 
@@ -103,10 +103,11 @@ def _show_comparison(table: Any) -> None:
     if len(ran) > 1:
         console.say("\nThe percentage of items on which two methods give the same label:")
         numbers = [str(number + 1) for number in range(len(ran))]
-        cells = [[f"{same:.0f}" for same in ran[AGREES + name]] for name in ran.index]
-        _by_method(
-            [f"{n} {name}" for n, name in zip(numbers, ran.index, strict=True)], numbers, cells
-        )
+        rows = [
+            [number, name, *(f"{same:.0f}" for same in ran[AGREES + name])]
+            for number, name in zip(numbers, ran.index, strict=True)
+        ]
+        console.table(["", "method", *numbers], rows, indent=2)
     if len(notes := table["note"][table["note"] != ""]):
         console.say("\n" + "\n".join(f"{name}: {note}" for name, note in notes.items()))
 

@@ -7,13 +7,15 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from annotrust.core.arrays import Floats
+from annotrust.core.arrays import Floats, normalize
 from annotrust.core.fit import Parameters
 from annotrust.engine import coins, kernels
 from annotrust.engine.em import best_run
 from annotrust.engine.shards import Shape, Shard, Shards, Sums, add
 from annotrust.methods.base import Context
 from annotrust.methods.sharded import Learned, Scores, ShardedMethod
+
+MAX_CELLS = 2**22  # The fit needs no confusion matrices, so large ones are not spelled out.
 
 
 class Tosses(NamedTuple):
@@ -100,6 +102,13 @@ class CoinMethod(ShardedMethod):
             return scores
         credit = self._credit(odds)[annotator, label]
         return scores._replace(reliability=shard.posterior[shard.item, label] * credit)
+
+    def confusions(self, parameters: Parameters) -> Floats | None:
+        tosses = Tosses.of(parameters)
+        if len(tosses.heads) * len(tosses.classes) ** 2 > MAX_CELLS:
+            return None
+        odds, right = self.odds(tosses), np.eye(len(tosses.classes), dtype=bool)
+        return normalize(np.exp(np.where(right, odds.log_hit[:, None], odds.log_miss[:, None])))
 
     def statistics(self, shape: Shape) -> int:
         return shape.n_annotators * self._columns(shape)

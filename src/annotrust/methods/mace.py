@@ -12,8 +12,6 @@ from annotrust.methods import dirichlet
 from annotrust.methods.base import Context
 from annotrust.methods.coin import CoinMethod, Odds, Tosses, know_or_guess
 
-MAX_CELLS = 2**22  # The fit needs no confusion matrices, so large ones are not spelled out.
-
 
 @dataclass(frozen=True, kw_only=True)
 class MACE(CoinMethod):
@@ -70,13 +68,6 @@ class MACE(CoinMethod):
     def accuracy(self, parameters: Parameters) -> Floats:
         knows = self.competence(parameters)
         return knows + (1 - knows) / len(parameters["class_counts"])
-
-    def confusions(self, parameters: Parameters) -> Floats | None:
-        n_annotators, n_classes = parameters["tails"].shape
-        if n_annotators * n_classes**2 > MAX_CELLS:
-            return None
-        knows = self.competence(parameters)[:, None, None]
-        return knows * np.eye(n_classes) + (1 - knows) * self.strategies(parameters)[:, None]
 
     def annotator_columns(self, parameters: Parameters) -> Mapping[str, Array]:
         return {"competence": self.competence(parameters)}
