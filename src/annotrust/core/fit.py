@@ -50,6 +50,8 @@ class Fit:
     """(annotator, true, given), for a method that learns them."""
     held_out: Floats | None = None
     """(n_gold_items, n_classes): what the model says of each gold item without its gold."""
+    workings: Mapping[str, Array] = field(default_factory=dict)
+    """Arrays per item or annotation that the method needs in order to explain an item."""
     item_columns: Mapping[str, Array] = field(default_factory=dict)
     annotator_columns: Mapping[str, Array] = field(default_factory=dict)
     history: tuple[float, ...] = ()

@@ -30,7 +30,8 @@ class KernelMap(NamedTuple):
             spread = np.full_like(spread, spread.mean())
         scale = np.sqrt(np.where(spread > 0, spread, 1) * max(np.count_nonzero(spread), 1))
         points = _standardize(values, centre, scale)
-        landmarks = _spread_out(points, int(np.clip(MAX_CELLS // len(points), 64, MAX_LANDMARKS)))
+        wanted = min(128 + 16 * points.shape[1], MAX_LANDMARKS, MAX_CELLS // len(points))
+        landmarks = _spread_out(points, max(wanted, 64))
         strength, axes = np.linalg.eigh(_similarity(landmarks, landmarks))
         kept = strength > 1e-4
         whitening = axes[:, kept] / np.sqrt(strength[kept])

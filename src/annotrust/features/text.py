@@ -10,6 +10,10 @@ from annotrust.features import terms
 from annotrust.features.terms import Terms
 from annotrust.features.tokens import Tokens, tokenize
 
+MAX_TOKENS = 1000
+SPELLED_OUT = 50
+"""Runs of letters are many, so they are taken from the first tokens alone."""
+
 
 class Reading(NamedTuple):
     terms: Terms
@@ -18,11 +22,11 @@ class Reading(NamedTuple):
 
 
 def read_texts(first: Array, second: Array | None) -> Reading:
-    """Words, stems and word pairs; with a second text, also what the two do and do not share."""
-    one = tokenize(first)
+    """Words, word pairs and runs of letters; for two texts, also what they do and do not share."""
+    one = tokenize(first).first(MAX_TOKENS)
     if second is None:
         return Reading(_phrases(one))
-    other = tokenize(second)
+    other = tokenize(second).first(MAX_TOKENS)
     left, right = terms.stems(one), terms.stems(other)
     in_right, in_left = left.occur_in(right), right.occur_in(left)
     found = Terms.join(
@@ -37,7 +41,7 @@ def read_texts(first: Array, second: Array | None) -> Reading:
 
 def _phrases(tokens: Tokens) -> Terms:
     words = terms.words(tokens)
-    return Terms.join(words, terms.pairs(words), terms.stems(tokens).marked(1))
+    return Terms.join(words, terms.pairs(words), terms.letter_runs(tokens.first(SPELLED_OUT), 4))
 
 
 def _overlap(one: Tokens, other: Tokens) -> Floats:

@@ -1,5 +1,7 @@
 """Texts in any script to tokens, for all texts at once."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -24,6 +26,11 @@ class Tokens(NamedTuple):
     words: Array
     """The distinct tokens."""
     n_texts: int
+
+    def first(self, count: int) -> Tokens:
+        """At most `count` tokens of each text."""
+        kept = np.arange(len(self.text)) - np.searchsorted(self.text, self.text) < count
+        return self._replace(text=self.text[kept], word=self.word[kept])
 
 
 def tokenize(texts: Sequence[str] | Array) -> Tokens:

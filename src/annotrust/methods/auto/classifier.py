@@ -10,86 +10,41 @@ import scipy
 
 from annotrust.core.arrays import Bools, Floats
 from annotrust.features.space import View
-
-PENALTY = 1.5
-DENSE_PENALTIES = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
-MAX_COLUMNS = 64
-"""How many sparse problems are solved side by side."""
+from annotrust.methods.auto.ridge import DenseRidge, SparseRidge
 
 
-class Ridge(NamedTuple):
-    scores: Floats
-    """(item, class): from fits that left each item out."""
-    weights: Floats
-    """(feature, class): from the fit to all items, for new ones."""
+class Classifier:
+    """One ridge regression per view of the content, blended with any scores from `outside`."""
 
+    def __init__(
+        self,
+        views: Mapping[str, View],
+        outside: Mapping[str, Floats],
+        known: Bools,
+        n_classes: int,
+    ) -> None:
+        self.ridges = {
+            name: (SparseRidge if scipy.sparse.issparse(view) else DenseRidge)(view, known)
+            for name, view in views.items()
+            if view.shape[1]
+        }
+        self.outside, self.known = outside, known
+        self.sources = (*outside, *self.ridges)
+        self.weights: dict[str, Floats] = {}
+        self.blend = Blend(np.zeros(0), np.zeros(n_classes))
 
-class DenseRidge:
-    """Exact leave-one-out ridge regression, with the penalty that predicts best."""
+    def fit(self, evidence: Floats, log_class_shares: Floats) -> Floats:
+        """Learn from the log `evidence` of the votes, and return each item's log prior.
 
-    def __init__(self, features: Floats, known: Bools) -> None:
-        self.known = known
-        self.strength, self.axes = np.linalg.eigh(features[known].T @ features[known])
-        self.rotated = features @ self.axes
-        self.shrink = 1 / (self.strength[:, None] + DENSE_PENALTIES)
-        self.leverage = np.einsum("id,id,dp->ip", self.rotated, self.rotated, self.shrink)
-        self.leverage *= known[:, None]
-
-    def fit(self, targets: Floats) -> Ridge:
-        moments = self.rotated.T @ targets
-
-        def ridge(shrink: Floats, leverage: Floats) -> Ridge:
-            weights = shrink[:, None] * moments
-            scores = (self.rotated @ weights - leverage[:, None] * targets) / (
-                1 - leverage[:, None]
-            )
-            return Ridge(scores, self.axes @ weights)
-
-        fits = map(ridge, self.shrink.T, self.leverage.T)
-        return min(fits, key=lambda fit: float(((fit.scores - targets)[self.known] ** 2).sum()))
-
-
-class SparseRidge:
-    """Ridge regression in folds, solved in the dual by conjugate gradients."""
-
-    def __init__(self, features: View, known: Bools) -> None:
-        self.features = scipy.sparse.csr_array(features, dtype=np.float32)
-        self.transposed = self.features.T.tocsr()
-        n_items, n_features = features.shape
-        n_folds = 10 if n_items < 20_000 else 4
-        # Dealt out by content, so that ids do not matter and equal texts can inform each other.
-        order = np.argsort(features @ np.cos(np.arange(n_features)), kind="stable")
-        self.fold = np.argsort(order) % n_folds
-        # One column per fold, and a last one that leaves nothing out.
-        self.trains = known[:, None] & (self.fold[:, None] != np.arange(n_folds + 1))
-
-    def fit(self, targets: Floats) -> Ridge:
-        step = MAX_COLUMNS // self.trains.shape[1]
-        parts = [self._fit(targets[:, k : k + step]) for k in range(0, targets.shape[1], step)]
-        return Ridge(*map(np.hstack, zip(*parts, strict=True)))
-
-    def _fit(self, targets: Floats) -> Ridge:
-        n_items, n_classes = targets.shape
-        mask = np.repeat(self.trains, n_classes, axis=1).astype(np.float32)
-        wanted = np.tile(targets.astype(np.float32), self.trains.shape[1]) * mask
-        weights = self.transposed @ self._solve(wanted, mask)
-        scores = (self.features @ weights).reshape(n_items, -1, n_classes)
-        return Ridge(scores[np.arange(n_items), self.fold], weights[:, -n_classes:])
-
-    def _solve(self, wanted: Floats, mask: Floats) -> Floats:
-        """Solve `(X X' + penalty) a = wanted` for every column, each on its own rows of X."""
-        solution, residual, direction = np.zeros_like(wanted), wanted.copy(), wanted.copy()
-        size = start = _dot(residual, residual)
-        for _ in range(40):
-            if (size <= 1e-3 * start).all():
-                break
-            image = mask * (self.features @ (self.transposed @ direction)) + PENALTY * direction
-            step = size / (_dot(direction, image) + 1e-20)
-            solution += step * direction
-            residual -= step * image
-            size, before = _dot(residual, residual), size
-            direction = residual + size / (before + 1e-20) * direction
-        return solution
+        The targets leave the classifier's own opinion out, or it would learn to trust itself.
+        """
+        targets = scipy.special.softmax(evidence + log_class_shares, axis=1)
+        targets = (targets - targets[self.known].mean(axis=0)) * self.known[:, None]
+        scores = dict(self.outside)
+        for name, ridge in self.ridges.items():
+            scores[name], self.weights[name] = ridge.fit(targets)
+        self.blend = Blend.fit(scores, evidence, self.known)
+        return self.blend.log_prior(scores)
 
 
 class Blend(NamedTuple):
@@ -127,10 +82,6 @@ class Blend(NamedTuple):
     def log_prior(self, sources: Mapping[str, Floats]) -> Floats:
         scaled = (scale * s for scale, s in zip(self.scales, sources.values(), strict=True))
         return np.asarray(scipy.special.log_softmax(sum(scaled, self.bias), axis=1))
-
-
-def _dot(left: Floats, right: Floats) -> Floats:
-    return np.asarray(np.einsum("ic,ic->c", left, right))
 
 
 def _log_sum_and_shares(logits: Floats) -> tuple[float, Floats]:

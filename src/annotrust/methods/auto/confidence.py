@@ -11,10 +11,13 @@ from annotrust.core.arrays import Floats, Ints
 from annotrust.engine.jit import kernel
 from annotrust.engine.kernels import settle
 
-FULL_DEPENDENCE = 0.05
-"""The correlation of errors at which the response to it has all but levelled off."""
-MAX_DAMPING = 1.0
-MAX_HEDGE = 0.3
+USUAL_CORRELATION, USUAL_SPREAD = 0.07, 0.04
+"""Where the correlation of errors lies in crowds of people."""
+SLIGHT_CORRELATION = 0.02
+PRIOR_LOG_ODDS = -1.0
+"""That errors are dependent, where the data cannot tell."""
+MAX_HEDGE = 0.45
+"""Confusion matrices mistake shared errors for truth; a weighted vote is less easily led."""
 
 
 class Dependence(NamedTuple):
@@ -23,11 +26,23 @@ class Dependence(NamedTuple):
     correlation: float
     standard_error: float
 
+    @classmethod
+    def of(cls, product: float, squares: float, ceiling: float) -> Dependence:
+        """From the sums of `steps.residuals`."""
+        return cls(float(product / (ceiling + 1e-9)), float(np.sqrt(squares) / (ceiling + 1e-9)))
+
     @property
     def strength(self) -> float:
-        """From 0 for independent annotators toward 1, discounting what could be chance."""
-        doubt = (self.standard_error / max(self.correlation, 1e-9)) ** 2
-        return float(np.tanh(self.correlation * max(1 - 4 * doubt, 0) / FULL_DEPENDENCE))
+        """From 0 to 1: the chance that this is a usual crowd rather than an independent one,
+        reduced if its correlation is real but slight.
+        """
+        noise, spread = self.standard_error**2 + 1e-8, USUAL_SPREAD**2
+        if_usual = -((self.correlation - USUAL_CORRELATION) ** 2) / (noise + spread)
+        if_independent = -(max(self.correlation, 0) ** 2) / noise
+        log_odds = (if_usual - if_independent + np.log(noise / (noise + spread))) / 2
+        likely = (self.correlation * spread + USUAL_CORRELATION * noise) / (noise + spread)
+        size = np.tanh(max(likely, 0) / SLIGHT_CORRELATION)
+        return float(size * scipy.special.expit(log_odds + PRIOR_LOG_ODDS))
 
 
 class Calibration(NamedTuple):
@@ -72,8 +87,8 @@ class Calibration(NamedTuple):
 @kernel
 def _calibrate(log_joint: Floats, damping: float, scale: float) -> None:
     n_classes = log_joint.shape[1]
-    # Up to this gap the winner is no likelier than its rivals together: nothing is overstated.
-    knee = np.log(max(n_classes - 1, 1))
+    # With more rivals the same gap means less confidence, so damping sets in later.
+    knee = np.log(max(n_classes - 1, 1)) / 2
     for i in range(len(log_joint)):
         top = log_joint[i].max()
         for k in range(n_classes):

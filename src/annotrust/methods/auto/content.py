@@ -17,15 +17,30 @@ from annotrust.core.fit import Parameters
 from annotrust.engine.shards import LocalShards, Shard
 from annotrust.features import Features, FeatureSpace
 from annotrust.methods.auto import kernels, steps
-from annotrust.methods.auto.classifier import Blend, DenseRidge, SparseRidge
+from annotrust.methods.auto.classifier import Blend, Classifier
 from annotrust.methods.auto.crowd import Crowd
 from annotrust.methods.auto.expertise import MAX_SHIFT, Expertise
-from annotrust.methods.auto.kernels import Panel
+from annotrust.methods.auto.panel import Panel
 
 ROUNDS = 3
 EXPERTISE_STEPS = 3
-MIN_ITEMS = 10
+UNCHECKED_STEPS = 2
+"""With one label per item, noise and a weak classifier look alike, so EM is not let far."""
 OWN_MODEL = "probabilities"
+
+
+class Reading(NamedTuple):
+    """What the content says about some items and their annotations."""
+
+    log_prior: Floats | None = None
+    shift: Floats | None = None
+
+    def arrays(self) -> dict[str, Array]:
+        return {name: array for name, array in self._asdict().items() if array is not None}
+
+    def scatter(self, shards: LocalShards) -> None:
+        shards.scatter("log_prior", by_item=self.log_prior)
+        shards.scatter("shift", by_annotation=self.shift)
 
 
 class ContentModel(NamedTuple):
@@ -62,7 +77,23 @@ class ContentModel(NamedTuple):
             expertise=parameters["expertise"],
         )
 
-    def log_prior(self, content: Content, features: Features) -> Floats | None:
+    def read(self, data: Annotations) -> Reading:
+        features = self.space.transform(data.content)
+        shift = np.einsum("nd,nd->n", features.dense[data.item], self.expertise[data.annotator])
+        return Reading(self._log_prior(data.content, features), shift.clip(-MAX_SHIFT, MAX_SHIFT))
+
+    def expected_accuracy(self, content: Content, panel: Panel) -> Floats:
+        """(item, annotator): the chance of a right answer, before any answer is seen."""
+        features = self.space.transform(content)
+        log_prior = self._log_prior(content, features)
+        prior = np.exp(panel.pool.log_prior[None] if log_prior is None else log_prior)
+        shift = (features.dense @ self.expertise.T).clip(-MAX_SHIFT, MAX_SHIFT)
+        expected = np.zeros_like(shift)
+        for share, accuracy in zip(prior.T, panel.accuracies().T, strict=True):
+            expected += share[:, None] * scipy.special.expit(scipy.special.logit(accuracy) + shift)
+        return expected
+
+    def _log_prior(self, content: Content, features: Features) -> Floats | None:
         if not self.sources:
             return None
         if OWN_MODEL in self.sources and content.probabilities is None:
@@ -74,44 +105,38 @@ class ContentModel(NamedTuple):
         scores |= _own_scores(content)
         return self.blend.log_prior({source: scores[source] for source in self.sources})
 
-    def shift(self, features: Features, item: Array, annotator: Array) -> Floats:
-        shift = np.einsum("nd,nd->n", features.dense[item], self.expertise[annotator])
-        return np.asarray(shift.clip(-MAX_SHIFT, MAX_SHIFT))
-
 
 def learn_content(
     data: Annotations, shards: LocalShards, crowd: Crowd, without: Collection[str], max_iter: int
-) -> ContentModel | None:
-    """Alternate between content and crowd, leaving cross-fitted priors and shifts in `shards`."""
+) -> tuple[ContentModel, Reading]:
+    """Alternate between content and crowd. The reading is cross-fitted, and is left in `shards`."""
     known = (data.per_item > 0) | data.has_gold
+    expertise_steps = 0 if "expertise" in without else EXPERTISE_STEPS
+    if crowd.is_unchecked:
+        crowd.check_against_content()
+        max_iter, expertise_steps = min(max_iter, UNCHECKED_STEPS), 0
     with progress.stage("Learning from content", ROUNDS + 1) as advance:
         space, features = FeatureSpace.fit(data.content)
-        ridges = {
-            name: (SparseRidge if scipy.sparse.issparse(view) else DenseRidge)(view, known)
-            for name, view in features.views.items()
-            if view.shape[1] and "classifier" not in without
-        }
-        expertise = Expertise(data, features.dense)
-        weights: dict[str, Floats] = {}
-        scores = _own_scores(data.content)
-        blend = Blend(np.zeros(0), np.zeros(data.n_classes))
+        views = {} if "classifier" in without else features.views
+        classifier = Classifier(views, _own_scores(data.content), known, data.n_classes)
+        expertise, reading = Expertise(data, features.dense), Reading()
         advance()
         for _ in range(ROUNDS):
-            evidence = np.concatenate([*shards.map(_evidence, crowd.panel)])
-            targets = (shards.posterior - shards.posterior[known].mean(axis=0)) * known[:, None]
-            for name, ridge in ridges.items():
-                scores[name], weights[name] = ridge.fit(targets)
-            if scores:
-                blend = Blend.fit(scores, evidence, known)
-                shards.scatter("log_prior", by_item=blend.log_prior(scores))
+            if classifier.sources:
+                evidence = np.concatenate([*shards.map(_evidence, crowd.panel)])
+                log_prior = classifier.fit(evidence, crowd.panel.pool.log_prior)
+                (reading := reading._replace(log_prior=log_prior)).scatter(shards)
                 crowd.settle(max_iter)
-            for _ in range(0 if "expertise" in without else EXPERTISE_STEPS):
+            for _ in range(expertise_steps):
                 fitted = np.concatenate([*shards.map(_fitted_accuracy, crowd.panel)])
                 expertise.step(shards.posterior[data.item, data.label], fitted)
-                shards.scatter("shift", by_annotation=expertise.shift)
-                crowd.settle(2)
+                (reading := reading._replace(shift=expertise.shift)).scatter(shards)
+                crowd.refresh()
             advance()
-    return ContentModel(space, weights, tuple(scores), blend, expertise.weights)
+    model = ContentModel(
+        space, classifier.weights, classifier.sources, classifier.blend, expertise.weights
+    )
+    return model, reading
 
 
 def _own_scores(content: Content) -> dict[str, Floats]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from annotrust.core.arrays import Floats, Ints, normalize
+from annotrust.core.arrays import Bools, Floats, Ints, normalize
 from annotrust.engine.jit import kernel
 from annotrust.engine.shards import Shard, Shards, Sums, Votes
 
@@ -19,6 +19,7 @@ MAX_COMPARED = 1024
 """Only this many of the busiest annotators are compared, which bounds the table of pairs."""
 MIN_SHARED = 15
 MIN_LIKENESS = 0.4
+MIN_TOTAL_LIKENESS = 0.75
 MIN_STANDARD_ERRORS = 3.5
 
 
@@ -39,7 +40,14 @@ class Copies(NamedTuple):
         annotator = shard.votes.annotator
         party = shard.item * (self.group.max() + 1) + self.group[annotator]
         _, which, size = np.unique(party, return_inverse=True, return_counts=True)
-        return np.asarray(1 / (1 + (size[which] - 1) * self.likeness[annotator]))
+        # The root errs toward one voice: a group that counts for two can vouch for itself.
+        return np.asarray(1 / (1 + (size[which] - 1) * np.sqrt(self.likeness[annotator])))
+
+    def representatives(self) -> Bools:
+        """Everyone without copies, and the first member of each group."""
+        chosen = self.group == 0
+        chosen[np.unique(self.group, return_index=True)[1]] = True
+        return np.asarray(chosen)
 
 
 def find_copies(shards: Shards, given: Floats) -> Copies:
@@ -51,23 +59,30 @@ def find_copies(shards: Shards, given: Floats) -> Copies:
         return copies
     place = np.full(len(given), -1)
     place[busy] = np.arange(len(busy))
-    (table,) = shards.sweep(_count_pairs, place, len(busy))
+    commonest = int(given.sum(axis=0).argmax())
+    (table,) = shards.sweep(_count_pairs, place, len(busy), commonest)
 
-    habits = normalize(given[busy])
     one, other = np.nonzero(np.triu(table[..., 0], 1))
-    shared, agreed = table[one, other].T
-    chance = (habits @ habits.T)[one, other]
+    shared, agreed, by_one, by_other = table[one, other].T
+    # Two people may share a batch in which the commonest class is commoner still, so its part in
+    # chance agreement is taken from their shared items.
+    rest = normalize(given[busy] * (np.arange(given.shape[1]) != commonest))
+    by_one, by_other = by_one / shared, by_other / shared
+    chance = by_one * by_other + (1 - by_one) * (1 - by_other) * (rest @ rest.T)[one, other]
     likeness = _likeness(one, other, shared, agreed / shared, chance, len(busy))
-    one, other, likeness = (values[likeness > 0] for values in (one, other, likeness))
-    if len(likeness) == 0:
+    # One moderate link can be two careful people on an easy batch; a close one or several cannot.
+    total = np.bincount(one, likeness, len(busy)) + np.bincount(other, likeness, len(busy))
+    kept = (likeness > 0) & (np.minimum(total[one], total[other]) >= MIN_TOTAL_LIKENESS)
+    if not kept.any():
         return copies
 
-    links = scipy.sparse.coo_array((likeness, (one, other)), shape=(len(busy), len(busy)))
+    links = scipy.sparse.coo_array(
+        (likeness[kept], (one[kept], other[kept])), shape=(len(busy), len(busy))
+    )
     group = scipy.sparse.csgraph.connected_components(links, directed=False)[1]
     # Averaged over everyone in the group, so that a long chain of weak links counts for little.
     mean = (links + links.T).sum(axis=1) / np.maximum(np.bincount(group)[group] - 1, 1)
-    linked = mean > 0
-    copies.group[busy[linked]] = np.unique(group[linked], return_inverse=True)[1] + 1
+    copies.group[busy[mean > 0]] = np.unique(group[mean > 0], return_inverse=True)[1] + 1
     copies.likeness[busy] = mean
     return copies
 
@@ -84,34 +99,40 @@ def _likeness(
     for _ in range(4):
         # Close agreement is the very thing in question, so skills are fitted to the other pairs.
         weight = shared * np.where(suspect, (1 - kappa) ** 2 * (1 - likeness) ** 4 + 1e-4, 0.36)
-        skill = _fit_skills(one, other, agreement - chance, weight, size)
+        skill, error = _fit_skills(one, other, agreement - chance, weight, shared, size)
         expected = np.clip(chance + skill[one] * skill[other], 0.01, 0.99)
-        excess = agreement - expected
-        likeness = np.where(suspect, np.clip(excess / (1 - expected), 0, 1), 0)
-    certain = excess > MIN_STANDARD_ERRORS * np.sqrt(expected * (1 - expected) / shared)
+        likeness = np.where(suspect, np.clip((agreement - expected) / (1 - expected), 0, 1), 0)
+    # Beside poor colleagues skill is hard to measure, so people get the benefit of the doubt.
+    generous = np.abs(skill) + 2 * error
+    expected = np.clip(chance + generous[one] * generous[other], 0.01, 0.99)
+    noise = np.sqrt(expected * (1 - expected) / shared)
+    certain = agreement - expected > MIN_STANDARD_ERRORS * noise
     return np.where(certain & (likeness > MIN_LIKENESS), likeness, 0)
 
 
-def _fit_skills(one: Ints, other: Ints, target: Floats, weight: Floats, size: int) -> Floats:
-    """Weighted least squares for `skill[one] * skill[other] = target`, in damped steps."""
-    weights, targets = np.zeros((2, size, size))
+def _fit_skills(
+    one: Ints, other: Ints, target: Floats, weight: Floats, shared: Ints, size: int
+) -> tuple[Floats, Floats]:
+    """Weighted least squares for `skill[one] * skill[other] = target`, and standard errors."""
+    weights, targets, noises = np.zeros((3, size, size))
     weights[one, other] = weights[other, one] = weight
     targets[one, other] = targets[other, one] = weight * target
+    noises[one, other] = noises[other, one] = weight**2 * 0.25 / shared
     skill = np.full(size, 0.5)
-    for _ in range(100):
+    for _ in range(60):
         skill = (skill + targets @ skill / (weights @ skill**2 + 1e-9)) / 2
-    return skill
+    return skill, np.sqrt(noises @ skill**2) / (weights @ skill**2 + 1e-9)
 
 
-def _count_pairs(shard: Shard, place: Ints, size: int) -> Sums:
-    table = np.zeros((size, size, 2), dtype=np.int32)
-    _add_pairs(shard.votes, place, table)
+def _count_pairs(shard: Shard, place: Ints, size: int, commonest: int) -> Sums:
+    table = np.zeros((size, size, 4), dtype=np.int32)
+    _add_pairs(shard.votes, place, commonest, table)
     return (table,)
 
 
 @kernel
-def _add_pairs(votes: Votes, place: Ints, table: Ints) -> None:
-    """Count, above the diagonal, the items that two annotators share and those they agree on."""
+def _add_pairs(votes: Votes, place: Ints, commonest: int, table: Ints) -> None:
+    """Per pair, above the diagonal: shared items, agreements, and each one's commonest labels."""
     for i in range(len(votes.gold)):
         stop = votes.offsets[i + 1]
         for row in range(votes.offsets[i], stop):
@@ -121,3 +142,5 @@ def _add_pairs(votes: Votes, place: Ints, table: Ints) -> None:
                 if other >= 0:
                     table[one, other, 0] += 1
                     table[one, other, 1] += votes.label[row] == votes.label[later]
+                    table[one, other, 2] += votes.label[row] == commonest
+                    table[one, other, 3] += votes.label[later] == commonest

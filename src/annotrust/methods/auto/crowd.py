@@ -4,28 +4,22 @@ from collections.abc import Collection
 
 import numpy as np
 
-from annotrust.core.arrays import Bools, Floats, Ints, normalize
+from annotrust.core.arrays import Floats, Ints, normalize
 from annotrust.engine.em import run_em
 from annotrust.engine.shards import Shards, Sums, add
 from annotrust.methods.auto import confidence, rules, steps
 from annotrust.methods.auto.confidence import Calibration, Dependence
 from annotrust.methods.auto.copies import Copies, find_copies
-from annotrust.methods.auto.kernels import Panel
+from annotrust.methods.auto.panel import Panel
 from annotrust.methods.auto.tallies import MAX_OWN_CELLS, Pool, Tallies
 
+PSEUDO_COUNTS_PER_CLASS = (3.0, 15.0, 100.0)
+"""How much the pool may lend to each row of a confusion matrix. Fitting starts with the first."""
+LONE_VOTE_DOUBT = 0.08
 MIN_GOLD = 10
 WEIGHTS_WITHOUT_GOLD = (0.3, 0.1, 0.02)
 MIN_GAIN = 2.0
 """In log loss on the gold items, before the others are made to count for less."""
-
-
-def make_panel(tallies: Tallies, pool: Pool, is_rule: Bools, hedge: float) -> Panel:
-    right = tallies.right.sum(axis=1)
-    total = right + tallies.wrong.sum(axis=1)
-    own_tables = len(tallies.confusions) == len(total)
-    seen = tallies.confusions.sum(axis=1)
-    precision = rules.precision(is_rule, right, total)
-    return Panel(tallies, pool, right, total, seen, own_tables, precision, float(hedge))
 
 
 class Crowd:
@@ -47,40 +41,43 @@ class Crowd:
         if "copies" not in without:
             self.copies = find_copies(shards, self.given)
         self.dependence = Dependence(0.0, 0.0)
+        self.per_class = PSEUDO_COUNTS_PER_CLASS[0]
         self.history: tuple[float, ...] = ()
         self.converged = True
-
-        # Someone whose answer never varies starts with next to no say, or a few such could win.
-        variety = 1 - (normalize(self.given + 0.5 / n_classes) ** 2).sum(axis=1)
-        shards.sweep(steps.start, np.where(self.is_rule, 0.5, variety + 1e-6), self.copies)
-        self.recount()
-
-    def recount(self, without_gold: float = 1.0) -> None:
-        self._adopt(self.shards.sweep(steps.recount, self.own_tables, without_gold))
+        # A lone vote can only agree with itself, so its item says nothing about the annotator.
+        self._start(min_voices=1.5, doubt=0.0)
 
     def settle(self, max_iter: int) -> None:
         """Run EM until the likelihood of each item, judged by the others, stops changing."""
-
-        def step(state: None) -> tuple[None, float]:
-            log_likelihood, *tallies = self.shards.sweep(steps.update, self.panel, True)
-            self._adopt(tuple(tallies))
-            return state, log_likelihood / max(self.shards.shape.n_annotations, 1)
-
-        run = run_em(step, None, max_iter=max_iter, tol=self.tol)
+        run = run_em(lambda _: (None, self.refresh()), None, max_iter=max_iter, tol=self.tol)
         self.history, self.converged = self.history + run.history, run.converged
 
-    def review(self) -> bool:
-        """Measure the dependence of errors and look for rules. True if either was found."""
-        known_rules = self.is_rule.sum()
+    def refresh(self) -> float:
+        """One round of EM. Returns the log likelihood per annotation."""
+        log_likelihood, *tallies = self.shards.sweep(steps.update, self.panel)
+        self._adopt(tuple(tallies))
+        return float(log_likelihood / max(self.shards.shape.n_annotations, 1))
+
+    def review(self) -> None:
+        """Use a first fit to find rules, the dependence of errors and how much to pool."""
         if "rules" not in self.without:
             self.is_rule |= rules.rule_by_record(self.given, self.n_annotated, self.panel.tallies)
         if "dependence" not in self.without:
-            product, squares, ceiling = self.shards.sweep(
-                steps.residuals, self.panel, self._informedness()
-            )
-            self.dependence = Dependence(*np.array([product, np.sqrt(squares)]) / (ceiling + 1e-9))
-        self.panel = make_panel(self.panel.tallies, self.panel.pool, self.is_rule, self._hedge)
-        return bool(self._hedge > 0 or self.is_rule.sum() > known_rules)
+            sums = self.shards.sweep(steps.residuals, self.panel, self._informedness())
+            self.dependence = Dependence.of(*sums)
+        if self.own_tables and "pooling" not in self.without:
+            self.per_class = max(PSEUDO_COUNTS_PER_CLASS, key=self._likelihood_with)
+        self.panel = self._panel(self.panel.tallies)
+
+    @property
+    def is_unchecked(self) -> bool:
+        """Whether people gave nearly all labels with no second opinion to measure them by."""
+        by_people = self.given[~self.is_rule].sum()
+        return bool(self.panel.total.sum() < 0.05 * by_people and not self.is_rule.any())
+
+    def check_against_content(self) -> None:
+        """Count lone votes after all, as nearly always right until the content says otherwise."""
+        self._start(min_voices=0.5, doubt=LONE_VOTE_DOUBT)
 
     def weigh_gold(self, max_iter: int) -> None:
         """Let items without gold count for less, as long as that predicts the gold items better.
@@ -91,12 +88,12 @@ class Crowd:
             return
         best, best_loss = 1.0, self._gold_loss() - MIN_GAIN
         for weight in WEIGHTS_WITHOUT_GOLD:
-            self.recount(weight)
+            self._recount(weight)
             self.settle(max_iter)
             if (loss := self._gold_loss()) < best_loss:
                 best, best_loss = weight, loss
-        if best != weight:
-            self.recount(best)
+        if best != WEIGHTS_WITHOUT_GOLD[-1]:
+            self._recount(best)
             self.settle(max_iter)
 
     def judge_gold(self) -> tuple[Floats, Ints]:
@@ -107,29 +104,52 @@ class Crowd:
     @property
     def calibration(self) -> Calibration:
         """What the dependence of errors calls for, before any gold is consulted."""
-        return Calibration(confidence.MAX_DAMPING * self.dependence.strength)
+        # Rules and the classifier read the same words, so nothing there is independent.
+        by_rules = self.given[self.is_rule].sum() / max(self.given.sum(), 1)
+        return Calibration(damping=max(self.dependence.strength, by_rules))
 
     @property
-    def _hedge(self) -> float:
-        return confidence.MAX_HEDGE * self.dependence.strength
+    def presumed_precision(self) -> Floats:
+        """Per annotator; 0 for anyone who is not a rule."""
+        return self.is_rule * rules.presumed_precision(self.given, self.n_annotated)
 
-    def _gold_loss(self) -> float:
-        judged = self.judge_gold()
-        return self.calibration.tuned(*judged).loss(*judged)
+    def _start(self, min_voices: float, doubt: float) -> None:
+        # Someone whose answer never varies starts with next to no say, or a few such could win.
+        variety = 1 - (normalize(self.given + 0.5 / self.given.shape[1]) ** 2).sum(axis=1)
+        weight = np.where(self.is_rule, 0.5, variety + 1e-6)
+        self.shards.sweep(steps.start, weight, self.copies, doubt)
+        self.min_voices = min_voices
+        self._recount(1.0)
 
-    def _informedness(self) -> Floats:
-        """Per annotator, from 0 at chance to 1 for perfect. A guess cannot show any dependence."""
-        panel, k = self.panel, self.shards.shape.n_classes
-        accuracy = (panel.right + 1) / (panel.total + k)
-        if panel.own_tables:
-            accuracy = ((panel.tallies.right + 1) / (panel.seen + k)).mean(axis=1)
-        return np.asarray(np.maximum(k * accuracy - 1, 0) / max(k - 1, 1) * ~self.is_rule)
+    def _recount(self, without_gold: float) -> None:
+        settings = (self.own_tables, self.is_rule, self.min_voices, without_gold)
+        self._adopt(self.shards.sweep(steps.recount, *settings))
 
     def _adopt(self, sums: Sums) -> None:
         if (earlier := self.earlier) is not None:
             if not self.own_tables:
                 earlier = earlier._replace(confusions=earlier.confusions.sum(axis=0)[None])
             sums = add(sums, earlier)
-        tallies = Tallies(*sums)
-        pool = Pool.none(tallies) if "pooling" in self.without else Pool.of(tallies)
-        self.panel = make_panel(tallies, pool, self.is_rule, self._hedge)
+        self.panel = self._panel(Tallies(*sums))
+
+    def _panel(self, tallies: Tallies) -> Panel:
+        pool = Pool.none(tallies) if "pooling" in self.without else Pool.of(tallies, self.per_class)
+        hedge = confidence.MAX_HEDGE * self.dependence.strength
+        return Panel.of(tallies, pool, self.own_tables, self.presumed_precision, hedge)
+
+    def _likelihood_with(self, per_class: float) -> float:
+        panel = self.panel._replace(pool=Pool.of(self.panel.tallies, per_class))
+        return float(self.shards.sweep(steps.log_likelihood, panel)[0])
+
+    def _gold_loss(self) -> float:
+        judged = self.judge_gold()
+        return self.calibration.tuned(*judged).loss(*judged)
+
+    def _informedness(self) -> Floats:
+        """Per annotator, from 0 at chance to 1 for perfect: a guess cannot show any dependence.
+
+        Rules and all but one of a group of copies get 0, since they are allowed for elsewhere.
+        """
+        k, compared = self.shards.shape.n_classes, ~self.is_rule & self.copies.representatives()
+        lead = np.maximum(k * self.panel.accuracies().mean(axis=1) - 1, 0) / max(k - 1, 1)
+        return np.asarray(lead * compared)

@@ -8,24 +8,11 @@ from annotrust.core.arrays import Floats, Ints
 from annotrust.engine.jit import kernel
 from annotrust.engine.kernels import settle
 from annotrust.engine.shards import Votes
-from annotrust.methods.auto.tallies import Pool, Tallies
+from annotrust.methods.auto.panel import Panel
+from annotrust.methods.auto.tallies import Tallies
 
 _FLUSH_EVERY = 12
 """Likelihoods are multiplied this many at a time before their logarithm is taken."""
-
-
-class Panel(NamedTuple):
-    """Everything known about the annotators."""
-
-    tallies: Tallies
-    pool: Pool
-    right: Floats  # (annotator,)
-    total: Floats  # (annotator,)
-    seen: Floats  # (annotator, true), when annotators have tables of their own
-    own_tables: bool
-    rule_precision: Floats  # (annotator,); 0 for anyone who is not a rule
-    hedge: float
-    """The share of each vote's evidence that comes from a plain weighted vote."""
 
 
 class Batch(NamedTuple):
@@ -88,13 +75,13 @@ def weigh_vote(
     likelihood[given] = accuracy[given]
     if panel.hedge == 0:
         return 0.0
-    # Unlike plain accuracy, the mean over classes is at chance for someone who always says the same.
+    # Unlike plain accuracy, the mean over classes is at chance if the answer never varies.
     mean = min(_total(accuracy) / n_classes, 1 - 1e-9)
     return np.log(mean * max(n_classes - 1, 1) / (1 - mean))
 
 
 @kernel
-def weigh_item(panel: Panel, batch: Batch, i: int, posterior: Floats, work: Floats) -> None:
+def _weigh_item(panel: Panel, batch: Batch, i: int, posterior: Floats, work: Floats) -> None:
     """Leave the log evidence of all of an item's votes in `work[0]`, per true class."""
     evidence, product, likelihood, accuracy = work[0], work[1], work[2], work[3]
     n_classes, start, stop = len(evidence), batch.votes.offsets[i], batch.votes.offsets[i + 1]
@@ -120,14 +107,23 @@ def weigh_item(panel: Panel, batch: Batch, i: int, posterior: Floats, work: Floa
 def update(panel: Panel, batch: Batch, posterior: Floats, new: Tallies) -> float:
     """The E step, with its posterior tallied into `new`. Returns the log likelihood."""
     work = np.empty((4, posterior.shape[1]))
-    log_likelihood = 0.0
+    total = 0.0
     for i in range(len(posterior)):
-        weigh_item(panel, batch, i, posterior, work)
+        total += _judge_item(panel, batch, i, posterior, work)
         for k in range(posterior.shape[1]):
-            posterior[i, k] = work[0, k] + batch.log_prior[min(i, len(batch.log_prior) - 1), k]
-        log_likelihood += settle(posterior[i], batch.votes.gold[i])
+            posterior[i, k] = work[0, k]
         _tally_item(batch.votes, i, batch.counted[i], posterior, new)
-    return log_likelihood
+    return total
+
+
+@kernel
+def log_likelihood(panel: Panel, batch: Batch, posterior: Floats) -> float:
+    """What `update` would return, without changing anything."""
+    work = np.empty((4, posterior.shape[1]))
+    total = 0.0
+    for i in range(len(posterior)):
+        total += _judge_item(panel, batch, i, posterior, work)
+    return total
 
 
 @kernel
@@ -141,7 +137,7 @@ def weigh_items(panel: Panel, batch: Batch, items: Ints, posterior: Floats, out:
     """Write the log evidence of each of `items` to a row of `out`, which may be `posterior`."""
     work = np.empty((4, posterior.shape[1]))
     for place, i in enumerate(items):
-        weigh_item(panel, batch, i, posterior, work)
+        _weigh_item(panel, batch, i, posterior, work)
         for k in range(posterior.shape[1]):
             out[place, k] = work[0, k]
 
@@ -156,7 +152,7 @@ def foresee(panel: Panel, batch: Batch, posterior: Floats) -> tuple[Floats, Floa
     work = np.empty((4, n_classes))
     evidence, others, likelihood, accuracy = work[0], work[1], work[2], work[3]
     for i in range(len(posterior)):
-        weigh_item(panel, batch, i, posterior, work)
+        _weigh_item(panel, batch, i, posterior, work)
         for row in range(votes.offsets[i], votes.offsets[i + 1]):
             weight = weigh_vote(panel, batch, i, row, posterior, likelihood, accuracy)
             voice = batch.voice[min(row, len(batch.voice) - 1)]
@@ -196,6 +192,15 @@ def pair_residuals(
                 surprises[k] += surprise
                 spreads[k] += spread
     return product, ceiling
+
+
+@kernel
+def _judge_item(panel: Panel, batch: Batch, i: int, posterior: Floats, work: Floats) -> float:
+    """Leave an item's new posterior in `work[0]`, and return its log likelihood."""
+    _weigh_item(panel, batch, i, posterior, work)
+    for k in range(posterior.shape[1]):
+        work[0, k] += batch.log_prior[min(i, len(batch.log_prior) - 1), k]
+    return settle(work[0], batch.votes.gold[i])
 
 
 @kernel

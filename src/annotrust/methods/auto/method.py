@@ -2,18 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from os import fspath
 
 import numpy as np
 
 from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Array, Floats
-from annotrust.core.content import Content
-from annotrust.core.errors import check_choice
+from annotrust.core.errors import check_choice, plural
 from annotrust.core.fit import Fit, Parameters
-from annotrust.engine.shards import Shape, Shard, Shards
+from annotrust.engine.shards import Shape, Shard, Shards, Votes
+from annotrust.features.embedding import with_embeddings
 from annotrust.methods.auto import kernels, saved, steps
-from annotrust.methods.auto.content import ContentModel, learn_content
+from annotrust.methods.auto.content import ContentModel, Reading, learn_content
 from annotrust.methods.auto.crowd import Crowd
 from annotrust.methods.auto.tallies import MAX_OWN_CELLS
 from annotrust.methods.base import Context
@@ -33,10 +33,11 @@ class Auto(ShardedMethod):
 
     name = "auto"
     citation = (
-        "annotrust, after Li, Myrman, Mu and Ananiadou (2019) and Winn et al., "
-        "Model-Based Machine Learning, section 7.3"
+        "annotrust, after Li et al. (2019), Modelling Instance-Level Annotator Reliability, and "
+        "section 7.3 of Model-Based Machine Learning"
     )
     takes_prior = True
+    tied_to_fit = ("expertise", "copy_group", "copy_likeness")
 
     encoder: str | None = None
     device: str | None = None
@@ -48,6 +49,7 @@ class Auto(ShardedMethod):
         super().__post_init__()
         without = self.without.split(",") if isinstance(self.without, str) else self.without
         object.__setattr__(self, "without", tuple(without))
+        object.__setattr__(self, "encoder", self.encoder and fspath(self.encoder))
         for step in self.without:
             check_choice("Each step in without", step, STEPS)
 
@@ -55,54 +57,69 @@ class Auto(ShardedMethod):
         return self._finish(self._learn_crowd(shards, context), None)
 
     def fit(self, data: Annotations, context: Context) -> Fit:
-        shards = self._shards(data)
-        crowd, content = self._learn_crowd(shards, context), None
+        data, shards = self._encoded(data), self._shards(data)
+        crowd, model, reading = self._learn_crowd(shards, context), None, Reading()
         if data.content and data.n_classes > 1:
-            data = replace(data, content=self._encoded(data.content))
-            content = learn_content(data, shards, crowd, self.without, self.max_iter)
-        learned = self._finish(crowd, content)
+            model, reading = learn_content(data, shards, crowd, self.without, self.max_iter)
+        learned = self._finish(crowd, model)
         held_out = crowd.calibration.cross_fitted(*crowd.judge_gold()) if crowd.n_gold else None
-        return replace(self._conclude(shards, learned), held_out=held_out)
+        counted = np.concatenate([shard.state["counted"] for shard in shards.shards])
+        workings = {"counted": counted, **reading.arrays()}
+        return replace(self._conclude(shards, learned), held_out=held_out, workings=workings)
 
     def predict(self, data: Annotations, parameters: Parameters) -> Fit:
-        shards = self._shards(data)
+        shards, reading = self._shards(data), Reading()
         if data.content and (model := ContentModel.of(parameters)):
-            content = self._encoded(data.content)
-            features = model.space.transform(content)
-            shards.scatter("shift", by_annotation=model.shift(features, data.item, data.annotator))
-            if (log_prior := model.log_prior(content, features)) is not None:
-                shards.scatter("log_prior", by_item=log_prior)
-        return self._conclude(shards, Learned(parameters=parameters))
+            reading = model.read(self._encoded(data))
+            reading.scatter(shards)
+        fit = self._conclude(shards, Learned(parameters=parameters))
+        return replace(fit, workings=reading.arrays())
 
     def score(self, shard: Shard, parameters: Parameters) -> Scores:
-        panel, posterior, gold = saved.panel(parameters), shard.posterior, shard.votes.gold
+        panel, posterior = saved.panel(parameters), shard.posterior
         shard.state["voice"] = saved.copies(parameters).voices(shard)
         expected_accuracy, _ = kernels.foresee(panel, steps.batch_of(shard, panel), posterior)
         steps.log_joint(shard, panel, np.arange(len(posterior)), out=posterior)
         saved.calibration(parameters).apply(posterior)
-        known = np.flatnonzero(gold >= 0)
-        posterior[known] = 0
-        posterior[known, gold[known]] = 1
+        steps.clamp_gold(shard)
         return Scores(expected_accuracy)
 
     def expected_accuracy(self, data: Annotations, parameters: Parameters) -> Floats | None:
         if not data.content or (model := ContentModel.of(parameters)) is None:
             return None
-        return None
+        return model.expected_accuracy(self._encoded(data).content, saved.panel(parameters))
+
+    def evidence(self, data: Annotations, fit: Fit, item: int) -> tuple[Floats, Floats]:
+        items, rows = slice(item, item + 1), slice(*data.offsets[item : item + 2])
+        voters, voter = np.unique(data.annotator[rows], return_inverse=True)
+        voter = voter.astype(data.annotator.dtype)
+        voter.flags.writeable = False  # As in `data`, or the kernels would compile again.
+        votes = Votes(np.array([0, len(voter)]), voter, data.label[rows], data.gold[items])
+        state = {name: w[rows if name == "shift" else items] for name, w in fit.workings.items()}
+        shard = Shard(votes, len(voters), fit.posterior[items], state)
+        parameters = fit.parameters.for_annotators(voters)
+        panel, state["voice"] = saved.panel(parameters), saved.copies(parameters).voices(shard)
+        return steps.batch_of(shard, panel).log_prior[0], steps.explain_votes(shard, panel)
 
     def statistics(self, shape: Shape) -> int:
         cells = shape.n_annotators * shape.n_classes
         return min(cells * shape.n_classes, MAX_OWN_CELLS) + 2 * cells
 
     def annotator_columns(self, parameters: Parameters) -> Mapping[str, Array]:
-        return {}
+        is_rule = parameters["presumed_precision"] > 0
+        return {"copy_group": parameters["copy_group"], "is_rule": is_rule}
+
+    def _encoded(self, data: Annotations) -> Annotations:
+        if self.encoder is None:
+            return data
+        return replace(data, content=with_embeddings(data.content, self.encoder, self.device))
 
     def _learn_crowd(self, shards: Shards, context: Context) -> Crowd:
         earlier = saved.tallies(context.prior) if context.prior else None
         crowd = Crowd(shards, earlier, self.without, self.tol)
         crowd.settle(self.max_iter)
-        if crowd.review():
-            crowd.settle(self.max_iter)
+        crowd.review()
+        crowd.settle(self.max_iter)
         return crowd
 
     def _finish(self, crowd: Crowd, content: ContentModel | None) -> Learned:
@@ -110,23 +127,32 @@ class Auto(ShardedMethod):
         calibration = crowd.calibration
         if crowd.n_gold:
             calibration = calibration.tuned(*crowd.judge_gold())
-        details: dict[str, Any] = {
-            "error_correlation": float(crowd.dependence.correlation),
-            "se": float(crowd.dependence.standard_error),
+        details = {
+            "error_correlation": crowd.dependence.correlation,
             "damping": float(calibration.damping),
-            "n_rules": int(crowd.is_rule.sum()),
-            "n_copies": int(np.count_nonzero(crowd.copies.group)),
+            "pseudo_counts": float(crowd.panel.pool.row_weight[0]),
         }
-        parameters = saved.parameters(crowd, calibration, content)
         return Learned(
-            parameters=parameters, history=crowd.history, converged=crowd.converged, details=details
+            parameters=saved.parameters(crowd, calibration, content),
+            history=crowd.history,
+            converged=crowd.converged,
+            details=details,
+            warnings=_warnings(crowd),
         )
 
-    def _encoded(self, content: Content) -> Content:
-        if self.encoder is None:
-            return content
-        from annotrust.features.encoders import encode
 
-        texts = [content.parts()[kind] for kind in ("text", "text_pair") if kind in content.parts()]
-        vectors = [encode(list(text), self.encoder, device=self.device) for text in texts]
-        return replace(content, embeddings=np.hstack(vectors))
+def _warnings(crowd: Crowd) -> tuple[str, ...]:
+    warnings = []
+    if n_copies := np.count_nonzero(crowd.copies.group):
+        warnings.append(
+            f"{n_copies:,} annotators, in {plural(int(crowd.copies.group.max()), 'group')}, agree "
+            "with each other far more than their accuracy explains. Each group counts as about "
+            "one voice; see copy_group in the table of annotators."
+        )
+    if n_rules := int(crowd.is_rule.sum()):
+        caution = "" if crowd.n_gold else " Without gold, their precision is largely presumed."
+        warnings.append(
+            f"Found {plural(n_rules, 'labelling rule')}: annotators who give one class and skip "
+            f"the other items; see is_rule in the table of annotators.{caution}"
+        )
+    return tuple(warnings)

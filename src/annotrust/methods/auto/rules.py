@@ -10,7 +10,8 @@ import numpy as np
 from annotrust.core.arrays import Bools, Floats
 from annotrust.methods.auto.tallies import Tallies
 
-PRESUMED_PRECISION = 0.85
+NARROW_RULE_ODDS = 0.1
+"""The odds that a rule which hardly ever fires is wrong when it does."""
 PRESUMED_WEIGHT = 10.0
 MIN_LABELS = 5
 MAX_COVERAGE = 0.9
@@ -33,14 +34,19 @@ def rule_by_numbers(given: Floats, n_items: int) -> Bools:
 
 def rule_by_record(given: Floats, n_items: int, tallies: Tallies) -> Bools:
     """One-sided annotators who are right far more often than their class is common."""
-    right = tallies.right.sum(axis=1)
-    total = right + tallies.wrong.sum(axis=1)
+    right, total = tallies.record()
     share = ((tallies.classes + 1) / (tallies.classes + 1).sum())[given.argmax(axis=1)]
     lead = right - total * share
     beyond_luck = lead > 5 * np.sqrt(total * share * (1 - share))
     return np.asarray(one_sided(given, n_items) & beyond_luck & (lead > total * (1 - share) / 2))
 
 
-def precision(is_rule: Bools, right: Floats, total: Floats) -> Floats:
-    """How often each rule is right when it speaks; 0 for the other annotators."""
-    return is_rule * (right + PRESUMED_WEIGHT * PRESUMED_PRECISION) / (total + PRESUMED_WEIGHT)
+def presumed_precision(given: Floats, n_items: int) -> Floats:
+    """The more items a rule fires on, the more often it does so by accident."""
+    coverage = given.sum(axis=1) / max(n_items, 1)
+    return np.asarray(1 / (1 + NARROW_RULE_ODDS + (given.shape[1] - 1) * coverage))
+
+
+def precision(presumed: Floats, right: Floats, total: Floats) -> Floats:
+    """How often each rule is right when it speaks. 0 in `presumed` marks anyone else, and stays."""
+    return (presumed > 0) * (right + PRESUMED_WEIGHT * presumed) / (total + PRESUMED_WEIGHT)

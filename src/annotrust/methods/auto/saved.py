@@ -6,8 +6,8 @@ from annotrust.core.fit import Parameters
 from annotrust.methods.auto.confidence import Calibration
 from annotrust.methods.auto.content import ContentModel
 from annotrust.methods.auto.copies import Copies
-from annotrust.methods.auto.crowd import Crowd, make_panel
-from annotrust.methods.auto.kernels import Panel
+from annotrust.methods.auto.crowd import Crowd
+from annotrust.methods.auto.panel import Panel
 from annotrust.methods.auto.tallies import Pool, Tallies
 
 
@@ -23,7 +23,7 @@ def parameters(crowd: Crowd, calibration: Calibration, content: ContentModel | N
     per_annotator = {
         "right": panel.tallies.right,
         "wrong": panel.tallies.wrong,
-        "is_rule": crowd.is_rule,
+        "presumed_precision": crowd.presumed_precision,
         "copy_group": crowd.copies.group,
         "copy_likeness": crowd.copies.likeness,
     }
@@ -39,8 +39,9 @@ def tallies(saved: Parameters) -> Tallies:
 
 def panel(saved: Parameters) -> Panel:
     pool = Pool(*(saved[f"pool.{name}"] for name in Pool._fields))
-    made = make_panel(tallies(saved), pool, saved["is_rule"], float(saved["hedge"]))
-    return made._replace(own_tables="confusions" in saved.per_annotator)
+    own_tables = "confusions" in saved.per_annotator
+    presumed, hedge = saved["presumed_precision"], float(saved["hedge"])
+    return Panel.of(tallies(saved), pool, own_tables, presumed, hedge)
 
 
 def copies(saved: Parameters) -> Copies:

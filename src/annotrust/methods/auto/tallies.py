@@ -10,7 +10,6 @@ from annotrust.core.arrays import Floats, normalize
 
 MAX_OWN_CELLS = 2**23
 """Beyond this many annotators x classes x classes, the crowd shares one table of confusions."""
-PSEUDO_COUNTS_PER_CLASS = 3.0
 PRESUMED_ACCURACY = 0.8
 """Of a crowd about which the data says nothing."""
 FEW_LABELS = 10.0
@@ -33,6 +32,11 @@ class Tallies(NamedTuple):
             np.zeros(n_classes),
         )
 
+    def record(self) -> tuple[Floats, Floats]:
+        """Per annotator: how many answers were right, and how many were given."""
+        right = self.right.sum(axis=1)
+        return right, right + self.wrong.sum(axis=1)
+
 
 class Pool(NamedTuple):
     """What to expect of an annotator before seeing their own work."""
@@ -48,15 +52,14 @@ class Pool(NamedTuple):
     log_prior: Floats
 
     @classmethod
-    def of(cls, tallies: Tallies) -> Pool:
-        right = tallies.right.sum(axis=1)
-        total = right + tallies.wrong.sum(axis=1)
+    def of(cls, tallies: Tallies, per_class: float) -> Pool:
+        right, total = tallies.record()
         crowd = _crowd_confusions(tallies.confusions, total)
         return cls(
             skill=_skill_prior(right, total),
             class_odds=_class_odds(crowd),
             spread=_spread_of_errors(crowd),
-            row_weight=np.array([PSEUDO_COUNTS_PER_CLASS * len(crowd)]),
+            row_weight=np.array([per_class * len(crowd)]),
             log_prior=np.log(normalize(tallies.classes + 1)),
         )
 
