@@ -89,7 +89,8 @@ def _measure(run, setup):
     result, truth = _fit(run, setup), load(run.data, setup.data, run.seed).truth
     classes, scores = result.data.classes, result.fit.posterior
     if run.row == CLASSIFIER:
-        scores = np.eye(len(classes))[classes.get_indexer(result.items["classifier_label"])]
+        content_alone = result.data.select(np.zeros(len(result.data), dtype=bool))
+        scores = result.model.predict(content_alone).fit.posterior
     figures = {"macro_f1": macro_f1(scores, truth)}
     figures["f1"] = figures["macro_f1"]
     if run.data == "rte":

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from annotrust.core.arrays import Array, Floats, Ints
+from annotrust.core.errors import InputError, preview
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -30,6 +32,21 @@ class Content:
     def parts(self) -> dict[str, Array]:
         """The kinds of content that are present, by name."""
         return {name: part for name, part in vars(self).items() if isinstance(part, np.ndarray)}
+
+    def parts_like(self, kinds: Sequence[str], number_names: Sequence[str]) -> dict[str, Array]:
+        """The parts that a model learned from, with the numeric columns in its order."""
+        parts = self.parts()
+        missing = [kind for kind in kinds if kind not in (*parts, "numbers")]
+        missing += [name for name in number_names if name not in self.number_names]
+        if missing:
+            raise InputError(
+                f"The model learned from {preview(missing)}, which these items lack. "
+                "Give new items the same columns as the ones it was fitted on."
+            )
+        if "numbers" in kinds:
+            order = [self.number_names.index(name) for name in number_names]
+            parts["numbers"] = parts["numbers"][:, order]
+        return {kind: parts[kind] for kind in kinds}
 
     def take(self, rows: Ints) -> Content:
         """The content of the given items. Row -1 stands for an item without any."""

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from annotrust.core.arrays import Array, Floats
 from annotrust.core.content import Content
-from annotrust.core.errors import InputError, preview
+from annotrust.core.errors import InputError
 from annotrust.features.numeric import KernelMap
 from annotrust.features.terms import Terms, Vocabulary
 from annotrust.features.text import read_texts
@@ -104,17 +104,7 @@ class FeatureSpace:
 
     def _matching(self, content: Content) -> Content:
         """The parts of `content` that this space knows, with numeric columns in its order."""
-        parts = content.parts()
-        missing = [kind for kind in self.kinds if kind not in (*parts, "numbers")]
-        missing += [name for name in self.number_names if name not in content.number_names]
-        if missing:
-            raise InputError(
-                f"The model learned from {preview(missing)}, which these items lack. "
-                "Give new items the same columns as the ones it was fitted on."
-            )
-        if "numbers" in self.kinds:
-            order = [content.number_names.index(name) for name in self.number_names]
-            parts["numbers"] = parts["numbers"][:, order]
+        parts = content.parts_like(self.kinds, self.number_names)
         if "embeddings" in self.kinds:
             found, known = parts["embeddings"].shape[1], len(self.maps["embeddings"].centre)
             if found != known:
@@ -122,7 +112,7 @@ class FeatureSpace:
                     f"The model learned from embeddings of {known} dimensions, but these have "
                     f"{found}. Embed new items the same way as the ones it was fitted on."
                 )
-        unknown = dict.fromkeys(set(parts) - {*self.kinds, "probabilities"})
+        unknown = dict.fromkeys(set(content.parts()) - {*self.kinds, "probabilities"})
         return replace(content, **{**parts, **unknown})  # type: ignore[arg-type]
 
     def _views(

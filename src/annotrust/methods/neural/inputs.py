@@ -11,7 +11,7 @@ from scipy import sparse
 
 from annotrust.core.arrays import Array, Floats, Ints
 from annotrust.core.content import Content
-from annotrust.core.errors import InputError, UnsupportedDataError, preview
+from annotrust.core.errors import InputError, UnsupportedDataError
 from annotrust.features import terms, tokenize
 from annotrust.features.encoders import encode
 from annotrust.features.terms import Terms, Vocabulary
@@ -91,18 +91,9 @@ class Reader:
 
     def _tables(self, content: Content) -> dict[str, Array]:
         """The kinds of content that the first call saw, with numeric columns in its order."""
-        parts = content.parts()
-        kinds = self.arrays.setdefault("kinds", np.array(list(parts), dtype=str)).tolist()
-        names = self.arrays.setdefault("columns", np.array(content.number_names, str)).tolist()
-        missing = [kind for kind in kinds if kind not in (*parts, "numbers")]
-        if missing := missing + [name for name in names if name not in content.number_names]:
-            raise InputError(
-                f"The model learned from {preview(missing)}, which these items lack. "
-                "Give new items the same columns as the ones it was fitted on."
-            )
-        if names:
-            parts["numbers"] = parts["numbers"][:, [content.number_names.index(n) for n in names]]
-        return {kind: parts[kind] for kind in kinds}
+        kinds = self.arrays.setdefault("kinds", np.array(list(content.parts()), dtype=str))
+        names = self.arrays.setdefault("columns", np.array(content.number_names, dtype=str))
+        return content.parts_like(kinds.tolist(), names.tolist())
 
     def _vocabulary(self, found: Terms, n_texts: int) -> Vocabulary:
         if "terms" not in self.arrays:

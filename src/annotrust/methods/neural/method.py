@@ -193,7 +193,6 @@ def _conclude(data: Annotations, priors: Priors, parameters: Parameters) -> Fit:
         parameters=parameters,
         expected_accuracy=expected_accuracy(data, priors),
         reliability=posterior.reliability,
-        item_columns={"classifier_label": data.classes.take(priors.log_classes.argmax(1)).array},
     )
 
 
