@@ -31,6 +31,10 @@ paper: $(VENV)/.dev
 bench-neural: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.neural_speed $(ARGS)
 
+.PHONY: bench-accuracy
+bench-accuracy: $(VENV)/.dev
+	$(BIN)/python -m benchmarks.accuracy $(ARGS)
+
 .PHONY: bench-audit bench-routing
 bench-audit: $(VENV)/.base
 	$(BIN)/python -m benchmarks.audit $(ARGS)
