@@ -102,6 +102,17 @@ def test_a_prior_carries_its_annotators_through_a_batch_that_they_miss(name):
         assert later.model.predict(clash).items["label"].item() == labels[0]
 
 
+def test_expertise_from_other_texts_is_not_read_in_a_later_fits_directions(crowd, model):
+    later = crowd.annotations[4000:].query("annotator != 'films-expert-1'")
+
+    table = annotrust.aggregate(
+        later, items=crowd.items[1000:], prior=model
+    ).model.expected_accuracy(crowd.items)
+
+    before = model.expected_accuracy(crowd.items)
+    assert table["films-expert-1"].std() < before["films-expert-1"].std() / 3
+
+
 def test_two_batches_in_turn_teach_about_as_much_as_both_at_once(tmp_path):
     rows = simulate.crowd("plain", 6, n_items=800, labels_per_item=4).annotations
     annotrust.aggregate(rows[:3000], method="ibcc").model.save(tmp_path / "first")

@@ -38,6 +38,7 @@ class Auto(ShardedMethod):
     )
     takes_prior = True
     tied_to_fit = ("expertise", "copy_group", "copy_likeness")
+    tied_to_fit = ("expertise", "copy_group", "copy_likeness")
 
     encoder: str | None = None
     device: str | None = None
