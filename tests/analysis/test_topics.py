@@ -42,11 +42,13 @@ def test_the_experts_of_mixed_domains_are_found_and_nobody_is_wronged():
     result = annotrust.aggregate(folder / "annotations.csv", items=folder / "items.csv")
     answers = pd.read_csv(folder / "all-answers.csv")
     domain = answers[answers["true_accuracy"] > 0.9].groupby("annotator")["domain"].first()
-    marks = {"medical": {"patients"}, "question": {"what"}, "film": {"film", "movie"}}
+    texts = pd.read_csv(folder / "items.csv", index_col="item")["text"].str.lower()
+    home = answers.groupby("item")["domain"].first()
 
     found = topics.find_topics(result)
 
-    about = [next((d for d in marks if marks[d] & set(words)), "comment") for words in found.words]
+    mentions = (texts.str.contains(rf"\b(?:{'|'.join(words)})\b") for words in found.words)
+    about = [mention.groupby(home).sum().idxmax() for mention in mentions]
     expert = domain[result.data.annotators].to_numpy(str)[:, None] == about
     assert (found.verdict > 0).any(axis=1).sum() >= 9
     assert not (found.verdict > 0)[~expert].any()
