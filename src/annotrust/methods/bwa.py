@@ -82,7 +82,7 @@ class Answers(NamedTuple):
     @classmethod
     def of(cls, data: Annotations) -> "Answers":
         changes = np.diff([data.item, data.annotator, data.label], prepend=-1).any(axis=0)
-        return cls(data.select(changes), overlap(data).sign())
+        return cls(data.select(np.asarray(changes)), overlap(data).sign())
 
     def with_gold(self, scores: Floats) -> Floats:
         return np.where(self.yes.has_gold[:, None], shares(self.yes, scores), scores)

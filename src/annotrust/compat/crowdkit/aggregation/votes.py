@@ -25,7 +25,7 @@ class MajorityVote(ProbabilityAggregator):
         weights = None if skills is None else self._weights(answers, skills)
         self.probas_ = _shares(answers, answers.data.votes(weights), by_skill=skills is not None)
         self.labels_ = most_probable(self.probas_)
-        self.skills_ = accuracy(answers.frame, self.labels_, "worker").rename("skill")
+        self.skills_ = _skills(answers, self.labels_)
         return self
 
     def _weights(self, answers: Answers, skills: pd.Series) -> Floats:
@@ -83,7 +83,7 @@ class GoldMajorityVote(SkillVote):
     def fit(self, data: pd.DataFrame, true_labels: pd.Series | None = None) -> Self:
         answers = Answers.of(data, true_labels)
         methods.GoldMajority().check(answers.data)
-        return self._keep(data, accuracy(answers.frame, true_labels, "worker").rename("skill"))
+        return self._keep(data, _skills(answers, true_labels))
 
 
 @dataclass
@@ -147,6 +147,10 @@ def accuracy(answers: pd.DataFrame, labels: pd.Series, by: str | None) -> pd.Ser
     if by is None:
         return float(right.sum() / answers["weight"].sum())
     return (right.groupby(answers[by]).sum() / answers.groupby(by)["weight"].sum()).rename(None)
+
+
+def _skills(answers: Answers, labels: pd.Series) -> pd.Series:
+    return pd.Series(accuracy(answers.frame, labels, "worker"), name="skill")
 
 
 def _vote(data: pd.DataFrame, fitted: SkillVote | MMSR) -> pd.DataFrame:
