@@ -1,6 +1,6 @@
 """`read`: any supported input to `Annotations`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -72,6 +72,8 @@ def read(
     """
     if source is None and items is None and embeddings is None and probabilities is None:
         raise InputError("There is nothing to read. Pass annotations, items or both.")
+    if isinstance(source, Generator | map):  # As from Path.glob, which can be gone through once.
+        source = list(source)
     several = pd.api.types.is_list_like(annotator)
     options = ReadOptions(
         format=format,

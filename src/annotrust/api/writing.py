@@ -15,6 +15,8 @@ from annotrust.io.formulas import formula_warnings
 from annotrust.io.writers import PIECE_CELLS, TABLE_FORMATS, write_json, write_table
 
 SUMMARY_FILE, REPORT_FILE = "summary.json", "report.html"
+EXACT_CSV_CELLS = 50_000_000
+"""More probabilities than this would take gigabytes in full, so CSV gets 9 decimals."""
 
 
 def write(
@@ -29,7 +31,9 @@ def write(
     export = [export] if isinstance(export, str) else list(export)
     check_output(folder, tables=tables, export=export, inputs=result.data.paths)
     writers: dict[str, Writer] = {
-        f"items.{tables}": lambda path: write_table(path, _items_with_probabilities(result)),
+        f"items.{tables}": lambda path: write_table(
+            path, _items_with_probabilities(result, tables)
+        ),
         f"annotators.{tables}": lambda path: write_table(path, result.annotators),
         f"annotations.{tables}": lambda path: write_table(path, result.annotations),
         SUMMARY_FILE: lambda path: write_json(path, _summary(result, tables)),
@@ -53,17 +57,18 @@ def check_output(
     check_destination(folder, [*names, SUMMARY_FILE], inputs=inputs)
 
 
-def _items_with_probabilities(result: Result) -> Iterator[pd.DataFrame]:
+def _items_with_probabilities(result: Result, tables: str) -> Iterator[pd.DataFrame]:
     """In pieces, since with many classes there is no room for a copy of the posterior."""
     items, posterior = result.items, result.fit.posterior
     # A piece in which no item has a vote must not change the column's type.
     items = items.assign(majority_label=items["majority_label"].convert_dtypes()).reset_index()
     names = [f"p_{label}" for label in as_text(result.data.classes)]
+    is_huge = tables == "csv" and posterior.size > EXACT_CSV_CELLS
     step = max(PIECE_CELLS // (items.shape[1] + len(names)), 1)
     for start in range(0, len(items), step):
         piece = items[start : start + step]
         shares = pd.DataFrame(posterior[start : start + step], index=piece.index, columns=names)
-        yield pd.concat([piece, shares], axis=1)
+        yield pd.concat([piece, shares.round(9) if is_huge else shares], axis=1)
 
 
 def _summary(result: Result, tables: str) -> dict[str, object]:

@@ -15,7 +15,6 @@ from annotrust.core.errors import check_choice
 from annotrust.datasets.download import fetch
 from annotrust.datasets.layouts import LAYOUTS
 from annotrust.io.atomic import Writer, write_files
-from annotrust.io.writers import write_table
 
 __all__ = ["Dataset", "available", "get"]
 
@@ -51,8 +50,9 @@ def get(name: str, *, out: str | PathLike[str] | None = None) -> Dataset:
     entry = _catalogue()[name]
     originals = [fetch(**file) for file in entry["files"]]
     tables = LAYOUTS[entry["layout"]](*originals)
+    # These are inputs, so they stay exact, with no apostrophes for a spreadsheet's sake.
     writers: dict[str, Writer] = {
-        f"{kind}.csv": partial(write_table, table=table) for kind, table in tables.items()
+        f"{kind}.csv": partial(table.to_csv, index=False) for kind, table in tables.items()
     }
     writers["SOURCE.md"] = lambda path: path.write_text(_source(name, entry), encoding="utf-8")
     paths = write_files(cache_folder() / name if out is None else out, writers)

@@ -38,6 +38,10 @@ _GROUPS = {
         "split batch source url majority majoritylabel consensus final finallabel agreement total",
     ),
 }
+# The least telling names are also common as labels.
+_USUAL = {"label", "text", "gold", "truth"}.union(
+    *(group.split() for role in ("item", "annotator") for group in _GROUPS[role][:-1])
+)
 
 
 def simplify(name: Any) -> str:
@@ -59,9 +63,8 @@ def has_role(column: Any, *roles: str) -> bool:
 
 
 def is_usual_name(cell: Any) -> bool:
-    """Whether a cell surely names a column. The least telling names are also common labels."""
-    groups = (*_GROUPS["item"][:-1], *_GROUPS["annotator"][:-1], "label text gold truth")
-    return simplify(cell) in " ".join(groups).split()
+    """Whether a cell surely names a column."""
+    return simplify(cell) in _USUAL
 
 
 def matching(columns: Iterable[Any], name: Any) -> list[Any]:

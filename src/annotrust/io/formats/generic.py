@@ -78,9 +78,10 @@ def _looks_wide(
     if annotator is None:  # Beside the annotators' columns there may be a final `label`.
         return options.question is None and len(wide.sharing_labels(table, others)) > 1
     # One of the annotators may be called `model` or `judge`.
-    if item is None or columns.has_role(label, "label") or not table.cells(item).is_unique:
+    if columns.is_usual_name(annotator) or columns.has_role(label, "label"):
         return False
-    return annotator in wide.sharing_labels(table, [annotator, *others])
+    one_row_each = table.cells(table.columns[0] if item is None else item).is_unique
+    return one_row_each and annotator in wide.sharing_labels(table, [annotator, *others])
 
 
 def _text_columns(table: Table, options: ReadOptions) -> dict[str, Any]:

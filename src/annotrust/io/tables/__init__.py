@@ -78,12 +78,6 @@ def _is_path(source: Any) -> bool:
 
 
 def _parts(source: Any) -> list[Any]:
-    if (
-        hasattr(source, "__next__")
-        and not hasattr(source, "read")
-        and not hasattr(source, "schema")
-    ):
-        source = list(source)  # As from Path.glob.
     if isinstance(source, list | tuple) and not any(
         isinstance(p, dict | list | tuple) for p in source
     ):

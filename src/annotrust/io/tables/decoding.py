@@ -90,8 +90,9 @@ def _guess(data: bytes, name: str) -> str:
 def _looks_western(data: bytes) -> bool:
     """Accents come singly among ASCII letters; detectors often misjudge so few of them."""
     runs = re.findall(rb"[\x80-\xff]+", data)
-    undefined = re.search(rb"[\x81\x8d\x8f\x90\x9d]", data)
-    return not undefined and sum(map(len, runs)) < 1.5 * len(runs)
+    # Bytes that are undefined or rare there, and signs that would stand in the middle of a word.
+    foreign = re.search(rb"[\x81-\x83\x8d\x8f\x90\x9d]|[a-z][\xb3\xb9\xbf][a-z]", data)
+    return not foreign and sum(map(len, runs)) < 2 * len(runs)
 
 
 def _refuse_binary(data: bytes, name: str) -> None:

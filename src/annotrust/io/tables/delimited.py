@@ -53,9 +53,13 @@ class _Text:
             rows.extend(row for _, row in islice(self._rows(strict=False), grid.HEAD_ROWS))
         return rows or [[""]]
 
-    def fitness(self) -> tuple[int, int]:
-        """The right separator gives many rows of one width."""
-        return grid.usual_width(self.head())[::-1]
+    def fitness(self) -> tuple[int, int, int]:
+        """The right separator gives columns with usual names, or else many rows of one width."""
+        rows = [row for row in self.head() if len(row) > 1]
+        width, count = grid.usual_width(rows)
+        # In a row of another width, a single name may be chance.
+        names = (n for row in rows if (n := grid.usual_names(row)) > 1 or len(row) == width)
+        return max(names, default=0), count, width
 
     def parse_quickly(self, skip: int, width: int) -> list[pa.ChunkedArray] | None:
         quoted = b'"' in self.data

@@ -31,6 +31,11 @@ def usual_width(rows: Sequence[Row]) -> tuple[int, int]:
     return max(widths.items(), key=lambda found: found[::-1], default=(1, 0))
 
 
+def usual_names(row: Row) -> int:
+    """How many cells surely name a column."""
+    return len({cell for cell in row[:50] if len(cell) < 30 and is_usual_name(cell)})
+
+
 def find_header(rows: Sequence[Row]) -> int:
     """The position of the header: titles and notes above it fill fewer of the columns."""
     width, _ = usual_width(rows)
@@ -41,7 +46,7 @@ def find_header(rows: Sequence[Row]) -> int:
     most = max(filled)
     for position, row in enumerate(rows):
         # Usual names tell more than width does: data may stray into columns without a name.
-        names = sum(map(is_usual_name, row[:50]))
+        names = usual_names(row)
         if names > 1 or (names and _count(row) > max(most / 2, 2)):
             full = [k for k in range(position) if _count(rows[k]) == width > 2]
             return full[0] if full and names == 1 else position

@@ -28,8 +28,7 @@ def read_workbook(
 ) -> list[Table]:
     """The chosen sheet, or else the visible sheets that look most like annotations."""
     with undamaged(name, "a workbook"):
-        _check_readable(data, name)
-        sheets, hidden = _load(data)
+        sheets, hidden = _load(data, has_merges=_inspect(data, name))
     if sheet is not None and sheet not in sheets:
         raise InputError(f"{name} has no filled sheet {sheet!r}. It has {preview(sheets, 30)}.")
     titles = [sheet] if sheet else _most_telling({t: sheets[t] for t in sheets if t not in hidden})
@@ -49,33 +48,47 @@ def read_workbook(
     return tables
 
 
-def _check_readable(data: bytes, name: str) -> None:
+def _inspect(data: bytes, name: str) -> bool:
+    """Refuse what would be misread, and tell whether any cells are merged."""
     with ZipFile(BytesIO(data)) as archive:
-        sheets = [path for path in archive.namelist() if re.match(r"xl/worksheets/.*xml$", path)]
-        if not sheets:
-            raise InputError(f"{name} is not an xlsx workbook. Save it as xlsx or CSV.")
-        for path in sheets:
-            if found := _UNCALCULATED.search(archive.read(path)):
-                raise InputError(
-                    f"{name}, cell {found[1].decode()}: this formula was never calculated. Open "
-                    "and save the file in a spreadsheet program, or store the cell as text."
-                )
+        paths = [path for path in archive.namelist() if re.match(r"xl/worksheets/.*xml$", path)]
+        sheets = [archive.read(path) for path in paths]
+    if not sheets:
+        raise InputError(f"{name} is not an xlsx workbook. Save it as xlsx or CSV.")
+    for sheet in sheets:
+        if found := _UNCALCULATED.search(sheet):
+            raise InputError(
+                f"{name}, cell {found[1].decode()}: this formula was never calculated. Open and "
+                "save the file in a spreadsheet program, or store the cell as text."
+            )
+    return any(b"mergeCell " in sheet for sheet in sheets)
 
 
-def _load(data: bytes) -> tuple[dict[str, list[list[str]]], set[str]]:
+def _load(data: bytes, *, has_merges: bool) -> tuple[dict[str, list[list[str]]], set[str]]:
     from openpyxl import load_workbook
 
     sheets = {}
     with warnings.catch_warnings(action="ignore"):  # About styles and other things we ignore.
-        book = load_workbook(BytesIO(data), read_only=True, data_only=True)
+        book = load_workbook(BytesIO(data), read_only=not has_merges, data_only=True)
         for sheet in book.worksheets:
-            sheet.reset_dimensions()  # Some programs state them wrongly.
+            if has_merges:  # The quicker read-only mode knows nothing of them.
+                _fill_merged(sheet)
+            else:
+                sheet.reset_dimensions()  # Some programs state them wrongly.
             rows = [_spell_row(row) for row in sheet.iter_rows(values_only=True)]
             while rows and not rows[-1]:
                 rows.pop()
             if rows:
                 sheets[sheet.title] = rows
     return sheets, {sheet.title for sheet in book.worksheets if sheet.sheet_state != "visible"}
+
+
+def _fill_merged(sheet: Any) -> None:
+    """A cell that spans several rows holds for each of them."""
+    for span in list(sheet.merged_cells.ranges):
+        sheet.unmerge_cells(span.coord)
+        for row in range(span.min_row + 1, span.max_row + 1):
+            sheet.cell(row, span.min_col, sheet.cell(span.min_row, span.min_col).value)
 
 
 def _spell_row(values: tuple[Any, ...]) -> list[str]:
