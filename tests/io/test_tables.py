@@ -86,6 +86,11 @@ def test_legacy_encodings_are_guessed_aloud_or_named(tmp_path, encoding, words):
         (LONG.replace("item,annotator,label", "a,b,c"), "no annotator column"),
         (LONG.replace("annotator,label", "who,what"), "no annotator column"),
         (LONG.split("\n", 1)[1], "needs a header"),
+        ("x,y,z\n" + "".join(f"{k // 3},{k % 3},{k % 2}\n" for k in range(90)), "no annotator col"),
+        (
+            "id,who1,says1,who2,says2\n" + "".join(f"{k},a,x,a,x\n" for k in range(9)),
+            "no annotator",
+        ),
         ("yes,no\nno,no\nyes,yes\n", "'mace' or 'snorkel'"),
         ("item,annotator,label\n", "no annotations"),
         (",,\n,,\n", "empty"),
@@ -135,6 +140,23 @@ def test_other_shapes_of_frame():
     assert votes(annotrust.read(FRAME.pivot(index="item", columns="annotator"))) == VOTES
     assert votes(annotrust.read([FRAME[:2], FRAME[2:]])) == VOTES
     assert votes(annotrust.read(VOTES)) == VOTES
+    by_item = {item: {a: label for i, a, label in VOTES if i == item} for item, *_ in VOTES}
+    assert votes(annotrust.read(by_item)) == VOTES
+    nested = [
+        {
+            "id": item,
+            "label": "yes",
+            "votes": [{"id": 1, "rater": a, "answer": given[a]} for a in given],
+        }
+        for item, given in by_item.items()
+    ]
+    assert votes(annotrust.read(nested)) == votes(annotrust.read(pl.DataFrame(nested))) == VOTES
+
+
+def test_an_id_that_only_numbers_the_rows_gets_a_warning():
+    frame = FRAME.rename(columns={"item": "text"}).assign(id=range(6))
+    assert said(annotrust.read(frame), "the texts repeat but 'id' does not")
+    assert votes(annotrust.read(frame, item="text")) == VOTES
 
 
 def test_matrices_with_gaps_have_whole_number_classes():

@@ -10,6 +10,7 @@ from annotrust.core.annotations import Annotations
 from annotrust.core.encoding import Repeats, encode_annotations
 from annotrust.core.errors import InputError, SettingError, preview
 from annotrust.core.progress import stage
+from annotrust.io.columns import matching
 from annotrust.io.formats import read_votes
 from annotrust.io.gold import with_gold, without_gold
 from annotrust.io.items import text_columns, with_item_table
@@ -119,7 +120,8 @@ def _annotations(
         return source
     if items is not None and (texts := text_columns(items, options)):
         # The items table has the texts, so the annotations need not have those columns too.
-        own_text = False if options.text is False else None
-        options = replace(options, text=own_text, guess_text=False)
-        options = replace(options, text_pair=None) if "text_pair" in texts else options
+        options = replace(options, guess_text=False)
+        for kind, column in texts.items():
+            if matching([column], getattr(options, kind) or None):
+                options = replace(options, **{kind: None})  # type: ignore[arg-type]
     return to_annotations(read_votes(source, options), options, repeats=repeats, use_gold=use_gold)

@@ -94,7 +94,7 @@ def show_result(result: Result, written: list[Path]) -> None:
 def _facts(result: Result, summary: dict[str, Any]) -> dict[str, str]:
     data, source = result.data, summary["source"]
     n_items, errors = summary["n_items"], summary["expected_errors"]
-    origin = [source.get("format"), "question" in source and f"question {source['question']!r}"]
+    origin = ", ".join(f"{key} {source[key]}" for key in ("format", "question") if key in source)
     content = [
         f"{kind} from {source[kind]!r}" if source.get(kind, kind) != kind else kind
         for kind in data.content.parts()
@@ -103,8 +103,7 @@ def _facts(result: Result, summary: dict[str, Any]) -> dict[str, str]:
         content.append(f"gold for {plural(summary['n_gold'], 'item')}")
     facts = {
         "Read": f"{plural(len(data), 'annotation')} of {plural(n_items, 'item')} by "
-        f"{plural(data.n_annotators, 'annotator')}"
-        + (f" ({', '.join(filter(None, origin))})" if any(origin) else ""),
+        f"{plural(data.n_annotators, 'annotator')}" + (f" ({origin})" if origin else ""),
         "Classes": preview(summary["classes"], 8),
         "Content": ", ".join(content),
         "Agreement": ", ".join(

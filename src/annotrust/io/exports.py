@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from annotrust.core.arrays import Ints
 from annotrust.core.errors import SettingError, preview
 from annotrust.core.ids import as_text, locate
 from annotrust.core.result import Result
@@ -32,7 +33,8 @@ def mace(result: Result) -> dict[str, Writer]:
     data, labels = result.data, as_text(result.data.classes)
     if broken := [label for label in labels if len(label.splitlines()) > 1]:
         raise SettingError(f"MACE's files cannot hold {preview(broken)}, which has a line break.")
-    rows, columns = np.arange(data.n_items), np.arange(data.n_annotators)
+    rows: Ints = np.arange(data.n_items)
+    columns: Ints = np.arange(data.n_annotators)
     if "n_columns" in data.source and (first := data.source["first_row"]):
         # Position is the only id, so a line or column without answers comes back blank.
         rows = locate(pd.RangeIndex(data.source["n_rows"]) + first, data.items)

@@ -33,7 +33,7 @@ def with_embeddings(
         names = table.columns
     vectors = _matrix(table, names)
     data, rows = _align(data, table, item, vectors)
-    vectors = Content(embeddings=vectors).take(rows).embeddings
+    vectors = Content(embeddings=vectors).take(rows).parts()["embeddings"]
     return replace(data, content=replace(data.content, embeddings=vectors))
 
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from annotrust.core.errors import InputError, preview
@@ -16,6 +17,7 @@ from annotrust.io.votes import Votes
 
 def read_generic(table: Table, options: ReadOptions, *, alone: bool) -> Votes:
     """Read a table in any layout. One that is not `alone` may be an annotator's own."""
+    table = _unnested(table)
     texts = _text_columns(table, options)
     if options.format == "wide" or len(options.annotators) > 1:
         return wide.read_wide(table, texts, options)
@@ -61,6 +63,24 @@ def refuse_pooled_questions(parts: list[Votes]) -> None:
             f"annotator's work, those columns are questions. {CHOOSE_QUESTION} "
             "If they are annotators, and the tables share no ids, give them an item column."
         )
+
+
+def _unnested(table: Table) -> Table:
+    """A record may list its item's annotations, as objects that name their annotator."""
+    for name, head in table.frame.head(100).items():
+        cells = (cell for cell in head if isinstance(cell, list | np.ndarray))
+        first = next((entry for cell in cells for entry in cell), None)
+        if isinstance(first, dict) and columns.candidates(first, "annotator"):
+            outer = table.frame.explode(name)
+            entries = [entry if isinstance(entry, dict) else {} for entry in outer.pop(name)]
+            inner = pd.DataFrame(entries, index=outer.index, dtype=object)
+            # An annotation's own id must not pass for the item's, nor the item's label for a vote.
+            inner = inner.drop(columns=[c for c in inner if columns.has_role(c, "item")])
+            outer = outer.drop(
+                columns=[c for c in outer if c in inner or columns.has_role(c, "label")]
+            )
+            return replace(table, frame=outer.assign(**{str(c): inner[c].array for c in inner}))
+    return table
 
 
 def _may_be_labels(column: Any) -> bool:
@@ -113,6 +133,11 @@ def _read_long(
     annotator = table.owner
     if names["annotator"] is not None:
         annotator = table.ids(names["annotator"], "annotator", needed=given)
+    if "text" in texts and item.is_unique and table.cells(texts["text"]).nunique() <= len(item) / 2:
+        warnings.append(
+            f"In {table.name} the texts repeat but {names['item']!r} does not. If it only numbers "
+            "the rows, let the text name the item with item= (--item-column)."
+        )
     return Votes(
         name=table.name,
         answers=pd.DataFrame({"item": item, "annotator": annotator, "label": label}, copy=False),

@@ -12,7 +12,8 @@ _BOOKKEEPING = {"id", "annotator", "annotation_id", "created_at", "updated_at", 
 
 
 def _is_full(table: Table) -> bool:
-    return table.has("data", "annotations") or table.has("data", "completions") or _is_stored(table)
+    lists = ("annotations", "completions", "predictions")
+    return any(table.has("data", name) for name in lists) or _is_stored(table)
 
 
 def _is_stored(table: Table) -> bool:
@@ -30,9 +31,11 @@ def _answers(record: Record, table: Table) -> Iterator[Answer]:
         return
     if _is_stored(table):
         record = {**record["task"], "annotations": [record]}
+    elif not (table.has("annotations") or table.has("completions")):
+        return  # A file of predictions, meant for import.
     item, fields = record["id"], record["data"]
     yield Answer(item=item, fields=fields)
-    for annotation in record.get("annotations", record.get("completions", [])):
+    for annotation in record.get("annotations") or record.get("completions") or []:
         values, facts = _choices(annotation.get("result") or [])
         who, skip = annotation["completed_by"], _reason_to_skip(annotation)
         yield Answer(
@@ -47,7 +50,8 @@ def _answers(record: Record, table: Table) -> Iterator[Answer]:
 
 
 def _choices(results: list[Record]) -> tuple[dict[str, list[Any]], dict[str, dict[str, str]]]:
-    values, facts = defaultdict(list), {}
+    values: dict[str, list[Any]] = defaultdict(list)
+    facts = {}
     for result in results:
         value = result.get("value", {})  # A relation between two spans has none.
         if (chosen := value.get("choices", value.get("rating"))) is not None:

@@ -36,7 +36,8 @@ def read_wide(table: Table, texts: dict[str, Any], options: ReadOptions) -> Vote
         raise table.lacks("annotator", " Its items repeat, so it does not look like a wide table.")
     if idle := [name for name in annotators if not table.filled([name])]:
         warnings.append(f"Left out {preview(idle)} in {table.name}, whose column is empty.")
-    warnings += unused_warnings(table, [column, *annotators, *texts.values()], options)
+    unused = unused_warnings(table, [column, *annotators, *texts.values()], options)
+    warnings += [f"{w} annotator= (--annotator-column) lists the annotators." for w in unused]
     return Votes(
         name=table.name,
         answers=_melt(item, {name: table.cells(name) for name in annotators}),
@@ -118,35 +119,44 @@ def _item_column(table: Table, texts: dict[str, Any], options: ReadOptions) -> A
 def _annotator_columns(
     table: Table, item: Any, texts: dict[str, Any], options: ReadOptions
 ) -> list[Any]:
-    others = [column for column in table.columns if column != item and column not in texts.values()]
     names = [
         column
-        for column in others
-        if not (columns.is_unnamed(column) or columns.has_role(column, "item", "gold", "text"))
+        for column in table.columns
+        if column not in (item, *texts.values())
+        and not (columns.is_unnamed(column) or columns.has_role(column, "item", "gold", "text"))
+        and columns.simplify(column) != "label"
     ]
-    names = [column for column in names if columns.simplify(column) != "label"]
     if options.format == "wide":
         return names
     names = [column for column in names if not columns.has_role(column, "remark")]
     labels = {name: _label_counts(table, name) for name in names}
     sharing = sharing_labels(table, names)
-    if (
-        table.from_file
-        and item is None
-        and all(class_key(n) in labels[n] for n in sharing[:1])
-        and sharing
-    ):
+    if table.from_file and item is None and any(class_key(n) in labels[n] for n in sharing[:1]):
         raise table.error(
             "its first row looks like labels, not a header. A matrix without a header needs "
             "format='mace' or 'snorkel' (--format)."
         )
-    if len(sharing) < 2 and (item is None or len(names) < 2 or len(table.frame) >= ENOUGH_CELLS):
+    too_small_to_tell = item is not None and len(names) > 1 and len(table.frame) < ENOUGH_CELLS
+    # A long table whose names we do not know starts with ids that repeat.
+    starts_with_ids = item is None and names[:1] == table.columns[:1] != sharing[:1]
+    if not too_small_to_tell and (
+        starts_with_ids or not _one_vocabulary([labels[n] for n in sharing])
+    ):
         raise table.lacks(
             "annotator",
             " A table needs a header, with item, annotator and label, or with item and a column "
             "per annotator. format='wide' (--format) takes every other column as an annotator.",
         )
     return [name for name in names if name in sharing or labels[name].total() < ENOUGH_CELLS]
+
+
+def _one_vocabulary(labels: list[Counter[str]]) -> bool:
+    """Whether several columns hang together, unlike annotator_1, label_1, annotator_2, label_2."""
+    groups: list[set[str]] = []
+    for counts in labels:
+        joined = [group for group in groups if not group.isdisjoint(counts)]
+        groups = [group for group in groups if group not in joined] + [set(counts).union(*joined)]
+    return len(labels) > 1 and len(groups) == 1
 
 
 def _without_totals(table: Table, item: Any) -> tuple[Table, list[str]]:

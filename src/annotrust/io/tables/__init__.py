@@ -46,7 +46,7 @@ def load_tables(
         found = _parse(file, spell(name), options, header, sheet)
         tables += [replace(table, owner=table.owner or sheet or spell(owner)) for table in found]
     if not tables:
-        raise InputError(f"Found no {what}: {preview(_parts(source))} holds no table.")
+        raise InputError(f"Found no {what} in {preview(_parts(source)) or 'an empty list'}.")
     if ignored:
         warning = f"Did not read {preview(ignored)}: only tables and exports count as data."
         tables[0] = replace(tables[0], warnings=(*tables[0].warnings, warning))

@@ -49,6 +49,9 @@ def read_typed_file(data: bytes, name: str, limits: Limits) -> Table:
 
 
 def _from_arrow(table: pa.Table) -> pd.DataFrame:
+    for k, field in enumerate(table.schema):
+        if pa.types.is_nested(field.type) and "string_view" in str(field.type):  # As from Polars.
+            table = table.set_column(k, field.name, pa.array(table.column(k).to_pylist()))
     # Otherwise a gap turns whole numbers into floats, and rounds the large ones.
     return table.to_pandas(integer_object_nulls=True)
 
@@ -58,6 +61,9 @@ def _from_python(source: Any, name: str) -> pd.DataFrame:
     try:
         if rows and all(isinstance(row, tuple) and len(row) == 3 for row in rows):
             return pd.DataFrame(rows, columns=["item", "annotator", "label"])
+        keyed_by_item = isinstance(source, dict) and not candidates(source, "item")
+        if keyed_by_item and all(isinstance(row, dict) for row in source.values()):
+            return pd.DataFrame.from_dict(source, orient="index")
         if isinstance(source, dict) or (rows and all(isinstance(r, dict | list) for r in rows)):
             return pd.DataFrame(source)
     except (TypeError, ValueError) as error:
