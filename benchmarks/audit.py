@@ -24,7 +24,7 @@ CROWDS = [
 
 def coverage(n_classes, n_annotators, n_items, per_item, *, method, seed):
     """The share of covering intervals, their mean width, and the share of annotators blamed."""
-    knowledge = np.random.default_rng(seed).uniform(0.3, 0.92, n_annotators)
+    knowledge = np.random.default_rng(seed).uniform(0.4, 0.92, n_annotators)
     panel = [Annotator.graded(k + (1 - k) / n_classes) for k in knowledge]
     crowd = simulate.crowd(
         "plain", panel, n_items=n_items, n_classes=n_classes, labels_per_item=per_item, seed=seed
@@ -68,7 +68,7 @@ def main():
     index = pd.MultiIndex.from_tuples(CROWDS, names=["classes", "annotators", "items", "per item"])
     print((100 * pd.DataFrame([pd.DataFrame(run).mean() for run in runs], index)).round(1), "\n")
     flags = pd.concat(planted_flags(k, method=method, seed=seed) for k in (2, 4) for seed in seeds)
-    print(pd.crosstab(flags.index.rename("planted"), flags.to_numpy(), colnames=["flag"]))
+    print(pd.crosstab(flags.index, flags.to_numpy(), rownames=["planted"], colnames=["flag"]))
 
 
 if __name__ == "__main__":

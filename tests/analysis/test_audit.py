@@ -25,7 +25,7 @@ def test_the_sparse_e_step_matches_a_dense_one():
     rng = np.random.default_rng(0)
     frame = simulate.crowd("plain", 6, n_items=30, n_classes=5, labels_per_item=4).annotations
     data = annotrust.read(frame)
-    shares, weight = rng.dirichlet(np.ones(5)), rng.normal(1, 2, (6, 5))
+    shares, weight = rng.dirichlet(np.ones(5)), rng.normal(1, 2, len(data))
     voice = np.array([0, 0, 1, 2, 3, 4])
     record = Record(*np.zeros((3, 6, 5)), np.zeros(6), np.zeros(5))
 
@@ -33,10 +33,10 @@ def test_the_sparse_e_step_matches_a_dense_one():
     p = check_items(votes, voice, shares, weight, record)
 
     def posterior(rows):
-        joint = shares * np.exp(np.bincount(data.label[rows], own_weight[rows], 5))
+        joint = shares * np.exp(np.bincount(data.label[rows], weight[rows], 5))
         return joint / joint.sum()
 
-    own_weight, met = weight[data.annotator, data.label], np.zeros((6, 5))
+    met = np.zeros((6, 5))
     for row, (i, j) in enumerate(zip(data.item, data.annotator, strict=True)):
         rows = np.flatnonzero(data.item == i)
         heard = rows[np.unique(voice[data.annotator[rows]], return_index=True)[1]]
@@ -136,6 +136,23 @@ def test_a_rule_that_gives_one_class_where_it_fits_is_no_spammer():
     frame = long_table(*["xxxx", "yyy.", "xxx.", "yyy."] * 30)
 
     assert audit(frame).loc["a3", "flag"] == "ok"
+
+
+def test_experts_routed_to_disputed_items_do_not_take_the_blame():
+    crowd = simulate.crowd("text", "topic-experts", n_items=2000)
+    rows = crowd.annotations.assign(true=crowd.accuracy).sample(frac=1, random_state=0)
+    first = rows.groupby("item").head(2)
+    disputed = first.groupby("item")["label"].nunique() > 1
+    routed = rows.drop(first.index).query("true == 0.95 and annotator.str.endswith('-1')")
+    rows = pd.concat([first, routed[routed["item"].map(disputed)]])
+    true = rows.groupby("annotator")["true"].mean()
+
+    table = audit(rows.drop(columns="true"), items=crowd.items, method="auto")
+    blind = audit(rows.drop(columns="true"))
+
+    error, blind_error = ((t["accuracy"] - true).abs().mean() for t in (table, blind))
+    assert error < min(0.04, 0.75 * blind_error)
+    assert set(table.filter(like="expert", axis=0)["flag"]) == {"ok"}
 
 
 def test_a_few_wrong_labels_condemn_nobody():

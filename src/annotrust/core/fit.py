@@ -51,7 +51,10 @@ class Fit:
     held_out: Floats | None = None
     """(n_gold_items, n_classes): what the model says of each gold item without its gold."""
     workings: Mapping[str, Array] = field(default_factory=dict)
-    """Arrays per item or annotation that the method needs in order to explain an item."""
+    """Arrays per item or annotation that the method needs in order to explain an item.
+
+    The audit reads `shift`: per annotation, what the content adds to the log odds of being right.
+    """
     item_columns: Mapping[str, Array] = field(default_factory=dict)
     annotator_columns: Mapping[str, Array] = field(default_factory=dict)
     history: tuple[float, ...] = ()

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from annotrust.analysis.audit import copying
 from annotrust.analysis.audit.flags import Case
@@ -9,6 +10,9 @@ from annotrust.analysis.audit.intervals import Accuracy, estimate_accuracy
 from annotrust.analysis.audit.referee import Referee, appoint
 from annotrust.analysis.pairs import count_pairs
 from annotrust.core import progress
+from annotrust.core.annotations import Annotations
+from annotrust.core.arrays import Floats
+from annotrust.core.fit import Fit
 from annotrust.core.result import Result
 from annotrust.engine.shards import LocalShards, Shard, Shards, Sums
 
@@ -21,6 +25,8 @@ def annotator_table(result: Result) -> pd.DataFrame:
     data, fit = result.data, result.fit
     # Its passes cost no more for many classes, so the tables of a `Record` weigh all the more.
     shards = LocalShards(data, data.n_annotators * data.n_classes**2, fit.posterior)
+    if "shift" in fit.workings:
+        shards.scatter("fitness", by_annotation=_fitness(data, fit))
     table = audit(shards, data.annotators, data.classes)
     return table.assign(**{k: v for k, v in fit.annotator_columns.items() if k not in table})
 
@@ -71,6 +77,21 @@ def _hear(shards: Shards) -> tuple[Referee, Accuracy, pd.DataFrame]:
     if copies.empty:
         return *apart, copies
     return *(together if len(copies) == len(suspects) else judge(copies)), copies
+
+
+def _fitness(data: Annotations, fit: Fit) -> Floats:
+    """Per annotation, how far the item's content lifts its annotator's usual log odds.
+
+    Without it, an expert who is routed to items where the others are weak takes the blame for
+    their errors. The method's shifts are cross-fitted, so no answer lifts itself.
+    """
+
+    def log_odds_of_mean(values: Floats) -> Floats:
+        mean = (data.sum_by_annotator(values) + 0.5) / (data.per_annotator + 1)
+        return np.asarray(special.logit(mean)[data.annotator])
+
+    log_odds = log_odds_of_mean(fit.posterior[data.item, data.label]) + fit.workings["shift"]
+    return log_odds - log_odds_of_mean(special.expit(log_odds))
 
 
 def _count_annotations(shard: Shard) -> Sums:

@@ -26,7 +26,7 @@ def check_items(
     """The E step, which adds to `record` and returns `p`.
 
     An item's posterior is `rest * shares`, plus `extra` on the few classes that got a vote. Only
-    the first answer of each voice enters it.
+    the first answer of each voice enters it, adding its `weight` to the log odds of its class.
     """
     given, right, met, squares, classes = record
     p = np.full(len(votes.label), np.nan)
@@ -44,7 +44,7 @@ def check_items(
                 n_voted += 1
             if speaker[voice[j]] < start:
                 speaker[voice[j]] = row
-                score[k] += weight[j, k]
+                score[k] += weight[row]
                 n_voices += 1
         if gold >= 0:
             rest, n_voted, voted[0], extra[gold] = 0.0, 1, gold, 1.0
@@ -59,7 +59,7 @@ def check_items(
             j, k = votes.annotator[row], votes.label[row]
             p[row] = rest * shares[k] + extra[k]
             if speaker[voice[j]] != row:
-                p[row] = _instead_of(votes, speaker[voice[j]], row, p, weight)
+                p[row] = _instead_of(votes.label, speaker[voice[j]], row, p, weight)
             given[j, k] += 1
             right[j, k] += p[row]
             squares[j] += p[row] ** 2
@@ -75,11 +75,10 @@ def check_items(
 
 
 @kernel
-def _instead_of(votes: Votes, spoken: int, row: int, p: Floats, weight: Floats) -> float:
+def _instead_of(label: Ints, spoken: int, row: int, p: Floats, weight: Floats) -> float:
     """What `p[row]` would be if that answer had entered the posterior in place of `spoken`."""
-    gone = np.exp(-weight[votes.annotator[spoken], votes.label[spoken]])
-    own = p[row] * np.exp(weight[votes.annotator[row], votes.label[row]])
-    if votes.label[spoken] == votes.label[row]:
+    gone, own = np.exp(-weight[spoken]), p[row] * np.exp(weight[row])
+    if label[spoken] == label[row]:
         return own * gone / (own * gone + 1 - p[row])
     return own / (own + p[spoken] * gone + max(1 - p[row] - p[spoken], 0.0))
 

@@ -97,6 +97,7 @@ class Referee:
 def appoint(shards: Shards, voice: Ints) -> Referee:
     """Fit a referee by EM, from the posterior that the shards hold.
 
+    A shard's `state["fitness"]`, if any, is added to the weight of each of its votes.
     Each shard is left with `p` in `state["checked"]`: NaN for an answer that nothing checks.
     """
     shape = shards.shape
@@ -127,5 +128,6 @@ def _first_record(shard: Shard) -> Sums:
 def _check(shard: Shard, voice: Ints, shares: Floats, weight: Floats) -> Sums:
     given, right, met = np.zeros((3, *weight.shape))
     record = Record(given, right, met, np.zeros(shard.n_annotators), np.zeros(shard.n_classes))
-    shard.state["checked"] = check_items(shard.votes, voice, shares, weight, record)
+    own = weight[shard.votes.annotator, shard.votes.label] + shard.state.get("fitness", 0.0)
+    shard.state["checked"] = check_items(shard.votes, voice, shares, own, record)
     return record
