@@ -93,7 +93,9 @@ def read_json(records, **options):
 def test_votes_and_texts_come_out_of_every_export(name):
     found = [read_json(EXPORTS[name])]
     if name in AS_CSV:
-        found.append(annotrust.read(io.StringIO(pd.DataFrame(EXPORTS[name]).to_csv(index=False))))
+        for case in (str, str.upper, str.lower):
+            table = pd.DataFrame(EXPORTS[name]).rename(columns=case)
+            found.append(annotrust.read(io.StringIO(table.to_csv(index=False))))
     for data in found:
         assert data.source["format"] == name.split()[0]
         assert votes(data) == VOTES

@@ -4,6 +4,8 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
+
 from annotrust.core.errors import SettingError, check_choice, preview
 from annotrust.io.formats.appen import APPEN
 from annotrust.io.formats.argilla import ARGILLA
@@ -37,7 +39,8 @@ def read_votes(source: Any, options: ReadOptions) -> list[Votes]:
         raise SettingError(f"A {options.format} matrix has no ids to join files by. Pass one file.")
     by_tool: dict[Tool | None, list[Table]] = defaultdict(list)
     for table in tables:
-        by_tool[_tool(table, options)].append(table)
+        tool, table = _recognise(table, options)
+        by_tool[tool].append(table)
     parts = []
     for tool, own in by_tool.items():
         if tool is not None:
@@ -53,14 +56,20 @@ def read_votes(source: Any, options: ReadOptions) -> list[Votes]:
     return parts
 
 
-def _tool(table: Table, options: ReadOptions) -> Tool | None:
-    if options.format in TOOLS:
-        if table.columns and not TOOLS[options.format].recognises(table):
-            raise table.error(
-                f"this is no {options.format} export: it has {preview(table.columns, 10)}. "
-                "Leave the format out, to have it recognised."
-            )
-        return TOOLS[options.format]
-    if options.format is not None or options.annotators:
-        return None
-    return next((tool for tool in _ALL if tool.recognises(table)), None)
+def _recognise(table: Table, options: ReadOptions) -> tuple[Tool | None, Table]:
+    """The tool that wrote a table, if any, and the table with its header as that tool spells it."""
+    if options.format not in TOOLS and (options.format or options.annotators):
+        return None, table
+    for tool in [TOOLS[options.format]] if options.format else _ALL:
+        if tool.recognises(table):
+            return tool, table
+        header = [tool.respell(str(column)) for column in table.columns]
+        bare = replace(table, frame=pd.DataFrame(columns=header))
+        if len(set(header)) == len(header) and tool.recognises(bare):
+            return tool, replace(table, frame=table.frame.set_axis(header, axis=1))
+    if options.format and table.columns:
+        raise table.error(
+            f"this is no {options.format} export: it has {preview(table.columns, 10)}. "
+            "Leave the format out, to have it recognised."
+        )
+    return None, table

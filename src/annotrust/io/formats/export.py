@@ -144,7 +144,9 @@ def _scalars(fields: Mapping[str, Any], *, besides: set[str]) -> dict[str, str]:
     return {
         name: text
         for name, value in fields.items()
-        if name not in besides and not isinstance(value, list | dict) and (text := spell(value))
+        if name not in besides
+        and not isinstance(value, list | dict)
+        and (text := spell(value).strip())
     }
 
 

@@ -9,6 +9,7 @@ from annotrust.io.formats.tool import Answer, Tool, is_true, prefixed
 from annotrust.io.tables import Record, Table
 from annotrust.io.tables.records import parse_cell
 
+_REQUIRED = ("HITId", "WorkerId", "AssignmentStatus")
 _NUMBERED = re.compile(r"(.*?)[-_ .]?(\d+)")
 
 
@@ -30,7 +31,7 @@ def _values(cells: Record, table: Table) -> Record:
     forms: dict[str, Any] = {}
     for name, cell in cells.items():
         question, dot, part = name.partition(".")
-        if name == "taskAnswers":
+        if name.lower() == "taskanswers":
             (form,) = parse_cell(cell, table.limits)
             forms.update(form)
         elif dot and (part in ("label", "labels") or _is_boolean(cell)):
@@ -74,8 +75,13 @@ def _by_slot(cells: Record) -> tuple[Record, dict[int, Record]]:
     return plain, slots
 
 
+def _respell(column: str) -> str:
+    return next((name for name in _REQUIRED if name.lower() == column.lower()), column.capitalize())
+
+
 MTURK = Tool(
     name="mturk",
-    recognises=lambda table: table.has("HITId", "WorkerId", "AssignmentStatus"),
+    recognises=lambda table: table.has(*_REQUIRED),
     answers=_answers,
+    respell=_respell,
 )

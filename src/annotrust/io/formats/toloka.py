@@ -2,18 +2,24 @@
 
 from collections.abc import Iterator
 
+from annotrust.io.columns import simplify
 from annotrust.io.formats.tool import Answer, Tool, prefixed
 from annotrust.io.tables import Record, Table, spell
 
 
 def _recognises(table: Table) -> bool:
     kinds = {str(column).partition(":")[0] for column in table.columns if ":" in str(column)}
-    return {"INPUT", "OUTPUT"} <= kinds
+    return {"INPUT", "OUTPUT"} <= kinds and not table.has("ASSIGNMENT:WORKER_ID")
+
+
+def _respell(column: str) -> str:
+    kind, colon, name = column.partition(":")
+    return kind.upper() + colon + name.lower()
 
 
 def _answers(record: Record, table: Table) -> Iterator[Answer]:
     inputs = prefixed(record, "INPUT:")
-    status = record.get("ASSIGNMENT:status", "approved").strip().lower()
+    status = simplify(record.get("ASSIGNMENT:status", "approved"))
     if table.has("ASSIGNMENT:task_id"):
         item = record["ASSIGNMENT:task_id"]
     else:
@@ -28,4 +34,4 @@ def _answers(record: Record, table: Table) -> Iterator[Answer]:
     )
 
 
-TOLOKA = Tool(name="toloka", recognises=_recognises, answers=_answers)
+TOLOKA = Tool(name="toloka", recognises=_recognises, answers=_answers, respell=_respell)

@@ -39,6 +39,8 @@ class Tool:
     """The answers in one record. A record of the wrong shape may raise what it will."""
     advice: Callable[[Table], list[str]] = lambda table: []
     """Warnings about the table as a whole."""
+    respell: Callable[[str], str] = str.lower
+    """The tool's own spelling of a column name whose case was changed."""
 
 
 def is_true(value: Any) -> bool:
