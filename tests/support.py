@@ -5,6 +5,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from annotrust import DownloadError, MissingExtraError
+
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
 
@@ -34,3 +36,15 @@ def accuracy(result, gold):
         gold = pd.read_csv(gold, dtype=str, keep_default_na=False).set_index("item")["label"]
     gold = gold[gold.index.isin(result.items.index)]
     return float((result.items["label"][gold.index].to_numpy() == gold.to_numpy()).mean())
+
+
+def hub_encoder():
+    """The name of a small sentence encoder, or a skip when it cannot be fetched."""
+    from annotrust.features.encoders import load_encoder
+
+    name = "sentence-transformers/all-MiniLM-L6-v2"
+    try:
+        load_encoder(name, "cpu")
+    except (DownloadError, MissingExtraError) as error:
+        pytest.skip(f"needs a pretrained model: {error}")
+    return name

@@ -11,19 +11,12 @@ from torch import Tensor
 from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Array, Ints
 from annotrust.methods.neural.inputs import Inputs
+from annotrust.methods.neural.sparse import SparseRows
 from annotrust.methods.neural.words import PADDING
 
 
-class Bags(NamedTuple):
-    """Sparse rows, as `embedding_bag` takes them."""
-
-    columns: Tensor
-    starts: Tensor
-    weights: Tensor
-
-
 class Batch(NamedTuple):
-    vectors: Tensor | Bags
+    vectors: Tensor | SparseRows
     sequences: tuple[Tensor, ...]
     item: Tensor
     """Per annotation: its item's position in this batch."""
@@ -70,13 +63,13 @@ class Feed:
         dtype = torch.float32 if array.dtype.kind == "f" else None
         return torch.as_tensor(array, dtype=dtype, device=self.device)
 
-    def _vectors(self, items: Ints) -> Tensor | Bags:
+    def _vectors(self, items: Ints) -> Tensor | SparseRows:
         rows = self.inputs.vectors[items]
         if isinstance(rows, np.ndarray):
             return self.tensor(rows)
         if self.dense:
             return self.tensor(rows.toarray())
-        return Bags(*map(self.tensor, (rows.indices, rows.indptr[:-1], rows.data)))
+        return SparseRows(rows, self.tensor)
 
 
 def _trim(sequences: Ints) -> Ints:

@@ -37,6 +37,7 @@ _PAPER_MODELS: dict[str, dict[str, Any]] = {
 _PAPER_TRAINING: dict[str, Any] = {
     "start": "dawid-skene",
     "folds": 1,
+    "estimator_input": "hidden",
     "by_class": False,
     "dropout": 0.0,
     "learning_rate": 0.001,
@@ -76,7 +77,8 @@ class Neural(Method):
     width: int = 32
     dropout: float = 0.4
     estimator_width: int = 32
-    estimator_input: EstimatorInput = "hidden"
+    estimator_input: EstimatorInput = "features"
+    """The classifier's hidden layer keeps what tells classes apart, and so forgets topics."""
     by_class: bool = True
     """Let reliability depend on the true class too, and not only on the content."""
 

@@ -10,8 +10,9 @@ from torch import Tensor, nn
 
 from annotrust.core.annotations import Annotations
 from annotrust.core.errors import SettingError
-from annotrust.methods.neural.batches import Bags, Batch, Feed
+from annotrust.methods.neural.batches import Batch, Feed
 from annotrust.methods.neural.inputs import Inputs
+from annotrust.methods.neural.sparse import SparseRows
 from annotrust.methods.neural.words import PADDING
 
 if TYPE_CHECKING:
@@ -93,7 +94,7 @@ class Estimator(nn.Module):
     def __init__(self, n_inputs: int, data: Annotations, method: Neural) -> None:
         super().__init__()
         width = method.estimator_width
-        self.item = Projection(n_inputs, width)
+        self.item = nn.Sequential(Projection(n_inputs, width), nn.Dropout(method.dropout))
         self.annotators = nn.Parameter(torch.zeros(data.n_annotators, width))
         self.rest = nn.Sequential(
             nn.ReLU(), nn.Linear(width, width), nn.ReLU(), nn.Linear(width, 1)
@@ -102,7 +103,7 @@ class Estimator(nn.Module):
             torch.zeros(data.n_annotators, data.n_classes), requires_grad=method.by_class
         )
 
-    def forward(self, items: Tensor | Bags, batch: Batch) -> Tensor:
+    def forward(self, items: Tensor | SparseRows, batch: Batch) -> Tensor:
         item = self.item(items).index_select(0, batch.item)
         knows = self.rest(item + self.annotators.index_select(0, batch.annotator))
         return knows + BY_CLASS_GAIN * self.by_class.index_select(0, batch.annotator)
@@ -116,7 +117,7 @@ class SameForAll(nn.Module):
         self.knows = nn.Parameter(torch.zeros(()))
         self.n_classes = n_classes
 
-    def forward(self, items: Tensor | Bags, batch: Batch) -> Tensor:
+    def forward(self, items: Tensor | SparseRows, batch: Batch) -> Tensor:
         return self.knows.expand(len(batch.item), self.n_classes)
 
 
@@ -128,12 +129,8 @@ class Projection(nn.Module):
         self.weight = nn.Parameter(torch.randn(n_inputs, n_outputs) / max(n_inputs, 1) ** 0.5)
         self.bias = nn.Parameter(torch.zeros(n_outputs))
 
-    def forward(self, rows: Tensor | Bags) -> Tensor:
-        if isinstance(rows, Bags):
-            return self.bias + nn.functional.embedding_bag(
-                rows.columns, self.weight, rows.starts, mode="sum", per_sample_weights=rows.weights
-            )
-        return torch.addmm(self.bias, rows, self.weight)
+    def forward(self, rows: Tensor | SparseRows) -> Tensor:
+        return rows @ self.weight + self.bias
 
 
 class TextReader(nn.Module):
