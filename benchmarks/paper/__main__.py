@@ -34,7 +34,7 @@ def main():
         sys.exit(f"{left:,} of {len(runs):,} runs are left. Call again to go on.")
     measured = {run: json.loads(run.file(options.results).read_bytes()) for run in runs}
     page.fill(options.page, tables, measured, seeds)
-    page.draw_shapes(options.page.with_name("paper-figure-3.png"))
+    page.draw_shapes(options.page.parent / "images/paper-shapes.png")
     print(f"Wrote {options.page}")
 
 
