@@ -28,9 +28,14 @@ class Totals(NamedTuple):
 
 def summarize(result: Result) -> dict[str, Any]:
     """Counts, agreement, expected errors, warnings and settings, ready for JSON."""
+    shards = LocalShards(result.data, posterior=result.fit.posterior)
+    return describe(result, add_up(result), Tally(*shards.sweep(tally)))
+
+
+def describe(result: Result, totals: Totals, tally: Tally) -> dict[str, Any]:
+    """The summary, given all that comes from the items."""
     data, fit, method = result.data, result.fit, result.model.method
-    totals = add_up(result)
-    agreement = nominal(Tally(*LocalShards(data, posterior=fit.posterior).sweep(tally)))
+    agreement = nominal(tally)
     summary = {
         "method": method.name,
         "probabilistic": method.probabilistic,
@@ -50,6 +55,7 @@ def summarize(result: Result) -> dict[str, Any]:
         "evidence": fit.evidence,
         "details": fit.details,
         "source": data.source,
+        "content": list(data.content.parts()),
         "settings": result.settings,
         "version": __version__,
     }

@@ -4,22 +4,29 @@ from contextlib import nullcontext
 from dataclasses import replace
 from inspect import signature
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
 from annotrust.api.model import Model, load
 from annotrust.api.reading import read
 from annotrust.core.annotations import Annotations
-from annotrust.core.errors import SettingError, check_count
+from annotrust.core.errors import SettingError, check_count, require
 from annotrust.core.fit import Fit
-from annotrust.core.ids import locate
 from annotrust.core.progress import Listener, reporting_to
 from annotrust.core.result import Result
+from annotrust.io.tables import is_dask
 from annotrust.methods import REGISTRY, Method, resolve
 from annotrust.methods.base import Context
 
+if TYPE_CHECKING:
+    from annotrust.api.cluster.result import ClusterResult
 
+
+@overload
+def aggregate(annotations: Any, *, scheduler: None = None, **options: Any) -> Result: ...
+@overload
+def aggregate(annotations: Any, *, scheduler: object, **options: Any) -> "ClusterResult": ...
 def aggregate(
     annotations: Any,
     *,
@@ -29,14 +36,15 @@ def aggregate(
     prior: Model | str | PathLike[str] | None = None,
     seed: int = 0,
     progress: Listener | None = None,
+    scheduler: object = None,
     **options: Any,
-) -> Result:
+) -> "Result | ClusterResult":
     """Infer each item's true label, and how far each annotation can be trusted.
 
     Parameters
     ----------
     annotations
-        A path, several paths, a DataFrame or `Annotations`.
+        A path, several paths, a DataFrame or `Annotations`. A Dask DataFrame stays on its cluster.
     items
         A table with `item` and any of `text`, `text_pair` and numeric columns.
     gold
@@ -50,6 +58,9 @@ def aggregate(
         The same input and seed give the same result.
     progress
         Called with a stage's name, the steps done and their total (None when unknown).
+    scheduler
+        Where to run on a Dask DataFrame or Parquet files: the address of a Dask scheduler, a
+        `Client`, or `local` for a new cluster on this machine. See docs/scaling.md.
     **options
         The options of `read`, and those of a method given by name.
     """
@@ -58,6 +69,13 @@ def aggregate(
     earlier = prior if prior is None or isinstance(prior, Model) else load(prior)
     method = choose_method(method, options, earlier)
     with nullcontext() if progress is None else reporting_to(progress):
+        if scheduler is not None or is_dask(annotations):
+            require("distributed", extra="distributed", purpose="Running on a cluster")
+            from annotrust.api.cluster.aggregation import aggregate_on_cluster
+
+            return aggregate_on_cluster(
+                annotations, scheduler, method, earlier, int(seed), items, gold, **reading
+            )
         data = read(annotations, items=items, gold=gold, **reading)
         context = Context(seed=int(seed))
         if earlier is not None:
@@ -65,8 +83,7 @@ def aggregate(
             context = replace(context, prior=earlier._parameters_for(data.annotators))
         method.check(data)
         fit = method.fit(data, context)
-    model = _model(method, data, fit, context.seed)
-    return (model if earlier is None else _remembering(model, earlier))._result(data, fit)
+    return _model(method, data, fit, context.seed)._after(earlier)._result(data, fit)
 
 
 def choose_method(
@@ -105,18 +122,3 @@ def _model(method: Method, data: Annotations, fit: Fit, seed: int) -> Model:
         track_record=np.column_stack([data.sum_by_annotator(right), data.per_annotator]),
         seed=seed,
     )
-
-
-def _remembering(model: Model, earlier: Model) -> Model:
-    """`model`, with the annotators whom only the earlier one has seen."""
-    absent = np.flatnonzero(locate(earlier.annotators, model.annotators) < 0)
-    annotators = model.annotators.append(earlier.annotators[absent])
-    rows = locate(annotators, model.annotators)
-    parameters = model.parameters.for_annotators(rows)
-    for name, before in earlier.parameters.per_annotator.items():
-        array = None if name in model.method.tied_to_fit else parameters.per_annotator.get(name)
-        if array is not None and array.shape[1:] == before.shape[1:]:
-            array[rows < 0] = before[absent]
-    track_record = np.pad(model.track_record, ((0, len(absent)), (0, 0)))
-    track_record[locate(earlier.annotators, annotators)] += earlier.track_record
-    return replace(model, annotators=annotators, parameters=parameters, track_record=track_record)

@@ -115,6 +115,24 @@ class Model:
     def _parameters_for(self, annotators: pd.Index) -> Parameters:
         return self.parameters.for_annotators(locate(annotators, self.annotators))
 
+    def _after(self, earlier: Model | None) -> Model:
+        """This model, with the annotators whom only an earlier one has seen."""
+        if earlier is None:
+            return self
+        absent = np.flatnonzero(locate(earlier.annotators, self.annotators) < 0)
+        annotators = self.annotators.append(earlier.annotators[absent])
+        rows = locate(annotators, self.annotators)
+        parameters = self.parameters.for_annotators(rows)
+        for name, before in earlier.parameters.per_annotator.items():
+            array = None if name in self.method.tied_to_fit else parameters.per_annotator.get(name)
+            if array is not None and array.shape[1:] == before.shape[1:]:
+                array[rows < 0] = before[absent]
+        track_record = np.pad(self.track_record, ((0, len(absent)), (0, 0)))
+        track_record[locate(earlier.annotators, annotators)] += earlier.track_record
+        return replace(
+            self, annotators=annotators, parameters=parameters, track_record=track_record
+        )
+
     def _cautions(self, data: Annotations, fit: Fit) -> list[str]:
         cautions = []
         strangers = data.annotators[locate(data.annotators, self.annotators) < 0]

@@ -75,18 +75,17 @@ def read(
         raise InputError("There is nothing to read. Pass annotations, items or both.")
     if isinstance(source, Generator | map):  # As from Path.glob, which can be gone through once.
         source = list(source)
-    several = pd.api.types.is_list_like(annotator)
-    options = ReadOptions(
+    options = read_options(
         format=format,
         question=None if question is None else str(question),
         item=item,
-        annotators=() if annotator is None else tuple(annotator) if several else (annotator,),
+        annotator=annotator,
         label=label,
         text=text,
         text_pair=text_pair,
         merge_labels=merge_labels,
         encoding=encoding,
-        limits=Limits.changed(limits),
+        limits=limits,
     )
     with stage("Reading"):
         table = None if items is None else load_table(items, "items", options)
@@ -101,6 +100,13 @@ def read(
             data = with_probabilities(data, probabilities, table, options)
     paths = paths_in(source, items, gold, embeddings, probabilities)
     return replace(data, paths=(*data.paths, *paths)) if paths else data
+
+
+def read_options(annotator: Any = None, limits: Any = None, **others: Any) -> ReadOptions:
+    """The keywords of `read`, as its readers take them."""
+    several = pd.api.types.is_list_like(annotator)
+    annotators = () if annotator is None else tuple(annotator) if several else (annotator,)
+    return ReadOptions(annotators=annotators, limits=Limits.changed(limits), **others)
 
 
 def _annotations(

@@ -32,7 +32,7 @@ def load_result(folder: str | PathLike[str]) -> Result:
     if not path.is_file():
         raise InputError(
             f"There is no {RESULT_FILE} in {folder}. Name the folder that "
-            "`annotrust aggregate --out` wrote."
+            "`annotrust aggregate --out` wrote, in a run without --scheduler."
         )
     model = load(path.parent)
     with read_archive(path, "result") as tree:

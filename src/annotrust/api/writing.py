@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from annotrust.api.stored import MODEL_FILE, RESULT_FILE, write_result
-from annotrust.core.errors import check_choice
+from annotrust.core.errors import SettingError, check_choice
 from annotrust.core.ids import as_text
 from annotrust.core.result import Result
 from annotrust.io.atomic import Writer, check_destination, write_files
@@ -31,9 +31,7 @@ def write(
     export = [export] if isinstance(export, str) else list(export)
     check_output(folder, tables=tables, export=export, inputs=result.data.paths)
     writers: dict[str, Writer] = {
-        f"items.{tables}": lambda path: write_table(
-            path, _items_with_probabilities(result, tables)
-        ),
+        f"items.{tables}": lambda path: write_table(path, items_with_probabilities(result, tables)),
         f"annotators.{tables}": lambda path: write_table(path, result.annotators),
         f"annotations.{tables}": lambda path: write_table(path, result.annotations),
         SUMMARY_FILE: lambda path: write_json(path, _summary(result, tables)),
@@ -57,11 +55,30 @@ def check_output(
     check_destination(folder, [*names, SUMMARY_FILE], inputs=inputs)
 
 
-def _items_with_probabilities(result: Result, tables: str) -> Iterator[pd.DataFrame]:
+def check_cluster_output(
+    folder: Path, *, tables: str = "parquet", export: Iterable[str] = (), inputs: Iterable[str] = ()
+) -> None:
+    """`check_output` for the result of a cluster."""
+    if tables != "parquet" or export:
+        raise SettingError("A cluster writes Parquet alone. Leave tables and export out.")
+    if (folder.expanduser() / RESULT_FILE).exists():
+        raise SettingError(
+            f"{folder} has the results of a run on one machine, whose report and {RESULT_FILE} "
+            "would no longer match. Remove them, or write somewhere else (--out)."
+        )
+    names = ["items.parquet/", "annotators.parquet", "annotations.parquet/", SUMMARY_FILE]
+    check_destination(folder, names, inputs=inputs)
+
+
+def typed_items(result: Result) -> pd.DataFrame:
+    """`result.items`, with types that do not depend on whether some item has no vote."""
+    labels = result.data.classes.to_series().convert_dtypes().dtype
+    return result.items.astype({"majority_label": labels})
+
+
+def items_with_probabilities(result: Result, tables: str) -> Iterator[pd.DataFrame]:
     """In pieces, since with many classes there is no room for a copy of the posterior."""
-    items, posterior = result.items, result.fit.posterior
-    # A piece in which no item has a vote must not change the column's type.
-    items = items.assign(majority_label=items["majority_label"].convert_dtypes()).reset_index()
+    items, posterior = typed_items(result).reset_index(), result.fit.posterior
     names = [f"p_{label}" for label in as_text(result.data.classes)]
     is_huge = tables == "csv" and posterior.size > EXACT_CSV_CELLS
     step = max(PIECE_CELLS // (items.shape[1] + len(names)), 1)

@@ -21,6 +21,7 @@ from annotrust.cli.options import (
 from annotrust.core.errors import plural, preview
 
 if TYPE_CHECKING:
+    from annotrust.api.cluster.result import ClusterResult
     from annotrust.core.result import Result
 
 SHOWN_ANNOTATORS = 5
@@ -31,7 +32,15 @@ Method = Annotated[
 Prior = Annotated[
     Path | None, typer.Option(metavar="MODEL", help="Build on the model of earlier annotations.")
 ]
-Tables = Annotated[str, typer.Option(metavar="KIND", help="csv, parquet, jsonl or xlsx.")]
+Tables = Annotated[
+    str | None, typer.Option(metavar="KIND", help="csv (default), parquet, jsonl or xlsx.")
+]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ADDRESS", help="Run on Dask, from and to Parquet. local starts a cluster."
+    ),
+]
 Export = Annotated[
     list[str] | None,
     typer.Option(metavar="TOOL", help="Also write label-studio predictions or mace's files."),
@@ -46,8 +55,9 @@ def aggregate(
     prior: Prior = None,
     settings: Settings = None,
     seed: Seed = 0,
-    tables: Tables = "csv",
+    tables: Tables = None,
     export: Export = None,
+    scheduler: Scheduler = None,
     quiet: Quiet = False,
     *,
     reading: dict[str, Any],
@@ -61,49 +71,60 @@ def aggregate(
       annotrust aggregate batch.csv --question sentiment --method mace --out results
       annotrust aggregate ann.xlsx bob.xlsx cho.xlsx --tables xlsx --out results
       annotrust aggregate week2.csv --prior week1/model.annotrust --out week2
+      annotrust aggregate parquet-folder --scheduler local --out results
     """
     import annotrust
     from annotrust.api.aggregation import choose_method
-    from annotrust.api.writing import check_output
+    from annotrust.api.writing import check_cluster_output, check_output
     from annotrust.io.tables import paths_in
 
     earlier = None if prior is None else annotrust.load(prior)
     chosen = choose_method(method, parse_settings(settings), earlier)
     inputs = paths_in(files, *(value for value in reading.values() if isinstance(value, Path)))
-    check_output(out, tables=tables, export=export or (), inputs=inputs)
+    writing: dict[str, Any] = {"export": export or ()} | ({"tables": tables} if tables else {})
+    (check_output if scheduler is None else check_cluster_output)(out, inputs=inputs, **writing)
+    result: Result | ClusterResult
+    fitting = {"method": chosen, "prior": earlier, "seed": seed, **reading}
     with console.progress(quiet):
-        result = annotrust.aggregate(files, method=chosen, prior=earlier, seed=seed, **reading)
-        written = result.write(out, tables=tables, export=export or ())
+        if scheduler is None:
+            result = annotrust.aggregate(files, **fitting)
+            written = result.write(out, **writing)
+        else:
+            with annotrust.aggregate(files, scheduler=scheduler, **fitting) as result:
+                written = result.write(out, **writing)
     if not quiet:
         show_result(result, written)
 
 
-def show_result(result: Result, written: list[Path]) -> None:
+def show_result(result: Result | ClusterResult, written: list[Path]) -> None:
     """Print what was read, what was found, and where the files are."""
     folder = written[0].parent
     # The written summary also has the warnings about writing.
     summary = json.loads((folder / "summary.json").read_text(encoding="utf-8"))
     console.warn(summary["warnings"])
-    for topic, fact in _facts(result, summary).items():
+    for topic, fact in _facts(summary).items():
         console.say(f"{topic:<11}{fact}")
     _show_annotators(result)
     console.say(f"\nWrote {', '.join(path.name for path in written)} to {folder}")
-    console.say(f"Open {folder / 'report.html'} to look through the results.")
+    if (report := folder / "report.html") in written:
+        console.say(f"Open {report} to look through the results.")
+    else:
+        console.say("A run on a cluster has no report.")
 
 
-def _facts(result: Result, summary: dict[str, Any]) -> dict[str, str]:
-    data, source = result.data, summary["source"]
+def _facts(summary: dict[str, Any]) -> dict[str, str]:
+    source = summary["source"]
     n_items, errors = summary["n_items"], summary["expected_errors"]
     origin = ", ".join(f"{key} {source[key]}" for key in ("format", "question") if key in source)
     content = [
         f"{kind} from {source[kind]!r}" if source.get(kind, kind) != kind else kind
-        for kind in data.content.parts()
+        for kind in summary["content"]
     ]
     if summary["n_gold"]:
         content.append(f"gold for {plural(summary['n_gold'], 'item')}")
     facts = {
-        "Read": f"{plural(len(data), 'annotation')} of {plural(n_items, 'item')} by "
-        f"{plural(data.n_annotators, 'annotator')}" + (f" ({origin})" if origin else ""),
+        "Read": f"{plural(summary['n_annotations'], 'annotation')} of {plural(n_items, 'item')} by "
+        f"{plural(summary['n_annotators'], 'annotator')}" + (f" ({origin})" if origin else ""),
         "Classes": preview(summary["classes"], 8),
         "Content": ", ".join(content),
         "Agreement": ", ".join(
@@ -122,7 +143,7 @@ def _facts(result: Result, summary: dict[str, Any]) -> dict[str, str]:
     return {topic: fact for topic, fact in facts.items() if fact}
 
 
-def _show_annotators(result: Result) -> None:
+def _show_annotators(result: Result | ClusterResult) -> None:
     # By the top of the interval, so that a few unlucky answers do not head the list.
     judged = result.annotators.dropna(subset="accuracy")
     worst = judged.nsmallest(SHOWN_ANNOTATORS, "accuracy_high")

@@ -28,7 +28,7 @@ def predict(
     out: Out,
     files: NewFiles = None,
     expected_accuracy: Trust = None,
-    tables: Tables = "csv",
+    tables: Tables = None,
     quiet: Quiet = False,
     *,
     reading: dict[str, Any],
@@ -46,10 +46,10 @@ def predict(
 
     saved = annotrust.load(model)
     # The folder of the model counts as an input, so that its results are not overwritten.
-    check_output(out, tables=tables, inputs=[str(model / "summary.json")])
+    check_output(out, tables=tables or "csv", inputs=[str(model / "summary.json")])
     with console.progress(quiet):
         result = saved.predict(files or None, **reading)
-        written = result.write(out, tables=tables)
+        written = result.write(out, tables=tables or "csv")
         if expected_accuracy is not None:
             table = saved.expected_accuracy(result.data)
             save_table(expected_accuracy, table, inputs=result.data.paths)

@@ -1,16 +1,19 @@
 """Three columns of ids to `Annotations`, with a stated rule for repeated answers."""
 
-from dataclasses import replace
 from typing import Any, Literal, get_args
 
 import numpy as np
+import pandas as pd
 
 from annotrust.core import ids
 from annotrust.core.annotations import NO_GOLD, Annotations
 from annotrust.core.arrays import Bools, Ints
+from annotrust.core.cases import Cases
 from annotrust.core.errors import check_choice, plural
 
 Repeats = Literal["distinct", "all", "first", "last"]
+Coded = tuple[Ints, pd.Index]
+"""A code per row, and the ids that the codes stand for."""
 
 
 def encode_annotations(
@@ -21,24 +24,51 @@ def encode_annotations(
     When one annotator answered one item more than once, `repeats` keeps each `distinct` answer
     once, `all` of them, or the `first` or `last` row.
     """
-    check_choice("repeats", repeats, get_args(Repeats))
-    item, items = ids.encode(item, "item")
-    annotator, annotators = ids.encode(annotator, "annotator")
-    label, classes = ids.encode(label, "label")
+    coded = ids.encode(item, "item"), ids.encode(annotator, "annotator"), ids.encode(label, "label")
+    data, *found = sort_annotations(*coded, repeats)
+    return data.with_warnings(*repeat_warnings(repeats, *found))
 
-    pair = item.astype(np.int64) * len(annotators) + annotator
-    order = _sorted_rows(pair, label, len(classes))
+
+def sort_annotations(
+    item: Coded, annotator: Coded, label: Coded, repeats: Repeats
+) -> tuple[Annotations, Cases, Cases]:
+    """`Annotations` from coded columns, with the exact repeats and the changed answers found."""
+    check_choice("repeats", repeats, get_args(Repeats))
+    pair = item[0].astype(np.int64) * len(annotator[1]) + annotator[0]
+    order = _sorted_rows(pair, label[0], len(label[1]))
     data = Annotations(
-        item=item[order],
-        annotator=annotator[order],
-        label=label[order],
-        items=items,
-        annotators=annotators,
-        classes=classes,
-        gold=np.full(len(items), NO_GOLD, dtype=np.int32),
+        item=item[0][order],
+        annotator=annotator[0][order],
+        label=label[0][order],
+        items=item[1],
+        annotators=annotator[1],
+        classes=label[1],
+        gold=np.full(len(item[1]), NO_GOLD, dtype=np.int32),
     )
     again = _same_as_previous(pair[order])
-    return _settle_repeats(data, again, order, repeats) if again.any() else data
+    if not again.any():
+        return data, Cases(), Cases()
+    exact = again & _same_as_previous(data.label)
+    kept = data.select(_kept(again, exact, order, repeats))
+    return kept, _cases(data, exact), _cases(data, again & ~exact)
+
+
+def repeat_warnings(repeats: Repeats, exact: Cases, changed: Cases) -> list[str]:
+    """What was repeated, and what became of it."""
+    exact_fate = "each counts once" if repeats == "distinct" else "all of them count"
+    changed_fate = "every answer counts"
+    if repeats in ("first", "last"):
+        exact_fate = changed_fate = f"only the {repeats} answer counts"
+    findings = (
+        (exact, "duplicate row", "", exact_fate),
+        (changed, "repeated answer", " with a different label", changed_fate),
+    )
+    return [
+        f"Found {plural(cases.count, noun)}{kind}, such as {cases.examples[0]}; {fate}. "
+        "The repeats option (distinct, all, first or last) sets this rule."
+        for cases, noun, kind, fate in findings
+        if cases.count
+    ]
 
 
 def _sorted_rows(pair: Ints, label: Ints, n_classes: int) -> Ints:
@@ -53,30 +83,16 @@ def _same_as_previous(values: Ints) -> Bools:
     return same
 
 
-def _settle_repeats(data: Annotations, again: Bools, row: Ints, repeats: Repeats) -> Annotations:
-    exact = again & _same_as_previous(data.label)
-    if repeats in ("first", "last"):
-        choose = np.minimum if repeats == "first" else np.maximum
-        keep = row == choose.reduceat(row, np.flatnonzero(~again))[np.cumsum(~again) - 1]
-        exact_fate = changed_fate = f"only the {repeats} answer counts"
-    else:
-        keep = ~exact if repeats == "distinct" else np.ones_like(exact)
-        exact_fate = "each counts once" if repeats == "distinct" else "all of them count"
-        changed_fate = "every answer counts"
-
-    findings = (
-        (exact, "duplicate row", "", exact_fate),
-        (again & ~exact, "repeated answer", " with a different label", changed_fate),
-    )
-    warnings = [
-        f"Found {plural(int(rows.sum()), noun)}{kind}, such as {_example(data, rows)}; {fate}. "
-        "The repeats option (distinct, all, first or last) sets this rule."
-        for rows, noun, kind, fate in findings
-        if rows.any()
-    ]
-    return replace(data.select(keep), warnings=tuple(warnings))
+def _kept(again: Bools, exact: Bools, row: Ints, repeats: Repeats) -> Bools:
+    if repeats in ("distinct", "all"):
+        return ~exact if repeats == "distinct" else np.ones_like(exact)
+    choose = np.minimum if repeats == "first" else np.maximum
+    return np.asarray(row == choose.reduceat(row, np.flatnonzero(~again))[np.cumsum(~again) - 1])
 
 
-def _example(data: Annotations, rows: Bools) -> str:
-    row = rows.argmax()
-    return f"annotator {data.annotators[data.annotator[row]]} on item {data.items[data.item[row]]}"
+def _cases(data: Annotations, rows: Bools) -> Cases:
+    if not rows.any():
+        return Cases()
+    annotator, item = data.annotator[rows.argmax()], data.item[rows.argmax()]
+    example = f"annotator {data.annotators[annotator]} on item {data.items[item]}"
+    return Cases(int(rows.sum()), (example,))

@@ -1,8 +1,8 @@
 """Shards of items, and the threads that sweep over them.
 
-A step sees one shard. It may update that shard's arrays, and returns statistics that add up
-over shards. The cuts depend on the data alone and sums are taken in order, so the number of
-threads never changes a result.
+A step sees one shard. It may write into its posterior and replace the arrays of its state, and
+returns statistics that add up over shards. The cuts depend on the data alone and sums are taken in
+order, so the number of threads never changes a result.
 """
 
 from __future__ import annotations
@@ -62,6 +62,18 @@ class Shard:
     def item(self) -> Ints:
         """The item of each annotation, counted from the start of the shard."""
         return np.repeat(np.arange(len(self.posterior)), np.diff(self.votes.offsets))
+
+
+@dataclass(eq=False, kw_only=True)
+class ClusterShard(Shard):
+    """A shard on a worker, where it has to carry its own ids and content."""
+
+    data: Annotations
+
+    @classmethod
+    def of(cls, data: Annotations) -> ClusterShard:
+        votes = Votes(data.offsets, data.annotator, data.label, data.gold)
+        return cls(votes, data.n_annotators, np.zeros((data.n_items, data.n_classes)), data=data)
 
 
 class Shards(Protocol):

@@ -20,7 +20,7 @@ def write_files(
     """Call each writer, in order, with a path to fill; then move the files into `folder` together.
 
     Whatever goes wrong, the files that were there before stay as they were. None of `inputs` is
-    ever replaced.
+    ever replaced. A name that ends in a slash is a folder of files, which is replaced whole.
     """
     folder = Path(folder).expanduser()
     check_destination(folder, writers, inputs=inputs)
@@ -30,8 +30,9 @@ def write_files(
         old.mkdir()
         for name, write in writers.items():
             write(new / name)
-            with (new / name).open("r+b") as file:
-                os.fsync(file)  # Some file systems report a full disk no earlier than this.
+            for path in _files_at(new / name):
+                with path.open("r+b") as file:
+                    os.fsync(file)  # Some file systems report a full disk no earlier than this.
             advance()
         _swap(list(writers), folder, new, old)
     return [folder / name for name in writers]
@@ -52,15 +53,26 @@ def check_destination(folder: Path, names: Iterable[str], *, inputs: Iterable[Pa
             raise SettingError(f"{nearest} is a file, but the output needs a folder. Name another.")
         if not os.access(nearest, os.W_OK | os.X_OK):
             raise PermissionError("Permission denied")
-        present = [source for source in inputs if Path(source).exists()]
-        for target in (folder / name for name in names):
-            if target.is_dir():
+        sources = {_identity(Path(source)) for source in inputs if Path(source).exists()}
+        for name in names:
+            target = folder / name
+            if target.is_dir() and not name.endswith("/"):
                 raise SettingError(f"{target} is a folder, but a file must go there.")
-            if target.exists() and any(map(target.samefile, present)):
+            if sources & set(map(_identity, _files_at(target))):
                 raise SettingError(
                     f"{target} is an input, and the output would overwrite it. "
                     "Write somewhere else (--out)."
                 )
+
+
+def _files_at(path: Path) -> list[Path]:
+    return [found for found in (path, *path.rglob("*")) if found.is_file()]
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    """The same for every name of one file."""
+    status = path.stat()
+    return status.st_dev, status.st_ino
 
 
 @contextmanager
@@ -105,8 +117,8 @@ def _swap(names: list[str], folder: Path, new: Path, old: Path) -> None:
             (new / name).replace(folder / name)
     except BaseException:
         for name in names:
+            if not (new / name).exists():
+                (folder / name).replace(new / name)
             if os.path.lexists(old / name):
                 (old / name).replace(folder / name)
-            elif not (new / name).exists():
-                (folder / name).unlink()
         raise

@@ -18,6 +18,11 @@ from annotrust.io.tables import Table, load_table
 
 def with_gold(data: Annotations, source: Any, options: ReadOptions) -> Annotations:
     """`data` with the caller's gold, in place of any that it had."""
+    return attach_gold(data, *read_gold(source, data, options), options)
+
+
+def read_gold(source: Any, data: Annotations, options: ReadOptions) -> tuple[pd.DataFrame, Table]:
+    """The columns `item` and `gold`, and the table that they came from."""
     if isinstance(source, Mapping) and not any(map(pd.api.types.is_list_like, source.values())):
         source = pd.Series(source, dtype=object)
     if isinstance(source, pd.Series):
@@ -25,6 +30,13 @@ def with_gold(data: Annotations, source: Any, options: ReadOptions) -> Annotatio
     table = _load(source, data, options)
     item, column = item_ids(table, data, options)
     gold = pd.DataFrame({"item": item, "gold": table.cells(_label_column(table, column, options))})
+    return gold, table
+
+
+def attach_gold(
+    data: Annotations, gold: pd.DataFrame, table: Table, options: ReadOptions
+) -> Annotations:
+    """`data` with what `read_gold` found."""
     data, contested = _attach(data.with_warnings(*table.warnings), gold, table.name, options)
     if len(contested):
         raise table.error(

@@ -68,16 +68,11 @@ def with_item_table(data: Annotations, table: Table, options: ReadOptions) -> An
         raise table.error("there are no items in it.")
     table = _without_totals(table, data)
     item, column = item_ids(table, data, options)
-    content, unused = _content(table, column, options)
+    content, unused = content_in(table, column, options)
     first = first_rows(table, item, content)
     listed = pd.Index(item.to_numpy()[first], tupleize_cols=False)
 
-    warnings = list(table.warnings)
-    if unused:
-        warnings.append(
-            f"Did not use {preview(unused, 8)} in {table.name}: content is text, text_pair and "
-            "columns of numbers other than ids and labels. text= (--text) names a text column."
-        )
+    warnings = [*table.warnings, *unused_content_warnings(unused, table.name)]
     new = ids.locate(listed, data.items) < 0
     if len(data) and new.all() and not data.content:
         raise table.error(
@@ -96,6 +91,15 @@ def with_item_table(data: Annotations, table: Table, options: ReadOptions) -> An
     return replace(data, content=_overlay(content.take(rows), data.content)).with_warnings(
         *warnings
     )
+
+
+def unused_content_warnings(unused: list[Any], name: str) -> list[str]:
+    if not unused:
+        return []
+    return [
+        f"Did not use {preview(unused, 8)} in {name}: content is text, text_pair and "
+        "columns of numbers other than ids and labels. text= (--text) names a text column."
+    ]
 
 
 def _without_totals(table: Table, data: Annotations) -> Table:
@@ -126,7 +130,8 @@ def first_rows(table: Table, item: pd.Series, content: Content) -> Any:
     return first
 
 
-def _content(table: Table, item: Any, options: ReadOptions) -> tuple[Content, list[Any]]:
+def content_in(table: Table, item: Any, options: ReadOptions) -> tuple[Content, list[Any]]:
+    """The content of each row, and the columns besides `item` that hold something else."""
     texts = text_columns(table, options)
     others = [c for c in table.columns if c != item and c not in texts.values()]
     # A label among the features would hand the answer to the model.

@@ -41,12 +41,17 @@ def locate_classes(labels: Any, classes: pd.Index, *, merge: bool = True) -> Int
     return found
 
 
-def settle_labels(labels: pd.Series, name: str, options: ReadOptions) -> tuple[Any, list[str]]:
-    """A Categorical with one spelling per class, missing where blank; and warnings."""
+def settle_labels(
+    labels: pd.Series, name: str, options: ReadOptions, *, counts: Ints | None = None
+) -> tuple[Any, list[str]]:
+    """A Categorical with one spelling per class, missing where blank; and warnings.
+
+    Each label stands for one answer, or for as many as `counts` says.
+    """
     codes, distinct = pd.factorize(labels)
     spellings = list(distinct.tolist())
     keys = _keys(spellings, name, options)
-    counts = np.bincount(codes + 1, minlength=len(spellings) + 1)[1:]
+    counts = np.bincount(codes + 1, counts, len(spellings) + 1)[1:]
     groups: dict[Any, list[Any]] = defaultdict(list)
     for k in sorted(range(len(keys)), key=lambda k: (-counts[k], str(spellings[k]))):
         groups[keys[k]].append(spellings[k])

@@ -2,8 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -38,6 +38,9 @@ class Scores(NamedTuple):
 class ShardedMethod(Method):
     """`learn` from sums over shards, then `score` each shard by itself."""
 
+    reads_content: ClassVar[bool] = False
+    """Whether `learn_with_sample` has any use for its sample."""
+
     @property
     def has_evidence(self) -> bool:
         """Whether its objective is a lower bound on the log evidence, per annotation."""
@@ -46,6 +49,10 @@ class ShardedMethod(Method):
     @abstractmethod
     def learn(self, shards: Shards, context: Context) -> Learned:
         """Find the parameters, touching the data only through `shards.sweep`."""
+
+    def learn_with_sample(self, shards: Shards, sample: Annotations, context: Context) -> Learned:
+        """`learn` from `ClusterShard`s, given a copy of some of their items with their content."""
+        return self.learn(shards, context)
 
     @abstractmethod
     def score(self, shard: Shard, parameters: Parameters) -> Scores:
@@ -62,6 +69,15 @@ class ShardedMethod(Method):
     def annotator_columns(self, parameters: Parameters) -> Mapping[str, Array]:
         """The method's own scores for the table of annotators."""
         return {}
+
+    def as_fit(self, learned: Learned, posterior: Floats) -> Fit:
+        """All of a `Fit` but the scores of annotations."""
+        return Fit(
+            posterior=posterior,
+            confusions=self.confusions(learned.parameters),
+            annotator_columns=self.annotator_columns(learned.parameters),
+            **vars(learned),
+        )
 
     def _learned(
         self, run: EMRun[Any], parameters: Parameters, shards: Shards, context: Context
@@ -91,11 +107,5 @@ class ShardedMethod(Method):
             None if parts[0] is None else np.concatenate(parts)
             for parts in zip(*shards.map(self.score, learned.parameters), strict=True)
         )
-        return Fit(
-            posterior=shards.posterior,
-            expected_accuracy=expected_accuracy,
-            reliability=reliability,
-            confusions=self.confusions(learned.parameters),
-            annotator_columns=self.annotator_columns(learned.parameters),
-            **vars(learned),
-        )
+        fit = self.as_fit(learned, shards.posterior)
+        return replace(fit, expected_accuracy=expected_accuracy, reliability=reliability)

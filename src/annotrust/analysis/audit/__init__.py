@@ -2,16 +2,14 @@
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from annotrust.analysis.audit import copying
+from annotrust.analysis.audit.fitness import set_fitness
 from annotrust.analysis.audit.flags import Case
 from annotrust.analysis.audit.intervals import Accuracy, estimate_accuracy
 from annotrust.analysis.audit.referee import Referee, appoint
 from annotrust.analysis.pairs import count_pairs
 from annotrust.core import progress
-from annotrust.core.annotations import Annotations
-from annotrust.core.arrays import Floats
 from annotrust.core.fit import Fit
 from annotrust.core.result import Result
 from annotrust.engine.shards import LocalShards, Shard, Shards, Sums
@@ -26,17 +24,24 @@ def annotator_table(result: Result) -> pd.DataFrame:
     # Its passes cost no more for many classes, so the tables of a `Record` weigh all the more.
     shards = LocalShards(data, data.n_annotators * data.n_classes**2, fit.posterior)
     if "shift" in fit.workings:
-        shards.scatter("fitness", by_annotation=_fitness(data, fit))
-    table = audit(shards, data.annotators, data.classes)
+        shards.scatter("shift", by_annotation=fit.workings["shift"])
+    return with_own_columns(audit(shards, data.annotators, data.classes), fit)
+
+
+def with_own_columns(table: pd.DataFrame, fit: Fit) -> pd.DataFrame:
     return table.assign(**{k: v for k, v in fit.annotator_columns.items() if k not in table})
 
 
 def audit(shards: Shards, annotators: pd.Index, classes: pd.Index) -> pd.DataFrame:
     """Audit the annotators, touching the data only through `shards.sweep`.
 
-    The shards must hold a method's posterior, which is left as it is.
+    The shards must hold a method's posterior, which is left as it is, and may have its shifts by
+    content in `state["shift"]`.
     """
     with progress.stage("Auditing annotators"):
+        n_annotations, n_shifted = shards.sweep(_count_annotations)
+        if n_shifted:
+            set_fitness(shards, n_annotations)
         referee, accuracy, copies = _hear(shards)
         case = Case(
             referee=referee,
@@ -50,7 +55,7 @@ def audit(shards: Shards, annotators: pd.Index, classes: pd.Index) -> pd.DataFra
     if not referee.n_checked.any():
         mean, low, high = (np.full(len(annotators), value) for value in (np.nan, 0.0, 1.0))
     columns = {
-        "n_annotations": shards.sweep(_count_annotations)[0],
+        "n_annotations": n_annotations,
         "accuracy": mean,
         "accuracy_low": low,
         "accuracy_high": high,
@@ -79,20 +84,7 @@ def _hear(shards: Shards) -> tuple[Referee, Accuracy, pd.DataFrame]:
     return *(together if len(copies) == len(suspects) else judge(copies)), copies
 
 
-def _fitness(data: Annotations, fit: Fit) -> Floats:
-    """Per annotation, how far the item's content lifts its annotator's usual log odds.
-
-    Without it, an expert who is routed to items where the others are weak takes the blame for
-    their errors. The method's shifts are cross-fitted, so no answer lifts itself.
-    """
-
-    def log_odds_of_mean(values: Floats) -> Floats:
-        mean = (data.sum_by_annotator(values) + 0.5) / (data.per_annotator + 1)
-        return np.asarray(special.logit(mean)[data.annotator])
-
-    log_odds = log_odds_of_mean(fit.posterior[data.item, data.label]) + fit.workings["shift"]
-    return log_odds - log_odds_of_mean(special.expit(log_odds))
-
-
 def _count_annotations(shard: Shard) -> Sums:
-    return (np.bincount(shard.votes.annotator, minlength=shard.n_annotators),)
+    return np.bincount(shard.votes.annotator, minlength=shard.n_annotators), int(
+        "shift" in shard.state
+    )

@@ -13,10 +13,19 @@ from annotrust.io.tables.delimited import read_delimited
 from annotrust.io.tables.files import SHEET_MARK, File, files_in, open_files, split_sheet
 from annotrust.io.tables.frames import read_frame, read_typed_file
 from annotrust.io.tables.records import looks_like_json, read_records
-from annotrust.io.tables.table import Record, Table, spell
+from annotrust.io.tables.table import Record, Table, as_text, spell
 from annotrust.io.tables.workbook import read_workbook
 
-__all__ = ["Record", "Table", "load_table", "load_tables", "paths_in", "spell"]
+__all__ = [
+    "Record",
+    "Table",
+    "as_text",
+    "is_dask",
+    "load_table",
+    "load_tables",
+    "paths_in",
+    "spell",
+]
 
 _JSON = (".json", ".jsonl", ".ndjson")
 
@@ -28,6 +37,11 @@ def load_tables(
     tables: list[Table] = []
     files: list[tuple[File, str | None]] = []
     for part in _parts(source):
+        if is_dask(part):
+            raise InputError(
+                f"The table of {what} is a Dask DataFrame, which only aggregate takes, and only "
+                "with annotations on a cluster too. Call compute() on it first."
+            )
         if _is_path(part) or (hasattr(part, "read") and not hasattr(part, "columns")):
             path, sheet = split_sheet(part) if _is_path(part) else (part, None)
             files += [(file, sheet) for file in open_files(path, options.limits)]
@@ -71,6 +85,10 @@ def paths_in(*sources: Any) -> list[str]:
     ]
     paths = [file for path in named for file in (files_in(path) if path.is_dir() else [path])]
     return [str(Path(path).absolute()) for path in paths if path.is_file()]
+
+
+def is_dask(source: Any) -> bool:
+    return hasattr(source, "__dask_graph__")
 
 
 def _is_path(source: Any) -> bool:

@@ -73,7 +73,7 @@ class Table:
         if column.dtype == object or isinstance(column.dtype, pd.ArrowDtype):
             column = self._single_values(column)
         if self.from_file:
-            column = _as_text(column)
+            column = as_text(column)
         if pd.api.types.is_numeric_dtype(column.dtype):
             return column
         empty = (column == "").to_numpy(bool, na_value=False)
@@ -142,7 +142,8 @@ def spell(value: Any) -> str:
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
 
 
-def _as_text(column: pd.Series) -> pd.Series:
+def as_text(column: pd.Series) -> pd.Series:
+    """`spell` for a whole column."""
     if isinstance(column.dtype, pd.StringDtype):
         return column
     if pd.api.types.is_integer_dtype(column.dtype):

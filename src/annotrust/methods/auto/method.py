@@ -15,6 +15,7 @@ from annotrust.features.embedding import with_embeddings
 from annotrust.methods.auto import kernels, saved, steps
 from annotrust.methods.auto.content import ContentModel, Reading, learn_content
 from annotrust.methods.auto.crowd import Crowd
+from annotrust.methods.auto.sampling import Sampled, apply_content
 from annotrust.methods.auto.tallies import MAX_OWN_CELLS
 from annotrust.methods.base import Context
 from annotrust.methods.sharded import Learned, Scores, ShardedMethod
@@ -37,7 +38,7 @@ class Auto(ShardedMethod):
         "section 7.3 of Model-Based Machine Learning"
     )
     takes_prior = True
-    tied_to_fit = ("expertise", "copy_group", "copy_likeness")
+    reads_content = True
     tied_to_fit = ("expertise", "copy_group", "copy_likeness")
 
     encoder: str | None = None
@@ -56,6 +57,17 @@ class Auto(ShardedMethod):
 
     def learn(self, shards: Shards, context: Context) -> Learned:
         return self._finish(self._learn_crowd(shards, context), None)
+
+    def learn_with_sample(self, shards: Shards, sample: Annotations, context: Context) -> Learned:
+        if not len(sample) or sample.n_classes == 1:
+            return self.learn(shards, context)
+        sample, own = self._encoded(sample), self._shards(sample)
+        model, reading = learn_content(
+            sample, own, self._learn_crowd(own, context), self.without, self.max_iter
+        )
+        crowd = self._learn_crowd(shards, context)
+        apply_content(crowd, Sampled.of(sample, reading), model, self._encoded, self.max_iter)
+        return self._finish(crowd, model)
 
     def fit(self, data: Annotations, context: Context) -> Fit:
         data, shards = self._encoded(data), self._shards(data)

@@ -1,0 +1,1 @@
+"""`aggregate` on a Dask cluster. Importing anything below needs the `distributed` extra."""

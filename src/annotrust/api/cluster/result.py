@@ -1,0 +1,195 @@
+"""`ClusterResult`: a result whose large tables stay on the workers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import dask
+import dask.dataframe as dd
+import pandas as pd
+from dask.delayed import delayed
+from distributed import wait
+
+from annotrust.analysis import summary
+from annotrust.analysis.audit import audit, with_own_columns
+from annotrust.analysis.coefficients import Tally
+from annotrust.api.stored import MODEL_FILE
+from annotrust.api.writing import (
+    SUMMARY_FILE,
+    check_cluster_output,
+    items_with_probabilities,
+    typed_items,
+)
+from annotrust.core.arrays import normalize
+from annotrust.core.errors import OutputError, UnsupportedDataError
+from annotrust.core.fit import Fit
+from annotrust.core.result import MAX_CONFUSION_CELLS, Predictor, Result
+from annotrust.engine.cluster import ClusterShards
+from annotrust.engine.shards import ClusterShard, Sums
+from annotrust.io.atomic import Writer, write_files
+from annotrust.io.writers import write_json, write_table
+from annotrust.methods.confusion import count
+
+TableOf = Callable[[Result], Any]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ClusterResult:
+    """The tables of a `Result`. Those with a row per item or annotation are Dask DataFrames.
+
+    They can be computed for as long as the cluster runs.
+    """
+
+    _shards: ClusterShards
+    _outline: Result
+    """The result as it would be without any items."""
+    _cleanup: ExitStack = field(default_factory=ExitStack)
+
+    def __repr__(self) -> str:
+        sizes = f"{self._shards.shape.n_annotations:,} annotations"
+        return f"<ClusterResult of {self.model.method.name} on {sizes}>"
+
+    @property
+    def model(self) -> Predictor:
+        return self._outline.model
+
+    @property
+    def items(self) -> dd.DataFrame:
+        """Per item: `label`, `confidence`, `n_annotations`, `majority_label` and `tie`."""
+        return self._frame(typed_items)
+
+    @property
+    def probabilities(self) -> dd.DataFrame:
+        """Per item, the probability of each class."""
+        return self._frame(_probabilities)
+
+    @property
+    def annotations(self) -> dd.DataFrame:
+        """Per annotation: `expected_accuracy`, `p_correct` and `reliability`."""
+        return self._frame(_annotations)
+
+    @cached_property
+    def annotators(self) -> pd.DataFrame:
+        """Per annotator: `n_annotations`, `accuracy` with a 90% interval, `flag` and `reason`."""
+        data = self._outline.data
+        table = audit(self._shards, data.annotators, data.classes)
+        return with_own_columns(table, self._outline.fit)
+
+    @cached_property
+    def confusions(self) -> pd.DataFrame:
+        """Per annotator and true class, the probability of giving each class."""
+        fit, (_, n_annotators, n_classes, _) = self._outline.fit, self._shards.shape
+        if n_annotators * n_classes**2 > MAX_CONFUSION_CELLS:
+            raise UnsupportedDataError(
+                f"The confusion matrices of {n_annotators:,} annotators over {n_classes:,} "
+                "classes are too large for one table. Count those that you need from annotations."
+            )
+        if fit.confusions is None:
+            counts = self._shards.held.map(count).total()[0]
+            fit = replace(fit, confusions=normalize(counts.transpose(0, 2, 1)))
+        return replace(self._outline, fit=fit).confusions
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """Counts, agreement, expected errors, warnings and settings, ready for JSON."""
+        sums = self._shards.held.map(_sums, self._blank).total()
+        split = len(summary.Totals._fields)
+        return summary.describe(self._outline, summary.Totals(*sums[:split]), Tally(*sums[split:]))
+
+    def write(self, folder: str | PathLike[str], **options: Any) -> list[Path]:
+        """Write the tables as Parquet, the summary and the model: all of them or none.
+
+        The workers write the large tables, a file per shard, so they must see `folder` too.
+        """
+        inputs = self._outline.data.paths
+        check_cluster_output(Path(folder), inputs=inputs, **options)
+        writers: dict[str, Writer] = {
+            "items.parquet/": partial(self._write_parts, _items_with_probabilities),
+            "annotators.parquet": partial(write_table, table=self.annotators),
+            "annotations.parquet/": partial(self._write_parts, _annotations),
+            SUMMARY_FILE: partial(write_json, value=self.summary),
+            MODEL_FILE: self.model.save,
+        }
+        return write_files(folder, writers, inputs=inputs)
+
+    def close(self) -> None:
+        """Stop the cluster, or leave it, if `aggregate` started or joined one for this result."""
+        self._cleanup.close()
+
+    def __enter__(self) -> ClusterResult:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def data(self) -> Any:
+        """Whatever needs a whole `Result` starts by asking for this or for `fit`."""
+        raise UnsupportedDataError(
+            "This needs all the annotations on one machine, but they are on a cluster. Pass "
+            "those of the items that interest you to result.model.predict, and use its result."
+        )
+
+    fit = explain = data
+
+    @cached_property
+    def _blank(self) -> Result:
+        """What a shard needs in order to make its tables, without the bulk of the parameters."""
+        return replace(self._outline, model=None, fit=Fit(posterior=self._outline.fit.posterior))  # type: ignore[arg-type]
+
+    def _frame(self, table_of: TableOf) -> dd.DataFrame:
+        blank = delayed(self._blank, traverse=False)
+        parts = [delayed(_table)(shard, blank, table_of) for shard in self._shards.held.futures]
+        with dask.config.set({"dataframe.convert-string": False}):
+            return dd.from_delayed(parts, meta=table_of(self._outline), verify_meta=False)
+
+    def _write_parts(self, table_of: TableOf, folder: Path) -> None:
+        folder.mkdir()
+        held = self._shards.held
+        paths = [folder.absolute() / f"part-{k:05}.parquet" for k in range(len(held.futures))]
+        written = held.zip(paths).map(_write_part, self._blank, table_of)
+        wait(written.futures)  # After a failure, nobody may still be writing during the clean-up.
+        written.gather()
+
+
+def _result(shard: ClusterShard, blank: Result) -> Result:
+    """A shard as a result of its own, so that its tables are made as on one machine."""
+    fit = Fit(
+        posterior=shard.posterior,
+        expected_accuracy=shard.state["expected_accuracy"],
+        reliability=shard.state.get("reliability"),
+    )
+    return replace(blank, data=shard.data, fit=fit)
+
+
+def _table(shard: ClusterShard, blank: Result, table_of: TableOf) -> Any:
+    return table_of(_result(shard, blank))
+
+
+def _items_with_probabilities(result: Result) -> Iterator[pd.DataFrame]:
+    return items_with_probabilities(result, "parquet")
+
+
+def _probabilities(result: Result) -> pd.DataFrame:
+    return result.probabilities.copy()  # The shard's own array is not the caller's to change.
+
+
+def _annotations(result: Result) -> pd.DataFrame:
+    return result.annotations
+
+
+def _sums(shard: ClusterShard, blank: Result) -> Sums:
+    return *summary.add_up(_result(shard, blank)), *summary.tally(shard)
+
+
+def _write_part(job: tuple[ClusterShard, Path], blank: Result, table_of: TableOf) -> None:
+    shard, path = job
+    if not path.parent.is_dir():
+        raise OutputError("a worker cannot see that folder, which all must share")
+    write_table(path, _table(shard, blank, table_of))

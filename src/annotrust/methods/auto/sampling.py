@@ -1,0 +1,59 @@
+"""Content on a cluster: learned from a sample of the items, and then applied shard by shard.
+
+The sample's own items keep their cross-fitted reading, so no item is scored by a fit that saw it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from annotrust.core import progress
+from annotrust.core.annotations import Annotations
+from annotrust.core.arrays import Ints
+from annotrust.engine.shards import ClusterShard, Sums
+from annotrust.methods.auto.content import ROUNDS, UNCHECKED_STEPS, ContentModel, Reading
+from annotrust.methods.auto.crowd import Crowd
+
+Encode = Callable[[Annotations], Annotations]
+
+
+class Sampled(NamedTuple):
+    """The items that the content models saw, and their cross-fitted reading."""
+
+    items: pd.Index
+    offsets: Ints
+    reading: Reading
+
+    @classmethod
+    def of(cls, sample: Annotations, reading: Reading) -> Sampled:
+        return cls(sample.items, sample.offsets, reading)
+
+
+def apply_content(
+    crowd: Crowd, sampled: Sampled, model: ContentModel, encode: Encode, max_iter: int
+) -> None:
+    """Give every shard its reading, and let the crowd's records settle under it."""
+    if crowd.is_unchecked:
+        crowd.check_against_content()
+        max_iter = min(max_iter, ROUNDS * UNCHECKED_STEPS)
+    with progress.stage("Reading content"):
+        crowd.shards.sweep(_read, sampled, model, encode)
+    crowd.settle(max_iter)
+
+
+def _read(shard: ClusterShard, sampled: Sampled, model: ContentModel, encode: Encode) -> Sums:
+    data, crossed = shard.data, sampled.reading
+    fresh, place = model.read(encode(data)), sampled.items.get_indexer(data.items)
+    if fresh.log_prior is not None and crossed.log_prior is not None:
+        seen = place[:, None] >= 0
+        shard.state["log_prior"] = np.where(seen, crossed.log_prior[place], fresh.log_prior)
+    if fresh.shift is not None and crossed.shift is not None:
+        rows = np.flatnonzero(place[data.item] >= 0)
+        item = data.item[rows]
+        fresh.shift[rows] = crossed.shift[sampled.offsets[place[item]] + rows - data.offsets[item]]
+        shard.state["shift"] = fresh.shift
+    return ()

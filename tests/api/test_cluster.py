@@ -1,0 +1,237 @@
+"""`aggregate` on a real cluster of worker processes, against the same call on one machine."""
+
+import json
+import os
+import signal
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from pandas.testing import assert_frame_equal
+from typer.testing import CliRunner
+
+import annotrust
+from annotrust import InputError, OutputError, SettingError, UnsupportedDataError, simulate
+from annotrust.cli.app import app
+from tests.support import long_table
+
+dd = pytest.importorskip("dask.dataframe")
+cluster = pytest.importorskip("annotrust.engine.cluster")
+
+
+@pytest.fixture(scope="module")
+def client():
+    with pytest.MonkeyPatch.context() as patched:
+        patched.setenv("ANNOTRUST_THREADS", "2")
+        client, _ = cluster.connect("local")
+    with client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def crowd():
+    return simulate.crowd("plain", 12, n_items=600, n_classes=3, labels_per_item=4)
+
+
+def scattered(frame):
+    """A Dask frame in which no item's rows are together."""
+    return dd.from_pandas(frame.sample(frac=1, random_state=0, ignore_index=True), npartitions=3)
+
+
+def assert_same_table(found, expected):
+    assert_frame_equal(
+        found.astype(object).where(found.notna(), None).infer_objects(),
+        expected.astype(object).where(expected.notna(), None).infer_objects(),
+        check_index_type=False,
+        check_column_type=False,
+        atol=1e-6,
+        rtol=0,
+    )
+
+
+def assert_same(spread, local):
+    for name in ("items", "probabilities"):
+        found, expected = getattr(spread, name).compute(), getattr(local, name)
+        assert len(found) == len(expected)
+        assert_same_table(found.loc[expected.index], expected)
+    keys = ["item", "annotator", "label"]
+    tables = spread.annotations.compute(), local.annotations
+    assert_same_table(*(table.sort_values(keys, ignore_index=True) for table in tables))
+    assert_allclose(spread.model.track_record, local.model.track_record, atol=1e-6)
+
+
+@pytest.mark.parametrize("method", ["majority", "one-coin", "dawid-skene", "ibcc", "mace", "auto"])
+def test_every_table_equals_that_of_one_machine(client, crowd, method):
+    spread = annotrust.aggregate(scattered(crowd.annotations), method=method)
+    local = annotrust.aggregate(crowd.annotations, method=method)
+
+    assert_same(spread, local)
+    assert_same_table(spread.confusions, local.confusions)
+
+
+def test_gold_a_prior_the_audit_and_the_summary(client, crowd):
+    first, second = crowd.annotations[:1200], crowd.annotations[1200:]
+    options = {"gold": crowd.gold[280:330], "prior": annotrust.aggregate(first).model}
+
+    spread = annotrust.aggregate(scattered(second), scheduler=client, **options)
+    local = annotrust.aggregate(second, **options)
+
+    assert_same(spread, local)
+    assert_same_table(spread.annotators, local.annotators)
+    assert spread.summary["n_gold"] == 30
+    assert spread.summary.keys() == local.summary.keys()
+    for key, value in local.summary.items():
+        assert spread.summary[key] == (value if key == "settings" else pytest.approx(value)), key
+
+
+@pytest.mark.parametrize("repeats", ["distinct", "first", "last"])
+def test_untidy_rows_are_treated_and_reported_as_on_one_machine(client, repeats):
+    rows = [(7, "a0", "X "), (7, "a0", "y"), (7, "a1", "y"), (7, "a1", "y"), (8, "a0", None)]
+    tidy = long_table("xxy", "yyy", "x.x").assign(item=lambda t: t["item"].str[1:].astype(int))
+    untidy = pd.DataFrame(rows, columns=tidy.columns)
+    frame = pd.concat([untidy[::2], tidy, untidy[1::2]], ignore_index=True)
+    options = {"method": "majority", "repeats": repeats, "gold": {"1": "z"}}
+
+    spread = annotrust.aggregate(dd.from_pandas(frame, npartitions=3), **options)
+    local = annotrust.aggregate(frame, **options)
+
+    assert_same(spread, local)
+    assert spread.summary["classes"] == ["x", "y", "z"]
+    assert spread.summary["n_skipped"] == 1
+    warnings = [warning.replace(", such as '8'", ": '8'") for warning in spread.summary["warnings"]]
+    assert warnings == local.summary["warnings"]
+
+
+def test_a_fit_survives_a_killed_worker(client, crowd):
+    held_by_victim = []
+
+    def kill_in_third_round(stage, done, total):
+        if stage == "Fitting" and done == 3:
+            address, keys = max(client.has_what().items(), key=lambda held: len(held[1]))
+            held_by_victim.extend(keys)
+            os.kill(client.run(os.getpid, workers=[address])[address], signal.SIGKILL)
+
+    options = {"method": "dawid-skene", "max_iter": 6, "tol": 0}
+    spread = annotrust.aggregate(
+        scattered(crowd.annotations), progress=kill_in_third_round, **options
+    )
+
+    assert held_by_victim
+    assert_same(spread, annotrust.aggregate(crowd.annotations, **options))
+    client.wait_for_workers(2)
+
+
+@pytest.mark.parametrize("n_sampled", [10_000])
+def test_content_helps_as_much_as_on_one_machine(client, monkeypatch, n_sampled):
+    monkeypatch.setattr("annotrust.api.cluster.aggregation.SAMPLE_ITEMS", n_sampled)
+    texts = simulate.crowd("text", 10, n_items=1500, labels_per_item=2)
+    truth = texts.gold.set_index("item")["label"]
+
+    def accuracy(items):
+        return (items["label"][truth.index] == truth).mean()
+
+    spread = annotrust.aggregate(scattered(texts.annotations), items=scattered(texts.items))
+    local = accuracy(annotrust.aggregate(texts.annotations, items=texts.items).items)
+
+    assert local > accuracy(annotrust.aggregate(texts.annotations).items) + 0.05
+    assert accuracy(spread.items.compute()) == pytest.approx(local, abs=0.005)
+
+
+def test_no_item_is_scored_by_a_fit_that_saw_it(client, monkeypatch):
+    """Among many columns of noise, such a fit gives back the item's own label, right or wrong."""
+    monkeypatch.setattr("annotrust.api.cluster.aggregation.SAMPLE_ITEMS", 200)
+    rng = np.random.default_rng(0)
+    truth, wrong = rng.integers(2, size=400), rng.random(400) < 0.3
+    frame = pd.DataFrame({"item": range(400), "annotator": 0, "label": truth ^ wrong})
+    words = [
+        " ".join([["no", "yes"][y], *(f"w{w}" for w in rng.integers(600, size=12))]) for y in truth
+    ]
+    items = pd.DataFrame({"item": range(400), "text": words})
+
+    spread = annotrust.aggregate(scattered(frame), items=items)
+
+    def recalled(prior):
+        """How often the prior sides with a wrong label."""
+        return (prior[wrong].argmax(axis=1) == frame["label"][wrong]).mean()
+
+    shards = spread._shards.held.gather()
+    used = pd.concat(pd.DataFrame(s.state["log_prior"], index=s.data.items) for s in shards)
+    having_seen = spread.model.predict(items=items).probabilities.to_numpy()
+    assert recalled(having_seen) > 0.5 > recalled(used.sort_index().to_numpy())
+
+
+def test_the_command_turns_parquet_into_parquet(client, crowd, tmp_path):
+    scattered(crowd.annotations).to_parquet(tmp_path / "in", write_index=False)
+    (tmp_path / "in" / "_SUCCESS").touch()
+    out, address = tmp_path / "out", client.scheduler.address
+    call = ["aggregate", str(tmp_path / "in"), "--scheduler", address, "--out", str(out)]
+
+    ran = CliRunner().invoke(app, [*call, "--method", "ibcc"], catch_exceptions=False)
+
+    local = annotrust.aggregate(crowd.annotations.astype(str), method="ibcc")
+    local.write(tmp_path / "local", tables="parquet")
+    assert "2,400 annotations of 600 items by 12 annotators" in ran.output
+    assert len(list((out / "items.parquet").iterdir())) > 1
+    for name, keys in {"items": 1, "annotators": 1, "annotations": 2}.items():
+        tables = [pd.read_parquet(at / f"{name}.parquet") for at in (out, tmp_path / "local")]
+        assert_same_table(*(t.sort_values(list(t)[:keys], ignore_index=True) for t in tables))
+    assert json.loads((out / "summary.json").read_text())["n_items"] == 600
+    predicted = annotrust.load(out).predict(crowd.annotations)
+    assert_allclose(predicted.probabilities, local.probabilities, atol=1e-6)
+
+
+def test_writing_replaces_everything_or_nothing(client, crowd, tmp_path, monkeypatch):
+    def files():
+        return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+    def full_disk(*_):
+        raise OSError(28, "No space left on device")
+
+    result = annotrust.aggregate(scattered(crowd.annotations), method="majority")
+    result.write(tmp_path)
+    (tmp_path / "items.parquet" / "part-00009.parquet").write_bytes(b"of a larger run")
+    before = files()
+
+    with monkeypatch.context() as patched, pytest.raises(OutputError, match="No space"):
+        patched.setattr(annotrust.Model, "save", full_disk)
+        result.write(tmp_path)
+    assert files() == before
+    result.write(tmp_path)
+    assert len(pd.read_parquet(tmp_path / "items.parquet")) == 600
+
+    again = annotrust.aggregate(tmp_path / "annotations.parquet", scheduler=client, max_iter=1)
+    with pytest.raises(SettingError, match="is an input"):
+        again.write(tmp_path)
+    with pytest.raises(SettingError, match="Parquet alone"):
+        result.write(tmp_path, tables="csv")
+    with pytest.raises(UnsupportedDataError, match="on one machine"):
+        annotrust.settled(result)
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"method": "glad"}, UnsupportedDataError, "cannot run on a cluster. These can: auto"),
+        ({"method": "ibcc", "inference": "gibbs"}, UnsupportedDataError, "one machine only"),
+        ({"embeddings": np.eye(2)}, SettingError, "'embeddings' cannot be used on a cluster"),
+        ({"label": "verdict"}, InputError, "there is no column 'verdict'"),
+        ({"items": pd.DataFrame({"item": ["q"], "text": "?"})}, InputError, "none of its items"),
+    ],
+)
+def test_what_a_cluster_cannot_do_is_refused(client, options, error, message):
+    with pytest.raises(error, match=message):
+        annotrust.aggregate(scattered(long_table("xy", "yy")), **options)
+
+
+def test_bad_files_are_named_with_the_row(client, tmp_path):
+    frame = long_table("xy", "yy", "xx")
+    frame.to_csv(tmp_path / "a.csv")
+    frame.assign(item=frame["item"].mask(frame.index == 4)).to_parquet(tmp_path / "a.parquet")
+
+    with pytest.raises(InputError, match=r"a\.parquet, row 5: the item is missing"):
+        annotrust.aggregate(tmp_path / "a.parquet", scheduler=client)
+    with pytest.raises(UnsupportedDataError, match="Parquet files alone"):
+        annotrust.aggregate(tmp_path / "a.csv", scheduler=client)
+    with pytest.raises(InputError, match="no file there"):
+        annotrust.aggregate([tmp_path / "a.parquet", tmp_path / "b.parquet"], scheduler=client)
