@@ -176,4 +176,4 @@ class Result:
         k, item = self.data.n_classes, self.data.item[rows]
         cell = owner.astype(np.int64) * k + self.data.label[rows]
         counts = [np.bincount(cell, q[item], n_owners * k) for q in self.fit.posterior.T]
-        return normalize(np.reshape(counts, (k, n_owners, k)).transpose(1, 0, 2))
+        return normalize(np.array(counts, dtype=float).reshape(k, n_owners, k).transpose(1, 0, 2))

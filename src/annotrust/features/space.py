@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -19,7 +20,7 @@ from annotrust.features.text import read_texts
 N_DIMENSIONS = 32
 _PREFIX = "features."
 
-View = Floats | sparse.csr_array
+View: TypeAlias = "Floats | sparse.csr_array"
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,7 +134,7 @@ def _unpack(content: Content) -> tuple[int, Terms | None, dict[str, Floats]]:
     """The number of items, the terms of their texts, and their tables of numbers by name."""
     parts = content.parts()
     texts = [parts[kind] for kind in ("text", "text_pair") if kind in parts]
-    found, overlap = read_texts(*[*texts, None][:2]) if texts else (None, None)
+    found, overlap = read_texts(*texts) if texts else (None, None)
     tables = {"overlap": overlap, "numbers": content.numbers, "embeddings": content.embeddings}
     n_items = len(next(iter(parts.values())))
     return n_items, found, {name: table for name, table in tables.items() if table is not None}

@@ -21,7 +21,7 @@ class Reading(NamedTuple):
     """For pairs: (n_texts, n_measures) of how much the two texts share."""
 
 
-def read_texts(first: Array, second: Array | None) -> Reading:
+def read_texts(first: Array, second: Array | None = None) -> Reading:
     """Words, word pairs and runs of letters; for two texts, also what they do and do not share."""
     one = tokenize(first).first(MAX_TOKENS)
     if second is None:

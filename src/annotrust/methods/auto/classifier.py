@@ -72,7 +72,7 @@ class Blend(NamedTuple):
             after, posterior = _log_sum_and_shares(logits + evidence)
             gap = prior - posterior
             slope = np.concatenate([np.tensordot(scores, gap), gap.sum(axis=0)])
-            return before - after + 0.25 * point @ point, slope + 0.5 * point
+            return before - after + 0.25 * float(point @ point), slope + 0.5 * point
 
         bounds = [(0, None)] * n_sources + [(None, None)] * evidence.shape[1]
         start = np.zeros(len(bounds))

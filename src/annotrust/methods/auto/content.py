@@ -16,16 +16,16 @@ from annotrust.core.errors import InputError
 from annotrust.core.fit import Parameters
 from annotrust.engine.shards import LocalShards, Shard
 from annotrust.features import Features, FeatureSpace
+from annotrust.features.space import View
 from annotrust.methods.auto import kernels, steps
 from annotrust.methods.auto.classifier import Blend, Classifier
 from annotrust.methods.auto.crowd import Crowd
 from annotrust.methods.auto.expertise import MAX_SHIFT, Expertise
 from annotrust.methods.auto.panel import Panel
+from annotrust.methods.auto.subjects import Subjects
 
 ROUNDS = 3
 EXPERTISE_STEPS = 3
-UNCHECKED_STEPS = 2
-"""With one label per item, noise and a weak classifier look alike, so EM is not let far."""
 OWN_MODEL = "probabilities"
 
 
@@ -51,13 +51,15 @@ class ContentModel(NamedTuple):
     """Per view, (feature, class)."""
     sources: tuple[str, ...]
     blend: Blend
+    subjects: Subjects
     expertise: Floats
-    """(annotator, dense feature)."""
+    """(annotator, subject)."""
 
     def as_parameters(self) -> Parameters:
         shared: dict[str, Array] = {
             **self.space.arrays(),
             **{f"classifier.{view}": weights for view, weights in self.weights.items()},
+            **{f"subjects.{name}": array for name, array in self.subjects._asdict().items()},
             "blend.sources": np.array(self.sources, dtype=str),
             "blend.scales": self.blend.scales,
             "blend.bias": self.blend.bias,
@@ -74,12 +76,14 @@ class ContentModel(NamedTuple):
             weights={s: parameters[f"classifier.{s}"] for s in sources if s != OWN_MODEL},
             sources=sources,
             blend=Blend(parameters["blend.scales"], parameters["blend.bias"]),
+            subjects=Subjects(*(parameters[f"subjects.{name}"] for name in Subjects._fields)),
             expertise=parameters["expertise"],
         )
 
     def read(self, data: Annotations) -> Reading:
         features = self.space.transform(data.content)
-        shift = np.einsum("nd,nd->n", features.dense[data.item], self.expertise[data.annotator])
+        subjects = self.subjects.transform(features.dense)
+        shift = np.einsum("nd,nd->n", subjects[data.item], self.expertise[data.annotator])
         return Reading(self._log_prior(data.content, features), shift.clip(-MAX_SHIFT, MAX_SHIFT))
 
     def expected_accuracy(self, content: Content, panel: Panel) -> Floats:
@@ -87,7 +91,9 @@ class ContentModel(NamedTuple):
         features = self.space.transform(content)
         log_prior = self._log_prior(content, features)
         prior = np.exp(panel.pool.log_prior[None] if log_prior is None else log_prior)
-        shift = (features.dense @ self.expertise.T).clip(-MAX_SHIFT, MAX_SHIFT)
+        shift = (self.subjects.transform(features.dense) @ self.expertise.T).clip(
+            -MAX_SHIFT, MAX_SHIFT
+        )
         expected = np.zeros_like(shift)
         for share, accuracy in zip(prior.T, panel.accuracies().T, strict=True):
             expected += share[:, None] * scipy.special.expit(scipy.special.logit(accuracy) + shift)
@@ -101,7 +107,8 @@ class ContentModel(NamedTuple):
                 "The model learned from your own model's probabilities, which these items lack. "
                 "Pass them as probabilities (--probabilities)."
             )
-        scores = {view: features.views[view] @ weights for view, weights in self.weights.items()}
+        views = _views(features)
+        scores = {name: views[name] @ weights for name, weights in self.weights.items()}
         scores |= _own_scores(content)
         return self.blend.log_prior({source: scores[source] for source in self.sources})
 
@@ -114,12 +121,14 @@ def learn_content(
     expertise_steps = 0 if "expertise" in without else EXPERTISE_STEPS
     if crowd.is_unchecked:
         crowd.check_against_content()
-        max_iter, expertise_steps = min(max_iter, UNCHECKED_STEPS), 0
+        expertise_steps = 0
     with progress.stage("Learning from content", ROUNDS + 1) as advance:
         space, features = FeatureSpace.fit(data.content)
-        views = {} if "classifier" in without else features.views
+        views = {} if "classifier" in without else _views(features)
         classifier = Classifier(views, _own_scores(data.content), known, data.n_classes)
-        expertise, reading = Expertise(data, features.dense), Reading()
+        subjects = Subjects.fit(features.dense)
+        expertise = Expertise(data, subjects.transform(features.dense), crowd.is_rule)
+        reading = Reading()
         advance()
         for _ in range(ROUNDS):
             if classifier.sources:
@@ -134,9 +143,14 @@ def learn_content(
                 crowd.refresh()
             advance()
     model = ContentModel(
-        space, classifier.weights, classifier.sources, classifier.blend, expertise.weights
+        space, classifier.weights, classifier.sources, classifier.blend, subjects, expertise.weights
     )
     return model, reading
+
+
+def _views(features: Features) -> Mapping[str, View]:
+    """Terms are so many that they fit noise too, so their main directions get a model as well."""
+    return {**features.views, **({"dense": features.dense} if "terms" in features.views else {})}
 
 
 def _own_scores(content: Content) -> dict[str, Floats]:

@@ -69,7 +69,8 @@ def find_copies(shards: Shards, given: Floats) -> Copies:
     rest = normalize(given[busy] * (np.arange(given.shape[1]) != commonest))
     by_one, by_other = by_one / shared, by_other / shared
     chance = by_one * by_other + (1 - by_one) * (1 - by_other) * (rest @ rest.T)[one, other]
-    likeness = _likeness(one, other, shared, agreed / shared, chance, len(busy))
+    ceiling = _most_skill_on_gold(shards, given)[busy]
+    likeness = _likeness(one, other, shared, agreed / shared, chance, ceiling)
     # One moderate link can be two careful people on an easy batch; a close one or several cannot.
     total = np.bincount(one, likeness, len(busy)) + np.bincount(other, likeness, len(busy))
     kept = (likeness > 0) & (np.minimum(total[one], total[other]) >= MIN_TOTAL_LIKENESS)
@@ -88,7 +89,7 @@ def find_copies(shards: Shards, given: Floats) -> Copies:
 
 
 def _likeness(
-    one: Ints, other: Ints, shared: Ints, agreement: Floats, chance: Floats, size: int
+    one: Ints, other: Ints, shared: Ints, agreement: Floats, chance: Floats, ceiling: Floats
 ) -> Floats:
     """Per pair, how much of the expected disagreement is missing; 0 unless that is beyond doubt."""
     kappa = np.clip((agreement - chance) / (1 - chance + 1e-9), 0, 1)
@@ -98,12 +99,15 @@ def _likeness(
         return likeness
     for _ in range(4):
         # Close agreement is the very thing in question, so skills are fitted to the other pairs.
-        weight = shared * np.where(suspect, (1 - kappa) ** 2 * (1 - likeness) ** 4 + 1e-4, 0.36)
-        skill, error = _fit_skills(one, other, agreement - chance, weight, shared, size)
+        weight: Floats = shared * np.where(
+            suspect, (1 - kappa) ** 2 * (1 - likeness) ** 4 + 1e-4, 0.36
+        )
+        skill, error = _fit_skills(one, other, agreement - chance, weight, shared, len(ceiling))
+        skill = skill.clip(-ceiling, ceiling)
         expected = np.clip(chance + skill[one] * skill[other], 0.01, 0.99)
         likeness = np.where(suspect, np.clip((agreement - expected) / (1 - expected), 0, 1), 0)
     # Beside poor colleagues skill is hard to measure, so people get the benefit of the doubt.
-    generous = np.abs(skill) + 2 * error
+    generous = np.minimum(np.abs(skill) + 2 * error, ceiling)
     expected = np.clip(chance + generous[one] * generous[other], 0.01, 0.99)
     noise = np.sqrt(expected * (1 - expected) / shared)
     certain = agreement - expected > MIN_STANDARD_ERRORS * noise
@@ -122,6 +126,20 @@ def _fit_skills(
     for _ in range(60):
         skill = (skill + targets @ skill / (weights @ skill**2 + 1e-9)) / 2
     return skill, np.sqrt(noises @ skill**2) / (weights @ skill**2 + 1e-9)
+
+
+def _most_skill_on_gold(shards: Shards, given: Floats) -> Floats:
+    """Per annotator, the highest skill that their answers to gold items allow."""
+    right, total = shards.sweep(_count_gold)
+    chance = min((normalize(given.sum(axis=0)) ** 2).sum(), 0.99)
+    lead = np.abs((right + chance) / (total + 1) - chance) + 1 / np.sqrt(total + 1)
+    return np.asarray(lead / np.sqrt(1 - chance))
+
+
+def _count_gold(shard: Shard) -> Sums:
+    votes, gold = shard.votes, shard.votes.gold[shard.item]
+    counted = (votes.annotator[rows] for rows in (gold == votes.label, gold >= 0))
+    return tuple(np.bincount(annotator, minlength=shard.n_annotators) for annotator in counted)
 
 
 def _count_pairs(shard: Shard, place: Ints, size: int, commonest: int) -> Sums:

@@ -16,6 +16,8 @@ from annotrust.methods.auto.tallies import MAX_OWN_CELLS, Pool, Tallies
 PSEUDO_COUNTS_PER_CLASS = (3.0, 15.0, 100.0)
 """How much the pool may lend to each row of a confusion matrix. Fitting starts with the first."""
 LONE_VOTE_DOUBT = 0.08
+LONE_VOTE_ROUNDS = 2
+"""With one label per item, noise and a weak classifier look alike, so EM is not let far."""
 MIN_GOLD = 10
 WEIGHTS_WITHOUT_GOLD = (0.3, 0.1, 0.02)
 MIN_GAIN = 2.0
@@ -24,6 +26,9 @@ MIN_GAIN = 2.0
 
 class Crowd:
     """The annotators' records, kept in step with the posterior that lives in the shards."""
+
+    panel: Panel
+    min_voices: float
 
     def __init__(
         self, shards: Shards, earlier: Tallies | None, without: Collection[str], tol: float
@@ -49,8 +54,10 @@ class Crowd:
 
     def settle(self, max_iter: int) -> None:
         """Run EM until the likelihood of each item, judged by the others, stops changing."""
+        if cut_short := self.min_voices < 1:
+            max_iter = min(max_iter, LONE_VOTE_ROUNDS)
         run = run_em(lambda _: (None, self.refresh()), None, max_iter=max_iter, tol=self.tol)
-        self.history, self.converged = self.history + run.history, run.converged
+        self.history, self.converged = self.history + run.history, run.converged or cut_short
 
     def refresh(self) -> float:
         """One round of EM. Returns the log likelihood per annotation."""

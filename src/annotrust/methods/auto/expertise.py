@@ -1,13 +1,13 @@
 """Reliability per item: how an item's subject shifts each annotator's log odds of being right.
 
-Each annotator has a Bayesian logistic regression on the item's dense features. They share one
-prior variance per feature, so the crowd finds together which subjects matter, if any do.
+Each annotator has a Bayesian logistic regression on the item's subjects. They share one
+prior variance per subject, so the crowd finds together which of them matter, if any do.
 """
 
 import numpy as np
 
 from annotrust.core.annotations import Annotations
-from annotrust.core.arrays import Floats, Ints
+from annotrust.core.arrays import Bools, Floats, Ints
 from annotrust.engine.jit import kernel
 
 MIN_LABELS = 20
@@ -18,14 +18,16 @@ MAX_SHIFT = 4.0
 class Expertise:
     """The regressions of the busier annotators, improved by one Newton step at a time."""
 
-    def __init__(self, data: Annotations, features: Floats) -> None:
-        busy = np.argsort(-data.per_annotator, kind="stable")[:MAX_ANNOTATORS]
-        self.busy = busy[data.per_annotator[busy] >= MIN_LABELS]
+    def __init__(self, data: Annotations, features: Floats, is_rule: Bools) -> None:
+        # A rule picks its own subject, where nothing but its own words could speak for it.
+        labels = data.per_annotator * ~is_rule
+        busy = np.argsort(-labels, kind="stable")[:MAX_ANNOTATORS]
+        self.busy = busy[labels[busy] >= MIN_LABELS]
         place = np.full(data.n_annotators, -1)
         place[self.busy] = np.arange(len(self.busy))
         self.data, self.owner = data, place[data.annotator]
         self.features = np.ascontiguousarray(features, dtype=float)
-        self.variance = np.ones(features.shape[1])
+        self.variance: Floats = np.ones(features.shape[1])
         self.weights = np.zeros((data.n_annotators, features.shape[1]))
         self.shift = np.zeros(len(data))
         """Per annotation, from a fit that leaves it out."""

@@ -13,7 +13,9 @@ from annotrust.methods.auto.tallies import Tallies
 NARROW_RULE_ODDS = 0.1
 """The odds that a rule which hardly ever fires is wrong when it does."""
 PRESUMED_WEIGHT = 10.0
-MIN_LABELS = 5
+MIN_LABELS = 20
+MIN_SURPRISE = 7.0
+"""Minus the log chance that someone ordinary would give one class that many times in a row."""
 MAX_COVERAGE = 0.9
 
 
@@ -25,11 +27,9 @@ def one_sided(given: Floats, n_items: int) -> Bools:
 
 def rule_by_numbers(given: Floats, n_items: int) -> Bools:
     """The one-sided annotators, if they gave most labels: a crowd of people is not like that."""
-    total, candidates = given.sum(axis=1), one_sided(given, n_items)
-    plain = candidates & (total >= MIN_LABELS)
-    return (
-        candidates & (total[plain].sum() > total.sum() / 2) & (given[plain].any(axis=0).sum() > 1)
-    )
+    candidates = one_sided(given, n_items)
+    striking = given[candidates & _is_striking(given)]
+    return candidates & (striking.sum() > given.sum() / 2) & (striking.any(axis=0).sum() > 1)
 
 
 def rule_by_record(given: Floats, n_items: int, tallies: Tallies) -> Bools:
@@ -37,7 +37,7 @@ def rule_by_record(given: Floats, n_items: int, tallies: Tallies) -> Bools:
     right, total = tallies.record()
     share = ((tallies.classes + 1) / (tallies.classes + 1).sum())[given.argmax(axis=1)]
     lead = right - total * share
-    beyond_luck = lead > 5 * np.sqrt(total * share * (1 - share))
+    beyond_luck = (total >= MIN_LABELS) & (lead > 5 * np.sqrt(total * share * (1 - share)))
     return np.asarray(one_sided(given, n_items) & beyond_luck & (lead > total * (1 - share) / 2))
 
 
@@ -50,3 +50,8 @@ def presumed_precision(given: Floats, n_items: int) -> Floats:
 def precision(presumed: Floats, right: Floats, total: Floats) -> Floats:
     """How often each rule is right when it speaks. 0 in `presumed` marks anyone else, and stays."""
     return (presumed > 0) * (right + PRESUMED_WEIGHT * presumed) / (total + PRESUMED_WEIGHT)
+
+
+def _is_striking(given: Floats) -> Bools:
+    share = (given.sum(axis=0) + 1) / (given.sum() + given.shape[1])
+    return np.asarray(-given @ np.log(share) > MIN_SURPRISE)
