@@ -15,7 +15,7 @@ from annotrust.core import progress
 from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Ints
 from annotrust.engine.shards import ClusterShard, Sums
-from annotrust.methods.auto.content import ROUNDS, UNCHECKED_STEPS, ContentModel, Reading
+from annotrust.methods.auto.content import ContentModel, Reading
 from annotrust.methods.auto.crowd import Crowd
 
 Encode = Callable[[Annotations], Annotations]
@@ -39,7 +39,6 @@ def apply_content(
     """Give every shard its reading, and let the crowd's records settle under it."""
     if crowd.is_unchecked:
         crowd.check_against_content()
-        max_iter = min(max_iter, ROUNDS * UNCHECKED_STEPS)
     with progress.stage("Reading content"):
         crowd.shards.sweep(_read, sampled, model, encode)
     crowd.settle(max_iter)
