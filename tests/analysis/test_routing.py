@@ -132,10 +132,19 @@ def test_items_go_to_the_experts_in_their_topic():
     crowd = simulate.crowd("text", "topic-experts", n_items=1200, labels_per_item=3)
     result = annotrust.aggregate(crowd.annotations, items=crowd.items)
 
-    plan = annotrust.route(result, budget=200)
+    for outlook in (result, result.model.predict(items=crowd.items)):
+        plan = annotrust.route(outlook, budget=200)
 
-    expert_in = plan["annotator"].str.split("-").str[0]
-    assert (expert_in == plan["item"].map(crowd.topics)).mean() > 0.8
+        expert_in = plan["annotator"].str.split("-").str[0]
+        assert (expert_in == plan["item"].map(crowd.topics)).mean() > 0.8
+
+
+def test_a_small_batch_is_routed_by_the_record_in_the_model(result):
+    batch = result.annotations[[*PAIR, "label"]].query("annotator == 'random'")[:5]
+
+    plan = annotrust.route(result.model.predict(batch), budget=5)
+
+    assert plan["annotator"].value_counts().idxmax() == "graded-1"
 
 
 @pytest.mark.parametrize(

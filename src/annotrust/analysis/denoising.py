@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
+from numbers import Real
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -75,7 +76,7 @@ def denoise(
         check_count("lowest", lowest)
         reason[rank < lowest] = "lowest on its item"
     if below is not None:
-        if isinstance(score, str):
+        if isinstance(score, str) or not isinstance(below, Real):  # Own scores have any scale.
             check_share("below", below)
         reason[scores < below] = f"below {below:g}"
     for flag in _flags(flagged):
@@ -111,7 +112,7 @@ def _scores(result: Result, score: Any) -> Floats:
 
 
 def _flags(flagged: bool | str | Collection[str]) -> Collection[str]:
-    if isinstance(flagged, bool):
+    if flagged is True or not flagged:
         return CULPRITS if flagged else ()
     flags = [flagged] if isinstance(flagged, str) else flagged
     for flag in flags:

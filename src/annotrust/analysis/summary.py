@@ -23,7 +23,6 @@ class Totals(NamedTuple):
     n_ties: int
     expected_errors: float
     changed_from_majority: int
-    label_counts: Any
 
 
 def summarize(result: Result) -> dict[str, Any]:
@@ -77,7 +76,6 @@ def add_up(result: Result) -> Totals:
         n_ties=int(tie.sum()),
         expected_errors=float(np.sum(1 - result.confidence)),
         changed_from_majority=int(np.sum((label != voted) & (voted >= 0))),
-        label_counts=np.bincount(label, minlength=data.n_classes),
     )
 
 

@@ -66,6 +66,8 @@ def aggregate(
     """
     check_count("seed", seed)
     reading = {name: options.pop(name) for name in signature(read).parameters if name in options}
+    if not isinstance(prior, Model | str | PathLike | None):
+        raise SettingError(f"prior must be a path or a model like result.model, not {prior!r}.")
     earlier = prior if prior is None or isinstance(prior, Model) else load(prior)
     method = choose_method(method, options, earlier)
     with nullcontext() if progress is None else reporting_to(progress):

@@ -31,7 +31,7 @@ def route(
     """Whom to ask about which item next: `item`, `annotator` and `gain`, the best buy first.
 
     `gain` is the expected fall in the item's Brier score, on top of the labels planned before.
-    Nobody is asked about an item twice. Items and annotators that `result` lacks count as new.
+    Nobody is asked about an item twice. Items and annotators unknown to `result` count as new.
 
     Parameters
     ----------
@@ -53,7 +53,7 @@ def route(
     capacity = terms.read_amounts(capacity, "capacity", "capacity")
     costs = terms.read_amounts(costs, "costs", "cost")
     named = [amounts.index for amounts in (capacity, costs) if isinstance(amounts, pd.Series)]
-    annotators, pairs = terms.extended(data.annotators, *named), None
+    annotators, pairs = terms.extended(data.annotators, result.model.annotators, *named), None
     if candidates is not None:
         allowed = terms.read_candidates(candidates)
         items = terms.extended(items, allowed["item"])
@@ -68,10 +68,9 @@ def route(
         wanted[: data.n_items] = ~settled(result, target=target)
 
     with progress.stage("Routing"):
-        outlook = Outlook(result, len(items), len(annotators))
+        outlook = Outlook(result, len(items), annotators)
         planner = Planner(outlook, budget=budget, room=room, cost=cost, wanted=wanted)
-        newcomers = np.pad(data.per_annotator, (0, len(annotators) - data.n_annotators)) == 0
-        _try_newcomers(planner, newcomers, pairs)
+        _try_newcomers(planner, outlook.is_newcomer, pairs)
         planner.fill(np.ones(len(annotators), dtype=bool), pairs, budget)
     rows = np.array(planner.rows).reshape(-1, 3)
     item, annotator, gain = rows[:, 0].astype(int), rows[:, 1].astype(int), rows[:, 2]

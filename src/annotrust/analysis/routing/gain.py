@@ -13,7 +13,8 @@ import pandas as pd
 from scipy import special
 
 from annotrust.core.annotations import NO_GOLD, Annotations
-from annotrust.core.arrays import Floats, Ints
+from annotrust.core.arrays import Bools, Floats, Ints
+from annotrust.core.ids import locate
 from annotrust.core.result import Result
 
 BLOCK_CELLS = 2_000_000
@@ -40,7 +41,16 @@ class Outlook:
 
     result: Result
     n_items: int
-    n_annotators: int
+    annotators: pd.Index
+
+    @property
+    def n_annotators(self) -> int:
+        return len(self.annotators)
+
+    @cached_property
+    def is_newcomer(self) -> Bools:
+        """Who has given no label, here or to the model."""
+        return np.asarray(self._overall["n_annotations"] == 0)
 
     @cached_property
     def doubt(self) -> Floats:
@@ -78,8 +88,7 @@ class Outlook:
         if not (result.data.content and len(items)):
             return right
         who, column = np.unique(annotator, return_inverse=True)
-        rows = np.where(who < result.data.n_annotators, who, -1)
-        parameters = result.fit.parameters.for_annotators(rows)
+        parameters = result.model.parameters.for_annotators(self._rows_in_model[who])
         table = result.model.method.expected_accuracy(_blank(result.data, items, who), parameters)
         if table is not None:
             seen = row < len(items)
@@ -88,10 +97,19 @@ class Outlook:
 
     @cached_property
     def _overall(self) -> pd.DataFrame:
-        table = _audited(self.result).reset_index(drop=True)
-        typical = table["accuracy"].mean() if len(table) else _untested(self.result)
-        newcomer = {"accuracy": typical, "accuracy_high": 1.0}
-        return table.reindex(range(self.n_annotators)).fillna(newcomer)
+        """The audit, or the model's record of someone where earlier batches make that longer."""
+        table = _audited(self.result).reset_index(drop=True).reindex(range(self.n_annotators))
+        right, given = np.vstack([self.result.model.track_record, [0, 0]])[self._rows_in_model].T
+        accuracy = (right + 1) / (given + 2)
+        high = np.minimum(accuracy + 1.645 * np.sqrt(accuracy * (1 - accuracy) / (given + 2)), 1)
+        longer = given > table["n_annotations"].fillna(0).to_numpy()
+        table.loc[longer] = np.column_stack([given, accuracy, high])[longer]
+        typical = table["accuracy"].mean()
+        return table.fillna({"n_annotations": 0, "accuracy": typical, "accuracy_high": 1.0})
+
+    @cached_property
+    def _rows_in_model(self) -> Ints:
+        return locate(self.annotators, self.result.model.annotators)
 
     @cached_property
     def _benefit_of_doubt(self) -> Floats:
@@ -130,11 +148,8 @@ def expected_gain(probabilities: Floats, row: Ints, accuracy: Floats) -> Floats:
 
 
 def _audited(result: Result) -> pd.DataFrame:
-    return result.annotators[["accuracy", "accuracy_high"]].fillna(_untested(result))
-
-
-def _untested(result: Result) -> float:
-    return UNTESTED + (1 - UNTESTED) / result.data.n_classes
+    table = result.annotators[["n_annotations", "accuracy", "accuracy_high"]].astype(float)
+    return table.fillna(UNTESTED + (1 - UNTESTED) / result.data.n_classes)
 
 
 def _blank(data: Annotations, items: Ints, annotators: Ints) -> Annotations:
