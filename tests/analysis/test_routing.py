@@ -139,6 +139,23 @@ def test_items_go_to_the_experts_in_their_topic():
         assert (expert_in == plan["item"].map(crowd.topics)).mean() > 0.8
 
 
+@pytest.mark.parametrize("copies", [False, True], ids=["fellow experts", "copies"])
+def test_experts_who_are_routed_to_the_same_items_are_not_taken_for_copies(copies):
+    expert = Annotator.topic_expert("films")
+    fellow = Annotator.copier(0) if copies else expert
+    panel = [expert, fellow, fellow, *map(Annotator.graded, [0.7] * 5)]
+    crowd = simulate.crowd("text", panel, n_items=2000)
+    rows = crowd.annotations
+    by_expert = ~rows["annotator"].str.startswith("graded")
+    routed = by_expert & (rows["item"].map(crowd.topics) == "films")
+    rows = rows[routed | (np.random.default_rng(0).random(len(rows)) < 0.35)]
+
+    table = annotrust.aggregate(rows, items=crowd.items).annotators
+
+    assert annotrust.aggregate(rows).annotators["copy_group"].any()
+    assert table["copy_group"].any() == copies
+
+
 def test_a_small_batch_is_routed_by_the_record_in_the_model(result):
     batch = result.annotations[[*PAIR, "label"]].query("annotator == 'random'")[:5]
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
+from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Bools, Floats, Ints, normalize
 from annotrust.engine.jit import kernel
 from annotrust.engine.shards import Shard, Shards, Sums, Votes
@@ -21,6 +22,7 @@ MIN_SHARED = 15
 MIN_LIKENESS = 0.4
 MIN_TOTAL_LIKENESS = 0.75
 MIN_STANDARD_ERRORS = 3.5
+EXPERTS_SHIFT = 0.5
 
 
 class Copies(NamedTuple):
@@ -42,6 +44,19 @@ class Copies(NamedTuple):
         _, which, size = np.unique(party, return_inverse=True, return_counts=True)
         # The root errs toward one voice: a group that counts for two can vouch for itself.
         return np.asarray(1 / (1 + (size[which] - 1) * np.sqrt(self.likeness[annotator])))
+
+    def are_fellow_experts(self, data: Annotations, shift: Floats | None) -> bool:
+        """Whether every group agrees because its members meet on the subject that they know.
+
+        Routing brings that about. `shift` is the expertise per annotation, fitted without groups.
+        """
+        if shift is None:
+            return False
+        group = self.group[data.annotator]
+        party = data.item.astype(np.int64) * (self.group.max() + 1) + group
+        _, which, size = np.unique(party, return_inverse=True, return_counts=True)
+        met = (group > 0) & (size[which] > 1)
+        return bool((np.bincount(group[met], shift[met] - EXPERTS_SHIFT)[1:] > 0).all())
 
     def representatives(self) -> Bools:
         """Everyone without copies, and the first member of each group."""

@@ -70,9 +70,16 @@ class Auto(ShardedMethod):
         return self._finish(crowd, model)
 
     def fit(self, data: Annotations, context: Context) -> Fit:
-        data, shards = self._encoded(data), self._shards(data)
+        return self._fit(self._encoded(data), context)
+
+    def _fit(self, data: Annotations, context: Context) -> Fit:
+        shards = self._shards(data)
         crowd, model, reading = self._learn_crowd(shards, context), None, Reading()
         if data.content and data.n_classes > 1:
+            if crowd.copies.group.any():
+                apart = replace(self, without=(*self.without, "copies"))._fit(data, context)
+                if crowd.copies.are_fellow_experts(data, apart.workings.get("shift")):
+                    return apart
             model, reading = learn_content(data, shards, crowd, self.without, self.max_iter)
         learned = self._finish(crowd, model)
         held_out = crowd.calibration.cross_fitted(*crowd.judge_gold()) if crowd.n_gold else None
