@@ -9,7 +9,7 @@ import pytest
 from annotrust.cli import console, main
 from annotrust.core.progress import stage
 from tests.io.support import LONG, save
-from tests.support import SHARED, shared
+from tests.support import SHARED, hub_encoder, long_table, shared
 
 FLAGS = {
     "two_questions": ["--question", "sentiment"],
@@ -125,3 +125,20 @@ def test_progress_shows_on_a_terminal_for_long_work_only(monkeypatch, capsys, pa
     with console.progress(), stage("Counting [bold]", 2) as advance:
         advance()
     assert ("Counting [bold]" in capsys.readouterr().err) == shown
+
+
+def test_an_encoder_knows_words_that_no_labelled_text_has(aggregate, tmp_path, monkeypatch):
+    monkeypatch.setenv("ANNOTRUST_CACHE", str(tmp_path / "cache"))
+    animals = "dog cat horse cow sheep goat lion tiger wolf fox bear rabbit"
+    cities = "paris london berlin madrid rome vienna tokyo oslo cairo lisbon dublin moscow"
+    texts = [word for pair in zip(animals.split(), cities.split(), strict=True) for word in pair]
+    long_table(*["aaa", "ccc"] * 10).to_csv(tmp_path / "labels.csv", index=False)
+    items = pd.DataFrame({"item": [f"i{i}" for i in range(24)], "text": texts})
+    items.to_csv(tmp_path / "texts.csv", index=False)
+
+    status, *_ = aggregate(
+        tmp_path / "labels.csv", "--items", tmp_path / "texts.csv", "--encoder", hub_encoder()
+    )
+
+    assert status == 0
+    assert outputs(tmp_path)[1]["label"].tolist()[-4:] == ["a", "c", "a", "c"]

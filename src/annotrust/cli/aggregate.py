@@ -32,6 +32,13 @@ Method = Annotated[
 Prior = Annotated[
     Path | None, typer.Option(metavar="MODEL", help="Build on the model of earlier annotations.")
 ]
+Encoder = Annotated[
+    str | None,
+    typer.Option(metavar="MODEL", help="A sentence-transformers model, by name or folder."),
+]
+Device = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Where PyTorch runs, such as cpu or cuda.")
+]
 Tables = Annotated[
     str | None, typer.Option(metavar="KIND", help="csv (default), parquet, jsonl or xlsx.")
 ]
@@ -53,6 +60,8 @@ def aggregate(
     out: Out,
     method: Method = None,
     prior: Prior = None,
+    encoder: Encoder = None,
+    device: Device = None,
     settings: Settings = None,
     seed: Seed = 0,
     tables: Tables = None,
@@ -79,7 +88,8 @@ def aggregate(
     from annotrust.io.tables import paths_in
 
     earlier = None if prior is None else annotrust.load(prior)
-    chosen = choose_method(method, parse_settings(settings), earlier)
+    named = {name: value for name, value in (("encoder", encoder), ("device", device)) if value}
+    chosen = choose_method(method, parse_settings(settings) | named, earlier)
     inputs = paths_in(files, *(value for value in reading.values() if isinstance(value, Path)))
     writing: dict[str, Any] = {"export": export or ()} | ({"tables": tables} if tables else {})
     (check_output if scheduler is None else check_cluster_output)(out, inputs=inputs, **writing)
