@@ -47,7 +47,8 @@ def connect(scheduler: str | Client | None) -> tuple[Client, bool]:
 def _start(**options: Any) -> Client:
     """A cluster that nothing outside this machine can reach."""
     pages = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    return Client(host="127.0.0.1", scheduler_kwargs=pages, silence_logs=logging.ERROR, **options)
+    private = {"host": "127.0.0.1", "protocol": "tcp", "scheduler_kwargs": pages}
+    return Client(silence_logs=logging.ERROR, **private, **options)
 
 
 @dataclass(frozen=True)
