@@ -35,6 +35,11 @@ bench-neural: $(VENV)/.dev
 bench-accuracy: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.accuracy $(ARGS)
 
+# Choose cases as in: make bench-speed ARGS="csv dask --publish"
+.PHONY: bench-speed
+bench-speed: $(VENV)/.dev
+	$(BIN)/python -m benchmarks.speed $(ARGS)
+
 .PHONY: bench-audit bench-routing
 bench-audit: $(VENV)/.base
 	$(BIN)/python -m benchmarks.audit $(ARGS)

@@ -1,0 +1,68 @@
+"""A whole run through Dask, on workers whose memory is limited."""
+
+import logging
+import time
+from pathlib import Path
+
+import dask.dataframe as dd
+from distributed import Client
+
+import annotrust
+from benchmarks.speed.runs import accuracy, peak_gigabytes
+
+N_WORKERS, MEMORY_LIMIT = 4, "4GB"
+
+
+def run(folder: Path) -> dict[str, str]:
+    """Figures on `auto`, from Parquet files to Parquet files."""
+    with Client(
+        n_workers=N_WORKERS,
+        threads_per_worker=1,
+        memory_limit=MEMORY_LIMIT,
+        host="127.0.0.1",
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+        silence_logs=logging.ERROR,
+    ) as client:
+        workers = set(client.nthreads())
+
+        def mark() -> tuple[float, float]:
+            return time.perf_counter(), sum(client.run(_received).values())
+
+        def listen(stage, done, total):
+            if stage == "Reading" and done == total:
+                marks["Reading and dealing out"] = mark()
+
+        marks = {"": mark()}
+        result = annotrust.aggregate(folder / "annotations", scheduler=client, progress=listen)
+        marks["Fitting and scoring"] = mark()
+        summary, _ = result.summary, result.annotators
+        marks["Summary and audit"] = mark()
+        result.write(folder / "out")
+        marks["Writing"] = mark()
+
+        if set(client.nthreads()) != workers:
+            raise MemoryError("A worker was restarted, probably for going over its limit.")
+        held = sum(client.nbytes(summary=True).values())
+        peaks, own_peak = client.run(peak_gigabytes), peak_gigabytes()
+        items = dd.read_parquet(folder / "out" / "items.parquet", columns=["item", "label"])
+        labels = items[items["item"].str.startswith("0-")].compute().set_index("item")["label"]
+
+    figures = {
+        stage: f"{now[0] - before[0]:.0f} s; {(now[1] - before[1]) / 1e9:.2f} GB between workers"
+        for (stage, now), before in zip(list(marks.items())[1:], marks.values(), strict=False)
+    }
+    return figures | {
+        "In all": f"{marks['Writing'][0] - marks[''][0]:.0f} s",
+        "Rounds of EM": str(len(summary["history"])),
+        "Peak memory of the largest worker": f"{max(peaks.values()):.2f} GB",
+        "Peak memory of the client and scheduler": f"{own_peak:.2f} GB",
+        "Held by the workers at the end": f"{held / summary['n_annotations']:.0f} B per annotation",
+        "Accuracy on the first file's items": f"{accuracy(labels, folder):.1f}",
+    }
+
+
+def _received(dask_worker) -> float:
+    """Bytes that came from other workers, as results of tasks or in a shuffle."""
+    totals = dask_worker.digests_total
+    shuffled = totals.get(("p2p", "background-comms", "shards", "bytes"), 0)
+    return dask_worker.transfer_outgoing_bytes_total + shuffled
