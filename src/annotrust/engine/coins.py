@@ -5,12 +5,12 @@ grows with the square of the number of classes.
 """
 
 from annotrust.core.arrays import Floats
-from annotrust.engine.jit import kernel
+from annotrust.engine.jit import lean_kernel
 from annotrust.engine.kernels import is_observed, settle
 from annotrust.engine.shards import Votes
 
 
-@kernel
+@lean_kernel
 def count_agreement(votes: Votes, posterior: Floats, agreed: Floats, classes: Floats) -> None:
     """Add each label's probability of being the true one, and the class totals."""
     for i in range(len(posterior)):
@@ -22,7 +22,7 @@ def count_agreement(votes: Votes, posterior: Floats, agreed: Floats, classes: Fl
             agreed[votes.annotator[row], min(given, agreed.shape[1] - 1)] += posterior[i, given]
 
 
-@kernel
+@lean_kernel
 def weigh_votes(votes: Votes, log_prior: Floats, weights: Floats, posterior: Floats) -> float:
     """The E step: each label adds its weight to its class. Returns the summed log normalisers."""
     total = 0.0

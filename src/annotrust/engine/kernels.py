@@ -7,11 +7,11 @@ contiguous row. `log_prior` has one row per item, or a single row for all of the
 import numpy as np
 
 from annotrust.core.arrays import Floats
-from annotrust.engine.jit import kernel
+from annotrust.engine.jit import kernel, lean_kernel
 from annotrust.engine.shards import Votes
 
 
-@kernel
+@lean_kernel
 def settle(scores: Floats, gold: int) -> float:
     """Turn one item's log joint into its posterior, in place, and return its log likelihood."""
     if gold >= 0:
@@ -31,7 +31,7 @@ def settle(scores: Floats, gold: int) -> float:
     return top + np.log(total)
 
 
-@kernel
+@lean_kernel
 def vote_shares(votes: Votes, posterior: Floats) -> None:
     """Set each item to its gold label, else the shares of its votes, else uniform."""
     for i in range(len(posterior)):
@@ -48,14 +48,14 @@ def vote_shares(votes: Votes, posterior: Floats) -> None:
                 posterior[i, k] /= stop - start
 
 
-@kernel
+@lean_kernel
 def count_confusions(votes: Votes, posterior: Floats, counts: Floats, classes: Floats) -> None:
     """Add the soft confusion counts of `posterior`, and its class totals."""
     for i in range(len(posterior)):
         _count_item(votes, i, posterior, counts, classes)
 
 
-@kernel
+@lean_kernel
 def confusion_pass(
     votes: Votes,
     log_prior: Floats,
@@ -103,12 +103,12 @@ def accuracy_without_own_answer(votes: Votes, log_prior: Floats, log_table: Floa
     return np.minimum(accuracy, 1.0)
 
 
-@kernel
+@lean_kernel
 def is_observed(votes: Votes, i: int) -> bool:
     return bool(votes.offsets[i] < votes.offsets[i + 1] or votes.gold[i] >= 0)
 
 
-@kernel
+@lean_kernel
 def _count_item(votes: Votes, i: int, posterior: Floats, counts: Floats, classes: Floats) -> None:
     if is_observed(votes, i):
         for k in range(len(classes)):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from annotrust.core.arrays import Floats, Ints
-from annotrust.engine.jit import kernel
+from annotrust.engine.jit import kernel, lean_kernel
 from annotrust.engine.shards import Votes
 
 
@@ -74,7 +74,7 @@ def check_items(
     return p
 
 
-@kernel
+@lean_kernel
 def _instead_of(label: Ints, spoken: int, row: int, p: Floats, weight: Floats) -> float:
     """What `p[row]` would be if that answer had entered the posterior in place of `spoken`."""
     gone, own = np.exp(-weight[spoken]), p[row] * np.exp(weight[row])
@@ -83,7 +83,7 @@ def _instead_of(label: Ints, spoken: int, row: int, p: Floats, weight: Floats) -
     return own / (own + p[spoken] * gone + max(1 - p[row] - p[spoken], 0.0))
 
 
-@kernel
+@lean_kernel
 def _settle(voted: Ints, n_voted: int, score: Floats, shares: Floats, extra: Floats) -> float:
     """Turn the scores of the voted classes into their `extra`, and return `rest`."""
     top, unvoted = -np.inf, 1.0

@@ -13,7 +13,7 @@ import scipy
 
 from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Bools, Floats, Ints, normalize
-from annotrust.engine.jit import kernel
+from annotrust.engine.jit import lean_kernel
 from annotrust.engine.shards import Shard, Shards, Sums, Votes
 
 MAX_COMPARED = 1024
@@ -163,7 +163,7 @@ def _count_pairs(shard: Shard, place: Ints, size: int, commonest: int) -> Sums:
     return (table,)
 
 
-@kernel
+@lean_kernel
 def _add_pairs(votes: Votes, place: Ints, commonest: int, table: Ints) -> None:
     """Per pair, above the diagonal: shared items, agreements, and each one's commonest labels."""
     for i in range(len(votes.gold)):

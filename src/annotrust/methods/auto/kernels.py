@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from annotrust.core.arrays import Floats, Ints
-from annotrust.engine.jit import kernel
+from annotrust.engine.jit import kernel, lean_kernel
 from annotrust.engine.kernels import settle
 from annotrust.engine.shards import Votes
 from annotrust.methods.auto.panel import Panel
@@ -25,7 +25,7 @@ class Batch(NamedTuple):
     shift: Floats  # (annotation,): how the item changes the annotator's log odds of being right
 
 
-@kernel
+@lean_kernel
 def weigh_vote(
     panel: Panel,
     batch: Batch,
@@ -80,7 +80,7 @@ def weigh_vote(
     return np.log(mean * max(n_classes - 1, 1) / (1 - mean))
 
 
-@kernel
+@lean_kernel
 def _weigh_item(panel: Panel, batch: Batch, i: int, posterior: Floats, work: Floats) -> None:
     """Leave the log evidence of all of an item's votes in `work[0]`, per true class."""
     evidence, product, likelihood, accuracy = work[0], work[1], work[2], work[3]
@@ -126,7 +126,7 @@ def log_likelihood(panel: Panel, batch: Batch, posterior: Floats) -> float:
     return total
 
 
-@kernel
+@lean_kernel
 def tally(votes: Votes, counted: Floats, posterior: Floats, new: Tallies) -> None:
     for i in range(len(posterior)):
         _tally_item(votes, i, counted[i], posterior, new)
@@ -194,7 +194,7 @@ def pair_residuals(
     return product, ceiling
 
 
-@kernel
+@lean_kernel
 def _judge_item(panel: Panel, batch: Batch, i: int, posterior: Floats, work: Floats) -> float:
     """Leave an item's new posterior in `work[0]`, and return its log likelihood."""
     _weigh_item(panel, batch, i, posterior, work)
@@ -203,7 +203,7 @@ def _judge_item(panel: Panel, batch: Batch, i: int, posterior: Floats, work: Flo
     return settle(work[0], batch.votes.gold[i])
 
 
-@kernel
+@lean_kernel
 def _tally_item(votes: Votes, i: int, weight: float, posterior: Floats, new: Tallies) -> None:
     if weight == 0:
         return
@@ -218,7 +218,7 @@ def _tally_item(votes: Votes, i: int, weight: float, posterior: Floats, new: Tal
             new.confusions[table, given, k] += weight * posterior[i, k]
 
 
-@kernel
+@lean_kernel
 def _total(values: Floats) -> float:
     total = 0.0
     for value in values:
