@@ -167,6 +167,14 @@ def test_the_votes_of_a_prediction_explain_all_of_it():
     assert_allclose(table["confidence"].iloc[-1], result.items.loc["t7", "confidence"])
 
 
-def test_an_unknown_step_is_refused():
-    with pytest.raises(annotrust.SettingError, match=r"'pooling'.*not 'magic'"):
-        annotrust.aggregate(long_table("xy"), without="magic")
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        ({"without": "copies,magic"}, "'pooling'.*not 'magic'"),
+        ({"without": 3}, "not '3'"),
+        ({"encoder": object()}, "name or folder"),
+    ],
+)
+def test_wrong_options_are_refused(option, message):
+    with pytest.raises(annotrust.SettingError, match=message):
+        annotrust.aggregate(long_table("xy"), **option)

@@ -85,7 +85,7 @@ def with_item_table(data: Annotations, table: Table, options: ReadOptions) -> An
     rows = np.append(first, -1)[ids.locate(data.items, listed)]
     if (absent := rows < 0).any():
         warnings.append(
-            f"{table.name} has no row for {plural(int(absent.sum()), 'item')}: "
+            f"There is no row in {table.name} for {plural(int(absent.sum()), 'item')}: "
             f"{preview(data.items[absent], 3)}."
         )
     return replace(data, content=_overlay(content.take(rows), data.content)).with_warnings(

@@ -156,7 +156,7 @@ def _with_items(dataset: Dataset, source: Any, options: ReadOptions) -> Dataset:
     warnings = unused_content_warnings(list(dict.fromkeys(unused)), whole.name)
     if absent.count:
         warnings.append(
-            f"{whole.name} has no row for {plural(absent.count, 'item')}, such as "
+            f"There is no row in {whole.name} for {plural(absent.count, 'item')}, such as "
             f"{preview(absent.examples)}."
         )
     return replace(dataset, shards=held).with_warnings(*warnings)

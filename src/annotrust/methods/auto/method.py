@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from os import fspath
+from os import PathLike, fspath
 
 import numpy as np
 
 from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Array, Floats
-from annotrust.core.errors import check_choice, plural
+from annotrust.core.errors import SettingError, check_choice, plural
 from annotrust.core.fit import Fit, Parameters
 from annotrust.engine.shards import Shape, Shard, Shards, Votes
 from annotrust.features.embedding import with_embeddings
@@ -49,9 +49,17 @@ class Auto(ShardedMethod):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        without = self.without.split(",") if isinstance(self.without, str) else self.without
+        without = self.without or ()
+        if not isinstance(without, list | tuple | set):
+            without = str(without).split(",")
         object.__setattr__(self, "without", tuple(without))
-        object.__setattr__(self, "encoder", self.encoder and fspath(self.encoder))
+        if isinstance(self.encoder, PathLike):
+            object.__setattr__(self, "encoder", fspath(self.encoder))
+        if not isinstance(self.encoder, str | None):
+            raise SettingError(
+                f"encoder must be a model's name or folder, not {type(self.encoder).__name__}. "
+                "Pass vectors of your own as embeddings."
+            )
         for step in self.without:
             check_choice("Each step in without", step, STEPS)
 
