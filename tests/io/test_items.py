@@ -29,7 +29,7 @@ def test_content_follows_ids_and_ids_and_labels_are_never_features():
         assert list(data.content.text) == ["first", "", "", "new"]
         assert_array_equal(data.content.numbers, [[1], [2], [np.nan], [10]])
         assert said(data, "Did not use 'user_id', 'label', 'genre'")
-        assert said(data, "no row in", "for 1 item: 't3'")
+        assert said(data, "no row in the table of items for 1 item: 't3'")
 
 
 def test_items_alone_and_added_later():
