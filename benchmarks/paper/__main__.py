@@ -55,6 +55,8 @@ def _parse_options():
     options = parser.parse_args()
     if absent := [folder for folder in FOLDERS.values() if not (options.data / folder).is_dir()]:
         parser.error(f"{options.data} lacks {', '.join(absent)}. See docs/paper.md.")
+    if not options.page.is_file():
+        parser.error(f"There is no page {options.page} to fill.")
     return options
 
 

@@ -104,9 +104,10 @@ class Estimator(nn.Module):
         )
 
     def forward(self, items: Tensor | SparseRows, batch: Batch) -> Tensor:
-        item = self.item(items).index_select(0, batch.item)
-        knows = self.rest(item + self.annotators.index_select(0, batch.annotator))
-        return knows + BY_CLASS_GAIN * self.by_class.index_select(0, batch.annotator)
+        # Not by indexing, whose gradient is summed in an order that changes from run to run.
+        rows = nn.functional.embedding
+        first = rows(batch.item, self.item(items)) + rows(batch.annotator, self.annotators)
+        return self.rest(first) + BY_CLASS_GAIN * rows(batch.annotator, self.by_class)
 
 
 class SameForAll(nn.Module):
