@@ -196,6 +196,13 @@ def test_wrong_options_are_explained(small, options, message):
         fit(small, "neural", **BRIEF | options)
 
 
+def test_vectors_of_another_language_are_refused(small, tmp_path):
+    (tmp_path / "de.txt").write_text("Hund 1 2\n")
+
+    with pytest.raises(InputError, match="no vector for any word"):
+        fit(small, "neural", representation="mean", word_vectors=tmp_path / "de.txt")
+
+
 def test_text_options_need_texts():
     with pytest.raises(UnsupportedDataError, match="items have none"):
         fit(simulate.crowd("moon", n_items=10), "neural", representation="lstm")

@@ -46,6 +46,7 @@ class Reader:
 
     def __init__(self, method: Neural, arrays: Mapping[str, Array] | None = None) -> None:
         self.method, self.arrays = method, dict(arrays or {})
+        self.fitting = arrays is None
 
     def read(self, content: Content, device: str | None = None) -> Inputs:
         tables = self._tables(content)
@@ -54,9 +55,8 @@ class Reader:
             self._refuse_text_options()
             return Inputs(self._standardize(tables))
         if self.method.encoder is not None:
-            vectors = encode(
-                np.concatenate(texts).tolist(), str(self.method.encoder), device=device
-            )
+            joined = np.concatenate(texts).tolist()
+            vectors = encode(joined, str(self.method.encoder), device=device)
             tables["encoded"] = np.hstack(np.split(vectors, len(texts)))
             return Inputs(self._standardize(tables))
         if self.method.representation == "tfidf":
@@ -79,6 +79,11 @@ class Reader:
             words, n_words = known_words(joined, vocabulary), len(vocabulary) + 1
         else:
             words, n_words = pretrained_words(joined, str(self.method.word_vectors)), 0
+            if self.fitting and (words.sequences == PADDING).all():
+                raise InputError(
+                    f"{self.method.word_vectors} has no vector for any word of the texts. Use "
+                    "vectors of their language, or leave word_vectors out to learn some."
+                )
         if words.table is not None and self.method.representation == "mean":
             # Fixed vectors have a fixed mean, which need not be taken at every step.
             tables["mean"] = np.hstack(np.split(_mean(words.sequences, words.table), len(texts)))
