@@ -3,11 +3,11 @@
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from time import monotonic
 from typing import Any, TextIO
 
-from annotrust.core.progress import reporting_to
+from annotrust.core.progress import COMPILING, Listener, reporting_to
 
 LONG_WORK_SECONDS = 1.0
 
@@ -48,10 +48,29 @@ def table(header: Sequence[str], rows: Iterable[Sequence[Any]], *, indent: int =
 
 @contextmanager
 def progress(quiet: bool = False) -> Iterator[None]:
-    """Show the library's progress on a terminal, once the work in this block has proved long."""
-    if quiet or not sys.stderr.isatty():
+    """Show the library's progress on a terminal, once the work in this block has proved long.
+
+    That it is compiling is said once, and to a log too.
+    """
+    if quiet:
         yield
         return
+    with _bars() if sys.stderr.isatty() else nullcontext(lambda *_: None) as show:
+        is_first = True
+
+        def listen(name: str, done: int, total: int | None) -> None:
+            nonlocal is_first
+            if name == COMPILING and is_first:
+                is_first = False
+                _print("Compiling for this machine. Only a first run has to wait.", sys.stderr)
+            show(name, done, total)
+
+        with reporting_to(listen):
+            yield
+
+
+@contextmanager
+def _bars() -> Iterator[Listener]:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 
@@ -72,8 +91,8 @@ def progress(quiet: bool = False) -> Iterator[None]:
         if done == total:
             bars.remove_task(running.pop(name))
 
-    with bars, reporting_to(listen):
-        yield
+    with bars:
+        yield listen
 
 
 def _print(text: str, stream: TextIO) -> None:

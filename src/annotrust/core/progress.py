@@ -10,6 +10,9 @@ Listener = Callable[[str, int, int | None], None]
 A stage's last call has `done == total`.
 """
 
+COMPILING = "Compiling"
+"""The stage in which a kernel becomes machine code, which later runs find in a cache."""
+
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 

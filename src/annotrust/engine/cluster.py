@@ -18,7 +18,8 @@ from distributed import Client, Future, get_client
 
 from annotrust.core.annotations import Annotations
 from annotrust.core.errors import SettingError
-from annotrust.engine.shards import ClusterShard, Shape, Sums, add, thread_count
+from annotrust.core.threads import thread_count
+from annotrust.engine.shards import ClusterShard, Shape, Sums, add
 
 FAN_IN = 16
 """How many shards' sums one task adds up."""

@@ -7,9 +7,7 @@ order, so the number of threads never changes a result.
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import reduce
 from itertools import pairwise
@@ -19,7 +17,7 @@ import numpy as np
 
 from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Array, Floats, Ints
-from annotrust.core.errors import SettingError
+from annotrust.core.threads import in_threads
 
 T = TypeVar("T")
 Sums = tuple[Any, ...]
@@ -128,11 +126,8 @@ class LocalShards:
 
     def map(self, step: Callable[..., T], *args: Any) -> Iterator[T]:
         """`step(shard, *args)` for every shard, in order."""
-        if len(self.shards) == 1:
-            yield step(self.shards[0], *args)
-            return
-        with ThreadPoolExecutor(thread_count()) as threads:
-            yield from threads.map(lambda shard: step(shard, *args), self.shards)
+        run = map if len(self.shards) == 1 else in_threads
+        return run(lambda shard: step(shard, *args), self.shards)
 
     def sweep(self, step: Callable[..., Sums], *args: Any) -> Sums:
         return reduce(add, self.map(step, *args))
@@ -141,12 +136,3 @@ class LocalShards:
 def add(left: Sums, right: Sums) -> Sums:
     """Add two tuples of statistics, place by place."""
     return tuple(a + b for a, b in zip(left, right, strict=True))
-
-
-def thread_count() -> int:
-    """`ANNOTRUST_THREADS`, or else the number of cores that this process may use."""
-    if wanted := os.environ.get("ANNOTRUST_THREADS"):
-        if not wanted.isdecimal() or int(wanted) < 1:
-            raise SettingError(f"ANNOTRUST_THREADS must be 1 or more, not {wanted!r}.")
-        return int(wanted)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

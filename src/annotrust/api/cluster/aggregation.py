@@ -22,8 +22,8 @@ from annotrust.methods import REGISTRY, Method
 from annotrust.methods.base import Context
 from annotrust.methods.sharded import ShardedMethod
 
-SAMPLE_ITEMS = 100_000
-"""About how many items the client fetches, for a method that learns from content."""
+SAMPLE_ITEMS, SAMPLE_ANNOTATIONS = 200_000, 2_000_000
+"""About the most that the client fetches, for a method that learns from content."""
 LOCAL_OPTIONS = ("embeddings", "probabilities", "format", "question")
 
 
@@ -80,7 +80,8 @@ def _fit(
     prior = None if earlier is None else earlier._parameters_for(outline.annotators)
     context, shards = Context(seed=seed, prior=prior), ClusterShards(*dataset.filled(outline))
 
-    share = SAMPLE_ITEMS / shards.shape.n_items
+    n_items, *_, n_annotations = shards.shape
+    share = min(SAMPLE_ITEMS / n_items, SAMPLE_ANNOTATIONS / n_annotations)
     sample = dataset.sample(share) if method.reads_content and outline.content else outline
     del dataset  # Or the workers would keep a second copy of any shard that moves.
     learned = method.learn_with_sample(shards, sample, context)

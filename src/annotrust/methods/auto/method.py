@@ -69,13 +69,15 @@ class Auto(ShardedMethod):
     def learn_with_sample(self, shards: Shards, sample: Annotations, context: Context) -> Learned:
         if not len(sample) or sample.n_classes == 1:
             return self.learn(shards, context)
-        sample, own = self._encoded(sample), self._shards(sample)
-        model, reading = learn_content(
-            sample, own, self._learn_crowd(own, context), self.without, self.max_iter
-        )
         crowd = self._learn_crowd(shards, context)
-        apply_content(crowd, Sampled.of(sample, reading), model, self._encoded, self.max_iter)
-        return self._finish(crowd, model)
+        if crowd.copies.group.any():
+            apart = replace(self, without=(*self.without, "copies"))
+            shift = apart.fit(sample, context).workings.get("shift")
+            if crowd.copies.are_fellow_experts(sample, shift):
+                return apart.learn_with_sample(shards, sample, context)
+        sampled = Sampled.of(sample, self.fit(sample, context))
+        apply_content(crowd, sampled, self._encoded, self.max_iter)
+        return self._finish(crowd, sampled.model)
 
     def fit(self, data: Annotations, context: Context) -> Fit:
         return self._fit(self._encoded(data), context)

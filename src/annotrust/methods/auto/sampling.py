@@ -14,39 +14,46 @@ import pandas as pd
 from annotrust.core import progress
 from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Ints
+from annotrust.core.fit import Fit
 from annotrust.engine.shards import ClusterShard, Sums
-from annotrust.methods.auto.content import ContentModel, Reading
+from annotrust.methods.auto.content import ROUNDS, ContentModel, Reading
 from annotrust.methods.auto.crowd import Crowd
 
 Encode = Callable[[Annotations], Annotations]
 
 
 class Sampled(NamedTuple):
-    """The items that the content models saw, and their cross-fitted reading."""
+    """The items that the content models saw, their cross-fitted reading, and those models."""
 
     items: pd.Index
     offsets: Ints
     reading: Reading
+    model: ContentModel
 
     @classmethod
-    def of(cls, sample: Annotations, reading: Reading) -> Sampled:
-        return cls(sample.items, sample.offsets, reading)
+    def of(cls, sample: Annotations, fit: Fit) -> Sampled:
+        reading, model = (
+            Reading(*map(fit.workings.get, Reading._fields)),
+            ContentModel.of(fit.parameters),
+        )
+        assert model is not None
+        return cls(sample.items, sample.offsets, reading, model)
 
 
-def apply_content(
-    crowd: Crowd, sampled: Sampled, model: ContentModel, encode: Encode, max_iter: int
-) -> None:
+def apply_content(crowd: Crowd, sampled: Sampled, encode: Encode, max_iter: int) -> None:
     """Give every shard its reading, and let the crowd's records settle under it."""
-    if crowd.is_unchecked:
+    if is_unchecked := crowd.is_unchecked:
         crowd.check_against_content()
     with progress.stage("Reading content"):
-        crowd.shards.sweep(_read, sampled, model, encode)
-    crowd.settle(max_iter)
+        crowd.shards.sweep(_read, sampled, encode)
+    # Lone votes are let only a little way at a time, so they get as many turns as on one machine.
+    for _ in range(ROUNDS if is_unchecked else 1):
+        crowd.settle(max_iter)
 
 
-def _read(shard: ClusterShard, sampled: Sampled, model: ContentModel, encode: Encode) -> Sums:
+def _read(shard: ClusterShard, sampled: Sampled, encode: Encode) -> Sums:
     data, crossed = shard.data, sampled.reading
-    fresh, place = model.read(encode(data)), sampled.items.get_indexer(data.items)
+    fresh, place = sampled.model.read(encode(data)), sampled.items.get_indexer(data.items)
     if fresh.log_prior is not None and crossed.log_prior is not None:
         seen = place[:, None] >= 0
         shard.state["log_prior"] = np.where(seen, crossed.log_prior[place], fresh.log_prior)
