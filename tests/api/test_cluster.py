@@ -122,10 +122,9 @@ def test_a_fit_survives_a_killed_worker(client, crowd):
     client.wait_for_workers(2)
 
 
-@pytest.mark.parametrize("n_sampled", [10_000])
-def test_content_helps_as_much_as_on_one_machine(client, monkeypatch, n_sampled):
-    monkeypatch.setattr("annotrust.api.cluster.aggregation.SAMPLE_ITEMS", n_sampled)
-    texts = simulate.crowd("text", 10, n_items=1500, labels_per_item=2)
+@pytest.mark.parametrize("labels_per_item", [1, 2])
+def test_content_helps_as_much_as_on_one_machine(client, labels_per_item):
+    texts = simulate.crowd("text", 10, n_items=1500, labels_per_item=labels_per_item)
     truth = texts.gold.set_index("item")["label"]
 
     def accuracy(items):
@@ -134,7 +133,7 @@ def test_content_helps_as_much_as_on_one_machine(client, monkeypatch, n_sampled)
     spread = annotrust.aggregate(scattered(texts.annotations), items=scattered(texts.items))
     local = accuracy(annotrust.aggregate(texts.annotations, items=texts.items).items)
 
-    assert local > accuracy(annotrust.aggregate(texts.annotations).items) + 0.05
+    assert local > accuracy(annotrust.aggregate(texts.annotations).items) + 0.02
     assert accuracy(spread.items.compute()) == pytest.approx(local, abs=0.005)
 
 

@@ -136,6 +136,7 @@ def test_a_prior_that_cannot_be_used_is_refused():
 
 def test_progress_reaches_the_listener_given_or_else_the_one_around_the_call():
     given, around = [], []
+    annotrust.aggregate(liar_and_two_honest())  # Only a first run may report compiling.
 
     annotrust.aggregate(liar_and_two_honest(), progress=lambda *step: given.append(step))
     with reporting_to(lambda *step: around.append(step)):

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
 from typing import TypeVar
@@ -15,6 +15,9 @@ B = TypeVar("B")
 
 def in_threads(function: Callable[[A], B], values: Iterable[A], most: int = 64) -> Iterator[B]:
     """`map`, on at `most` this many threads. They run only a little ahead, which bounds memory."""
+    if isinstance(values, Sized) and len(values) == 1:  # Starting a thread would take longer.
+        yield from map(function, values)
+        return
     count = min(thread_count(), most)
     pending: deque[Future[B]] = deque()
     with ThreadPoolExecutor(count) as threads:

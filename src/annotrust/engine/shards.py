@@ -126,8 +126,7 @@ class LocalShards:
 
     def map(self, step: Callable[..., T], *args: Any) -> Iterator[T]:
         """`step(shard, *args)` for every shard, in order."""
-        run = map if len(self.shards) == 1 else in_threads
-        return run(lambda shard: step(shard, *args), self.shards)
+        return in_threads(lambda shard: step(shard, *args), self.shards)
 
     def sweep(self, step: Callable[..., Sums], *args: Any) -> Sums:
         return reduce(add, self.map(step, *args))

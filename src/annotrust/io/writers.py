@@ -14,10 +14,12 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from annotrust.core.errors import InputError, SettingError
+from annotrust.core.threads import in_threads
 from annotrust.io.atomic import PathLike, write_file
 from annotrust.io.formulas import guard, unguard
 
-PIECE_CELLS = 2**23
+PIECE_CELLS = 2**22
+CSV_THREADS = 4  # Each holds a piece as text.
 XLSX_ROWS, XLSX_COLUMNS, XLSX_CELL = 1_048_576, 16_384, 32_767
 ID_COLUMNS = ("item", "annotator", "label", "majority_label")
 
@@ -108,13 +110,17 @@ def _write_csv(path: Path, schema: pa.Schema, pieces: Iterable[pa.Table]) -> Non
     csv.writer(header).writerow(guard(pa.array(schema.names)).to_pylist())
     with path.open("wb") as file:
         file.write(header.getvalue().removesuffix("\r\n").encode() + b"\n")
-        for piece in pieces:
-            columns = [_for_csv(column) for column in piece.columns]
-            # Arrow quotes all text or none. A spreadsheet may also split at a semicolon or tab.
-            special = (pc.match_substring_regex(c, '[",;\t\r\n]') for c in columns if _is_text(c))
-            quoting = "needed" if any(pc.any(found).as_py() for found in special) else "none"
-            options = pa.csv.WriteOptions(include_header=False, quoting_style=quoting)
-            pa.csv.write_csv(pa.table(columns, schema.names), file, options)
+        file.writelines(in_threads(_csv_rows, pieces, most=CSV_THREADS))
+
+
+def _csv_rows(piece: pa.Table) -> pa.Buffer:
+    columns = [_for_csv(column) for column in piece.columns]
+    # Arrow quotes all text or none. A spreadsheet may also split at a semicolon or tab.
+    special = (pc.match_substring_regex(c, '[",;\t\r\n]') for c in columns if _is_text(c))
+    quoting = "needed" if any(pc.any(found).as_py() for found in special) else "none"
+    rows, options = pa.BufferOutputStream(), pa.csv.WriteOptions(False, quoting_style=quoting)
+    pa.csv.write_csv(pa.table(columns, piece.column_names), rows, options)
+    return rows.getvalue()
 
 
 def _for_csv(column: pa.Array) -> pa.Array:

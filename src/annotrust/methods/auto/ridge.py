@@ -1,17 +1,20 @@
 """Ridge regression in which every item is scored by a fit that did not see it."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import scipy
 
 from annotrust.core.arrays import Bools, Floats
+from annotrust.core.threads import in_threads
 from annotrust.features.space import View
 
 PENALTY = 0.7
 DENSE_PENALTIES = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
 MAX_COLUMNS = 64
 """How many sparse problems are solved side by side."""
+BLOCK_ENTRIES = 1_000_000
 
 
 class Ridge(NamedTuple):
@@ -50,8 +53,8 @@ class SparseRidge:
     """Ridge regression in folds, solved in the dual by conjugate gradients."""
 
     def __init__(self, features: View, known: Bools) -> None:
-        self.features = scipy.sparse.csr_array(features, dtype=np.float32)
-        self.transposed = self.features.T.tocsr()
+        matrix = scipy.sparse.csr_array(features, dtype=np.float32)
+        self.features, self.transposed = _Blocks(matrix), _Blocks(matrix.T.tocsr())
         n_items, n_features = features.shape
         n_folds = 10 if n_items < 20_000 else 4
         # Dealt out by content, so that ids do not matter and equal texts can inform each other.
@@ -87,6 +90,17 @@ class SparseRidge:
             size, before = _dot(residual, residual), size
             direction = residual + size / (before + 1e-20) * direction
         return solution
+
+
+class _Blocks:
+    """A sparse matrix in blocks of rows, which threads multiply side by side."""
+
+    def __init__(self, matrix: View) -> None:
+        cuts = np.searchsorted(matrix.indptr, np.arange(BLOCK_ENTRIES, matrix.nnz, BLOCK_ENTRIES))
+        self.blocks = [matrix[start:stop] for start, stop in pairwise([0, *cuts, None])]
+
+    def __matmul__(self, columns: Floats) -> Floats:
+        return np.concatenate([*in_threads(lambda block: block @ columns, self.blocks)])
 
 
 def _dot(left: Floats, right: Floats) -> Floats:
