@@ -118,7 +118,8 @@ def _csv_rows(piece: pa.Table) -> pa.Buffer:
     # Arrow quotes all text or none. A spreadsheet may also split at a semicolon or tab.
     special = (pc.match_substring_regex(c, '[",;\t\r\n]') for c in columns if _is_text(c))
     quoting = "needed" if any(pc.any(found).as_py() for found in special) else "none"
-    rows, options = pa.BufferOutputStream(), pa.csv.WriteOptions(False, quoting_style=quoting)
+    options = pa.csv.WriteOptions(include_header=False, quoting_style=quoting)
+    rows = pa.BufferOutputStream()
     pa.csv.write_csv(pa.table(columns, piece.column_names), rows, options)
     return rows.getvalue()
 
