@@ -26,7 +26,7 @@ def run(folder: Path) -> dict[str, str]:
         workers = set(client.nthreads())
 
         def mark() -> tuple[float, float]:
-            return time.perf_counter(), sum(client.run(_received).values())
+            return time.perf_counter(), sum(client.run(_sent).values())
 
         def listen(stage, done, total):
             if stage == "Reading" and done == total:
@@ -42,7 +42,7 @@ def run(folder: Path) -> dict[str, str]:
 
         if set(client.nthreads()) != workers:
             raise MemoryError("A worker was restarted, probably for going over its limit.")
-        held = sum(client.nbytes(summary=True).values())
+        held = sum(client.run(lambda dask_worker: dask_worker.state.nbytes).values())
         peaks, own_peak = client.run(peak_gigabytes), peak_gigabytes()
         items = dd.read_parquet(folder / "out" / "items.parquet", columns=["item", "label"])
         labels = items[items["item"].str.startswith("0-")].compute().set_index("item")["label"]
@@ -61,8 +61,8 @@ def run(folder: Path) -> dict[str, str]:
     }
 
 
-def _received(dask_worker) -> float:
-    """Bytes that came from other workers, as results of tasks or in a shuffle."""
-    totals = dask_worker.digests_total
-    shuffled = totals.get(("p2p", "background-comms", "shards", "bytes"), 0)
+def _sent(dask_worker) -> float:
+    """Bytes that went to other workers, as results of tasks or in a shuffle."""
+    kind = ("background-comms", "process", "bytes")
+    shuffled = sum(size for name, size in dask_worker.digests_total.items() if name[-3:] == kind)
     return dask_worker.transfer_outgoing_bytes_total + shuffled

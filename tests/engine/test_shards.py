@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import annotrust
 from annotrust import simulate
+from annotrust.core.threads import thread_count
 from annotrust.engine import shards
 from annotrust.engine.em import run_em
 
@@ -30,7 +31,7 @@ def test_a_thread_count_that_is_no_number_is_refused(monkeypatch):
     monkeypatch.setenv("ANNOTRUST_THREADS", "many")
 
     with pytest.raises(annotrust.SettingError, match="ANNOTRUST_THREADS"):
-        shards.thread_count()
+        thread_count()
 
 
 def test_running_out_of_rounds_is_not_convergence():
