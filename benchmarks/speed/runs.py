@@ -61,10 +61,10 @@ def crowd_kit(folder: Path, name: str, **options) -> Run:
 
 def bare_passes(folder: Path, n_passes: int) -> Run:
     """The memory accesses of Dawid and Skene's EM without its maths, on the same threads."""
-    from annotrust.engine.jit import kernel
+    from annotrust.engine.jit import lean_kernel
     from annotrust.engine.shards import LocalShards
 
-    data, walk = annotrust.read(folder / "annotations.csv"), kernel(_walk)
+    data, walk = annotrust.read(folder / "annotations.csv"), lean_kernel(_walk)
     shards, table = LocalShards(data), np.ones((data.n_annotators, *[data.n_classes] * 2))
 
     def step(shard):
@@ -77,13 +77,13 @@ def bare_passes(folder: Path, n_passes: int) -> Run:
 
 
 def _walk(votes, table, posterior, counts):
+    n_classes = posterior.shape[1]
     for i in range(len(posterior)):
         for row in range(votes.offsets[i], votes.offsets[i + 1]):
-            for k in range(posterior.shape[1]):
-                posterior[i, k] += table[votes.annotator[row], votes.label[row], k]
-        for row in range(votes.offsets[i], votes.offsets[i + 1]):
-            for k in range(posterior.shape[1]):
-                counts[votes.annotator[row], votes.label[row], k] += posterior[i, k]
+            j, given = votes.annotator[row], votes.label[row]
+            for k in range(n_classes):
+                posterior[i, k] = table[j, given, k]
+                counts[j, given, k] += 1
 
 
 def command(*arguments) -> Run:

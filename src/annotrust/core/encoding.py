@@ -10,6 +10,7 @@ from annotrust.core.annotations import NO_GOLD, Annotations
 from annotrust.core.arrays import Bools, Ints
 from annotrust.core.cases import Cases
 from annotrust.core.errors import check_choice, plural
+from annotrust.core.threads import in_threads
 
 Repeats = Literal["distinct", "all", "first", "last"]
 Coded = tuple[Ints, pd.Index]
@@ -24,8 +25,9 @@ def encode_annotations(
     When one annotator answered one item more than once, `repeats` keeps each `distinct` answer
     once, `all` of them, or the `first` or `last` row.
     """
-    coded = ids.encode(item, "item"), ids.encode(annotator, "annotator"), ids.encode(label, "label")
-    data, *found = sort_annotations(*coded, repeats)
+    columns = {"item": item, "annotator": annotator, "label": label}
+    item, annotator, label = in_threads(lambda name: ids.encode(columns[name], name), columns)
+    data, *found = sort_annotations(item, annotator, label, repeats)
     return data.with_warnings(*repeat_warnings(repeats, *found))
 
 

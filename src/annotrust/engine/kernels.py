@@ -10,6 +10,9 @@ from annotrust.core.arrays import Floats
 from annotrust.engine.jit import kernel, lean_kernel
 from annotrust.engine.shards import Votes
 
+SAFE_PRODUCT = 1e-100
+"""Beside a likelihood this large, a class that underflowed to 0 has no weight worth keeping."""
+
 
 @lean_kernel
 def settle(scores: Floats, gold: int) -> float:
@@ -55,7 +58,7 @@ def count_confusions(votes: Votes, posterior: Floats, counts: Floats, classes: F
         _count_item(votes, i, posterior, counts, classes)
 
 
-@lean_kernel
+@kernel
 def confusion_pass(
     votes: Votes,
     log_prior: Floats,
@@ -65,20 +68,47 @@ def confusion_pass(
     classes: Floats,
 ) -> float:
     """The E step of a confusion model, then `count_confusions`. Returns the log likelihood."""
-    n_classes = posterior.shape[1]
-    log_likelihood = 0.0
+    prior, table, log_likelihood = np.exp(log_prior), np.exp(log_table), 0.0
     for i in range(len(posterior)):
-        for k in range(n_classes):
-            posterior[i, k] = log_prior[min(i, len(log_prior) - 1), k]
-        for row in range(votes.offsets[i], votes.offsets[i + 1]):
-            j, given = votes.annotator[row], votes.label[row]
-            for k in range(n_classes):
-                posterior[i, k] += log_table[j, given, k]
-        item_likelihood = settle(posterior[i], votes.gold[i])
+        # Exponentials would take most of the time, so logs are kept for items that need them.
+        likelihood = _multiply_votes(votes, i, prior, table, posterior)
+        if votes.gold[i] < 0 and SAFE_PRODUCT < likelihood < np.inf:
+            item_likelihood = np.log(likelihood)
+        else:
+            item_likelihood = _add_votes(votes, i, log_prior, log_table, posterior)
         if is_observed(votes, i):
             log_likelihood += item_likelihood
         _count_item(votes, i, posterior, counts, classes)
     return log_likelihood
+
+
+@lean_kernel
+def _multiply_votes(votes: Votes, i: int, prior: Floats, table: Floats, posterior: Floats) -> float:
+    """Set an item's posterior and return its likelihood, which may have underflowed."""
+    n_classes, total = posterior.shape[1], 0.0
+    for k in range(n_classes):
+        posterior[i, k] = prior[min(i, len(prior) - 1), k]
+    for row in range(votes.offsets[i], votes.offsets[i + 1]):
+        j, given = votes.annotator[row], votes.label[row]
+        for k in range(n_classes):
+            posterior[i, k] *= table[j, given, k]
+    for k in range(n_classes):
+        total += posterior[i, k]
+    for k in range(n_classes):
+        posterior[i, k] /= total
+    return total
+
+
+@lean_kernel
+def _add_votes(
+    votes: Votes, i: int, log_prior: Floats, log_table: Floats, posterior: Floats
+) -> float:
+    """`_multiply_votes` in logs, and with gold. Returns the log likelihood."""
+    for k in range(posterior.shape[1]):
+        posterior[i, k] = log_prior[min(i, len(log_prior) - 1), k]
+        for row in range(votes.offsets[i], votes.offsets[i + 1]):
+            posterior[i, k] += log_table[votes.annotator[row], votes.label[row], k]
+    return settle(posterior[i], votes.gold[i])
 
 
 @kernel
