@@ -197,3 +197,11 @@ def test_the_poor_annotators_of_rte_are_flagged_and_the_good_ones_are_not():
 
     assert blamed[(true < 0.6) & (table["n_annotations"] >= 100)].tolist() == [True] * 5
     assert table["flag"][true >= 0.8].isin(["ok", "too-few"]).all()
+
+
+def test_among_many_classes_a_low_accuracy_is_not_guessing():
+    panel = [*graded(0.8, 0.8, 0.7, 0.25), Annotator.random()]
+
+    table = audit(simulate.crowd("plain", panel, n_items=2000, n_classes=100).annotations)
+
+    assert table["flag"].tolist() == ["ok"] * 4 + ["spammer"]

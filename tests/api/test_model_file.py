@@ -37,10 +37,15 @@ def keep(name):
     """Save a small model, with what it predicts today."""
     rows = ["xxx", "yyy", "xxy", "yxy", "xyx", "yyx", "xx.", "yy."] * 5
     items = texts(*["a red fox", "a blue hen", "the red hen", "the blue fox"] * 10)
-    model = annotrust.aggregate(long_table(*rows), items=items, method=name).model
+    result = annotrust.aggregate(long_table(*rows), items=items, method=name)
+    model = result.model
     path = KEPT / f"{name}-v{FORMAT_VERSION}.annotrust"
     model.save(path)
     predict_a_fixed_batch(model).probabilities.to_csv(path.with_suffix(".csv"))
+    if name == "auto":  # And the folder that later commands read, less what they do not need.
+        for file in result.write(KEPT / f"result-v{FORMAT_VERSION}"):
+            if file.name not in ("model.annotrust", "result.annotrust", "items.csv"):
+                file.unlink()
 
 
 def rewrite(path, change):
@@ -166,6 +171,17 @@ def test_a_folder_gives_back_the_whole_result(tmp_path):
     assert all(getattr(again, table).equals(getattr(result, table)) for table in TABLES)
     assert again.explain("i7").equals(result.explain("i7"))
     assert annotrust.route(again, budget=20).equals(annotrust.route(result, budget=20))
+
+
+@pytest.mark.parametrize("folder", sorted(KEPT.glob("result-v*")), ids=lambda path: path.name)
+def test_a_result_from_an_earlier_release_opens_whole(folder):
+    expected = pd.read_csv(folder / "items.csv", index_col="item")
+
+    result = annotrust.load_result(folder)
+
+    assert_allclose(result.probabilities, expected[["p_x", "p_y"]])
+    assert result.data.content.text[0] == "a red fox"
+    assert_allclose(result.explain("i2")["confidence"].iloc[-1], expected.loc["i2", "confidence"])
 
 
 if __name__ == "__main__":

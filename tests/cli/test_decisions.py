@@ -107,3 +107,15 @@ def test_aggregate_builds_on_a_prior(result):
 def test_a_folder_without_results_is_named(result):
     with pytest.raises(annotrust.InputError, match=r"no result\.annotrust in elsewhere"):
         run("route elsewhere --budget 5")
+
+
+def test_denoise_warns_of_formulas_and_never_replaces_its_input(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("kept.csv").write_text("item,a,b\n1,+ve,+ve\n2,-ve,+ve\n")
+    annotrust.aggregate("kept.csv", method="majority").write("results")
+
+    assert "apostrophe" in CliRunner().invoke(app, ["denoise", "results"]).stderr
+    run("denoise results --tables parquet")
+    assert set(pd.read_parquet("results/kept.parquet")["label"]) == {"+ve"}
+    with pytest.raises(annotrust.AnnotrustError, match="input"):
+        run("denoise results --out .")

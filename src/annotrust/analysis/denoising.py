@@ -17,7 +17,7 @@ from annotrust.core.arrays import Floats, Ints
 from annotrust.core.errors import SettingError, check_choice, check_count, check_share
 from annotrust.core.result import Result
 from annotrust.io.atomic import write_files
-from annotrust.io.writers import write_table
+from annotrust.io.writers import TABLE_FORMATS, write_table
 
 SCORES = ("reliability", "p_correct", "expected_accuracy", "accuracy")
 CULPRITS = ("spammer", "adversarial", "copier")
@@ -33,14 +33,17 @@ class Denoised:
     """The same, with the `score` and the `reason`."""
     n_spared: int
     """How many annotations a rule picked but were kept, as the last on their item."""
+    _inputs: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         return f"<Denoised: {len(self.kept):,} kept, {len(self.removed):,} removed>"
 
-    def write(self, folder: str | PathLike[str]) -> list[Path]:
-        """Write `kept.csv` and `removed.csv` into `folder`."""
-        tables = {"kept.csv": self.kept, "removed.csv": self.removed}
-        return write_files(folder, {n: partial(write_table, table=t) for n, t in tables.items()})
+    def write(self, folder: str | PathLike[str], *, tables: str = "csv") -> list[Path]:
+        """Write `kept` and `removed` into `folder`, as `csv`, `parquet`, `jsonl` or `xlsx`."""
+        check_choice("tables", tables, TABLE_FORMATS)
+        both = {f"kept.{tables}": self.kept, f"removed.{tables}": self.removed}
+        writers = {name: partial(write_table, table=table) for name, table in both.items()}
+        return write_files(folder, writers, inputs=self._inputs)
 
 
 def denoise(
@@ -89,6 +92,7 @@ def denoise(
         kept=frame[~gone],
         removed=frame[gone].assign(score=scores[gone], reason=reason[gone]),
         n_spared=int(spared.sum()),
+        _inputs=data.paths,
     )
 
 

@@ -11,7 +11,7 @@ from annotrust.core.ids import as_text
 from annotrust.core.result import Result
 from annotrust.io.atomic import Writer, check_destination, write_files
 from annotrust.io.exports import EXPORTS
-from annotrust.io.formulas import formula_warnings
+from annotrust.io.formulas import id_warnings
 from annotrust.io.writers import PIECE_CELLS, TABLE_FORMATS, write_json, write_table
 
 SUMMARY_FILE, REPORT_FILE = "summary.json", "report.html"
@@ -89,7 +89,5 @@ def items_with_probabilities(result: Result, tables: str) -> Iterator[pd.DataFra
 
 
 def _summary(result: Result, tables: str) -> dict[str, object]:
-    data = result.data
-    texts = [ids for ids in (data.classes, data.annotators, data.items) if ids.dtype.kind == "O"]
-    warnings = formula_warnings(map(as_text, texts), tables)
+    warnings = id_warnings(result.data, tables)
     return {**result.summary, "warnings": [*result.summary["warnings"], *warnings]}

@@ -15,6 +15,7 @@ from annotrust.cli.options import (
     Quiet,
     Seed,
     Settings,
+    Tables,
     parse_settings,
     reading_options,
 )
@@ -38,9 +39,6 @@ Encoder = Annotated[
 ]
 Device = Annotated[
     str | None, typer.Option(metavar="NAME", help="Where PyTorch runs, such as cpu or cuda.")
-]
-Tables = Annotated[
-    str | None, typer.Option(metavar="KIND", help="csv (default), parquet, jsonl or xlsx.")
 ]
 Scheduler = Annotated[
     str | None,

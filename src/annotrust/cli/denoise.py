@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from annotrust.cli import console
-from annotrust.cli.options import Folder, Quiet
+from annotrust.cli.options import Folder, Quiet, Tables
 from annotrust.core.errors import plural
 
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Another folder to write into.")]
@@ -40,6 +40,7 @@ def denoise(
     flags: Flags = None,
     score: Score = "reliability",
     allow_empty: AllowEmpty = False,
+    tables: Tables = None,
     quiet: Quiet = False,
 ) -> None:
     """Remove the least reliable annotations: by default, one per item.
@@ -52,19 +53,22 @@ def denoise(
     """
     import annotrust
     from annotrust.analysis.denoising import CULPRITS
+    from annotrust.io.formulas import id_warnings
 
     with console.progress(quiet):
+        result = annotrust.load_result(folder)
         split = annotrust.denoise(
-            annotrust.load_result(folder),
+            result,
             lowest=lowest,
             below=below,
             flagged=[*(CULPRITS if flagged else ()), *(flags or ())],
             score=score,
             allow_empty=allow_empty,
         )
-        kept, removed = split.write(out or folder)
+        kept, removed = split.write(out or folder, tables=tables or "csv")
     if quiet:
         return
+    console.warn(id_warnings(result.data, tables or "csv"))
     console.say(f"Kept {plural(len(split.kept), 'annotation')} in {kept}")
     console.say(f"Removed {plural(len(split.removed), 'annotation')}, listed in {removed}")
     for reason, count in split.removed["reason"].value_counts().items():

@@ -25,6 +25,9 @@ Folder = Annotated[
 Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder to write into.")]
 MethodName = Annotated[str, typer.Option("--method", metavar="NAME", help="How to aggregate.")]
 Seed = Annotated[int, typer.Option(metavar="N", help="The same seed gives the same result.")]
+Tables = Annotated[
+    str | None, typer.Option(metavar="KIND", help="csv (default), parquet, jsonl or xlsx.")
+]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Print nothing but errors.")]
 Settings = Annotated[
     list[str] | None,

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from annotrust.cli import console
-from annotrust.cli.aggregate import Tables, show_result
-from annotrust.cli.options import Out, Quiet, reading_options
+from annotrust.cli.aggregate import show_result
+from annotrust.cli.options import Out, Quiet, Tables, reading_options
 
 SavedModel = Annotated[
     Path, typer.Argument(metavar="MODEL", help="A model file, or the folder that aggregate wrote.")

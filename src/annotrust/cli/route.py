@@ -57,6 +57,7 @@ def route(
       annotrust route results --budget 20 --costs prices.csv --out plan.csv
     """
     import annotrust
+    from annotrust.io.formulas import id_warnings
     from annotrust.io.tables import paths_in
     from annotrust.io.writers import save_table
 
@@ -72,6 +73,7 @@ def route(
             save_table(settled, done.to_frame(), inputs=[*inputs, out])
     if quiet:
         return
+    console.warn(id_warnings(result.data, out.suffix.lower().removeprefix(".")))
     console.say(
         f"{done.sum():,} of {plural(len(done), 'item')} are settled at confidence {level:g}"
     )

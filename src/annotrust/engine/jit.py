@@ -33,7 +33,7 @@ def _compile(function: F, **options: Any) -> F:
         return cast(F, numba.njit(**options)(function))
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
+class _Announcer(event.Listener):
     """Reports compiling as a stage. Numba compiles in one thread at a time, callees within."""
 
     def __init__(self) -> None:

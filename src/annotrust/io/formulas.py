@@ -10,7 +10,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from annotrust.core.annotations import Annotations
 from annotrust.core.errors import preview
+from annotrust.core.ids import as_text
 
 _FORMULA = r"^'*(\s*[-+=@]|[\t\r])"
 _HARMLESS = r"^([-+]|[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?)$"
@@ -34,7 +36,7 @@ def formula_warnings(columns: Iterable[Any], table_format: str = "csv") -> list[
     """Say what writing these columns of text does to the formulas in them, if anything."""
     fates = {
         "csv": "The CSV files have an apostrophe before each, so that it stays text; "
-        "Parquet and JSON Lines (--tables) keep them exact.",
+        "Parquet and JSON Lines keep them exact.",
         "xlsx": "They are stored as text.",
     }
     text = pa.chunked_array([pa.array(c, pa.large_string()) for c in columns], pa.large_string())
@@ -42,6 +44,12 @@ def formula_warnings(columns: Iterable[Any], table_format: str = "csv") -> list[
     if not found or table_format not in fates:
         return []
     return [f"A spreadsheet would run {preview(found, 3)} as a formula. {fates[table_format]}"]
+
+
+def id_warnings(data: Annotations, table_format: str = "csv") -> list[str]:
+    """`formula_warnings` for a table of these classes, annotators and items."""
+    texts = [ids for ids in (data.classes, data.annotators, data.items) if ids.dtype.kind == "O"]
+    return formula_warnings(map(as_text, texts), table_format)
 
 
 def _is_formula(text: pa.Array) -> pa.Array:

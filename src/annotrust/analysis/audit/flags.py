@@ -18,6 +18,7 @@ from annotrust.core.errors import plural
 MIN_CHECKED = 10
 MAX_WIDTH = 0.5  # A wider interval says too little for any flag.
 SPAMMER_SKILL = 1 / 3
+LOWEST_SPAM_LINE = 0.1
 EXPERT_SKILL = 0.5
 BIAS = 0.1
 Z = 1.96
@@ -62,7 +63,7 @@ class Case:
         if j in self._copied:
             return "copier", f"{self._copied[j]} {found}."
         habit = self._habit(p) if p.excess - Z * p.excess_error > BIAS else ""
-        if p.skill + Z * p.skill_error < SPAMMER_SKILL and p.best_class_skill < EXPERT_SKILL:
+        if p.skill + Z * p.skill_error < _spam_line(p) and p.best_class_skill < EXPERT_SKILL:
             return "spammer", f"{found}; {guessing}. {habit}".rstrip()
         if habit:
             return "biased", f"{habit} {found}."
@@ -94,6 +95,11 @@ class Case:
 def _accuracy(p: Profile) -> str:
     labels = plural(int(p.n_checked), "checked label")
     return f"Right on about {p.accuracy:.0%} ({p.low:.0%} to {p.high:.0%}) of {labels}"
+
+
+def _spam_line(p: Profile) -> float:
+    """Among many classes, a low accuracy can still be far better than guessing."""
+    return min(SPAMMER_SKILL, LOWEST_SPAM_LINE + p.chance)
 
 
 def _is_selective(p: Profile) -> bool:

@@ -114,9 +114,8 @@ def _likeness(
         return likeness
     for _ in range(4):
         # Close agreement is the very thing in question, so skills are fitted to the other pairs.
-        weight: Floats = shared * np.where(
-            suspect, (1 - kappa) ** 2 * (1 - likeness) ** 4 + 1e-4, 0.36
-        )
+        trust = np.where(suspect, (1 - kappa) ** 2 * (1 - likeness) ** 4 + 1e-4, 0.36)
+        weight = np.asarray(shared * trust, dtype=float)
         skill, error = _fit_skills(one, other, agreement - chance, weight, shared, len(ceiling))
         skill = skill.clip(-ceiling, ceiling)
         expected = np.clip(chance + skill[one] * skill[other], 0.01, 0.99)

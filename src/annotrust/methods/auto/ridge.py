@@ -95,7 +95,7 @@ class SparseRidge:
 class _Blocks:
     """A sparse matrix in blocks of rows, which threads multiply side by side."""
 
-    def __init__(self, matrix: View) -> None:
+    def __init__(self, matrix: "scipy.sparse.csr_array") -> None:
         cuts = np.searchsorted(matrix.indptr, np.arange(BLOCK_ENTRIES, matrix.nnz, BLOCK_ENTRIES))
         self.blocks = [matrix[start:stop] for start, stop in pairwise([0, *cuts, None])]
 
