@@ -67,6 +67,19 @@ def test_five_copies_count_as_one_voice(fidelity):
     assert miscalibration(result, truth) < 3
 
 
+def test_a_small_batch_inherits_copies_and_dependence():
+    rng = np.random.default_rng(0)
+    labels, _ = shared_errors(2000, rng, chance=rng.beta(2, 0.6, 2000))
+    frame = labels.reset_index()
+    frame = pd.concat([frame, frame[frame["annotator"] == 0].assign(annotator=7)])
+    earlier = annotrust.aggregate(frame[frame["item"] >= 3])
+
+    result = annotrust.aggregate(frame[frame["item"] < 3], prior=earlier.model)
+
+    assert result.annotators["copy_group"].tolist() == [1, 0, 0, 0, 0, 0, 0, 1]
+    assert_allclose(*(r.summary["details"]["damping"] for r in (result, earlier)), atol=0.01)
+
+
 def test_experts_who_agree_because_they_are_right_are_not_copies():
     panel = [Annotator.graded(share) for share in (0.99, 0.99, 0.7, 0.7, 0.6)]
 

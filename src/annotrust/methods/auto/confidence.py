@@ -23,20 +23,21 @@ MAX_HEDGE = 0.45
 class Dependence(NamedTuple):
     """The correlation between two annotators' errors on one item, given its true class."""
 
-    correlation: float
-    standard_error: float
+    product: float = 0.0
+    squares: float = 0.0
+    ceiling: float = 0.0
+    """These three are the sums of `steps.residuals`."""
 
-    @classmethod
-    def of(cls, product: float, squares: float, ceiling: float) -> Dependence:
-        """From the sums of `steps.residuals`."""
-        return cls(float(product / (ceiling + 1e-9)), float(np.sqrt(squares) / (ceiling + 1e-9)))
+    @property
+    def correlation(self) -> float:
+        return float(self.product / (self.ceiling + 1e-9))
 
     @property
     def strength(self) -> float:
         """From 0 to 1: the chance that this is a usual crowd rather than an independent one,
         reduced if its correlation is real but slight.
         """
-        noise, spread = self.standard_error**2 + 1e-8, USUAL_SPREAD**2
+        noise, spread = self.squares / (self.ceiling + 1e-9) ** 2 + 1e-8, USUAL_SPREAD**2
         if_usual = -((self.correlation - USUAL_CORRELATION) ** 2) / (noise + spread)
         if_independent = -(max(self.correlation, 0) ** 2) / noise
         log_odds = (if_usual - if_independent + np.log(noise / (noise + spread))) / 2

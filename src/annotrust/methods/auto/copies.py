@@ -22,6 +22,7 @@ MIN_SHARED = 15
 MIN_LIKENESS = 0.4
 MIN_TOTAL_LIKENESS = 0.75
 MIN_STANDARD_ERRORS = 3.5
+ENOUGH_TO_CLEAR = 200
 EXPERTS_SHIFT = 0.5
 
 
@@ -34,6 +35,13 @@ class Copies(NamedTuple):
     @classmethod
     def none(cls, n_annotators: int) -> Copies:
         return cls(np.zeros(n_annotators, dtype=np.int64), np.zeros(n_annotators))
+
+    def or_else(self, earlier: Copies, n_labels: Ints) -> Copies:
+        """These groups, and the earlier ones of annotators with too few new labels to show it."""
+        kept = (self.group == 0) & (earlier.group > 0) & (n_labels < ENOUGH_TO_CLEAR)
+        group = np.where(kept, earlier.group + self.group.max(initial=0), self.group)
+        renumbered = np.unique(np.append(group, 0), return_inverse=True)[1][:-1]
+        return Copies(renumbered, np.where(kept, earlier.likeness, self.likeness))
 
     def voices(self, shard: Shard) -> Floats:
         """Per annotation, its part of a voice: n exact copies on an item get 1/n each."""

@@ -1,10 +1,11 @@
 """Learning about the annotators, from sums over shards alone."""
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 
-from annotrust.core.arrays import Floats, Ints, normalize
+from annotrust.core.arrays import Bools, Floats, Ints, normalize
 from annotrust.engine.em import run_em
 from annotrust.engine.shards import Shards, Sums, add
 from annotrust.methods.auto import confidence, rules, steps
@@ -24,6 +25,15 @@ MIN_GAIN = 2.0
 """In log loss on the gold items, before the others are made to count for less."""
 
 
+class Earlier(NamedTuple):
+    """What a fit to earlier annotations passes on."""
+
+    tallies: Tallies
+    dependence: Dependence
+    copies: Copies
+    is_rule: Bools
+
+
 class Crowd:
     """The annotators' records, kept in step with the posterior that lives in the shards."""
 
@@ -31,12 +41,12 @@ class Crowd:
     min_voices: float
 
     def __init__(
-        self, shards: Shards, earlier: Tallies | None, without: Collection[str], tol: float
+        self, shards: Shards, earlier: Earlier | None, without: Collection[str], tol: float
     ) -> None:
         self.shards, self.earlier, self.without, self.tol = shards, earlier, without, tol
         _, n_annotators, n_classes, _ = shards.shape
         self.own_tables = n_annotators * n_classes**2 <= MAX_OWN_CELLS and (
-            earlier is None or len(earlier.confusions) == n_annotators
+            earlier is None or len(earlier.tallies.confusions) == n_annotators
         )
         self.given, self.n_annotated, self.n_gold = shards.sweep(steps.count_labels)
         self.is_rule = np.zeros(n_annotators, dtype=bool)
@@ -45,7 +55,10 @@ class Crowd:
         self.copies = Copies.none(n_annotators)
         if "copies" not in without:
             self.copies = find_copies(shards, self.given)
-        self.dependence = Dependence(0.0, 0.0)
+        if earlier is not None:
+            self.is_rule |= earlier.is_rule & (np.count_nonzero(self.given, axis=1) <= 1)
+            self.copies = self.copies.or_else(earlier.copies, self.given.sum(axis=1))
+        self.dependence = Dependence()
         self.per_class = PSEUDO_COUNTS_PER_CLASS[0]
         self.history: tuple[float, ...] = ()
         self.converged = True
@@ -71,7 +84,9 @@ class Crowd:
             self.is_rule |= rules.rule_by_record(self.given, self.n_annotated, self.panel.tallies)
         if "dependence" not in self.without:
             sums = self.shards.sweep(steps.residuals, self.panel, self._informedness())
-            self.dependence = Dependence.of(*sums)
+            self.dependence = Dependence(
+                *(add(sums, self.earlier.dependence) if self.earlier else sums)
+            )
         if self.own_tables and "pooling" not in self.without:
             self.per_class = max(PSEUDO_COUNTS_PER_CLASS, key=self._likelihood_with)
         self.panel = self._panel(self.panel.tallies)
@@ -133,7 +148,8 @@ class Crowd:
         self._adopt(self.shards.sweep(steps.recount, *settings))
 
     def _adopt(self, sums: Sums) -> None:
-        if (earlier := self.earlier) is not None:
+        if self.earlier is not None:
+            earlier = self.earlier.tallies
             if not self.own_tables:
                 earlier = earlier._replace(confusions=earlier.confusions.sum(axis=0)[None])
             sums = add(sums, earlier)

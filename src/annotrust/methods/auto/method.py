@@ -145,7 +145,7 @@ class Auto(ShardedMethod):
         return replace(data, content=with_embeddings(data.content, self.encoder, self.device))
 
     def _learn_crowd(self, shards: Shards, context: Context) -> Crowd:
-        earlier = saved.tallies(context.prior) if context.prior else None
+        earlier = saved.earlier(context.prior) if context.prior else None
         crowd = Crowd(shards, earlier, self.without, self.tol)
         crowd.settle(self.max_iter)
         crowd.review()

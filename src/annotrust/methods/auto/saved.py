@@ -3,10 +3,10 @@
 import numpy as np
 
 from annotrust.core.fit import Parameters
-from annotrust.methods.auto.confidence import Calibration
+from annotrust.methods.auto.confidence import Calibration, Dependence
 from annotrust.methods.auto.content import ContentModel
 from annotrust.methods.auto.copies import Copies
-from annotrust.methods.auto.crowd import Crowd
+from annotrust.methods.auto.crowd import Crowd, Earlier
 from annotrust.methods.auto.panel import Panel
 from annotrust.methods.auto.tallies import Pool, Tallies
 
@@ -17,6 +17,7 @@ def parameters(crowd: Crowd, calibration: Calibration, content: ContentModel | N
     shared = {
         "classes": panel.tallies.classes,
         "hedge": np.array(panel.hedge),
+        "dependence": np.array(crowd.dependence, dtype=float),
         "calibration": np.array(calibration, dtype=float),
         **{f"pool.{name}": array for name, array in panel.pool._asdict().items()},
     }
@@ -35,6 +36,11 @@ def parameters(crowd: Crowd, calibration: Calibration, content: ContentModel | N
 
 def tallies(saved: Parameters) -> Tallies:
     return Tallies(*(saved[name] for name in Tallies._fields))
+
+
+def earlier(saved: Parameters) -> Earlier:
+    is_rule = saved["presumed_precision"] > 0
+    return Earlier(tallies(saved), Dependence(*saved["dependence"]), copies(saved), is_rule)
 
 
 def panel(saved: Parameters) -> Panel:
