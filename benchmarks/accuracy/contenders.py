@@ -64,7 +64,7 @@ def _crowdlab(data: annotrust.Annotations) -> np.ndarray | None:
     from sklearn.linear_model import LogisticRegression
     from sklearn.model_selection import KFold, cross_val_predict
 
-    if not data.content:
+    if not data.content or data.per_item.max() == 1:  # cleanlab refuses one label per item.
         return None
     wide = np.full((data.n_items, data.n_annotators), np.nan)
     wide[data.item, data.annotator] = data.label
@@ -72,7 +72,7 @@ def _crowdlab(data: annotrust.Annotations) -> np.ndarray | None:
     majority = (votes + np.random.default_rng(0).random(votes.shape) / 2).argmax(axis=1)
     predicted = np.full(votes.shape, 1e-6)
     predicted[:, np.unique(majority)] += cross_val_predict(
-        LogisticRegression(C=10, max_iter=200),
+        LogisticRegression(max_iter=200),
         FeatureSpace.fit(data.content)[1].matrix,
         majority,
         cv=KFold(5, shuffle=True, random_state=0),

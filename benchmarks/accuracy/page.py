@@ -60,7 +60,7 @@ def _plot(scores: Scores, content) -> Figure:
         for method, colour in PLOTTED.items():
             style = {"linewidth": 2.2, "zorder": 3} if method == "auto" else {"linewidth": 1.2}
             axes.plot(counts, table[method], "o-", color=colour, label=method, ms=4, **style)
-        axes.set(title=each.name, xticks=counts)
+        axes.set(title=each.name.removeprefix("content/"), xticks=counts)
         axes.spines[["top", "right"]].set_visible(False)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=4)
     figure.supxlabel("Labels per item, at most")

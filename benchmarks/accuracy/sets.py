@@ -50,7 +50,8 @@ def from_tables(name: str, annotations, items, gold: pd.DataFrame) -> DataSet:
 def load(folder: Path, annotations: str = "annotations.csv") -> DataSet:
     items = folder / "items.csv" if (folder / "items.csv").exists() else None
     gold = pd.read_csv(folder / "gold.csv", dtype=str, keep_default_na=False)
-    name = folder.name + annotations.removeprefix("annotations").removesuffix(".csv")
+    variant = annotations.removeprefix("annotations").removesuffix(".csv")
+    name = f"{folder.parent.name}/{folder.name}{variant}"
     return from_tables(name, folder / annotations, items, gold)
 
 

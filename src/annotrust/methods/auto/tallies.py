@@ -65,11 +65,11 @@ class Pool(NamedTuple):
 
     @classmethod
     def none(cls, tallies: Tallies) -> Pool:
-        """A pool that lends next to nothing, which leaves every annotator to their own counts."""
+        """A pool that lends a single answer, which leaves every annotator to their own counts."""
         k = len(tallies.classes)
         spread = (1 - np.eye(k)) / max(k - 1, 1)
         log_prior = np.log(normalize(tallies.classes + 1))
-        return cls(np.array([0.2, 0.1]), np.ones(k), spread, np.array([0.01]), log_prior)
+        return cls(np.array([0.2, 0.1]), np.ones(k), spread, np.array([1.0]), log_prior)
 
 
 def _skill_prior(right: Floats, total: Floats) -> Floats:
