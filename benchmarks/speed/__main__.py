@@ -1,11 +1,13 @@
 """Measure time and memory. Fails if a target is missed."""
 
 import argparse
+import compileall
 import re
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import annotrust
 from benchmarks.paper.data import DEFAULT_ROOT
 from benchmarks.speed.cases import CASES, Bench
 
@@ -31,8 +33,10 @@ options = parser.parse_args()
 if unknown := set(options.cases) - set(CASES):
     parser.error(f"There is no case {', '.join(sorted(unknown))}.")
 
+compileall.compile_dir(Path(annotrust.__file__).parent, quiet=1)  # As installing does.
 with TemporaryDirectory() as scratch:
     bench = Bench(Path(scratch), options.data / "labels" / "rte")
+    bench.warm_up()
     for name in options.cases or USUAL:
         if name in ("glad", "mace", "rte") and not bench.rte.is_dir():
             print(f"Skipped {name}, since there is no {bench.rte}. Name the data with --data.")

@@ -1,6 +1,7 @@
 """The cases. Each gives rows of a table in docs/benchmarks.md, which start with their title."""
 
 import os
+import shutil
 from functools import partial
 from pathlib import Path
 
@@ -28,6 +29,10 @@ class Bench:
             apart(data.write_csv, size, self.folders[size])
         return self.rte if size is None else self.folders[size]
 
+    def warm_up(self) -> None:
+        """Let the kernels compile, which only a first run pays for."""
+        runs.call("demo", "--out", self.scratch / "demo")
+
     def row(self, title: str, is_met: bool, *cells: str) -> list[str]:
         if not is_met:
             self.missed.append(title)
@@ -54,6 +59,7 @@ def whole_command(bench, title, size, seconds, gigabytes=None):
     run = run._replace(accuracy=apart(runs.written_accuracy, out / "items.csv", folder))
     limit = f"{seconds} s" + (f", {gigabytes} GB" if gigabytes else "")
     is_met = run.seconds <= seconds and run.gigabytes <= (gigabytes or run.gigabytes)
+    shutil.rmtree(out)
     yield bench.row(title, is_met, _all(run), limit)
 
 

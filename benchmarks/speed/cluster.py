@@ -5,12 +5,14 @@ import time
 from pathlib import Path
 
 import dask.dataframe as dd
+import numpy as np
 from distributed import Client
 
 import annotrust
 from benchmarks.speed.runs import accuracy, peak_gigabytes
 
 N_WORKERS, MEMORY_LIMIT = 4, "4GB"
+COST = "{:.0f} s; {:.0f} s of the workers' CPU; {:.2f} GB sent between them"
 
 
 def run(folder: Path) -> dict[str, str]:
@@ -25,8 +27,9 @@ def run(folder: Path) -> dict[str, str]:
     ) as client:
         workers = set(client.nthreads())
 
-        def mark() -> tuple[float, float]:
-            return time.perf_counter(), sum(client.run(_sent).values())
+        def mark():
+            cpu, sent = (sum(client.run(figure).values()) for figure in (_cpu, _sent))
+            return np.array([time.perf_counter(), cpu, sent / 1e9])
 
         def listen(stage, done, total):
             if stage == "Reading" and done == total:
@@ -47,18 +50,19 @@ def run(folder: Path) -> dict[str, str]:
         items = dd.read_parquet(folder / "out" / "items.parquet", columns=["item", "label"])
         labels = items[items["item"].str.startswith("0-")].compute().set_index("item")["label"]
 
-    figures = {
-        stage: f"{now[0] - before[0]:.0f} s; {(now[1] - before[1]) / 1e9:.2f} GB between workers"
-        for (stage, now), before in zip(list(marks.items())[1:], marks.values(), strict=False)
-    }
-    return figures | {
-        "In all": f"{marks['Writing'][0] - marks[''][0]:.0f} s",
+    costs = dict(zip(list(marks)[1:], np.diff(list(marks.values()), axis=0), strict=True))
+    costs["In all"] = sum(costs.values())
+    return {stage: COST.format(*cost) for stage, cost in costs.items()} | {
         "Rounds of EM": str(len(summary["history"])),
         "Peak memory of the largest worker": f"{max(peaks.values()):.2f} GB",
         "Peak memory of the client and scheduler": f"{own_peak:.2f} GB",
         "Held by the workers at the end": f"{held / summary['n_annotations']:.0f} B per annotation",
         "Accuracy on the first file's items": f"{accuracy(labels, folder):.1f}",
     }
+
+
+def _cpu() -> float:
+    return time.process_time()
 
 
 def _sent(dask_worker) -> float:

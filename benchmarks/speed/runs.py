@@ -89,17 +89,18 @@ def _walk(votes, table, posterior, counts):
 def command(*arguments) -> Run:
     """A whole `annotrust` command, from the start of its process to the end."""
     peaks = []
+    return _timed(lambda: peaks.append(call(*arguments)))._replace(gigabytes=max(peaks))
 
-    def run():
-        call = [sys.executable, "-m", "annotrust", *map(str, arguments)]
-        process = subprocess.Popen(call, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            raise subprocess.CalledProcessError(process.returncode, call)
-        peaks.append(usage.ru_maxrss * RSS_UNIT / 1e9)
 
-    return _timed(run)._replace(gigabytes=max(peaks))
+def call(*arguments) -> float:
+    """Run `annotrust` once, and return its peak memory in gigabytes."""
+    line = [sys.executable, "-m", "annotrust", *map(str, arguments)]
+    process = subprocess.Popen(line, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, line)
+    return usage.ru_maxrss * RSS_UNIT / 1e9
 
 
 def written_accuracy(table: Path, folder: Path) -> float:
@@ -113,6 +114,7 @@ def accuracy(labels: pd.Series, folder: Path) -> float:
 
 
 def _timed(work, folder: Path | None = None) -> Run:
+    """The median time. With a `folder`, `work` returns labels to score against its gold."""
     times = []
     while len(times) < 5 and sum(times) < PATIENCE:
         start = time.perf_counter()
