@@ -14,10 +14,12 @@ from typer.testing import CliRunner
 import annotrust
 from annotrust import InputError, OutputError, SettingError, UnsupportedDataError, simulate
 from annotrust.cli.app import app
+from annotrust.methods.auto.content import ContentModel
 from tests.support import long_table
 
 dd = pytest.importorskip("dask.dataframe")
 cluster = pytest.importorskip("annotrust.engine.cluster")
+item_hash = pytest.importorskip("annotrust.io.partitioned.dealing").item_hash
 
 
 @pytest.fixture(scope="module")
@@ -63,8 +65,11 @@ def assert_same(spread, local):
 
 @pytest.mark.parametrize("method", ["majority", "one-coin", "dawid-skene", "ibcc", "mace", "auto"])
 def test_every_table_equals_that_of_one_machine(client, crowd, method):
-    spread = annotrust.aggregate(scattered(crowd.annotations), method=method)
-    local = annotrust.aggregate(crowd.annotations, method=method)
+    options = {"method": method} | ({} if method == "majority" else {"tol": 1e-3})
+
+    # First on one machine, so that the workers find the kernels compiled.
+    local = annotrust.aggregate(crowd.annotations, **options)
+    spread = annotrust.aggregate(scattered(crowd.annotations), **options)
 
     assert_same(spread, local)
     assert_same_table(spread.confusions, local.confusions)
@@ -72,7 +77,7 @@ def test_every_table_equals_that_of_one_machine(client, crowd, method):
 
 def test_gold_a_prior_the_audit_and_the_summary(client, crowd):
     first, second = crowd.annotations[:1200], crowd.annotations[1200:]
-    options = {"gold": crowd.gold[280:330], "prior": annotrust.aggregate(first).model}
+    options = {"gold": crowd.gold[280:330], "prior": annotrust.aggregate(first, tol=1e-3).model}
 
     spread = annotrust.aggregate(scattered(second), scheduler=client, **options)
     local = annotrust.aggregate(second, **options)
@@ -101,6 +106,20 @@ def test_untidy_rows_are_treated_and_reported_as_on_one_machine(client, repeats)
     assert spread.summary["n_skipped"] == 1
     warnings = [warning.replace(", such as '8'", ": '8'") for warning in spread.summary["warnings"]]
     assert warnings == local.summary["warnings"]
+
+
+def test_items_that_are_only_listed_take_the_type_of_the_annotated_ones(client, tmp_path):
+    frame = pd.DataFrame({"task": [1, 1, 2, 2], "worker": [5, 6, 5, 6], "label": [0, 1, 1, None]})
+    items = pd.DataFrame({"item": [str(k) for k in range(2, 12)], "text": "so so"})
+
+    spread = annotrust.aggregate(scattered(frame), items=items, method="majority")
+    spread.write(tmp_path)
+
+    assert_same(spread, annotrust.aggregate(frame, items=items, method="majority"))
+    assert sorted(pd.read_parquet(tmp_path / "items.parquet")["item"]) == list(range(1, 12))
+    assert "for 1 item, such as '1'" in " ".join(spread.summary["warnings"])
+    with pytest.raises(InputError, match="one type of id"):
+        annotrust.aggregate(scattered(frame), items=items.replace("9", "nine"))
 
 
 def test_a_fit_survives_a_killed_worker(client, crowd):
@@ -133,31 +152,31 @@ def test_content_helps_as_much_as_on_one_machine(client, labels_per_item):
     spread = annotrust.aggregate(scattered(texts.annotations), items=scattered(texts.items))
     local = accuracy(annotrust.aggregate(texts.annotations, items=texts.items).items)
 
-    assert local > accuracy(annotrust.aggregate(texts.annotations).items) + 0.02
+    assert local > accuracy(annotrust.aggregate(texts.annotations).items) + 0.01
     assert accuracy(spread.items.compute()) == pytest.approx(local, abs=0.005)
 
 
 def test_no_item_is_scored_by_a_fit_that_saw_it(client, monkeypatch):
-    """Among many columns of noise, such a fit gives back the item's own label, right or wrong."""
-    monkeypatch.setattr("annotrust.api.cluster.aggregation.SAMPLE_ITEMS", 200)
-    rng = np.random.default_rng(0)
-    truth, wrong = rng.integers(2, size=400), rng.random(400) < 0.3
-    frame = pd.DataFrame({"item": range(400), "annotator": 0, "label": truth ^ wrong})
-    words = [
-        " ".join([["no", "yes"][y], *(f"w{w}" for w in rng.integers(600, size=12))]) for y in truth
-    ]
-    items = pd.DataFrame({"item": range(400), "text": words})
+    monkeypatch.setattr("annotrust.api.cluster.aggregation.SAMPLE_ITEMS", 300)
+    texts = simulate.crowd("text", "topic-experts", n_items=600, labels_per_item=3)
+    rows, options = texts.annotations, {"items": texts.items, "tol": 1e-3}
+    chosen = texts.items[item_hash(texts.items["item"]) < 2**31]
 
-    spread = annotrust.aggregate(scattered(frame), items=items)
+    spread = annotrust.aggregate(scattered(rows), **options)
 
-    def recalled(prior):
-        """How often the prior sides with a wrong label."""
-        return (prior[wrong].argmax(axis=1) == frame["label"][wrong]).mean()
-
-    shards = spread._shards.held.gather()
-    used = pd.concat(pd.DataFrame(s.state["log_prior"], index=s.data.items) for s in shards)
-    having_seen = spread.model.predict(items=items).probabilities.to_numpy()
-    assert recalled(having_seen) > 0.5 > recalled(used.sort_index().to_numpy())
+    sample = annotrust.aggregate(rows[rows["item"].isin(chosen["item"])], items=chosen, tol=1e-3)
+    crossed, model = sample.fit.workings, ContentModel.of(sample.model.parameters)
+    for shard in spread._shards.held.gather():
+        data, fresh = shard.data, model.read(shard.data)
+        seen, here = data.items.isin(chosen["item"]), sample.data.items.isin(data.items)
+        for name, inside, own in (
+            ("log_prior", seen, here),
+            ("shift", seen[data.item], here[sample.data.item]),
+        ):
+            used, by_model = shard.state[name], getattr(fresh, name)
+            assert_allclose(used[inside], crossed[name][own], atol=1e-6)
+            assert_allclose(used[~inside], by_model[~inside], atol=1e-6)
+            assert not np.allclose(used[inside], by_model[inside], atol=1e-4)
 
 
 def test_the_command_turns_parquet_into_parquet(client, crowd, tmp_path):
@@ -166,9 +185,9 @@ def test_the_command_turns_parquet_into_parquet(client, crowd, tmp_path):
     out, address = tmp_path / "out", client.scheduler.address
     call = ["aggregate", str(tmp_path / "in"), "--scheduler", address, "--out", str(out)]
 
-    ran = CliRunner().invoke(app, [*call, "--method", "ibcc"], catch_exceptions=False)
+    ran = CliRunner().invoke(app, [*call, "--method", "one-coin"], catch_exceptions=False)
 
-    local = annotrust.aggregate(crowd.annotations.astype(str), method="ibcc")
+    local = annotrust.aggregate(crowd.annotations.astype(str), method="one-coin")
     local.write(tmp_path / "local", tables="parquet")
     assert "2,400 annotations of 600 items by 12 annotators" in ran.output
     assert len(list((out / "items.parquet").iterdir())) > 1

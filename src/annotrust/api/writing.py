@@ -72,8 +72,8 @@ def check_cluster_output(
 
 def typed_items(result: Result) -> pd.DataFrame:
     """`result.items`, with types that do not depend on whether some item has no vote."""
-    labels = result.data.classes.to_series().convert_dtypes().dtype
-    return result.items.astype({"majority_label": labels})
+    nullable = pd.array(result.data.classes.to_numpy()).dtype
+    return result.items.astype({"majority_label": nullable})
 
 
 def items_with_probabilities(result: Result, tables: str) -> Iterator[pd.DataFrame]:

@@ -53,7 +53,7 @@ def text_columns(table: Table, options: ReadOptions) -> dict[str, Any]:
 
 def extended(known: pd.Index, new: pd.Index) -> pd.Index:
     """`known` and `new` ids together, sorted. The new ones take the type of the known."""
-    if not len(known):
+    if not len(known) and known.dtype == object:
         return ids.encode(new, known.name)[1]
     if pd.api.types.is_string_dtype(known):
         new = ids.as_text(new)

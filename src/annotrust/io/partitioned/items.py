@@ -52,7 +52,13 @@ def with_content(
         )
     new = ids.locate(listed, data.items) < 0
     if new.any():
-        data = data.with_items(extended(data.items, listed[new]))
+        items = extended(data.items, listed[new])
+        if data.items.dtype.kind in "iu" and items.dtype.kind not in "iu":
+            raise InputError(
+                f"{name} has ids such as {preview(listed[new], 3)}, but the annotated items are "
+                "whole numbers. A cluster needs one type of id: give both as text."
+            )
+        data = data.with_items(items)
     rows = ids.locate(data.items, listed)
     found = Cases.of(data.items[rows < 0]), int((~new).sum())
     return replace(data, content=_content(frame.reindex(rows))), found

@@ -16,10 +16,13 @@ from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Ints
 from annotrust.core.fit import Fit
 from annotrust.engine.shards import ClusterShard, Sums
-from annotrust.methods.auto.content import ROUNDS, ContentModel, Reading
+from annotrust.methods.auto.content import ContentModel, Reading
 from annotrust.methods.auto.crowd import Crowd
 
 Encode = Callable[[Annotations], Annotations]
+
+LONE_VOTE_STEPS = 5
+"""One machine lets lone votes take six steps of EM, but the early ones under a weaker prior."""
 
 
 class Sampled(NamedTuple):
@@ -46,8 +49,10 @@ def apply_content(crowd: Crowd, sampled: Sampled, encode: Encode, max_iter: int)
         crowd.check_against_content()
     with progress.stage("Reading content"):
         crowd.shards.sweep(_read, sampled, encode)
-    # Lone votes are let only a little way at a time, so they get as many turns as on one machine.
-    for _ in range(ROUNDS if is_unchecked else 1):
+    if is_unchecked:
+        for _ in range(min(LONE_VOTE_STEPS, max_iter)):
+            crowd.settle(1)
+    else:
         crowd.settle(max_iter)
 
 
