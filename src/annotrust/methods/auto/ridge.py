@@ -1,7 +1,7 @@
 """Ridge regression in which every item is scored by a fit that did not see it."""
 
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
@@ -93,7 +93,7 @@ class SparseRidge:
 
 
 class _Blocks:
-    """A sparse matrix in blocks of rows, which threads multiply side by side."""
+    """A CSR matrix in blocks of rows, which threads multiply side by side."""
 
     def __init__(self, matrix: "scipy.sparse.csr_array") -> None:
         cuts = np.searchsorted(matrix.indptr, np.arange(BLOCK_ENTRIES, matrix.nnz, BLOCK_ENTRIES))
