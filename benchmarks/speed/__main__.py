@@ -12,7 +12,7 @@ from benchmarks.paper.data import DEFAULT_ROOT
 from benchmarks.speed.cases import CASES, Bench
 
 PAGE = Path(__file__).parents[2] / "docs" / "benchmarks.md"
-USUAL = [name for name in CASES if not name.startswith("dask")]
+USUAL = [name for name in CASES if name != "dask"]
 
 
 def publish(cells: list[str], line: str) -> None:

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-from functools import partial
 from pathlib import Path
 
 from benchmarks.speed import data, runs
@@ -128,6 +127,5 @@ CASES = {
     "more-texts": lambda bench: growth(
         bench, "Texts, 10,000 to 100,000", Size(30_000, labels_per_item=3, texts=True), TEXTS
     ),
-    "dask-10m": partial(dask, n_annotations=10_000_000),
-    "dask": partial(dask, n_annotations=100_000_000),
+    "dask": lambda bench: dask(bench, 100_000_000),
 }
