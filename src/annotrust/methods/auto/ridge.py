@@ -1,7 +1,7 @@
 """Ridge regression in which every item is scored by a fit that did not see it."""
 
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import scipy
