@@ -32,9 +32,11 @@ def shared_errors(n_items, rng, *, chance):
     return pd.DataFrame(labels).stack().rename_axis(["item", "annotator"]).rename("label"), truth
 
 
-@pytest.mark.parametrize(("n_classes", "per_item"), [(2, 3), (5, 5)])
-def test_independent_annotators_keep_their_confidence(n_classes, per_item):
-    crowd = simulate.crowd("plain", 30, n_items=3000, n_classes=n_classes, labels_per_item=per_item)
+@pytest.mark.parametrize(("size", "n_classes", "per_item"), [(30, 2, 3), (30, 5, 5), (1000, 2, 5)])
+def test_independent_annotators_keep_their_confidence(size, n_classes, per_item):
+    crowd = simulate.crowd(
+        "plain", size, n_items=3000, n_classes=n_classes, labels_per_item=per_item
+    )
 
     result = annotrust.aggregate(crowd.annotations)
 

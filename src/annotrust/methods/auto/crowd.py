@@ -83,7 +83,9 @@ class Crowd:
         if "rules" not in self.without:
             self.is_rule |= rules.rule_by_record(self.given, self.n_annotated, self.panel.tallies)
         if "dependence" not in self.without:
-            sums = self.shards.sweep(steps.residuals, self.panel, self._informedness())
+            # Rules and copies are allowed for in their own ways.
+            compared = ~self.is_rule & self.copies.representatives()
+            sums = self.shards.sweep(steps.residuals, self.panel, compared)
             self.dependence = Dependence(
                 *(add(sums, self.earlier.dependence) if self.earlier else sums)
             )
@@ -167,12 +169,3 @@ class Crowd:
     def _gold_loss(self) -> float:
         judged = self.judge_gold()
         return self.calibration.tuned(*judged).loss(*judged)
-
-    def _informedness(self) -> Floats:
-        """Per annotator, from 0 at chance to 1 for perfect: a guess cannot show any dependence.
-
-        Rules and all but one of a group of copies get 0, since they are allowed for elsewhere.
-        """
-        k, compared = self.shards.shape.n_classes, ~self.is_rule & self.copies.representatives()
-        lead = np.maximum(k * self.panel.accuracies().mean(axis=1) - 1, 0) / max(k - 1, 1)
-        return np.asarray(lead * compared)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotrust.core.arrays import Floats, Ints
+from annotrust.core.arrays import Bools, Floats, Ints
 from annotrust.engine.jit import kernel, lean_kernel
 from annotrust.engine.kernels import settle
 from annotrust.engine.shards import Votes
@@ -169,10 +169,11 @@ def foresee(panel: Panel, batch: Batch, posterior: Floats) -> tuple[Floats, Floa
 
 @kernel
 def pair_residuals(
-    panel: Panel, batch: Batch, posterior: Floats, informed: Floats
+    panel: Panel, batch: Batch, posterior: Floats, compared: Bools
 ) -> tuple[Floats, Floats]:
     """Per item, summed over its pairs of votes: the product of their surprises at being right or
-    wrong, and what that would be if they always went together. Votes count by `informed`.
+    wrong, and what that would be if they always went together. A guess cannot show any
+    dependence, so a vote counts by how far above chance its annotator is, if they are `compared`.
     """
     n_classes, votes = posterior.shape[1], batch.votes
     product, ceiling = np.zeros(len(posterior)), np.zeros(len(posterior))
@@ -183,7 +184,8 @@ def pair_residuals(
         spreads[:] = 0.0
         for row in range(votes.offsets[i], votes.offsets[i + 1]):
             weigh_vote(panel, batch, i, row, posterior, likelihood, accuracy)
-            weight = informed[row]
+            lead = max(_total(accuracy) - 1, 0.0) / max(n_classes - 1, 1)
+            weight = lead * compared[votes.annotator[row]]
             for k in range(n_classes):
                 surprise = weight * ((k == votes.label[row]) - accuracy[k])
                 spread = weight * np.sqrt(max(accuracy[k] * (1 - accuracy[k]), 0.0))

@@ -79,10 +79,10 @@ def log_likelihood(shard: Shard, panel: Panel) -> Sums:
     return (kernels.log_likelihood(panel, batch_of(shard, panel), shard.posterior),)
 
 
-def residuals(shard: Shard, panel: Panel, informed: Floats) -> Sums:
-    """The sums behind `Dependence`. Each annotator counts by how `informed` they are."""
-    batch, weight = batch_of(shard, panel), informed[shard.votes.annotator]
-    product, ceiling = kernels.pair_residuals(panel, batch, shard.posterior, weight)
+def residuals(shard: Shard, panel: Panel, compared: Bools) -> Sums:
+    """The sums behind `Dependence`, over the annotators who are `compared`."""
+    batch = batch_of(shard, panel)
+    product, ceiling = kernels.pair_residuals(panel, batch, shard.posterior, compared)
     return product.sum(), (product**2).sum(), ceiling.sum()
 
 
