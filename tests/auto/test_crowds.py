@@ -44,6 +44,17 @@ def test_independent_annotators_keep_their_confidence(size, n_classes, per_item)
     assert not result.annotators["copy_group"].any()
 
 
+def test_a_rare_class_is_not_taken_for_a_hard_one():
+    truth = pd.Series(np.random.default_rng(0).random(3000) < 0.02).map({True: "r", False: "c"})
+    crowd = simulate.crowd(truth, [Annotator.graded(0.85)] * 50, labels_per_item=3)
+
+    result = annotrust.aggregate(crowd.annotations)
+
+    # The votes alone give the rare class 16%.
+    assert result.probabilities["r"].mean() < 0.08
+    assert accuracy(result, truth) > 0.975
+
+
 def test_annotators_who_err_together_are_believed_less():
     rng = np.random.default_rng(0)
     labels, truth = shared_errors(2000, rng, chance=rng.beta(2, 0.6, 2000))

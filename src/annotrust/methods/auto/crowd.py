@@ -60,6 +60,7 @@ class Crowd:
             self.copies = self.copies.or_else(earlier.copies, self.given.sum(axis=1))
         self.dependence = Dependence()
         self.per_class = PSEUDO_COUNTS_PER_CLASS[0]
+        self.reviewed = False
         self.history: tuple[float, ...] = ()
         self.converged = True
         # A lone vote can only agree with itself, so its item says nothing about the annotator.
@@ -80,6 +81,7 @@ class Crowd:
 
     def review(self) -> None:
         """Use a first fit to find rules, the dependence of errors and how much to pool."""
+        self.reviewed = True
         if "rules" not in self.without:
             self.is_rule |= rules.rule_by_record(self.given, self.n_annotated, self.panel.tallies)
         if "dependence" not in self.without:
@@ -159,6 +161,9 @@ class Crowd:
 
     def _panel(self, tallies: Tallies) -> Panel:
         pool = Pool.none(tallies) if "pooling" in self.without else Pool.of(tallies, self.per_class)
+        if not self.reviewed:
+            # The vote overstates a rare class, which would pass for a hard one and stay that way.
+            pool = pool._replace(class_odds=np.ones_like(pool.class_odds))
         hedge = confidence.MAX_HEDGE * self.dependence.strength
         return Panel.of(tallies, pool, self.own_tables, self.presumed_precision, hedge)
 
