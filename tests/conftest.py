@@ -19,3 +19,8 @@ os.environ["PYTHONPATH"] = str(ROOT / "src")
 # Test processes already fill the cores; more threads in each would only wait for one another.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Keep files' bytes out of ids: archives hold the time, and workers must agree on every id."""
+    return argname if isinstance(val, bytes) else None
