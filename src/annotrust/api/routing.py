@@ -1,10 +1,13 @@
 """`route`: where to spend the next answers."""
 
+from math import inf
+from numbers import Real
 from typing import Any
 
 import pandas as pd
 
 from annotrust.api.fitted import Result
+from annotrust.core.errors import SettingError
 from annotrust.kinds.registry import kind_of
 
 
@@ -41,5 +44,7 @@ def route(
     --------
     >>> plan = annotrust.route(result, budget=20, target=0.95)
     """
+    if not isinstance(budget, Real) or not 0 <= float(budget) < inf:
+        raise SettingError(f"budget must be a number from 0, not {budget!r}.")
     terms = {"candidates": candidates, "capacity": capacity, "costs": costs, "target": target}
     return kind_of(result.data).route(result, budget=budget, **terms)

@@ -2,7 +2,6 @@
 
 import heapq
 import math
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -40,8 +39,6 @@ def plan_comparisons(
     target: float | None = None,
 ) -> pd.DataFrame:
     """`annotrust.route` for pairs. `gain` is the expected information about the scores, in bits."""
-    if not isinstance(budget, Real) or not 0 <= float(budget) < np.inf:
-        raise SettingError(f"budget must be a number from 0, not {budget!r}.")
     capacity = terms.read_amounts(capacity, "capacity", "capacity")
     costs = terms.read_amounts(costs, "costs", "cost")
     named = [amounts.index for amounts in (capacity, costs) if isinstance(amounts, pd.Series)]

@@ -1,6 +1,5 @@
 """Where to spend the next labels."""
 
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -30,8 +29,6 @@ def plan_labels(
     target: float | None = None,
 ) -> pd.DataFrame:
     """`annotrust.route` for one class per item."""
-    if not isinstance(budget, Real) or not 0 <= float(budget) < np.inf:
-        raise SettingError(f"budget must be a number from 0, not {budget!r}.")
     data, items = result.data, result.data.items
     capacity = terms.read_amounts(capacity, "capacity", "capacity")
     costs = terms.read_amounts(costs, "costs", "cost")
