@@ -51,7 +51,9 @@ def render_review(sheet: pd.DataFrame, classes: Sequence[str], *, several: bool 
         keys=class_keys(names),
         sheet=sheet_for_script(sheet, names) | ({"none": NONE} if several else {}),
         style=asset("base.css", "review.css"),
-        script=asset("progress.js", "sets.js" if several else "single.js", "review.js"),
+        script=asset(
+            "progress.js", "review_shell.js", "sets.js" if several else "single.js", "review.js"
+        ),
     )
 
 

@@ -19,5 +19,5 @@ def render_span_review(sheet: pd.DataFrame, classes: Sequence[str]) -> str:
             "texts": sheet["text"].tolist(),
         },
         style=asset("base.css", "review.css", "spans.css"),
-        script=asset("progress.js", "span_review.js"),
+        script=asset("progress.js", "review_shell.js", "span_review.js"),
     )

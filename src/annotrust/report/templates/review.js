@@ -1,39 +1,21 @@
-const find = (selector) => document.querySelector(selector);
 const sheet = JSON.parse(find("#sheet").textContent);
 const progress = new Progress(sheet);
 const [items, purposes, suggestions] = ["item", "purpose", "suggestion"].map((name) => progress.column(name));
 const questions = document.querySelectorAll("template");
-const buttons = [...find("#classes").children];
 const nameOf = (button) => button.lastChild.textContent;
 // Only where the classes are too many to have a key each.
 const search = find("#ruling input");
 
-// The download of review-2.html is rulings-2.csv, so that rounds are not confused.
-const fileName = `rulings${location.pathname.match(/(-\d+)\.html?$/)?.[1] ?? ""}.csv`;
-
 const isSample = () => purposes[progress.at] === "sample";
 const isBlind = () => isSample() && !progress.rulings[progress.at];
 
-function act(action) {
-  action();
-  find("#unsaved").hidden = progress.save();
-  show();
-}
-
-function show() {
-  const { rulings, isAtEnd, at } = progress;
-  const nRuled = rulings.filter(Boolean).length;
-  find("#count").textContent = `${nRuled} of ${rulings.length} ruled`;
-  find("progress").value = nRuled;
-  find("#item").hidden = find("#ruling").hidden = find("#skip").hidden = isAtEnd;
-  find("#end").hidden = !isAtEnd;
+function showItem({ rulings, isAtEnd, at }) {
+  find("#ruling").hidden = find("#skip").hidden = isAtEnd;
   find("#item").replaceChildren(isAtEnd ? "" : question());
   showEnd(rulings);
   showLastStep();
-  find("#back").disabled = at === 0;
   find("#skip span").textContent = rulings[at] ? "Next" : "Skip";
   ruler.show(rulings[at], isSample() ? "" : suggestions[at]);
-  find("main").scrollTop = 0;
   // A button that kept the focus would take the next Enter for a click.
   (search && !isAtEnd && matchMedia("(hover)").matches ? search : find("main")).focus();
   if (search) {
@@ -51,7 +33,6 @@ function question() {
 function showEnd(rulings) {
   const open = purposes.filter((_, row) => !rulings[row]);
   const nSampled = open.filter((purpose) => purpose === "sample").length;
-  find("#end h2").textContent = open.length ? `That was the last item. You skipped ${open.length}.` : "Every item is ruled.";
   find("#skipped b").textContent = `The random sample lacks ${nSampled} of its rulings.`;
   find("#skipped").hidden = !nSampled;
   find("#resume").hidden = !open.length;
@@ -90,8 +71,7 @@ function accept() {
 }
 
 function download() {
-  const href = URL.createObjectURL(new Blob([progress.toCsv()], { type: "text/csv" }));
-  Object.assign(document.createElement("a"), { href, download: fileName }).click();
+  downloadSheet();
   find("main").focus();
 }
 
@@ -102,8 +82,6 @@ function togglePlaying() {
 }
 
 const undo = () => act(() => progress.undo());
-const back = () => act(() => progress.back());
-const forward = () => act(() => progress.forward());
 
 // What a key does, or nothing if it is for the browser to handle.
 function commandFor(event) {
@@ -139,11 +117,4 @@ for (const [id, command] of Object.entries({ undo, back, download, skip: forward
 }
 find("#done")?.addEventListener("click", (event) => event.detail < 2 && ruler.accept());
 search?.addEventListener("input", narrow);
-// The same sheet may be open in another tab.
-addEventListener("storage", (event) => {
-  if (event.key !== progress.key) return;
-  progress.load();
-  show();
-});
-find("#end pre").append(fileName);
-act(() => {});
+start();

@@ -1,9 +1,6 @@
-const find = (selector) => document.querySelector(selector);
 const { sheet, classes, texts } = JSON.parse(find("#job").textContent);
 const progress = new Progress(sheet);
 const [items, purposes, suggestions, votes] = ["item", "purpose", "suggestion", "votes"].map((name) => progress.column(name));
-const buttons = [...find("#classes").children];
-const fileName = `rulings${location.pathname.match(/(-\d+)\.html?$/)?.[1] ?? ""}.csv`;
 const N_COLOURS = 6;
 
 // The item on show. Offsets count code points, so its text is an array of them.
@@ -17,22 +14,8 @@ const parse = (cell) =>
 const write = () => spans.map(({ label, start, end }, k) => `${(k ? classes : sheet.classes)[label]} ${start}-${end}`).join("; ") || "(none)";
 const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
 
-function act(action) {
-  action();
-  find("#unsaved").hidden = progress.save();
-  show();
-}
-
-function show() {
-  const { rulings, isAtEnd, at } = progress;
-  const nRuled = rulings.filter(Boolean).length;
-  find("#count").textContent = `${nRuled} of ${rulings.length} ruled`;
-  find("progress").value = nRuled;
-  find("#item").hidden = find("#classes").hidden = find("#finish").hidden = isAtEnd;
-  find("#end").hidden = !isAtEnd;
-  find("#end h2").textContent = nRuled < rulings.length ? `That was the last item. You skipped ${rulings.length - nRuled}.` : "Every item is ruled.";
-  find("#back").disabled = at === 0;
-  find("main").scrollTop = 0;
+function showItem({ rulings, isAtEnd, at }) {
+  find("#classes").hidden = find("#finish").hidden = isAtEnd;
   if (isAtEnd) return;
   const isSample = purposes[at] === "sample";
   const isBlind = isSample && !rulings[at];
@@ -94,21 +77,14 @@ function mark(label) {
   draw();
 }
 
-function download() {
-  const href = URL.createObjectURL(new Blob([progress.toCsv()], { type: "text/csv" }));
-  element("a", { href, download: fileName }).click();
-}
-
-const finish = () => (progress.isAtEnd ? download() : act(() => progress.rule(write())));
-const back = () => act(() => progress.back());
-const skip = () => act(() => progress.forward());
+const finish = () => (progress.isAtEnd ? downloadSheet() : act(() => progress.rule(write())));
 
 addEventListener("keydown", (event) => {
   const key = event.key.toLowerCase();
   if (event.ctrlKey || event.metaKey || event.altKey || (event.shiftKey && key.startsWith("arrow"))) return;
   if (key === "enter" && event.target.matches("button")) return;
   const label = buttons.findIndex((button) => button.dataset.key === key);
-  const command = label < 0 ? { enter: finish, arrowleft: back, arrowright: skip }[key] : () => mark(label);
+  const command = label < 0 ? { enter: finish, arrowleft: back, arrowright: forward }[key] : () => mark(label);
   if (!command) return;
   event.preventDefault();
   if (!event.repeat) command();
@@ -118,14 +94,7 @@ buttons.forEach((button, label) => {
   button.addEventListener("mousedown", (event) => event.preventDefault());
   button.addEventListener("click", () => mark(label));
 });
-for (const [id, command] of Object.entries({ back, skip, finish, download })) {
+for (const [id, command] of Object.entries({ back, skip: forward, finish, download: downloadSheet })) {
   find(`#${id}`).addEventListener("click", (event) => event.detail < 2 && command());
 }
-// The same sheet may be open in another tab.
-addEventListener("storage", (event) => {
-  if (event.key !== progress.key) return;
-  progress.load();
-  show();
-});
-find("#end pre").append(fileName);
-act(() => {});
+start();
