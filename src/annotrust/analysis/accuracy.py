@@ -9,7 +9,7 @@ from scipy import special
 from annotrust.analysis.evaluation import Z_90
 from annotrust.analysis.open_items import OpenItems, step_of
 from annotrust.analysis.proportions import Interval, corrected_share, wilson
-from annotrust.core.arrays import Floats
+from annotrust.core.arrays import Bools, Floats, Ints
 from annotrust.core.labelling import Labelling
 from annotrust.methods import Method
 
@@ -49,7 +49,14 @@ def estimate_accuracy(
     if not rest.size:
         errors = Interval(0, 0, 0)
     elif basis == "sample":
-        errors = _measured_errors(result, held_out(result, method), rest)
+        data, probabilities = result.data, held_out(result, method)
+        errors = measured_errors(
+            probabilities.argmax(axis=1) != data.known[data.is_known],
+            probabilities.max(axis=1),
+            data.sampled[data.is_known],
+            open_sizes=rest.sizes,
+            open_doubt=rest.doubts.sum(),
+        )
     else:
         errors = _presumed_errors(method, rest, result.data.n_classes, alpha)
     return Accuracy(errors=errors, n_items=n_items, basis=basis, n_sampled=n_sampled)
@@ -64,15 +71,22 @@ def held_out(result: Labelling, method: Method) -> Floats:
     return method.predict(blind, result.fit.parameters).posterior[data.is_known]
 
 
-def _measured_errors(result: Labelling, probabilities: Floats, rest: OpenItems) -> Interval:
-    """The errors that the sample shows the model to make, less those that people put right."""
-    data, confidence = result.data, probabilities.max(axis=1)
-    wrong = (probabilities.argmax(axis=1) != data.known[data.is_known]).astype(float)
+def measured_errors(
+    wrong: Bools, confidence: Floats, sampled: Bools, *, open_sizes: Ints, open_doubt: float
+) -> Interval:
+    """The errors that the sample shows the model to make, less those that people put right.
+
+    The first three arrays are about the items with known answers, judged without those answers.
+    `open_sizes` counts the other items by `step_of` their confidence, and `open_doubt` is the
+    number of errors that the model expects among them. There must be at least one such item.
+    """
     # Below the least confident open item every answer is known, so those say nothing of the rest.
-    alike = step_of(confidence) >= np.flatnonzero(rest.sizes)[0]
-    sampled, population = data.sampled[data.is_known] & alike, rest.size + int(alike.sum())
-    doubt = (rest.doubts.sum() + np.sum(1 - confidence[alike])) / population
-    share, size = corrected_share(wrong[sampled], 1 - confidence[sampled], doubt, population)
+    alike = step_of(confidence) >= np.flatnonzero(open_sizes)[0]
+    n_open = int(open_sizes.sum())
+    sampled, population = sampled & alike, n_open + int(alike.sum())
+    doubt = (open_doubt + np.sum(1 - confidence[alike])) / population
+    found = wrong[sampled].astype(float)
+    share, size = corrected_share(found, 1 - confidence[sampled], doubt, population)
     # Errors are few and whole, so the interval is widened by half of one (a continuity correction).
     half = 0.5 / max(size, 1)
     ends = wilson(max(share - half, 0), size).low, wilson(min(share + half, 1), size).high
@@ -82,7 +96,7 @@ def _measured_errors(result: Labelling, probabilities: Floats, rest: OpenItems) 
     if (spread := (high - left) / Z_90) > 0:
         above = special.log_ndtr(left / spread)
         left, high = left - spread * special.ndtri_exp(above + np.log([0.5, 0.05]))
-    return Interval(*np.clip([left, low, high], 0, rest.size).tolist())
+    return Interval(*np.clip([left, low, high], 0, n_open).tolist())
 
 
 def _presumed_errors(
