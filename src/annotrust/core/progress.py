@@ -13,6 +13,9 @@ A stage's last call has `done == total`.
 COMPILING = "Compiling"
 """The stage in which a kernel becomes machine code, which later runs find in a cache."""
 
+MAY_STOP_EARLY = frozenset({"Fitting"})
+"""The stages whose total is only a limit. They end when they converge, usually far below it."""
+
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 
