@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from typer.testing import CliRunner
 import annotrust
 from annotrust import InputError, OutputError, SettingError, UnsupportedDataError, simulate
 from annotrust.cli.app import app
+from annotrust.features import encoders
 from annotrust.methods.auto.content import ContentModel
 from tests.support import long_table
 
@@ -140,6 +142,29 @@ def test_items_that_are_only_listed_take_the_type_of_the_annotated_ones(client, 
     assert "for 1 item, such as '1'" in " ".join(spread.summary["warnings"])
     with pytest.raises(InputError, match="one type of id"):
         annotrust.aggregate(scattered(frame), items=items.replace("9", "nine"))
+
+
+def test_the_texts_that_an_encoder_cuts_are_counted_over_all_shards(client, tmp_path, monkeypatch):
+    model = SimpleNamespace(
+        max_seq_length=5,
+        tokenizer=lambda text, **_: {"input_ids": text},
+        encode=lambda texts, **_: np.array([[len(text)] for text in texts]),
+    )
+
+    def stand_in(patch=None):
+        patch = patch or pytest.MonkeyPatch()
+        patch.setenv("ANNOTRUST_CACHE", str(tmp_path))
+        patch.setattr(encoders, "load_encoder", lambda *_: model)
+
+    stand_in(monkeypatch)
+    client.run(stand_in)
+    texts = ["cat", "rome", "dog", "lisbon"] * 3
+    items = pd.DataFrame({"item": [f"i{i}" for i in range(12)], "text": texts})
+    labels = scattered(long_table(*["aaa", "ccc"] * 6))
+
+    spread = annotrust.aggregate(labels, items=items, encoder="one", encoder_prompt="q")
+
+    assert "cut 3 of 12 texts at 5 tokens" in " ".join(spread.summary["warnings"])
 
 
 def test_a_fit_survives_a_killed_worker(client, crowd):

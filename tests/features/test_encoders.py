@@ -1,12 +1,20 @@
+import hashlib
+import sqlite3
+from contextlib import closing
+from types import MappingProxyType
+
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+import annotrust
 from annotrust import InputError, SettingError
 from annotrust.core.progress import reporting_to
 from annotrust.features import encoders
-from annotrust.features.encoders import encode
-from tests.support import hub_encoder
+from annotrust.features.encoders import cut_at, encode
+from annotrust.io.archive import read_archive
+from tests.support import hub_encoder, long_table
 
 
 @pytest.fixture(autouse=True)
@@ -17,11 +25,20 @@ def cache(tmp_path, monkeypatch):
 
 @pytest.fixture
 def asked(monkeypatch):
-    """The texts that reach a stand-in model, whose vector for a text is its length."""
+    """The texts that reach a stand-in model, whose vector for a text is its length.
+
+    Its tokens are characters, of which it reads five.
+    """
     asked = []
 
     class Lengths:
-        def encode(self, texts, **_):
+        max_seq_length, prompts, default_prompt_name = 5, MappingProxyType({}), None
+
+        def tokenizer(self, text, max_length, **_):
+            return {"input_ids": [list(each[:max_length]) for each in text]}
+
+        def encode(self, texts, prompt, **_):
+            texts = [(prompt or "") + text for text in texts]
             asked.extend(texts)
             return np.array([[len(text)] for text in texts])
 
@@ -84,3 +101,89 @@ def test_a_wrong_folder_or_device_is_named(tmp_path):
         encode(["a"], str(tmp_path))
     with pytest.raises(SettingError, match="'abacus' cannot be used"):
         encode(["a"], str(tmp_path), device="abacus")
+
+
+def test_a_text_counts_as_cut_exactly_when_its_last_word_is_not_read():
+    model = hub_encoder()
+    # With its two special tokens and the prompt's two, the model has room for 252 words.
+    cats, dogs = (["a " * n + last for n in (251, 252)] for last in ("cat", "dog"))
+    options = {"prompt": "query: ", "device": "cpu"}
+
+    gaps = np.abs(encode(cats, model, **options) - encode(dogs, model, **options)).max(axis=1)
+
+    assert (gaps < 1e-6).tolist() == [False, True]
+    assert cut_at(cats, model, **options) == [0, 256]
+    assert cut_at(cats, model, device="cpu") == [0, 0]
+
+
+def test_each_prompt_has_vectors_of_its_own(asked):
+    found = [encode(["a"], "one", prompt=prompt).item() for prompt in (None, "q: ", "q:", "q: ")]
+
+    assert found == [1, 4, 3, 4]
+    assert asked == ["a", "q: a", "q:a"]
+
+
+def test_a_cache_of_the_first_release_keeps_its_vectors_and_hides_no_cut(asked, cache):
+    name, key = (hashlib.blake2b(text, digest_size=16).digest() for text in (b"one", b"lengthy"))
+    (cache / "encodings").mkdir(parents=True)
+    path = cache / "encodings" / f"{name.hex()}.sqlite"
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("CREATE TABLE vectors (key BLOB PRIMARY KEY, vector BLOB)")
+        database.execute("INSERT INTO vectors VALUES (?, ?)", (key, np.float32(42).tobytes()))
+
+    assert cut_at(["lengthy"], "one") == [5]
+    assert encode(["lengthy"], "one").item() == 42
+    assert encode(["lengthy"], "one", prompt="q").item() == 8
+
+
+def test_the_first_half_of_the_steps_does_about_half_of_the_work(asked, monkeypatch):
+    monkeypatch.setattr(encoders, "CHUNK_SIZE", 2)
+    encode(["a" * n for n in range(1, 41)], "one")
+
+    lengths = [len(text) for text in asked]
+    assert sum(lengths[:20]) / sum(lengths) == pytest.approx(0.5, abs=0.05)
+
+
+METHODS = [{"method": "auto"}, {"method": "neural", "folds": 1, "max_iter": 1, "pretrain_steps": 1}]
+LABELS = long_table(*["aaa", "ccc"] * 3)
+ITEMS = pd.DataFrame(
+    {"item": [f"i{i}" for i in range(6)], "text": ["a", "cccc", "aa", "cccccc", "a", "cccccc"]}
+)
+
+
+def cuts_in(result):
+    return [text.split(",")[0] for text in result.summary["warnings"] if "encoder" in text]
+
+
+@pytest.mark.parametrize("options", METHODS)
+def test_cut_texts_are_counted_with_and_without_the_model(asked, monkeypatch, options):
+    result = annotrust.aggregate(LABELS, items=ITEMS, encoder="one", **options)
+    monkeypatch.setattr(encoders, "load_encoder", None)
+
+    assert cuts_in(result) == ["The encoder cut 2 of 6 texts at 5 tokens"]
+    assert cuts_in(result.model.predict(items=ITEMS[:4])) == [
+        "The encoder cut 1 of 4 texts at 5 tokens"
+    ]
+    assert cuts_in(result.model.predict(items=ITEMS[:3])) == []
+
+
+@pytest.mark.parametrize("options", METHODS)
+def test_a_saved_model_keeps_its_prompt_and_has_no_key_without_one(asked, tmp_path, options):
+    for name, prompt in (("plain", None), ("prompted", "q: ")):
+        given = {"encoder": "one", "encoder_prompt": prompt, **options}
+        annotrust.aggregate(LABELS, items=ITEMS, **given).model.save(tmp_path / name)
+
+    new = annotrust.load(tmp_path / "prompted").predict(items=ITEMS[:1].assign(text="new"))
+
+    assert asked[-1] == "q: new"
+    assert cuts_in(new) == ["The encoder cut 1 of 1 text at 5 tokens"]
+    with read_archive(tmp_path / "plain", "model") as tree:
+        assert "encoder_prompt" not in tree["settings"]
+
+
+@pytest.mark.parametrize("method", ["auto", "neural"])
+def test_a_prompt_must_be_a_text_and_have_an_encoder(method):
+    with pytest.raises(SettingError, match="for a sentence encoder, but there is none"):
+        annotrust.aggregate(LABELS, method=method, encoder_prompt="query: ")
+    with pytest.raises(SettingError, match="must be a text"):
+        annotrust.aggregate(LABELS, method=method, encoder="one", encoder_prompt=1)

@@ -51,7 +51,7 @@ def tabulate(
 def describe(method: Method) -> str:
     """A method's name, with the options that differ from its defaults."""
     defaults = type(method)().settings()
-    changed = [f"{k}={v}" for k, v in method.settings().items() if v != defaults[k]]
+    changed = [f"{k}={v}" for k, v in method.settings().items() if v != defaults.get(k)]
     return f"{method.name}({', '.join(changed)})" if changed else method.name
 
 

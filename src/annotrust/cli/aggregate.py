@@ -43,6 +43,12 @@ Encoder = Annotated[
     str | None,
     typer.Option(metavar="MODEL", help="A sentence-transformers model, by name or folder."),
 ]
+EncoderPrompt = Annotated[
+    str | None,
+    typer.Option(
+        metavar="TEXT", help="What the encoder reads before each text, such as 'query: '."
+    ),
+]
 Device = Annotated[
     str | None, typer.Option(metavar="NAME", help="Where PyTorch runs, such as cpu or cuda.")
 ]
@@ -81,6 +87,7 @@ def aggregate(
     method: Method = None,
     prior: Prior = None,
     encoder: Encoder = None,
+    encoder_prompt: EncoderPrompt = None,
     device: Device = None,
     settings: Settings = None,
     seed: Seed = 0,
@@ -117,6 +124,8 @@ def aggregate(
 
     earlier = None if prior is None else annotrust.load(prior)
     named = {name: value for name, value in (("encoder", encoder), ("device", device)) if value}
+    if encoder_prompt is not None:  # An empty one switches off the model's own.
+        named["encoder_prompt"] = encoder_prompt
     options = parse_settings(settings) | named
     writing: dict[str, Any] = {"export": export or (), "pseudonyms": pseudonyms}
     writing |= {"full_items": full_items, "from_name": from_name, "to_name": to_name}

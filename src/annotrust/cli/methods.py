@@ -1,5 +1,6 @@
 """`annotrust methods`."""
 
+from dataclasses import fields
 from inspect import getdoc
 from textwrap import fill
 from typing import Annotated, Any
@@ -38,7 +39,8 @@ def methods(
         )
         return
     method = resolve_among(among, name, {})
-    options = ", ".join(f"{option}={value}" for option, value in method.settings().items())
+    settings = method.settings()
+    options = ", ".join(f"{option.name}={settings.get(option.name)}" for option in fields(method))
     console.say(f"{method.name}: {_doc(method)}\n")
     console.say(f"Needs: {_needs(method) or 'annotations alone'}")
     console.say(fill(f"Options (--set NAME=VALUE): {options or 'none'}", 100))

@@ -1,9 +1,7 @@
 """Sentence encoders: texts to vectors with a pretrained model, each text encoded only once."""
 
-import hashlib
-import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -12,39 +10,78 @@ import numpy as np
 from numpy.typing import NDArray
 
 from annotrust.core import progress
-from annotrust.core.cache import cache_folder
 from annotrust.core.errors import DownloadError, InputError, SettingError, require
+from annotrust.features.encoder_cache import CUTS, VECTORS, EncoderCache
 
 Vectors = NDArray[np.float32]
 
 BATCH_SIZE = 64
 # Texts between two writes to the cache, so that an interrupted run keeps its work.
 CHUNK_SIZE = 512
+# A tokenizer without a limit reports a huge number in its place.
+_NO_LIMIT = 10**9
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
-def encode(texts: Sequence[str], model: str, *, device: str | None = None) -> Vectors:
+def encode(
+    texts: Sequence[str], model: str, *, prompt: str | None = None, device: str | None = None
+) -> Vectors:
     """(n_texts, n_dimensions): unit vectors from a sentence-transformers model.
 
-    `model` is a name on the Hugging Face hub or a folder. Without a `device`, a GPU is used if
-    there is one. Vectors are kept on disk; when all are there, the model is not even loaded.
+    `model` is a name on the Hugging Face hub or a folder. A `prompt` goes before every text, in
+    place of the model's default one. Without a `device`, a GPU is used if there is one. Vectors
+    are kept on disk; when all are there, the model is not even loaded.
     """
     if not len(texts):
-        return encode([""], model, device=device)[:0]
-    distinct = list(dict.fromkeys(texts))
-    cache = _Cache(model)
-    vectors = cache.read(distinct)
-    # Texts of like length need the least padding.
-    missing = sorted((text for text in distinct if text not in vectors), key=lambda t: (len(t), t))
-    if missing:
-        encoder = load_encoder(model, device)
-        starts = range(0, len(missing), CHUNK_SIZE)
-        with progress.stage("Encoding texts", len(starts)) as advance:
-            for start in starts:
-                fresh = _run(encoder, missing[start : start + CHUNK_SIZE])
-                cache.write(fresh)
-                vectors.update(fresh)
-                advance()
-    return np.stack([vectors[text] for text in texts])
+        return encode([""], model, prompt=prompt, device=device)[:0]
+
+    def run(encoder: Any, chunk: list[str]) -> list[bytes]:
+        vectors = encoder.encode(
+            chunk,
+            prompt=prompt,
+            batch_size=BATCH_SIZE,
+            normalize_embeddings=True,
+            show_progress_bar=False,
+        )
+        return [vector.astype("<f4").tobytes() for vector in vectors]
+
+    rows = _once_per_text(
+        texts, run, EncoderCache(model, prompt, VECTORS), "Encoding texts", device
+    )
+    return np.stack([np.frombuffer(row, dtype="<f4") for row in rows])
+
+
+def cut_at(
+    texts: Sequence[str], model: str, *, prompt: str | None = None, device: str | None = None
+) -> list[int]:
+    """For each text, the number of tokens at which `encode` cuts it, or 0 if it reads it whole.
+
+    The answers are kept on disk beside the vectors.
+    """
+
+    def run(encoder: Any, chunk: list[str]) -> list[int]:
+        tokenizer = getattr(encoder, "tokenizer", None)
+        limit = getattr(encoder, "max_seq_length", None)
+        # Models of static word vectors have another kind of tokenizer, and read any length.
+        if not callable(tokenizer) or not limit or limit > _NO_LIMIT:
+            return [0] * len(chunk)
+        before = encoder.prompts.get(encoder.default_prompt_name) if prompt is None else prompt
+        prompted = [(before or "") + text for text in chunk]
+        tokens = tokenizer(text=prompted, truncation=True, max_length=limit + 1)["input_ids"]
+        return [limit if len(ids) > limit else 0 for ids in tokens]
+
+    return _once_per_text(texts, run, EncoderCache(model, prompt, CUTS), "Counting tokens", device)
+
+
+def check_prompt(prompt: object, encoder: object) -> None:
+    """Refuse an `encoder_prompt` that is no text, or that has no encoder to read it."""
+    if not isinstance(prompt, str | None):
+        raise SettingError(f"encoder_prompt must be a text such as 'query: ', not {prompt!r}.")
+    if prompt is not None and encoder is None:
+        raise SettingError(
+            f"encoder_prompt {prompt!r} is for a sentence encoder, but there is none. Name one as "
+            "encoder (--encoder), or leave the prompt out."
+        )
 
 
 @lru_cache(maxsize=1)
@@ -79,11 +116,37 @@ def check_device(device: str) -> None:
         raise SettingError(f"device {device!r} cannot be used ({cause}). Try 'cpu'.") from error
 
 
-def _run(encoder: Any, texts: list[str]) -> dict[str, Vectors]:
-    vectors = encoder.encode(
-        texts, batch_size=BATCH_SIZE, normalize_embeddings=True, show_progress_bar=False
-    )
-    return dict(zip(texts, vectors.astype(np.float32), strict=True))
+def _once_per_text(
+    texts: Sequence[str],
+    run: Callable[[Any, list[str]], list[Any]],
+    cache: EncoderCache,
+    stage: str,
+    device: str | None,
+) -> list[Any]:
+    """A value for each text: from the cache, or else from `run(encoder, texts)`."""
+    distinct = list(dict.fromkeys(texts))
+    values = cache.read(distinct)
+    if chunks := _chunks([text for text in distinct if text not in values]):
+        encoder = load_encoder(cache.model, device)
+        with progress.stage(stage, len(chunks)) as advance:
+            for chunk in chunks:
+                fresh = dict(zip(chunk, run(encoder, chunk), strict=True))
+                cache.write(fresh)
+                values.update(fresh)
+                advance()
+    return [values[text] for text in texts]
+
+
+def _chunks(texts: list[str]) -> list[list[str]]:
+    """Texts of like length together, since they need the least padding.
+
+    Chunks of short and of long texts take turns, so that the pace so far predicts the time left.
+    """
+    texts = sorted(texts, key=lambda text: (len(text), text))
+    chunks = [texts[start : start + CHUNK_SIZE] for start in range(0, len(texts), CHUNK_SIZE)]
+    # Multiples of the golden ratio fill the unit interval evenly, however few of them are taken.
+    places = (0.5 + np.arange(len(chunks)) * _GOLDEN_RATIO) % 1
+    return [chunks[rank] for rank in places.argsort().argsort()]
 
 
 @contextmanager
@@ -97,43 +160,3 @@ def _no_loading_bars() -> Iterator[None]:
     finally:
         if shown:
             logging.enable_progress_bar()
-
-
-class _Cache:
-    """One model's vectors by the hash of their text. Where the disk fails, nothing is cached."""
-
-    def __init__(self, model: str) -> None:
-        self.path = cache_folder() / "encodings" / f"{_digest(_identity(model)).hex()}.sqlite"
-
-    def read(self, texts: list[str]) -> dict[str, Vectors]:
-        found = {}
-        with suppress(OSError, sqlite3.Error), closing(self._connect()) as database:
-            for text in texts:
-                query = database.execute("SELECT vector FROM vectors WHERE key=?", [_digest(text)])
-                if row := query.fetchone():
-                    found[text] = np.frombuffer(row[0], dtype="<f4")
-        return found
-
-    def write(self, vectors: dict[str, Vectors]) -> None:
-        rows = [(_digest(text), vector.astype("<f4").tobytes()) for text, vector in vectors.items()]
-        with suppress(OSError, sqlite3.Error), closing(self._connect()) as database, database:
-            database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
-
-    def _connect(self) -> sqlite3.Connection:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        database = sqlite3.connect(self.path)
-        database.execute("CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)")
-        return database
-
-
-def _identity(model: str) -> str:
-    """A hub name, or the state of a folder's files: a model retrained in place is a new one."""
-    folder = Path(model).resolve()
-    if not folder.is_dir():
-        return model
-    files = sorted(path for path in folder.rglob("*") if path.is_file())
-    return repr([(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files])
-
-
-def _digest(text: str) -> bytes:
-    return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=16).digest()

@@ -1,5 +1,6 @@
 """`Auto`: the default method, which puts the steps of this package in order."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from os import PathLike, fspath
@@ -9,10 +10,12 @@ import numpy as np
 
 from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Array, Floats
+from annotrust.core.content import Content
 from annotrust.core.errors import SettingError, check_choice, plural
 from annotrust.core.fit import Fit, Parameters
-from annotrust.engine.shards import LocalShards, Shape, Shard, Shards
-from annotrust.features.embedding import with_embeddings
+from annotrust.engine.shards import ClusterShard, LocalShards, Shape, Shard, Shards, Sums
+from annotrust.features.embedding import count_cuts, cut_warnings, with_embeddings
+from annotrust.features.encoders import check_prompt
 from annotrust.methods.auto import saved
 from annotrust.methods.auto.content import ContentModel, ContentTerms, learn_content
 from annotrust.methods.auto.counts import MAX_OWN_CELLS
@@ -22,7 +25,7 @@ from annotrust.methods.auto.sampling import Sampled, apply_content
 from annotrust.methods.auto.scoring import shard_of_item
 from annotrust.methods.auto.verdict import Verdict, reach_verdict
 from annotrust.methods.frames.base import Context
-from annotrust.methods.frames.options import option
+from annotrust.methods.frames.options import added_option, option
 from annotrust.methods.frames.sharded import Learned, Scores, ShardedMethod
 
 STEPS = ("pooling", "classifier", "expertise", "dependence", "copies", "rules")
@@ -33,8 +36,9 @@ class Auto(ShardedMethod):
     """Pooled confusions, a cross-fitted classifier, reliability per item and honest confidence.
 
     `encoder` names a sentence-transformers model, or its folder, whose embeddings join the
-    built-in text features; it runs on `device`, by default a GPU if there is one. `without`
-    switches off any of `STEPS`, to see what each adds. docs/model.md has the equations.
+    built-in text features. It reads `encoder_prompt` before each text, and runs on `device`, by
+    default a GPU if there is one. `without` switches off any of `STEPS`, to see what each adds.
+    docs/model.md has the equations.
 
     >>> aggregate(frame, method=Auto(without=("dependence",))).items["difficulty"]
     """
@@ -50,6 +54,7 @@ class Auto(ShardedMethod):
     tied_to_fit = saved.TIED_TO_FIT
 
     encoder: str | None = None
+    encoder_prompt: str | None = added_option()
     device: str | None = None
     without: tuple[str, ...] = ()
     max_iter: int = option(50, minimum=0)
@@ -68,6 +73,7 @@ class Auto(ShardedMethod):
                 f"encoder must be a model's name or folder, not {type(self.encoder).__name__}. "
                 "Pass vectors of your own as embeddings."
             )
+        check_prompt(self.encoder_prompt, self.encoder)
         for step in self.without:
             check_choice("Each step in without", step, STEPS)
 
@@ -75,7 +81,8 @@ class Auto(ShardedMethod):
         shards, state, content, terms = self._fit_locally(self._encoded(data), context)
         verdict = self._verdict(shards, state, context)
         counted = np.concatenate([shard.state["counted"] for shard in shards.shards])
-        fit = self._conclude(shards, _learned(state, verdict, content))
+        learned = _with_cuts(_learned(state, verdict, content), self._cuts(data.content))
+        fit = self._conclude(shards, learned)
         return terms.onto(replace(fit, held_out=verdict.held_out(), workings={"counted": counted}))
 
     def learn(self, shards: Shards, context: Context) -> Learned:
@@ -92,15 +99,19 @@ class Auto(ShardedMethod):
         assert content is not None
         sampled = Sampled(sample.items, sample.offsets, terms, content)
         state = apply_content(shards, state, sampled, self._encoded)
-        return _learned(state, self._verdict(shards, state, context), content)
+        learned = _learned(state, self._verdict(shards, state, context), content)
+        if self.encoder is None:
+            return learned
+        return _with_cuts(learned, *shards.sweep(self._cuts_of_shard))
 
     def predict(self, data: Annotations, parameters: Parameters) -> Fit:
         shards, terms = self._shards(data), ContentTerms()
+        learned = Learned(parameters=saved.for_new_items(parameters))
         if data.content and (content := ContentModel.of(parameters)):
             terms = content.read(self._encoded(data))
             terms.scatter(shards)
-        fit = self._conclude(shards, Learned(parameters=saved.for_new_items(parameters)))
-        return terms.onto(fit)
+            learned = _with_cuts(learned, self._cuts(data.content))
+        return terms.onto(self._conclude(shards, learned))
 
     def score(self, shard: Shard, parameters: Parameters) -> Scores:
         return saved.scorer(parameters).score(shard)
@@ -140,7 +151,16 @@ class Auto(ShardedMethod):
     def _encoded(self, data: Annotations) -> Annotations:
         if self.encoder is None:
             return data
-        return replace(data, content=with_embeddings(data.content, self.encoder, self.device))
+        content = with_embeddings(data.content, self.encoder, self.encoder_prompt, self.device)
+        return replace(data, content=content)
+
+    def _cuts(self, content: Content) -> Counter[int]:
+        if self.encoder is None:
+            return Counter()
+        return count_cuts(content, self.encoder, self.encoder_prompt, self.device)
+
+    def _cuts_of_shard(self, shard: ClusterShard) -> Sums:
+        return (self._cuts(shard.data.content),)
 
     def _fit_crowd(self, shards: Shards, context: Context) -> EMState:
         earlier = saved.earlier(context.prior) if context.prior else None
@@ -197,6 +217,10 @@ def _learned(state: EMState, verdict: Verdict, content: ContentModel | None) -> 
         details=details,
         warnings=tuple(_warnings(state.assumptions, has_gold=scorer.stack is not None)),
     )
+
+
+def _with_cuts(learned: Learned, cuts: Counter[int]) -> Learned:
+    return replace(learned, warnings=(*learned.warnings, *cut_warnings(cuts)))
 
 
 def _warnings(assumptions: Assumptions, has_gold: bool) -> Iterator[str]:

@@ -12,6 +12,7 @@ from annotrust.core.arrays import Array, Floats, Ints
 from annotrust.core.content import Content
 from annotrust.core.errors import InputError, UnsupportedDataError
 from annotrust.features import terms, tokenize
+from annotrust.features.embedding import count_cuts, cut_warnings
 from annotrust.features.encoders import encode
 from annotrust.features.terms import Terms, Vocabulary
 from annotrust.features.text import read_texts
@@ -32,6 +33,7 @@ class Inputs:
     table: Floats | None = None
     n_words: int = 0
     """How many word vectors are to be learned, when there is no `table`."""
+    warnings: tuple[str, ...] = ()
 
     def take(self, items: Ints) -> Inputs:
         sequences = tuple(words[items] for words in self.sequences)
@@ -52,13 +54,20 @@ class ContentReader:
             self._refuse_text_options()
             return Inputs(self._standardize(tables))
         if self.method.encoder is not None:
-            joined = np.concatenate(texts).tolist()
-            vectors = encode(joined, str(self.method.encoder), device=device)
-            tables["encoded"] = np.hstack(np.split(vectors, len(texts)))
-            return Inputs(self._standardize(tables))
+            return self._read_encoded(texts, tables, device)
         if self.method.representation == "tfidf":
             return self._read_terms(texts, tables)
         return self._read_words(texts, tables)
+
+    def _read_encoded(
+        self, texts: list[Array], tables: dict[str, Floats], device: str | None
+    ) -> Inputs:
+        encoder, prompt = str(self.method.encoder), self.method.encoder_prompt
+        joined = np.concatenate(texts)
+        vectors = encode(joined.tolist(), encoder, prompt=prompt, device=device)
+        tables["encoded"] = np.hstack(np.split(vectors, len(texts)))
+        cuts = count_cuts(Content(text=joined), encoder, prompt, device)
+        return Inputs(self._standardize(tables), warnings=cut_warnings(cuts))
 
     def _read_terms(self, texts: list[Array], tables: dict[str, Floats]) -> Inputs:
         found, overlap = read_texts(texts[0], texts[1] if len(texts) > 1 else None)

@@ -105,11 +105,13 @@ class Neural(NeuralOptions):
             converged=run.converged,
             evidence=evidence,
             details=details,
+            warnings=feed.inputs.warnings,
         )
 
     def predict(self, data: Annotations, parameters: Parameters) -> Fit:
         ensemble, feed = self._restore(data, parameters)
-        return _conclude(data, ensemble.priors(feed), parameters)
+        fit = _conclude(data, ensemble.priors(feed), parameters)
+        return replace(fit, warnings=feed.inputs.warnings)
 
     def expected_accuracy(self, data: Annotations, parameters: Parameters) -> Floats:
         ensemble, feed = self._restore(data, parameters)

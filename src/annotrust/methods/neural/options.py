@@ -5,8 +5,9 @@ from os import PathLike
 from typing import Any, Literal
 
 from annotrust.core.errors import SettingError
+from annotrust.features.encoders import check_prompt
 from annotrust.methods.frames.base import Method
-from annotrust.methods.frames.options import option
+from annotrust.methods.frames.options import added_option, option
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +20,8 @@ class NeuralOptions(Method):
     """A word2vec or GloVe file, or a model whose token table to use. None learns them."""
     encoder: str | PathLike[str] | None = None
     """A sentence-transformers model, to read texts in place of `representation`."""
+    encoder_prompt: str | None = added_option()
+    """What the encoder reads before each text, such as `"query: "`."""
     module: Any = None
     """A `torch.nn.Module` to take the place of the classifier's hidden layers."""
     width: int = option(32, above=0)
@@ -50,6 +53,7 @@ class NeuralOptions(Method):
         for name in ("word_vectors", "encoder"):
             if not isinstance(source := getattr(self, name), str | PathLike | None):
                 raise SettingError(f"{name} must be a name or a path, not {source!r}.")
+        check_prompt(self.encoder_prompt, self.encoder)
         if self.word_vectors is not None and self.representation == "tfidf":
             raise SettingError("word_vectors needs representation='mean' or 'lstm'.")
         if self.encoder is not None and self.representation != "tfidf":
