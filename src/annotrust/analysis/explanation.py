@@ -1,5 +1,6 @@
 """Why one item got its label."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from annotrust.core.arrays import Floats, normalize
+from annotrust.core.arrays import Floats, Ints, normalize
 from annotrust.core.errors import InputError
 from annotrust.core.ids import locate
 from annotrust.core.labelling import Labelling
@@ -29,7 +30,7 @@ def explain(result: Labelling, method: Method, item: Any) -> pd.DataFrame:
     if code < 0:
         raise InputError(f"There is no item {item!r}. The ids are those of the table of items.")
     rows = slice(*data.offsets[code : code + 2])
-    sources, steps = _steps(result, method, code)
+    ((sources, steps),) = _steps(result, method, np.array([code]))
     so_far = steps.cumsum(axis=0)
     shares = special.softmax(so_far, axis=1) if method.probabilistic else normalize(so_far)
     of_votes = {
@@ -48,16 +49,18 @@ def explain(result: Labelling, method: Method, item: Any) -> pd.DataFrame:
     return pd.concat(parts, axis=1)
 
 
-def lead_over(
-    result: Labelling, method: Method, item: int, rival: int
-) -> tuple[Floats, Floats, Floats]:
-    """How far the prior, each vote and all else put the label of an open item ahead of `rival`.
+def leads_over(
+    result: Labelling, method: Method, items: Ints, rivals: Ints
+) -> Iterator[tuple[Floats, Floats, Floats]]:
+    """How far the prior, each vote and all else put the label of each item ahead of its rival.
 
-    They add up to the log odds between the two, or else to the difference of their scores.
+    For an open item they add up to the log odds between the two, or else to the difference of
+    their scores.
     """
-    steps = _steps(result, method, item)[1]
-    lead, end = steps[:, result.winners[0][item]] - steps[:, rival], 1 + result.data.per_item[item]
-    return lead[0], lead[1:end], lead[end:].sum()
+    for item, rival, (_, steps) in zip(items, rivals, _steps(result, method, items), strict=True):
+        lead = steps[:, result.winners[0][item]] - steps[:, rival]
+        end = 1 + result.data.per_item[item]
+        yield lead[0], lead[1:end], lead[end:].sum()
 
 
 def _weights(result: Labelling, method: Method, item: int, steps: Floats) -> Floats:
@@ -71,11 +74,18 @@ def _weights(result: Labelling, method: Method, item: int, steps: Floats) -> Flo
     return votes[is_own] - others + np.log(data.n_classes - 1)
 
 
-def _steps(result: Labelling, method: Method, item: int) -> tuple[list[str], Floats]:
-    posterior = result.fit.posterior[item]
+def _steps(result: Labelling, method: Method, items: Ints) -> Iterator[tuple[list[str], Floats]]:
     fit = replace(result.fit, expected_accuracy=result.expected_accuracy)
-    prior, votes = method.contributions(result.data, fit, item)
-    sources, steps = ["prior", *["vote"] * len(votes)], np.vstack([prior, votes])
+    for item, steps in zip(items, method.contributions(result.data, fit, items), strict=True):
+        yield _completed(result, method, item, steps)
+
+
+def _completed(
+    result: Labelling, method: Method, item: int, steps: Floats
+) -> tuple[list[str], Floats]:
+    """The steps' sources, and the steps with whatever they leave unexplained."""
+    posterior = result.fit.posterior[item].astype(float)
+    sources = ["prior", *["vote"] * (len(steps) - 1)]
     is_known = result.data.known[item] >= 0
     if not method.probabilistic:
         rest = posterior - steps.sum(axis=0)
@@ -95,7 +105,8 @@ def _last_source(result: Labelling, item: int) -> str:
 
 
 def _log_rest(posterior: Floats, steps: Floats) -> Floats:
-    explained = special.log_softmax(steps.sum(axis=0))
+    explained = steps.sum(axis=0)
+    explained -= np.logaddexp.reduce(explained)
     rest = np.log(np.maximum(posterior, TINY)) - explained
     # A probability that underflowed says only that the class is at least that unlikely.
     rest = np.where(posterior > TINY, rest, np.minimum(rest, 0))

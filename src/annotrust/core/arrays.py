@@ -23,3 +23,10 @@ def sum_by(group: Ints, values: Array, size: int) -> Floats:
     if values.ndim == 1:
         return np.bincount(group, values, size).astype(float, copy=False)
     return np.stack([sum_by(group, column, size) for column in values.T], axis=1)
+
+
+def ranges(start: Ints, stop: Ints) -> tuple[Ints, Ints]:
+    """All the numbers from each `start` up to its `stop`, after the row that each comes from."""
+    size = stop - start
+    row = np.repeat(np.arange(len(size), dtype=np.int32), size)
+    return row, np.arange(len(row)) + (start - np.cumsum(size) + size)[row]

@@ -120,9 +120,14 @@ def _sorted(data: R, label: Ints, repeats: Repeats, about: Ints) -> tuple[R, Cas
 
 
 def _sorted_rows(pair: Ints, label: Ints) -> Ints:
-    n_classes = int(label.max(initial=0)) + 1
+    """A stable order. Sorting numbers is several times as fast as finding their order."""
+    n_classes, row_bits = int(label.max(initial=0)) + 1, len(pair).bit_length()
+    if (int(pair.max(initial=0)) + 1) * n_classes << row_bits < 2**63:
+        keys = (pair * n_classes + label) << row_bits | np.arange(len(pair))
+        keys.sort()
+        return np.asarray(keys & (1 << row_bits) - 1)
     if int(pair.max(initial=0)) * n_classes < 2**62:
-        return np.argsort(pair * n_classes + label)
+        return np.argsort(pair * n_classes + label, kind="stable")
     return np.lexsort((label, pair))
 
 

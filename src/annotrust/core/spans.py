@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 import pandas as pd
 
-from annotrust.core.arrays import Array, Bools, Floats, Ints
+from annotrust.core.arrays import Array, Bools, Floats, Ints, ranges
 from annotrust.core.fit import BaseFit
 from annotrust.core.ids import as_text, locate
 from annotrust.core.responses import Responses
@@ -217,13 +217,6 @@ def parse_spans(written: str) -> list[re.Match[str]] | None:
         spans.append(span)
         position = span.end()
     return spans
-
-
-def ranges(start: Ints, stop: Ints) -> tuple[Ints, Ints]:
-    """All the numbers from each `start` up to its `stop`, after the row that each comes from."""
-    size = stop - start
-    row = np.repeat(np.arange(len(size), dtype=np.int32), size)
-    return row, np.arange(len(row)) + (start - np.cumsum(size) + size)[row]
 
 
 def overlaps(group: Ints, marks: Marks, other_group: Ints, others: Marks) -> tuple[Ints, Ints]:

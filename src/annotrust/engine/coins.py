@@ -5,34 +5,59 @@ grows with the square of the number of classes.
 """
 
 from annotrust.core.arrays import Floats
-from annotrust.engine.jit import lean_kernel
-from annotrust.engine.kernels import is_observed, softmax_in_place
+from annotrust.engine.kernels import is_observed
+from annotrust.engine.lanes import (
+    Lanes,
+    add_at,
+    add_to_class,
+    choose,
+    item_kernel,
+    settle,
+    smaller,
+    summed,
+    vote_in,
+)
 from annotrust.engine.shards import Votes
 
 
-@lean_kernel
-def count_agreement(votes: Votes, posterior: Floats, agreed: Floats, classes: Floats) -> None:
+@item_kernel
+def count_agreement(
+    i: Lanes,
+    rows: Lanes,
+    work: Lanes,
+    votes: Votes,
+    posterior: Floats,
+    agreed: Floats,
+    classes: Floats,
+) -> float:
     """Add each label's probability of being the true one, and the class totals."""
-    for i in range(len(posterior)):
-        if is_observed(votes, i):
-            for k in range(len(classes)):
-                classes[k] += posterior[i, k]
-        for row in range(votes.offsets[i], votes.offsets[i + 1]):
-            given = votes.label[row]
-            agreed[votes.annotator[row], min(given, agreed.shape[1] - 1)] += posterior[i, given]
+    observed = is_observed(votes, i, rows)
+    for k in range(work.shape[1]):
+        classes[k] += summed(observed * posterior[i, k])
+    for row in rows:
+        j, given = vote_in(votes, row)
+        add_at(agreed, (j, smaller(given, agreed.shape[1] - 1)), posterior[i, given])
+    return 0.0
 
 
-@lean_kernel
-def weigh_votes(votes: Votes, log_prior: Floats, weights: Floats, posterior: Floats) -> float:
+@item_kernel
+def weigh_votes(
+    i: Lanes,
+    rows: Lanes,
+    work: Lanes,
+    votes: Votes,
+    log_prior: Floats,
+    weights: Floats,
+    posterior: Floats,
+) -> Lanes:
     """The E step: each label adds its weight to its class. Returns the summed log normalisers."""
-    total = 0.0
-    for i in range(len(posterior)):
-        for k in range(len(log_prior)):
-            posterior[i, k] = log_prior[k]
-        for row in range(votes.offsets[i], votes.offsets[i + 1]):
-            given = votes.label[row]
-            posterior[i, given] += weights[votes.annotator[row], min(given, weights.shape[1] - 1)]
-        normaliser = softmax_in_place(posterior[i], votes.gold[i])
-        if is_observed(votes, i):
-            total += normaliser
-    return total
+    scores = work[0]
+    for k in range(len(scores)):
+        scores[k] = log_prior[k]
+    for row in rows:
+        j, given = vote_in(votes, row)
+        add_to_class(scores, given, weights[j, smaller(given, weights.shape[1] - 1)])
+    normaliser = settle(scores, votes.gold[i])
+    for k in range(len(scores)):
+        posterior[i, k] = scores[k]
+    return choose(is_observed(votes, i, rows), normaliser, 0.0)

@@ -1,149 +1,148 @@
 """Fused passes: one walk over a shard does the E step and adds up the annotators' statistics.
 
 Tables are laid out (annotator, given, true), so that one annotation reads and writes one
-contiguous row. `log_prior` has one row per item, or a single row for all of them.
+contiguous row. A prior has one row per item, or a single row for all of them.
 """
 
-import numpy as np
+from typing import NamedTuple
 
 from annotrust.core.arrays import Floats
-from annotrust.engine.jit import kernel, lean_kernel
+from annotrust.engine.jit import inlined
+from annotrust.engine.lanes import (
+    Lanes,
+    add_at,
+    anywhere,
+    choose,
+    exp,
+    item_kernel,
+    log,
+    place_in,
+    settle,
+    smaller,
+    summed,
+    total_of,
+    vote_in,
+)
 from annotrust.engine.shards import Votes
 
 SAFE_PRODUCT = 1e-100
 """Beside a likelihood this large, a class that underflowed to 0 has no weight worth keeping."""
 
 
-@lean_kernel
-def softmax_in_place(scores: Floats, gold: int) -> float:
-    """Turn one item's log joint into its posterior, in place, and return its log likelihood."""
-    if gold >= 0:
-        log_likelihood = scores[gold]
-        scores[:] = 0.0
-        scores[gold] = 1.0
-        return log_likelihood
-    top = scores[0]
-    for k in range(1, len(scores)):
-        top = max(top, scores[k])
-    total = 0.0
-    for k in range(len(scores)):
-        scores[k] = np.exp(scores[k] - top)
-        total += scores[k]
-    for k in range(len(scores)):
-        scores[k] /= total
-    return top + np.log(total)
+class Chances(NamedTuple):
+    """A confusion model, or its logarithms."""
+
+    prior: Floats  # (item, true)
+    table: Floats  # (annotator, given, true)
 
 
-@lean_kernel
-def vote_shares(votes: Votes, posterior: Floats) -> None:
+@item_kernel
+def vote_shares(i: Lanes, rows: Lanes, work: Lanes, votes: Votes, posterior: Floats) -> float:
     """Set each item to its gold label, else the shares of its votes, else uniform."""
-    for i in range(len(posterior)):
-        start, stop = votes.offsets[i], votes.offsets[i + 1]
-        posterior[i] = 0.0
-        if votes.gold[i] >= 0:
-            posterior[i, votes.gold[i]] = 1.0
-        elif start == stop:
-            posterior[i] = 1.0 / posterior.shape[1]
-        else:
-            for row in range(start, stop):
-                posterior[i, votes.label[row]] += 1.0
-            for k in range(posterior.shape[1]):
-                posterior[i, k] /= stop - start
+    n_classes, gold = work.shape[1], votes.gold[i]
+    for k in range(n_classes):
+        posterior[i, k] = 0.0 if len(rows) else 1 / n_classes
+    for row in rows:
+        posterior[i, vote_in(votes, row)[1]] += 1.0
+    for k in range(n_classes):
+        posterior[i, k] = choose(gold < 0, posterior[i, k] / max(len(rows), 1), 1.0 * (gold == k))
+    return 0.0
 
 
-@lean_kernel
-def count_confusions(votes: Votes, posterior: Floats, counts: Floats, classes: Floats) -> None:
-    """Add the soft confusion counts of `posterior`, and its class totals."""
-    for i in range(len(posterior)):
-        _count_item(votes, i, posterior, counts, classes)
-
-
-@kernel
-def confusion_pass(
+@item_kernel
+def count_confusions(
+    i: Lanes,
+    rows: Lanes,
+    work: Lanes,
     votes: Votes,
-    log_prior: Floats,
-    log_table: Floats,
     posterior: Floats,
-    counts: Floats,
+    confusions: Floats,
     classes: Floats,
 ) -> float:
+    """Add the soft confusion counts of `posterior`, and its class totals."""
+    for k in range(work.shape[1]):
+        work[0, k] = posterior[i, k]
+    count_item(votes, rows, work[0], is_observed(votes, i, rows), confusions, classes)
+    return 0.0
+
+
+@item_kernel
+def confusion_pass(
+    i: Lanes,
+    rows: Lanes,
+    work: Lanes,
+    votes: Votes,
+    chances: Chances,
+    logs: Chances,
+    posterior: Floats,
+    confusions: Floats,
+    classes: Floats,
+) -> Lanes:
     """The E step of a confusion model, then `count_confusions`. Returns the log likelihood."""
-    prior, table, log_likelihood = np.exp(log_prior), np.exp(log_table), 0.0
-    for i in range(len(posterior)):
-        # Exponentials would take most of the time, so logs are kept for items that need them.
-        likelihood = _multiply_votes(votes, i, prior, table, posterior)
-        if votes.gold[i] < 0 and SAFE_PRODUCT < likelihood < np.inf:
-            item_likelihood = np.log(likelihood)
-        else:
-            item_likelihood = _add_votes(votes, i, log_prior, log_table, posterior)
-        if is_observed(votes, i):
-            log_likelihood += item_likelihood
-        _count_item(votes, i, posterior, counts, classes)
-    return log_likelihood
+    joint, observed = work[0], is_observed(votes, i, rows)
+    for k in range(len(joint)):
+        joint[k] = chances.prior[place_in(chances.prior, i), k]
+    for row in rows:
+        j, given = vote_in(votes, row)
+        for k in range(len(joint)):
+            joint[k] *= chances.table[j, given, k]
+    likelihood = total_of(joint)
+    # Exponentials would take most of the time, so logs are kept for items that need them.
+    if anywhere((votes.gold[i] >= 0) | ~((likelihood > SAFE_PRODUCT) & (likelihood < 1e300))):
+        _log_joint(votes, i, rows, logs, joint)
+        log_likelihood = settle(joint, votes.gold[i])
+    else:
+        log_likelihood, scale = log(likelihood), 1 / likelihood
+        for k in range(len(joint)):
+            joint[k] *= scale
+    for k in range(len(joint)):
+        posterior[i, k] = joint[k]
+    count_item(votes, rows, joint, observed, confusions, classes)
+    return choose(observed, log_likelihood, 0.0)
 
 
-@lean_kernel
-def _multiply_votes(votes: Votes, i: int, prior: Floats, table: Floats, posterior: Floats) -> float:
-    """Set an item's posterior and return its likelihood, which may have underflowed."""
-    n_classes, total = posterior.shape[1], 0.0
-    for k in range(n_classes):
-        posterior[i, k] = prior[min(i, len(prior) - 1), k]
-    for row in range(votes.offsets[i], votes.offsets[i + 1]):
-        j, given = votes.annotator[row], votes.label[row]
-        for k in range(n_classes):
-            posterior[i, k] *= table[j, given, k]
-    for k in range(n_classes):
-        total += posterior[i, k]
-    for k in range(n_classes):
-        posterior[i, k] /= total
-    return total
-
-
-@lean_kernel
-def _add_votes(
-    votes: Votes, i: int, log_prior: Floats, log_table: Floats, posterior: Floats
+@item_kernel
+def accuracy_without_own_answer(
+    i: Lanes, rows: Lanes, work: Lanes, votes: Votes, logs: Chances, accuracy: Floats
 ) -> float:
-    """`_multiply_votes` in logs, and with gold. Returns the log likelihood."""
-    for k in range(posterior.shape[1]):
-        posterior[i, k] = log_prior[min(i, len(log_prior) - 1), k]
-        for row in range(votes.offsets[i], votes.offsets[i + 1]):
-            posterior[i, k] += log_table[votes.annotator[row], votes.label[row], k]
-    return softmax_in_place(posterior[i], votes.gold[i])
-
-
-@kernel
-def accuracy_without_own_answer(votes: Votes, log_prior: Floats, log_table: Floats) -> Floats:
     """Per annotation: the diagonal of the table, averaged over what the others make of the item."""
-    n_classes = log_table.shape[2]
-    accuracy = np.zeros(len(votes.label))
-    joint, others = np.empty(n_classes), np.empty(n_classes)
-    for i in range(len(votes.gold)):
-        rows = range(votes.offsets[i], votes.offsets[i + 1])
-        for k in range(n_classes):
-            joint[k] = log_prior[min(i, len(log_prior) - 1), k]
-            for row in rows:
-                joint[k] += log_table[votes.annotator[row], votes.label[row], k]
-        for row in rows:
-            j = votes.annotator[row]
-            for k in range(n_classes):
-                others[k] = joint[k] - log_table[j, votes.label[row], k]
-            softmax_in_place(others, votes.gold[i])
-            for k in range(n_classes):
-                accuracy[row] += others[k] * np.exp(log_table[j, k, k])
-    return np.minimum(accuracy, 1.0)
+    joint, others = work[0], work[1]
+    _log_joint(votes, i, rows, logs, joint)
+    for row in rows:
+        j, given = vote_in(votes, row)
+        for k in range(len(joint)):
+            others[k] = joint[k] - logs.table[j, given, k]
+        settle(others, votes.gold[i])
+        for k in range(len(joint)):
+            others[k] *= exp(logs.table[j, k, k])
+        accuracy[row] = smaller(total_of(others), 1.0)
+    return 0.0
 
 
-@lean_kernel
-def is_observed(votes: Votes, i: int) -> bool:
-    return bool(votes.offsets[i] < votes.offsets[i + 1] or votes.gold[i] >= 0)
+@inlined
+def _log_joint(votes: Votes, i: Lanes, rows: Lanes, logs: Chances, joint: Lanes) -> None:
+    for k in range(len(joint)):
+        joint[k] = logs.prior[place_in(logs.prior, i), k]
+    for row in rows:
+        j, given = vote_in(votes, row)
+        for k in range(len(joint)):
+            joint[k] += logs.table[j, given, k]
 
 
-@lean_kernel
-def _count_item(votes: Votes, i: int, posterior: Floats, counts: Floats, classes: Floats) -> None:
-    if is_observed(votes, i):
-        for k in range(len(classes)):
-            classes[k] += posterior[i, k]
-    for row in range(votes.offsets[i], votes.offsets[i + 1]):
-        j, given = votes.annotator[row], votes.label[row]
-        for k in range(len(classes)):
-            counts[j, given, k] += posterior[i, k]
+@inlined
+def is_observed(votes: Votes, i: Lanes, rows: Lanes) -> Lanes:
+    return (votes.gold[i] >= 0) | (len(rows) > 0)
+
+
+@inlined
+def count_item(
+    votes: Votes, rows: Lanes, posterior: Lanes, weight: Lanes, confusions: Floats, classes: Floats
+) -> None:
+    """Add an item to the counts. With a single table of `confusions`, everyone's go there."""
+    for k in range(len(posterior)):
+        classes[k] += summed(weight * posterior[k])
+    for row in rows:
+        j, given = vote_in(votes, row)
+        table = place_in(confusions, j)
+        for k in range(len(posterior)):
+            add_at(confusions, (table, given, k), weight * posterior[k])

@@ -22,7 +22,7 @@ from annotrust.core.threads import in_threads
 T = TypeVar("T")
 Sums = tuple[Any, ...]
 
-MIN_SHARD_SIZE = 50_000
+MIN_SHARD_SIZE = 100_000
 MAX_SHARDS = 64
 
 
@@ -40,6 +40,14 @@ class Votes(NamedTuple):
     annotator: Ints
     label: Ints
     gold: Ints
+
+    @classmethod
+    def of(cls, size: Ints, *arrays: Ints) -> Votes:
+        """Typed and read-only as a data set's are, or the kernels would compile again."""
+        annotator, label, gold = (array.astype(np.int32) for array in arrays)
+        for array in (annotator, label, gold):
+            array.flags.writeable = False
+        return cls(np.r_[0, np.cumsum(size)], annotator, label, gold)
 
 
 @dataclass(eq=False)

@@ -13,8 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from annotrust.core.arrays import Bools, Floats, Ints, normalize
-from annotrust.engine.jit import lean_kernel
-from annotrust.engine.shards import Shard, Shards, Sums, Votes
+from annotrust.engine.shards import Shard, Shards, Sums
 
 MAX_COMPARED = 1024
 """Only this many of the busiest annotators are compared, which bounds the table of pairs."""
@@ -54,7 +53,7 @@ class Links(NamedTuple):
         # With two more disagreements, a short run of agreement is not enough.
         return self._replace(agreement=self.agreement - 2 / self.shared).likeness >= COPY_LIKENESS
 
-    def take(self, pairs: Bools) -> "Links":
+    def take(self, pairs: Bools | Ints) -> "Links":
         return Links._make(column[pairs] for column in self)
 
 
@@ -69,6 +68,7 @@ def find_links(shards: Shards) -> Links:
     links = _beyond_skill(_pairs_by_chance(shards, given, busy), ceiling)
     total = np.bincount(np.r_[links.first, links.second], np.tile(links.likeness, 2), len(busy))
     links = links.take(np.minimum(total[links.first], total[links.second]) >= MIN_TOTAL_LIKENESS)
+    links = links.take(np.lexsort((links.second, links.first)))
     return links._replace(first=busy[links.first], second=busy[links.second])
 
 
@@ -84,10 +84,15 @@ def _pairs_by_chance(shards: Shards, given: Floats, busy: Ints) -> Links:
     place = np.full(len(given), -1)
     place[busy] = np.arange(len(busy))
     commonest = int(given.sum(axis=0).argmax())
-    (table,) = shards.sweep(_count_pairs, place, len(busy), commonest)
-    first, second = np.nonzero(np.triu(table[..., 0], 1))
-    shared = table[first, second, 0]
-    agreement, by_first, by_second = table[first, second, 1:].T / shared
+    (table,) = shards.sweep(_count_pairs, place, commonest)
+    neither, only_first, only_second, both, alike = table
+    shared = neither + only_first + only_second + both + alike
+    second, first = np.tril_indices(len(busy))
+    met = np.flatnonzero((shared > 0) & (first < second))
+    first, second, shared = first[met], second[met], shared[met]
+    agreement, by_first, by_second = (
+        (both + x)[met] / shared for x in (alike, only_first, only_second)
+    )
     # Two people may share a batch in which the commonest class is commoner still, so its part in
     # chance agreement is taken from their shared items.
     rest = normalize(given[busy] * (np.arange(given.shape[1]) != commonest))
@@ -97,14 +102,15 @@ def _pairs_by_chance(shards: Shards, given: Floats, busy: Ints) -> Links:
 
 def _beyond_skill(pairs: Links, ceiling: Floats) -> Links:
     """Those of `pairs` that the highest plausible skills cannot explain."""
-    first, second, shared, agreement, chance = pairs
-    kappa = np.clip((agreement - chance) / (1 - chance + 1e-9), 0, 1)
-    suspect = (shared >= MIN_SHARED) & (kappa > MIN_LIKENESS)
-    if not suspect.any():
-        return pairs.take(suspect)
+    kappa = np.clip((pairs.agreement - pairs.expected) / (1 - pairs.expected + 1e-9), 0, 1)
+    suspect = np.flatnonzero((pairs.shared >= MIN_SHARED) & (kappa > MIN_LIKENESS))
+    first, second, shared, agreement, chance = suspects = pairs.take(suspect)
+    if not len(suspect):
+        return suspects
 
     def given_skills(skill: Floats) -> Links:
-        return pairs._replace(expected=np.clip(chance + skill[first] * skill[second], 0.01, 0.99))
+        expected = np.clip(chance + skill[first] * skill[second], 0.01, 0.99)
+        return suspects._replace(expected=expected)
 
     def exceeds(skill: Floats) -> Bools:
         expected = given_skills(skill).expected
@@ -112,29 +118,36 @@ def _beyond_skill(pairs: Links, ceiling: Floats) -> Links:
 
     def square(values: Floats) -> Floats:
         table = np.zeros((len(ceiling), len(ceiling)))
-        table[first, second] = table[second, first] = values
-        return table
+        table[pairs.second, pairs.first] = values
+        return table + table.T
 
-    likeness = np.zeros(len(shared))
+    target = square(pairs.agreement - pairs.expected)
+    weight, likeness = square(pairs.shared * _trust(MIN_LIKENESS, 0.0)), np.zeros(len(shared))
     for _ in range(4):
-        # Close agreement is the very thing in question, so skills are fitted to the other pairs.
-        trust = (1 - np.maximum(kappa * suspect, MIN_LIKENESS)) ** 2 * (1 - likeness) ** 4 + 1e-4
-        skill = _fit_skills(square(agreement - chance), square(shared * trust))
-        skill = skill.clip(-ceiling, ceiling)
-        likeness = suspect * given_skills(skill).likeness.clip(0, 1)
+        weight[first, second] = weight[second, first] = shared * _trust(kappa[suspect], likeness)
+        skill = _fit_skills(target, weight).clip(-ceiling, ceiling)
+        likeness = given_skills(skill).likeness.clip(0, 1)
     found = (likeness > MIN_LIKENESS) & exceeds(np.abs(skill))
     if found.any():
         # A share of agreement has a variance of at most a quarter over the number of items.
-        highest = _highest_skills(skill, square(shared * trust), square(0.25 / shared))
+        highest = _highest_skills(skill, weight, square(0.25 / pairs.shared))
         found &= exceeds(np.minimum(highest, ceiling))
     return given_skills(skill).take(found)
+
+
+def _trust(kappa: Floats | float, likeness: Floats | float) -> Floats | float:
+    """Close agreement is the very thing in question, so skills are fitted to the other pairs."""
+    return (1 - kappa) ** 2 * (1 - likeness) ** 4 + 1e-4
 
 
 def _fit_skills(target: Floats, weight: Floats) -> Floats:
     """Weighted least squares for `skill[a] * skill[b] = target[a, b]`."""
     skill, weighted = np.full(len(target), 0.5), weight * target
     for _ in range(60):
-        skill = (skill + weighted @ skill / (weight @ skill**2 + 1e-9)) / 2
+        step = (weighted @ skill / (weight @ skill**2 + 1e-9) - skill) / 2
+        skill += step
+        if np.abs(step).max() < 1e-5:
+            break
     return skill
 
 
@@ -168,23 +181,27 @@ def _count_answers(shard: Shard) -> Sums:
     return given, *(np.bincount(annotator, minlength=shard.n_annotators) for annotator in on_gold)
 
 
-def _count_pairs(shard: Shard, place: Ints, size: int, commonest: int) -> Sums:
-    table = np.zeros((size, size, 4), dtype=np.int32)
-    _add_pairs(shard.votes, place, commonest, table)
+def _count_pairs(shard: Shard, place: Ints, commonest: int) -> Sums:
+    """Per pair, in the order of a lower triangle, the shared items of five sorts.
+
+    They are those on which neither, the first, the second or both gave the commonest class, and
+    then those on which both gave the same other class.
+    """
+    compared = np.flatnonzero(place[shard.votes.annotator] >= 0)
+    who, label = place[shard.votes.annotator[compared]], shard.votes.label[compared]
+    item, is_commonest, size = shard.item[compared], label == commonest, place.max() + 1
+    table = np.zeros((5, n_pairs := size * (size + 1) // 2), dtype=np.int32)
+    as_first = who + n_pairs * is_commonest
+    as_second = who * (who + 1) // 2 + 2 * n_pairs * is_commonest
+    other_class = np.where(is_commonest, -1 - compared, label)
+    # Each row meets the one after it, then the one after that, for as long as its item lasts.
+    rows, lag, n_later = np.arange(len(item)), 0, np.cumsum(np.bincount(item))[item]
+    n_later -= rows + 1
+    while len(rows := rows[n_later[rows] > lag]):
+        lag += 1
+        later = rows + lag
+        alike = other_class[rows] == other_class[later]
+        np.add.at(
+            table.reshape(-1), as_first[rows] + as_second[later] + 4 * n_pairs * alike, np.int32(1)
+        )
     return (table,)
-
-
-@lean_kernel
-def _add_pairs(votes: Votes, place: Ints, commonest: int, table: Ints) -> None:
-    """Per pair, above the diagonal: shared items, agreements, and each one's commonest labels."""
-    for i in range(len(votes.gold)):
-        stop = votes.offsets[i + 1]
-        for row in range(votes.offsets[i], stop):
-            one = place[votes.annotator[row]]
-            for later in range(row + 1, stop if one >= 0 else row):
-                other = place[votes.annotator[later]]
-                if other >= 0:
-                    table[one, other, 0] += 1
-                    table[one, other, 1] += votes.label[row] == votes.label[later]
-                    table[one, other, 2] += votes.label[row] == commonest
-                    table[one, other, 3] += votes.label[later] == commonest

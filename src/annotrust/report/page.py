@@ -156,7 +156,7 @@ def _about_items(result: Assessment) -> dict[str, Any]:
     doubtful, changed = confidence.doubtful_items(result), items.changed_items(result)
     final, voted = result.winners[0][changed], result.majority[0][changed]
     review = _explained(result, doubtful[: REVIEW.entries])
-    changes = _explained(result, changed[: CHANGES.entries], rivals=voted)
+    changes = _explained(result, changed[: CHANGES.entries], voted[: CHANGES.entries])
     return {
         "bands": confidence.bands(result),
         "histogram": confidence.histogram(result),
@@ -172,9 +172,7 @@ def _about_items(result: Assessment) -> dict[str, Any]:
 
 
 def _explained(result: Assessment, codes: Ints, rivals: Ints | None = None) -> Iterator[str]:
-    for n, item in enumerate(items.describe(result, codes)):
-        rival = None if rivals is None else rivals[n]
-        yield _entries().item(item, points.sides(result, codes[n], rival))
+    return map(_entries().item, items.describe(result, codes), points.sides(result, codes, rivals))
 
 
 def _entries() -> Any:

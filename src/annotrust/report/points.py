@@ -1,11 +1,12 @@
 """Why an item's label beat its rival, as points for each that add up to the outcome."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from annotrust.analysis.assessment import Assessment
-from annotrust.analysis.explanation import lead_over
+from annotrust.analysis.explanation import leads_over
 from annotrust.core.arrays import Floats, Ints
 from annotrust.report.wording import clip, count, person, quoted
 
@@ -26,16 +27,23 @@ class Side(NamedTuple):
     lines: list[Line]
 
 
-def sides(result: Assessment, item: int, rival: int | None = None) -> list[Side]:
-    """The item's label and `rival`, by default the runner-up. Empty where nothing was weighed."""
+def sides(result: Assessment, items: Ints, rivals: Ints | None = None) -> Iterator[list[Side]]:
+    """Each item's label and its rival, by default the runner-up. Empty if nothing was weighed."""
+    data, label = result.data, result.winners[0][items, None]
+    if rivals is None:
+        others = np.where(np.arange(data.n_classes) == label, -1, result.fit.posterior[items])
+        rivals = others.argmax(axis=1)
+    weighed = (data.known[items] < 0) & (data.n_classes > 1)
+    leads = leads_over(result, result.model.method, items[weighed], rivals[weighed])
+    for item, rival, is_weighed in zip(items, rivals, weighed, strict=True):
+        yield _sides(result, item, rival, next(leads)) if is_weighed else []
+
+
+def _sides(result: Assessment, item: int, rival: int, parts: tuple[Floats, ...]) -> list[Side]:
     data, method = result.data, result.model.method
     probability, label = result.fit.posterior[item], int(result.winners[0][item])
-    if data.known[item] >= 0 or data.n_classes < 2:
-        return []
-    if rival is None:
-        rival = int(np.where(np.arange(data.n_classes) == label, -1, probability).argmax())
     scale = POINTS / np.log(2) if method.probabilistic else POINTS * max(data.per_item[item], 1)
-    prior, votes, rest = (scale * part for part in lead_over(result, method, item, rival))
+    prior, votes, rest = (scale * part for part in parts)
     leads = [
         ("Before any vote", prior),
         *_vote_leads(result, item, votes, np.flatnonzero(votes > 0)),
@@ -61,8 +69,8 @@ def _vote_leads(
     votes = votes[np.argsort(-np.abs(leads[votes]), kind="stable")]
     named, others = np.split(votes, [MAX_VOTES if len(votes) > MAX_VOTES + 1 else len(votes)])
     rows = data.offsets[item] + named
-    said = zip(data.annotators[data.annotator[rows]], data.classes[data.label[rows]], strict=True)
-    reasons = [f"{person(annotator)} said {quoted(label)}" for annotator, label in said]
+    said = zip(data.annotator[rows].tolist(), data.label[rows].tolist(), strict=True)
+    reasons = [f"{person(data.annotators[j])} said {quoted(data.classes[k])}" for j, k in said]
     return [
         *zip(reasons, leads[named].tolist(), strict=True),
         (f"{count(len(others))} more votes", leads[others].sum()),

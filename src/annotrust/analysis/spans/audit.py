@@ -12,9 +12,9 @@ import pandas as pd
 from annotrust.analysis.audit.remarks import with_remarks
 from annotrust.analysis.audit.speed import fast_work
 from annotrust.analysis.proportions import wilson
-from annotrust.core.arrays import Array, Ints
+from annotrust.core.arrays import Array, Ints, ranges
 from annotrust.core.errors import plural
-from annotrust.core.spans import Marks, Spans, overlaps, ranges
+from annotrust.core.spans import Marks, Spans, overlaps
 
 VERDICTS = ("right", "boundary", "class", "spurious")
 """A span is final, overlaps a final one of its class, overlaps only others, or overlaps none."""

@@ -197,7 +197,7 @@ def _own_scores(content: Content) -> dict[str, Floats]:
 def _evidence(shard: Shard, model: AnnotatorModel) -> Floats:
     """Per item and class, the log likelihood of the votes. Gold rules the other classes out."""
     evidence, gold = np.empty_like(shard.posterior), shard.votes.gold[:, None]
-    weigh_items(model, ShardArrays.of(shard, model), np.arange(len(evidence)), evidence)
+    weigh_items(shard, model, ShardArrays.of(shard, model), evidence)
     return np.where(gold < 0, evidence, np.where(gold == np.arange(shard.n_classes), 0, -50))
 
 
@@ -205,5 +205,5 @@ def _found_and_fitted(
     data: Annotations, shards: LocalShards, model: AnnotatorModel
 ) -> tuple[Floats, Floats]:
     """Per annotation: the chance that it is right, and its annotator's accuracy on such an item."""
-    fitted = shards.map(lambda shard: fitted_accuracy(model, ShardArrays.of(shard, model)))
+    fitted = shards.map(fitted_accuracy, model)
     return shards.posterior[data.item, data.label], np.concatenate([*fitted])

@@ -1,10 +1,12 @@
 """Soft counts of each annotator's answers: the sufficient statistics of EM."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 
 from annotrust.core.arrays import Floats
+from annotrust.engine.shards import Shard, Sums
 
 MAX_OWN_CELLS = 2**23
 """Beyond this many annotators x classes x classes, the crowd shares one table of confusions."""
@@ -19,13 +21,14 @@ class SoftCounts(NamedTuple):
     classes: Floats
 
     @classmethod
-    def empty(cls, n_annotators: int, n_classes: int, own_tables: bool) -> "SoftCounts":
-        return cls(
-            np.zeros((n_annotators if own_tables else 1, n_classes, n_classes)),
-            np.zeros((n_annotators, n_classes)),
-            np.zeros((n_annotators, n_classes)),
-            np.zeros(n_classes),
-        )
+    def of(cls, confusions: Floats, classes: Floats, *answers: Any) -> "SoftCounts":
+        """From what the shards' `sums_of` add up to."""
+        if answers:
+            right, wrong = (table.toarray() for table in answers)
+        else:
+            right = np.einsum("jkk->jk", confusions).copy()
+            wrong = np.maximum(confusions.sum(axis=2) - right, 0)
+        return cls(confusions, right, wrong, classes)
 
     def record(self) -> tuple[Floats, Floats]:
         """Per annotator: how many answers were right, and how many were given."""
@@ -37,3 +40,22 @@ class SoftCounts(NamedTuple):
         if len(self.confusions) != len(earlier.confusions):
             earlier = earlier._replace(confusions=earlier.confusions.sum(axis=0)[None])
         return SoftCounts(*map(np.add, self, earlier))
+
+
+def blank_counts(shard: Shard, own_tables: bool) -> tuple[Floats, Floats]:
+    """The confusions and classes that a kernel adds to."""
+    k = shard.n_classes
+    return np.zeros((shard.n_annotators if own_tables else 1, k, k)), np.zeros(k)
+
+
+def sums_of(shard: Shard, confusions: Floats, classes: Floats) -> Sums:
+    """A shard's counts. A shared table does not tell who was right, so that is added, sparsely."""
+    if len(confusions) == shard.n_annotators:
+        return confusions, classes
+    (_, annotator, label, _), item = shard.votes, shard.item
+    counted, shape = shard.state["counted"][item], (shard.n_annotators, shard.n_classes)
+    right = counted * shard.posterior[item, label]
+    tables = (
+        scipy.sparse.csr_array((x, (annotator, label)), shape) for x in (right, counted - right)
+    )
+    return confusions, classes, *tables

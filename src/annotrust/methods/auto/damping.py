@@ -6,11 +6,19 @@ be wrong. The three constants give about the lowest log loss on public crowds an
 
 from typing import NamedTuple
 
-import numpy as np
-
 from annotrust.core.arrays import Floats
-from annotrust.engine.jit import kernel
-from annotrust.engine.kernels import softmax_in_place
+from annotrust.engine.lanes import (
+    Lanes,
+    add_to_class,
+    item_kernel,
+    larger,
+    log,
+    place_in,
+    smaller,
+    softmax_in_place,
+    top_of,
+    vote_in,
+)
 from annotrust.engine.shards import Votes
 from annotrust.methods.auto.dependence import Dependence
 
@@ -20,6 +28,8 @@ VOTE_SHARE = 0.25
 """The chance that the fitted model is wrong, and the plain shares of the votes are right."""
 GUESSWORK = 0.8
 """The share of the log odds that is taken away if the answers agree no more than guesses do."""
+NO_CURVATURE = 1e-8
+"""Below this, rounding would change the log odds by more than the damping does."""
 
 
 class Damping(NamedTuple):
@@ -40,26 +50,38 @@ class Damping(NamedTuple):
         )
 
 
-@kernel
-def damp(damping: Damping, votes: Votes, voice: Floats, log_joint: Floats) -> None:
-    """Turn each item's `log_joint` into probabilities, in place."""
-    n_classes = log_joint.shape[1]
+@item_kernel
+def damp(
+    i: Lanes,
+    rows: Lanes,
+    work: Lanes,
+    votes: Votes,
+    damping: Damping,
+    voice: Floats,
+    log_prior: Floats,
+    evidence: Floats,
+) -> float:
+    """Turn each item's log `evidence` into its probabilities, in place."""
+    scores, n_classes, curvature = work[0], work.shape[1], damping.curvature
+    for k in range(n_classes):
+        scores[k] = log_prior[place_in(log_prior, i), k] + evidence[i, k]
     # With more rivals the same gap means less confidence, so damping sets in later.
-    knee = np.log(max(n_classes - 1, 1)) / 2
-    for i in range(len(log_joint)):
-        scores, rows = log_joint[i], range(votes.offsets[i], votes.offsets[i + 1])
-        top = scores.max()
+    top, knee = top_of(scores), log(max(n_classes - 1.0, 1.0)) / 2
+    for k in range(n_classes):
+        gap = top - scores[k]
+        if curvature > NO_CURVATURE:
+            gap = smaller(gap, knee) + log(1 + curvature * larger(gap - knee, 0.0)) / curvature
+        scores[k] = -damping.scale * gap
+    softmax_in_place(scores)
+    if len(rows) > 1:  # One answer has no shares to fall back on.
+        voices = 0.0
+        for row in rows:
+            voices = voices + voice[place_in(voice, row)]
         for k in range(n_classes):
-            gap = top - scores[k]
-            if gap > knee and damping.curvature > 0:
-                gap = knee + np.log1p(damping.curvature * (gap - knee)) / damping.curvature
-            scores[k] = -damping.scale * gap
-        softmax_in_place(scores, -1)
-        if len(rows) > 1:  # One answer has no shares to fall back on.
-            voices = 0.0
-            for row in rows:
-                voices += voice[min(row, len(voice) - 1)]
-            scores *= 1 - damping.vote_share
-            for row in rows:
-                share = voice[min(row, len(voice) - 1)] / voices
-                scores[votes.label[row]] += damping.vote_share * share
+            scores[k] *= 1 - damping.vote_share
+        for row in rows:
+            share = voice[place_in(voice, row)] / voices
+            add_to_class(scores, vote_in(votes, row)[1], damping.vote_share * share)
+    for k in range(n_classes):
+        evidence[i, k] = scores[k]
+    return 0.0

@@ -5,11 +5,22 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from annotrust.core.arrays import Bools
-from annotrust.engine.jit import kernel, lean_kernel
-from annotrust.engine.shards import Shard, Shards, Sums
+from annotrust.core.arrays import Bools, Floats
+from annotrust.engine.jit import inlined
+from annotrust.engine.lanes import (
+    Lanes,
+    add_to_class,
+    choose,
+    exp,
+    item_kernel,
+    larger,
+    summed,
+    total_of,
+    vote_in,
+)
+from annotrust.engine.shards import Shard, Shards, Sums, Votes
 from annotrust.methods.auto.annotators import AnnotatorModel
-from annotrust.methods.auto.likelihood import ShardArrays, total_of, weigh_vote
+from annotrust.methods.auto.likelihood import ShardArrays, weigh_vote
 
 USUAL_CORRELATION, USUAL_SPREAD = 0.11, 0.05
 """The mean and standard deviation of the correlation of errors over public crowds."""
@@ -63,9 +74,8 @@ class Dependence(NamedTuple):
         """1 if answers agree as guesses do and content tells nothing; near 0 for a usual crowd."""
         agreement = max((self.agreement + FEW_ITEMS) / (self.items + FEW_ITEMS), 0)
         n = max(self.answers, 1) / max(self.items, 1)
-        reliability = (
-            n * agreement / (1 + (n - 1) * agreement)
-        )  # Spearman and Brown's, of the vote.
+        # Spearman and Brown's reliability of the vote.
+        reliability = n * agreement / (1 + (n - 1) * agreement)
         return float(((1 - reliability) * (1 - self.told_by_content)) ** 3)
 
     @property
@@ -87,57 +97,66 @@ def measure_dependence(shards: Shards, model: AnnotatorModel, compared: Bools) -
 
 
 def _sum_shard(shard: Shard, model: AnnotatorModel, compared: Bools) -> Sums:
-    return _sum_items(model, ShardArrays.of(shard, model), compared)
+    sums = np.zeros(len(Dependence._fields))
+    _sum_items(shard, model, ShardArrays.of(shard, model), compared, sums)
+    return tuple(sums.tolist())
 
 
-@kernel
-def _sum_items(model: AnnotatorModel, shard: ShardArrays, compared: Bools) -> tuple[float, ...]:
-    """The fields of `Dependence`. Running sums give every pair of answers in one pass."""
-    posterior, votes, n_classes = shard.posterior, shard.votes, shard.posterior.shape[1]
-    work = np.empty((5, n_classes))
+@item_kernel
+def _sum_items(
+    i: Lanes,
+    rows: Lanes,
+    work: Lanes,
+    votes: Votes,
+    model: AnnotatorModel,
+    shard: ShardArrays,
+    compared: Bools,
+    sums: Floats,
+) -> float:
+    """Add up the fields of `Dependence`. Running sums give every pair of answers in one pass."""
+    if len(rows) < 2:
+        return 0.0
     residuals, spreads, labels, likelihood, accuracy = work[0], work[1], work[2], work[3], work[4]
-    products = squares = ceilings = agreement = content = answers = items = 0.0
-    for i in range(len(posterior)):
-        work[:3] = 0.0
-        product = ceiling = leads = squared_leads = agreeing = n = 0.0
-        for row in range(votes.offsets[i], votes.offsets[i + 1]):
-            if not compared[votes.annotator[row]]:
-                continue
-            weigh_vote(model, shard, i, row, likelihood, accuracy)
-            # A guess cannot show any dependence, so an answer counts by its lead over chance.
-            lead = max(total_of(accuracy) - 1, 0.0) / max(n_classes - 1, 1)
-            for k in range(n_classes):
-                residual = lead * ((k == votes.label[row]) - accuracy[k])
-                spread = lead * np.sqrt(max(accuracy[k] * (1 - accuracy[k]), 0.0))
-                product += posterior[i, k] * residual * residuals[k]
-                ceiling += posterior[i, k] * spread * spreads[k]
-                residuals[k] += residual
-                spreads[k] += spread
-            agreeing += labels[votes.label[row]]
-            labels[votes.label[row]] += 1
-            n, leads, squared_leads = n + 1, leads + lead, squared_leads + lead**2
-        if n < 2:
-            continue
-        # Of the n (n - 1) / 2 agreements among n annotators, n go into fitting their accuracies.
-        # So three annotators always look independent. The content counts as one more.
-        lead = _lead_of_content(model, shard, i)
-        informative = (leads + lead) ** 2 / (squared_leads + lead**2 + 1e-12)
-        visible = max(informative - 3, 0.0) / max(informative - 1, 1.0)
-        products += visible * product
-        squares += (visible * product) ** 2
-        ceilings += visible**2 * ceiling
-        agreement += (agreeing / (n * (n - 1) / 2) * n_classes - 1) / max(n_classes - 1, 1)
-        content, answers, items = content + lead, answers + n, items + 1
-    return products, squares, ceilings, agreement, content, answers, items
+    n_classes, n_rivals = len(labels), max(len(labels) - 1, 1)
+    for k in range(n_classes):
+        residuals[k] = spreads[k] = labels[k] = 0.0
+    product = ceiling = leads = squared_leads = 0.0
+    for row in rows:
+        j, given = vote_in(votes, row)
+        weigh_vote(model, votes, shard, i, row, likelihood, accuracy)
+        # A guess cannot show any dependence, so an answer counts by its lead over chance.
+        lead = compared[j] * larger(total_of(accuracy) - 1, 0.0) / n_rivals
+        for k in range(n_classes):
+            residual = lead * ((k == given) - accuracy[k])
+            spread = lead * np.sqrt(larger(accuracy[k] * (1 - accuracy[k]), 0.0))
+            product = product + shard.posterior[i, k] * residual * residuals[k]
+            ceiling = ceiling + shard.posterior[i, k] * spread * spreads[k]
+            residuals[k] += residual
+            spreads[k] += spread
+        add_to_class(labels, given, compared[j])
+        leads, squared_leads = leads + lead, squared_leads + lead**2
+    n, agreeing = total_of(labels), 0.0
+    for k in range(n_classes):
+        agreeing = agreeing + labels[k] * (labels[k] - 1)
+    agreement = (agreeing / larger(n * (n - 1), 1.0) * n_classes - 1) / n_rivals
+    # Of the n (n - 1) / 2 agreements among n annotators, n go into fitting their accuracies.
+    # So three annotators always look independent. The content counts as one more.
+    lead = _lead_of_content(model, shard, i)
+    informative = (leads + lead) ** 2 / (squared_leads + lead**2 + 1e-12)
+    visible = larger(informative - 3, 0.0) / larger(informative - 1, 1.0)
+    errors = visible * product, (visible * product) ** 2, visible**2 * ceiling
+    for field, value in enumerate((*errors, agreement, lead, n, 1.0)):
+        sums[field] += summed(choose(n >= 2, value, 0.0))
+    return 0.0
 
 
-@lean_kernel
-def _lead_of_content(model: AnnotatorModel, shard: ShardArrays, i: int) -> float:
+@inlined
+def _lead_of_content(model: AnnotatorModel, shard: ShardArrays, i: Lanes) -> Lanes:
     """The share of the class shares' Gini impurity that an item's content removes."""
     if len(shard.log_prior) == 1:
         return 0.0
     with_content = without = 1.0
     for k in range(len(model.shares)):
-        with_content -= np.exp(2 * shard.log_prior[i, k])
+        with_content = with_content - exp(2 * shard.log_prior[i, k])
         without -= model.shares[k] ** 2
-    return max(1 - with_content / (without + 1e-12), 0.0)
+    return larger(1 - with_content / (without + 1e-12), 0.0)

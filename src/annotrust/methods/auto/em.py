@@ -7,10 +7,11 @@ import numpy as np
 
 from annotrust.core.arrays import Bools, Floats, normalize
 from annotrust.engine.em import run_em
+from annotrust.engine.lanes import add_at
 from annotrust.engine.shards import Shard, Shards, Sums
 from annotrust.methods.auto.annotators import AnnotatorModel
 from annotrust.methods.auto.copies import Copies
-from annotrust.methods.auto.counts import SoftCounts
+from annotrust.methods.auto.counts import SoftCounts, blank_counts, sums_of
 from annotrust.methods.auto.likelihood import ShardArrays, count_items, e_step
 from annotrust.methods.auto.pooling import Batches, CrowdPrior, class_shares
 
@@ -102,7 +103,7 @@ def start_from_vote(shards: Shards, assumptions: Assumptions, max_iter: int, tol
     variety = 1 - (normalize(given + 0.5 / given.shape[1]) ** 2).sum(axis=1)
     weight = np.where(assumptions.is_rule, 0.5, variety + 1e-6)
     settings = assumptions.copies, assumptions.is_rule, assumptions.lone_votes
-    counts = SoftCounts(*shards.sweep(_start, weight, assumptions.own_tables, *settings))
+    counts = SoftCounts.of(*shards.sweep(_start, weight, assumptions.own_tables, *settings))
     return EMState(
         assumptions=assumptions, counts=counts, voted=counts.classes, max_iter=max_iter, tol=tol
     )
@@ -120,7 +121,7 @@ def fit_confusions(shards: Shards, state: EMState) -> EMState:
 def em_round(shards: Shards, state: EMState) -> tuple[EMState, float]:
     """The next state, and the log likelihood per annotation."""
     total, *counts = shards.sweep(_update, state.model)
-    return replace(state, counts=SoftCounts(*counts)), total / max(shards.shape.n_annotations, 1)
+    return replace(state, counts=SoftCounts.of(*counts)), total / max(shards.shape.n_annotations, 1)
 
 
 def log_likelihood(shards: Shards, state: EMState) -> float:
@@ -140,27 +141,27 @@ def _start(
     voice = shard.state["voice"] = copies.voices(shard)
     doubt = LONE_VOTE_DOUBT * lone_votes
     posterior[:] = 1e-9
-    np.add.at(posterior, (item, votes.label), weight[votes.annotator] * voice)
-    posterior *= (1 - doubt) / posterior.sum(axis=1, keepdims=True)
+    say = weight[votes.annotator] * voice
+    add_at(posterior, (item, votes.label), say)
+    posterior *= (1 - doubt) / (np.bincount(item, say, n_items)[:, None] + 1e-9 * shard.n_classes)
     posterior += doubt / shard.n_classes
     clamp_gold(shard)
 
     voices = np.bincount(item, np.broadcast_to(voice, item.shape), n_items)
     checked = voices >= (0.5 if lone_votes else 1.5)
-    if (
-        is_rule.any()
-    ):  # Rules cannot check each other: they agree whenever they match the same words.
+    # Rules cannot check each other: they agree whenever they match the same words.
+    if is_rule.any():
         checked &= np.bincount(item, ~is_rule[votes.annotator], n_items) > 0
     counted = shard.state["counted"] = (checked | (votes.gold >= 0)).astype(float)
-    counts = SoftCounts.empty(shard.n_annotators, shard.n_classes, own_tables)
-    count_items(votes, counted, posterior, counts)
-    return counts
+    counts = blank_counts(shard, own_tables)
+    count_items(shard, posterior, counted, *counts)
+    return sums_of(shard, *counts)
 
 
 def _update(shard: Shard, model: AnnotatorModel) -> Sums:
-    counts = SoftCounts.empty(shard.n_annotators, shard.n_classes, model.own_tables)
-    return e_step(model, ShardArrays.of(shard, model), counts, True), *counts
+    counts = blank_counts(shard, model.own_tables)
+    return e_step(shard, model, ShardArrays.of(shard, model), *counts), *sums_of(shard, *counts)
 
 
 def _log_likelihood(shard: Shard, model: AnnotatorModel) -> Sums:
-    return (e_step(model, ShardArrays.of(shard, model), SoftCounts.empty(0, 0, False), False),)
+    return (e_step(shard, model, ShardArrays.of(shard, model), np.zeros((0, 0, 0)), np.zeros(0)),)

@@ -8,7 +8,6 @@ import numpy as np
 
 from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Bools, Floats, Ints
-from annotrust.engine.jit import kernel
 
 MIN_LABELS = 20
 """Fewer answers than there are subjects, or hardly more, would leave a regression at its prior."""
@@ -28,10 +27,9 @@ class Expertise:
         labels = data.per_annotator * ~is_rule
         busy = np.argsort(-labels, kind="stable")[:MAX_ANNOTATORS]
         self.busy = busy[labels[busy] >= MIN_LABELS]
-        place = np.full(data.n_annotators, -1)
-        place[self.busy] = np.arange(len(self.busy))
-        self.data, self.owner = data, place[data.annotator]
-        self.teacher = np.where(is_repeat, -1, self.owner)
+        order, ends = np.argsort(data.annotator, kind="stable"), np.cumsum(data.per_annotator)
+        self.rows = [order[ends[j] - data.per_annotator[j] : ends[j]] for j in self.busy]
+        self.data, self.teaches = data, ~is_repeat
         """Repeated answers to twins are scored like the first, but do not count again."""
         self.features = np.ascontiguousarray(features, dtype=float)
         self.variance: Floats = np.ones(features.shape[1])
@@ -48,17 +46,24 @@ class Expertise:
         told = (data.sum_by_annotator(slope**2) + 1) / (data.sum_by_annotator(curvature) + 1)
         curvature *= told[data.annotator]
         pull = slope + curvature * self.shift
-        precision, moment = _sum_sites(
-            self.teacher, data.item, self.features, curvature, pull, len(self.busy)
-        )
+        sums = (self._sums(rows[self.teaches[rows]], curvature, pull) for rows in self.rows)
+        precision, moment = map(np.array, zip(*sums, strict=True))
         for _ in range(3):
             covariance = np.linalg.inv(precision + np.diag(1 / self.variance))
             weights = np.einsum("jde,je->jd", covariance, moment)
             self.variance = _reestimate(self.variance, weights, covariance)
-        self.weights[self.busy] = weights
-        self.shift = _shifts_leaving_out(
-            self.owner, data.item, self.features, curvature, pull, weights, covariance
-        ).clip(-MAX_SHIFT, MAX_SHIFT)
+        self.weights[self.busy], self.shift = weights, np.zeros(len(data))
+        for rows, own, spread in zip(self.rows, weights, covariance, strict=True):
+            features = self.features[data.item[rows]]
+            variance = np.einsum("nd,nd->n", features @ spread, features)
+            # By the Sherman-Morrison formula, which takes each answer's own term out.
+            shift = (features @ own - variance * pull[rows]) / (1 - variance * curvature[rows])
+            self.shift[rows] = shift.clip(-MAX_SHIFT, MAX_SHIFT)
+
+    def _sums(self, rows: Ints, curvature: Floats, pull: Floats) -> tuple[Floats, Floats]:
+        """What one annotator's answers add to the precision of their weights, and to its moment."""
+        features = self.features[self.data.item[rows]]
+        return (features.T * curvature[rows]) @ features, pull[rows] @ features
 
 
 def _reestimate(variance: Floats, weights: Floats, covariance: Floats) -> Floats:
@@ -66,44 +71,3 @@ def _reestimate(variance: Floats, weights: Floats, covariance: Floats) -> Floats
     determined = (1 - np.einsum("jdd->jd", covariance) / variance).clip(1e-12)
     doubt = 3 * np.minimum(determined.max(axis=0), 1)
     return np.asarray(((weights**2).sum(axis=0) / (determined.sum(axis=0) + doubt)).clip(1e-3, 30))
-
-
-@kernel
-def _sum_sites(
-    owner: Ints, item: Ints, features: Floats, curvature: Floats, pull: Floats, n_owners: int
-) -> tuple[Floats, Floats]:
-    size = features.shape[1]
-    precision, moment = np.zeros((n_owners, size, size)), np.zeros((n_owners, size))
-    for row in range(len(owner)):
-        j, i = owner[row], item[row]
-        for d in range(size if j >= 0 else 0):
-            moment[j, d] += pull[row] * features[i, d]
-            scaled = curvature[row] * features[i, d]
-            for e in range(size):
-                precision[j, d, e] += scaled * features[i, e]
-    return precision, moment
-
-
-@kernel
-def _shifts_leaving_out(
-    owner: Ints,
-    item: Ints,
-    features: Floats,
-    curvature: Floats,
-    pull: Floats,
-    weights: Floats,
-    covariance: Floats,
-) -> Floats:
-    """Each annotation's shift with its own term taken out, by the Sherman-Morrison formula."""
-    shift, size = np.zeros(len(owner)), features.shape[1]
-    for row in range(len(owner)):
-        j, i = owner[row], item[row]
-        mean = variance = 0.0
-        for d in range(size if j >= 0 else 0):
-            mean += weights[j, d] * features[i, d]
-            inner = 0.0
-            for e in range(size):
-                inner += covariance[j, d, e] * features[i, e]
-            variance += inner * features[i, d]
-        shift[row] = (mean - variance * pull[row]) / (1 - variance * curvature[row])
-    return shift

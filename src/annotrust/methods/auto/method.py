@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from annotrust.core.annotations import Annotations
-from annotrust.core.arrays import Array, Floats
+from annotrust.core.arrays import Array, Floats, Ints
 from annotrust.core.content import Content
 from annotrust.core.errors import SettingError, check_choice, plural
 from annotrust.core.fit import Fit, Parameters
-from annotrust.engine.shards import ClusterShard, LocalShards, Shape, Shard, Shards, Sums
+from annotrust.engine.shards import ClusterShard, LocalShards, Shape, Shard, Shards, Sums, Votes
 from annotrust.features.embedding import count_cuts, cut_warnings, with_embeddings
 from annotrust.features.encoders import check_prompt
 from annotrust.methods.auto import saved
@@ -22,7 +22,7 @@ from annotrust.methods.auto.counts import MAX_OWN_CELLS
 from annotrust.methods.auto.crowd import fit_crowd
 from annotrust.methods.auto.em import Assumptions, EMState
 from annotrust.methods.auto.sampling import Sampled, apply_content
-from annotrust.methods.auto.scoring import shard_of_item
+from annotrust.methods.auto.scoring import part_of
 from annotrust.methods.auto.verdict import Verdict, reach_verdict
 from annotrust.methods.frames.base import Context
 from annotrust.methods.frames.options import added_option, option
@@ -122,18 +122,15 @@ class Auto(ShardedMethod):
         scorer, items = saved.scorer(parameters), self._encoded(data).content
         return content.expected_accuracy(items, scorer.model, scorer.accuracy_offset)
 
-    def contributions(self, data: Annotations, fit: Fit, item: int) -> tuple[Floats, Floats]:
-        items, rows = slice(item, item + 1), slice(*data.offsets[item : item + 2])
-        voters, voter = np.unique(data.annotator[rows], return_inverse=True)
-        shard = shard_of_item(voter, data.label[rows], data.gold[items], fit.posterior[items])
-        shard.state |= {name: array[items] for name, array in fit.workings.items()}
+    def contributions(self, data: Annotations, fit: Fit, items: Ints) -> Iterator[Floats]:
+        state = dict(fit.workings)
         if fit.log_odds_shift is not None:
-            shard.state["shift"] = fit.log_odds_shift[rows]
-        parameters = fit.parameters.for_annotators(voters)
-        if "counted" not in fit.workings:
-            parameters = saved.for_new_items(parameters)
-        steps = saved.scorer(parameters).explain(shard)
-        return steps[0], steps[1:]
+            state["shift"] = fit.log_odds_shift
+        votes = Votes(data.offsets, data.annotator, data.label, data.gold)
+        shard = part_of(Shard(votes, data.n_annotators, fit.posterior, state), items)
+        is_own = "counted" in fit.workings
+        parameters = fit.parameters if is_own else saved.for_new_items(fit.parameters)
+        return saved.scorer(parameters).explain(shard)
 
     def as_fit(self, learned: Learned, posterior: Floats) -> Fit:
         # The column is there from the start, since a cluster's tables take their layout from this.

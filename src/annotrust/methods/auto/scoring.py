@@ -1,11 +1,14 @@
 """From what was learned to the probabilities of items, the scores of answers, and the reasons."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import scipy
 
-from annotrust.core.arrays import Floats, Ints
+from annotrust.core.arrays import Floats, Ints, ranges
+from annotrust.engine.lanes import Lanes, add_to_class, item_kernel, log, place_in, vote_in
 from annotrust.engine.shards import Shard, Sums, Votes
 from annotrust.methods.auto.annotators import AnnotatorModel
 from annotrust.methods.auto.copies import Copies
@@ -13,11 +16,20 @@ from annotrust.methods.auto.damping import Damping, damp
 from annotrust.methods.auto.difficulty import accuracy_given_others
 from annotrust.methods.auto.em import clamp_gold
 from annotrust.methods.auto.gold import Judged, Stack, floored_log
-from annotrust.methods.auto.likelihood import ShardArrays, weigh_batch, weigh_items, weigh_vote
+from annotrust.methods.auto.likelihood import (
+    TINY,
+    ShardArrays,
+    one_coin_evidence,
+    weigh_batch,
+    weigh_items,
+    weigh_vote,
+)
 from annotrust.methods.frames.sharded import Scores
 
 MAX_STRETCH = 2.0
 """An explanation scales the votes by at most this, and leaves the rest unexplained."""
+MAX_LOG_ODDS = 80.0
+"""Odds much beyond this would overflow in single precision."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,69 +49,81 @@ class Scorer:
     def score(self, shard: Shard) -> Scores:
         """Replace the shard's posterior by the final probabilities."""
         shard.state["voice"] = self.copies.voices(shard)
-        arrays, ease = ShardArrays.of(shard, self.model), shard.state.get("ease", np.zeros(1))
         expected, effect = accuracy_given_others(
-            self.model, arrays, ease, self.ease_variance, self.accuracy_offset
+            shard, self.model, self.ease_variance, self.accuracy_offset
         )
         judged = self.judge(shard, out=shard.posterior)
         if self.stack is not None:
             shard.posterior[:] = self.stack.apply(judged)
         clamp_gold(shard)
         effect += scipy.special.logit(self.model.prior.accuracies())
-        wrong = scipy.special.expit(-effect, out=effect)
+        odds = np.exp(effect.clip(max=MAX_LOG_ODDS, out=effect), out=effect)
+        wrong = np.reciprocal(np.add(odds, 1, out=odds), out=odds)
         return Scores(expected, difficulty=np.einsum("ik,ik->i", shard.posterior, wrong))
 
-    def judge(self, shard: Shard, items: Ints | None = None, out: Floats | None = None) -> Judged:
-        """The damped probabilities of some or all items, whatever their gold."""
-        arrays, votes = ShardArrays.of(shard, self.model), shard.votes
-        voice, size = arrays.voice, np.diff(votes.offsets)
-        if items is None:
-            items = np.arange(len(size))
-        else:
-            rows, size = np.isin(shard.item, items), size[items]
-            voice = voice if len(voice) == 1 else voice[rows]
-            votes = _votes(size, votes.annotator[rows], votes.label[rows], votes.gold[items])
-        out = np.empty((len(items), shard.n_classes)) if out is None else out
-        weigh_items(self.model, arrays, items, out)
-        out += arrays.log_prior if len(arrays.log_prior) == 1 else arrays.log_prior[items]
-        damp(self.damping, votes, voice, out)
-        voice = np.broadcast_to(voice, votes.label.shape)
-        return Judged(out, votes.gold, size, votes.annotator, votes.label, voice)
+    def judge(self, shard: Shard, out: Floats | None = None) -> Judged:
+        """The items' damped probabilities, whatever their gold."""
+        arrays, (offsets, annotator, label, gold) = ShardArrays.of(shard, self.model), shard.votes
+        out = np.empty_like(shard.posterior) if out is None else out
+        weigh_items(shard, self.model, arrays, out)
+        damp(shard, self.damping, arrays.voice, arrays.log_prior, out)
+        voice = np.broadcast_to(arrays.voice, label.shape)
+        return Judged(out, gold, np.diff(offsets), annotator, label, voice)
 
-    def explain(self, shard: Shard) -> Floats:
-        """(1 + votes, true): what the prior and each vote add to the log odds of a lone item.
+    def explain(self, shard: Shard) -> Iterator[Floats]:
+        """Per item, (1 + votes, true): what the prior and each vote add to its log odds.
 
         Damping acts on their sum, so each is scaled as that sum was.
         """
         shard.state["voice"] = self.copies.voices(shard)
-        model, arrays, label = self.model, ShardArrays.of(shard, self.model), shard.votes.label
-        steps: Floats = np.empty((1 + len(label), shard.n_classes))
-        weigh_batch(model, arrays, 0, steps[0])
-        steps[0] = np.log(steps[0]) + arrays.log_prior[0]
-        for row, vote in enumerate(steps[1:]):
-            one_coin = weigh_vote(model, arrays, 0, row, vote, vote.copy())
-            vote[:] = (1 - model.one_coin_share) * np.log(vote + 1e-300)
-            vote[label[row]] += model.one_coin_share * one_coin
-        steps[1:] *= arrays.voice[:, None]
+        _, _, label, _ = votes = shard.votes
+        priors, added = (np.empty((len(x), shard.n_classes)) for x in (votes.gold, label))
+        _list_steps(shard, self.model, ShardArrays.of(shard, self.model), priors, added)
+        judged, stack = self.judge(shard), self.stack
+        finals = judged.probabilities if stack is None else stack.apply(judged)
+        weights = np.zeros(0) if stack is None else stack.weights(judged)
+        for i, (start, stop) in enumerate(pairwise(votes.offsets)):
+            steps = np.vstack([priors[i], added[start:stop]])
+            if not self.scales_steps:
+                yield steps
+                continue
+            if stack is not None:
+                steps = stack.model * _scaled_to(steps, floored_log(judged.probabilities[i]))
+                steps[0] += stack.classes
+                steps[np.arange(1, len(steps)), label[start:stop]] += weights[start:stop]
+            # A posterior with a 0 in it is that of a known answer, which is a step apart.
+            final = shard.posterior[i] if shard.posterior[i].all() else finals[i]
+            yield _scaled_to(steps, np.log(final.astype(float) + TINY))
 
-        if not self.scales_steps:
-            return steps
 
-        judged = self.judge(shard)
-        (final,) = judged.probabilities
-        if (stack := self.stack) is not None:
-            steps = stack.model * _scaled_to(steps, floored_log(final))
-            steps[0] += stack.classes
-            steps[1 + np.arange(len(label)), label] += stack.weights(judged)
-            (final,) = stack.apply(judged)
-        if shard.posterior.all():  # Otherwise the item's answer is known, which is a step apart.
-            (final,) = shard.posterior
-        return _scaled_to(steps, np.log(final + 1e-300))
+@item_kernel
+def _list_steps(
+    i: Lanes,
+    rows: Lanes,
+    work: Lanes,
+    votes: Votes,
+    model: AnnotatorModel,
+    shard: ShardArrays,
+    priors: Floats,
+    added: Floats,
+) -> float:
+    step, accuracy = work[0], work[1]
+    weigh_batch(model, votes, shard, i, rows, step)
+    for k in range(len(step)):
+        priors[i, k] = step[k] + shard.log_prior[place_in(shard.log_prior, i), k]
+    for row in rows:
+        weigh_vote(model, votes, shard, i, row, step, accuracy)
+        for k in range(len(step)):
+            step[k] = (1 - model.one_coin_share) * log(step[k] + TINY)
+        add_to_class(step, vote_in(votes, row)[1], one_coin_evidence(model, accuracy))
+        for k in range(len(step)):
+            added[row, k] = shard.voice[place_in(shard.voice, row)] * step[k]
+    return 0.0
 
 
 def judge_gold(shard: Shard, scorer: Scorer) -> Sums:
     """The gold items as `Judged`, in a list, since lists add up over shards."""
-    return ([scorer.judge(shard, np.flatnonzero(shard.votes.gold >= 0))],)
+    return ([scorer.judge(part_of(shard, np.flatnonzero(shard.votes.gold >= 0)))],)
 
 
 def count_right(shard: Shard, scorer: Scorer, stack: Stack) -> Sums:
@@ -112,18 +136,19 @@ def count_right(shard: Shard, scorer: Scorer, stack: Stack) -> Sums:
     )
 
 
-def shard_of_item(annotator: Ints, label: Ints, gold: Ints, posterior: Floats) -> Shard:
-    """One item by itself, with its annotators numbered from 0."""
-    votes = _votes(np.array([len(label)]), annotator, label, gold)
-    return Shard(votes, int(annotator.max(initial=-1)) + 1, posterior)
-
-
-def _votes(size: Ints, *arrays: Ints) -> Votes:
-    """Typed and read-only as a data set's are, or the kernels would compile again."""
-    annotator, label, gold = (array.astype(np.int32) for array in arrays)
-    for array in (annotator, label, gold):
-        array.flags.writeable = False
-    return Votes(np.r_[0, np.cumsum(size)], annotator, label, gold)
+def part_of(shard: Shard, items: Ints) -> Shard:
+    """A copy of some of a shard's items, with their part of what `ShardArrays` reads."""
+    offsets, annotator, label, gold = shard.votes
+    start, stop = offsets[items], offsets[items + 1]
+    _, rows = ranges(start, stop)
+    places = {"counted": items, "log_prior": items, "voice": rows, "shift": rows}
+    state = {
+        name: array[place_in(array, places[name])]
+        for name, array in shard.state.items()
+        if name in places
+    }
+    votes = Votes.of(stop - start, annotator[rows], label[rows], gold[items])
+    return Shard(votes, shard.n_annotators, shard.posterior[items], state)
 
 
 def _scaled_to(steps: Floats, logs: Floats) -> Floats:

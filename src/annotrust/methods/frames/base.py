@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
 from annotrust.core.annotations import Annotations
-from annotrust.core.arrays import Floats
+from annotrust.core.arrays import Floats, Ints
 from annotrust.core.errors import UnsupportedDataError, plural, preview
 from annotrust.core.fit import MAX_CONFUSION_CELLS, BaseFit, Fit, Parameters
 from annotrust.core.responses import R
@@ -94,15 +95,17 @@ class Method(BaseMethod[Annotations, Fit]):
         """(n_items, n_annotators), from content alone. None if it is the same on every item."""
         return None
 
-    def contributions(self, data: Annotations, fit: Fit, item: int) -> tuple[Floats, Floats]:
-        """One item's log prior (n_classes,) and what each of its votes added (n_votes, n_classes).
+    def contributions(self, data: Annotations, fit: Fit, items: Ints) -> Iterator[Floats]:
+        """Per item, (1 + votes, class): its log prior, and what each of its votes added.
 
         A method that is not probabilistic gives shares of the item's scores instead of logs.
         `fit.expected_accuracy` is filled in. Whatever these leave out is shown as a remainder.
         """
         if self.probabilistic:
-            return log_likelihoods(data, fit, item, self.class_counts(data, fit.parameters))
-        return score_shares(data, fit, item, self.vote_weights(data, fit.parameters))
+            counts = self.class_counts(data, fit.parameters)
+            return (np.vstack(log_likelihoods(data, fit, item, counts)) for item in items)
+        weights = self.vote_weights(data, fit.parameters)
+        return (np.vstack(score_shares(data, fit, item, weights)) for item in items)
 
     def class_counts(self, data: Annotations, parameters: Parameters) -> Floats:
         """How common each class is, for `contributions`. By default all are alike."""

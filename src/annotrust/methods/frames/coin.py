@@ -129,7 +129,7 @@ class CoinMethod(ShardedMethod):
 def count_votes(shard: Shard, columns: int) -> Sums:
     """Start a shard at its vote shares. Returns the labels given, then as `e_step` does."""
     votes, shape = shard.votes, (shard.n_annotators, columns)
-    kernels.vote_shares(votes, shard.posterior)
+    kernels.vote_shares(shard, shard.posterior)
     cell = np.ravel_multi_index((votes.annotator, votes.label), shape, mode="clip")
     given = np.bincount(cell, minlength=np.prod(shape)).reshape(shape)
     return given.astype(float), *_agreement(shard, shape)
@@ -142,13 +142,13 @@ def e_step(shard: Shard, odds: Odds) -> Sums:
     right answers, and the class totals.
     """
     weights = odds.log_hit - odds.log_miss
-    gain = coins.weigh_votes(shard.votes, odds.log_prior, weights, shard.posterior)
+    gain = coins.weigh_votes(shard, odds.log_prior, weights, shard.posterior)
     return gain, *_agreement(shard, weights.shape)
 
 
 def _agreement(shard: Shard, shape: tuple[int, ...]) -> tuple[Floats, Floats]:
     agreed, classes = np.zeros(shape), np.zeros(shard.n_classes)
-    coins.count_agreement(shard.votes, shard.posterior, agreed, classes)
+    coins.count_agreement(shard, shard.posterior, agreed, classes)
     return agreed, classes
 
 

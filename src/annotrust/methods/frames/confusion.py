@@ -104,7 +104,7 @@ class ConfusionMethod(ShardedMethod):
 
 def count_votes(shard: Shard) -> Counts:
     """Start a shard at its vote shares, and count its confusions against them."""
-    kernels.vote_shares(shard.votes, shard.posterior)
+    kernels.vote_shares(shard, shard.posterior)
     return count(shard)
 
 
@@ -112,23 +112,25 @@ def count(shard: Shard, n_given: int | None = None) -> Counts:
     """Count a shard's confusions against its posterior, whose columns are by default the labels."""
     k = shard.n_classes
     counts = Counts(np.zeros((shard.n_annotators, n_given or k, k)), np.zeros(k))
-    kernels.count_confusions(shard.votes, shard.posterior, *counts)
+    kernels.count_confusions(shard, shard.posterior, *counts)
     return counts
 
 
 def e_step(shard: Shard, tables: Tables) -> Sums:
     """Update a shard's posterior. Returns its log likelihood, then its `Counts`."""
     counts = Counts(np.zeros(tables.log_table.shape), np.zeros(shard.n_classes))
-    log_likelihood = kernels.confusion_pass(
-        shard.votes, tables.log_prior, tables.log_table, shard.posterior, *counts
-    )
+    logs = kernels.Chances(tables.log_prior, tables.log_table)
+    chances = kernels.Chances(np.exp(logs.prior), np.exp(logs.table))
+    log_likelihood = kernels.confusion_pass(shard, chances, logs, shard.posterior, *counts)
     return log_likelihood, *counts
 
 
 def expected_accuracy(shard: Shard, tables: Tables) -> Floats:
     """Per annotation: the annotator's accuracy on the classes that the others point to."""
     log_table = np.log(normalize(np.exp(tables.log_table), axis=1))
-    return kernels.accuracy_without_own_answer(shard.votes, tables.log_prior, log_table)
+    logs, accuracy = kernels.Chances(tables.log_prior, log_table), np.empty(len(shard.votes.label))
+    kernels.accuracy_without_own_answer(shard, logs, accuracy)
+    return accuracy
 
 
 def conclude(data: Annotations, tables: Tables, parameters: Parameters) -> Fit:

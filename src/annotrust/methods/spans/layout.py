@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotrust.core.arrays import Floats, Ints, sum_by
+from annotrust.core.arrays import Floats, Ints, ranges, sum_by
 from annotrust.core.errors import UnsupportedDataError, preview
-from annotrust.core.spans import Marks, Spans, overlaps, ranges
+from annotrust.core.spans import Marks, Spans, overlaps
 from annotrust.core.tokens import PlacedTokens, place_tokens
 from annotrust.methods.spans.chain import AFTER, OUTSIDE
 

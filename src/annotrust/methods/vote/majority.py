@@ -27,7 +27,7 @@ class Majority(ShardedMethod):
         return Learned(parameters=Parameters())
 
     def score(self, shard: Shard, parameters: Parameters) -> Scores:
-        kernels.vote_shares(shard.votes, shard.posterior)
+        kernels.vote_shares(shard, shard.posterior)
         return Scores()
 
     def statistics(self, shape: Shape) -> int:

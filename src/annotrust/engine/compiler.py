@@ -1,0 +1,149 @@
+"""From a kernel to machine code, which is kept for later runs. Only this module imports Numba."""
+
+import hashlib
+import inspect
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from functools import cache
+from pathlib import Path
+from threading import Lock
+from types import FunctionType
+from typing import Any
+
+import numba
+from numba.core import cgutils, event
+
+from annotrust.core import progress
+from annotrust.core.arrays import Floats, Ints
+from annotrust.engine import lanes, scalars
+from annotrust.engine.jit import INLINED
+from annotrust.engine.lanes import WORK_ROWS
+
+Function = Callable[..., Any]
+
+_LEAN = {"error_model": "numpy", "_nrt": False, "forceinline": True}
+"""What makes no arrays need not count references to them, which costs more than the arithmetic."""
+_ANY_ORDER = {"contract", "reassoc", "nsz"}
+"""A sum over many classes can only be taken several at a time if its order is free."""
+
+_lock = Lock()
+_dispatchers: dict[Function, Function] = {}
+_declared: set[Function] = set()
+
+
+def compiled(function: Function) -> Function:
+    """The machine code of a `kernel`."""
+    with _lock:
+        if function not in _dispatchers:
+            _dispatchers[function] = _compile(function, function, {})
+        return _dispatchers[function]
+
+
+def compiled_loop(function: Function) -> Function:
+    """The machine code of `_loop` over an `item_kernel`."""
+    with _lock:
+        if function not in _dispatchers:
+            _declare(function, function, _ANY_ORDER)
+            _dispatchers[function] = _compile(_loop, function, {"_step": function}, _nrt=False)
+        return _dispatchers[function]
+
+
+_step: Function
+
+
+def _loop(offsets: Ints, classes: Any, room: Floats, arguments: tuple[Any, ...]) -> float:
+    work, total = _work(room, classes), 0.0
+    for i in range(len(offsets) - 1):
+        rows = range(max(offsets[i], 0), offsets[i + 1])  # Which shows that no row is negative.
+        total += _step(i, rows, work, *arguments)  # noqa: F821
+    return total
+
+
+@numba.extending.intrinsic
+def _work(_: Any, room: Any, classes: Any) -> tuple[Any, Function]:
+    """Scratch space. Few classes get theirs on the stack, from where it can move to registers."""
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        if not isinstance(classes, numba.types.BaseTuple):
+            return values[0]
+        work, size = context.make_array(room)(context, builder), len(classes)
+        data = cgutils.alloca_once(builder, context.get_data_type(room.dtype), WORK_ROWS * size)
+        shape, strides = (
+            [cgutils.intp_t(n) for n in pair] for pair in ((WORK_ROWS, size), (8 * size, 8))
+        )
+        context.populate_array(
+            work, data=data, shape=shape, strides=strides, itemsize=8, meminfo=None
+        )
+        return work._getvalue()
+
+    return room(room, classes), generate
+
+
+def _compile(
+    code: Function, kernel: Function, names: dict[str, Function], **options: Any
+) -> Function:
+    """Compile `code` with these further global `names`, and file it under the kernel's name."""
+    for plain, scalar in scalars.SCALAR.items():
+        _declare(plain, scalar, {"contract"})
+    for function in INLINED:
+        _declare(function, function, _ANY_ORDER)
+    copy = FunctionType(code.__code__, code.__globals__ | names)
+    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(copy)
+    # Without the source, or a writable install or cache folder, every run compiles afresh.
+    with suppress(OSError, RuntimeError):
+        # Numba names its files after the function, so it never opens those of another source.
+        name, key = f"{kernel.__module__}.{kernel.__name__}-", _source_key(kernel.__module__)
+        copy.__qualname__ = name + key
+        dispatcher.enable_caching()
+        for file in Path(dispatcher.stats.cache_path).glob(f"*.{name}*.nb[ic]"):
+            if key not in file.name:
+                file.unlink(missing_ok=True)
+    return dispatcher  # type: ignore[no-any-return]
+
+
+def _declare(called: Function, meant: Function, freedoms: set[str]) -> None:
+    """Tell Numba what to inline where a kernel calls `called`."""
+    if called not in _declared:
+        _declared.add(called)
+        options = _LEAN | {"fastmath": freedoms}
+        numba.extending.overload(called, jit_options=options, strict=False)(lambda *_: meant)
+
+
+@cache
+def _source_key(module: str) -> str:
+    """A hash of a module's source, and of the functions, named tuples and numbers that it imports.
+
+    Numba itself checks only the kernel's own file, and unpickles the classes of its arguments
+    before that check. What a kernel uses must be imported by name, at the top of its module.
+    """
+    shared = (__name__, lanes.__name__, scalars.__name__)
+    parts = [inspect.getsource(sys.modules[name]) for name in (*shared, module)]
+    for value in vars(sys.modules[module]).values():
+        is_tuple_class = isinstance(value, type) and tuple in value.__mro__
+        is_inlined = isinstance(value, FunctionType) and value in INLINED
+        if isinstance(value, int | float):
+            parts.append(repr(value))
+        elif (is_tuple_class or is_inlined) and value.__module__ != module:
+            parts.append(_source_key(value.__module__))
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
+
+
+class _Announcer(event.Listener):
+    """Reports compiling as a stage. Numba compiles in one thread at a time, callees within."""
+
+    def __init__(self) -> None:
+        self.open: list[ExitStack] = []
+
+    def on_start(self, compiling: event.Event) -> None:
+        stack, module = ExitStack(), compiling.data["dispatcher"].py_func.__module__
+        self.open.append(stack)
+        if len(self.open) == 1 and str(module).startswith("annotrust."):
+            stack.enter_context(progress.stage(progress.COMPILING))
+
+    def on_end(self, compiling: event.Event) -> None:
+        if self.open:
+            self.open.pop().close()
+
+
+event.register("numba:compile", _Announcer())

@@ -1,0 +1,170 @@
+"""Equations that are written once, for one item, and run in either of two ways.
+
+On large data they are compiled, and a loop calls them for each item. Small data is done before
+Numba could have started, so NumPy runs the same source on all the items with equally many votes at
+once. Each number is then a vector, with one lane per item.
+
+A kernel therefore has no `if` on a value that differs between items, but uses the functions below.
+`engine.scalars` has what they are in machine code.
+"""
+
+import os
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from annotrust.core.arrays import Array, Ints
+from annotrust.engine.jit import inlined
+from annotrust.engine.shards import Shard, Votes
+
+Lanes: TypeAlias = Any
+"""A number for one item, or a vector of them for several."""
+
+WORK_ROWS = 6
+MAX_UNCOMPILED = 400_000
+"""The most votes x classes that NumPy is given. A pass then takes up to a twentieth of a second."""
+CALL_COST = 400
+"""NumPy's overhead on a vector, in lanes."""
+MAX_UNROLLED = 8
+"""Up to this many classes, each number of them has its own machine code, with loops unrolled."""
+
+
+def item_kernel(function: Callable[..., Lanes]) -> Callable[..., float]:
+    """Turn `function(i, rows, work, votes, *arguments)` into `run(shard, *arguments)`.
+
+    `i` is an item, `rows` are those of its votes, and `work` is `WORK_ROWS` rows of scratch
+    space, with a number per class. `run` returns the sum of what the function returns. Which
+    way it takes depends on the data alone, since the two differ in the last digits.
+    """
+
+    @wraps(function)
+    def run(shard: Shard, *others: Any) -> float:
+        votes, n_classes, arguments = shard.votes, shard.n_classes, (shard.votes, *others)
+        if _is_small(votes, n_classes):
+            return _in_lanes(function, votes.offsets, n_classes, arguments)
+        from annotrust.engine.compiler import compiled_loop
+
+        # A tuple's length is part of its type, which is how the compiler comes to know it.
+        classes = (0,) * n_classes if n_classes <= MAX_UNROLLED else np.zeros(n_classes)
+        work = np.empty((WORK_ROWS, n_classes))
+        return float(compiled_loop(function)(votes.offsets, classes, work, arguments))
+
+    return run
+
+
+def _is_small(votes: Votes, n_classes: int) -> bool:
+    room = MAX_UNCOMPILED / max(n_classes, 1) - len(votes.label)
+    if room < 0 or os.environ.get("ANNOTRUST_ALWAYS_COMPILE"):
+        return False
+    return bool(CALL_COST * _sizes(votes.offsets).sum() <= room)
+
+
+def _sizes(offsets: Ints) -> Ints:
+    return np.flatnonzero(np.bincount(np.diff(offsets)))
+
+
+@np.errstate(all="ignore")  # Both values of a `choose` are worked out, and one may be nonsense.
+def _in_lanes(
+    function: Callable[..., Lanes], offsets: Ints, n_classes: int, arguments: tuple[Any, ...]
+) -> float:
+    total, sizes = 0.0, np.diff(offsets)
+    for size in _sizes(offsets):
+        items = np.flatnonzero(sizes == size)
+        rows = offsets[items] + np.arange(size)[:, None]
+        work = np.empty((WORK_ROWS, n_classes, len(items)))
+        total += np.sum(function(items, rows, work, *arguments))
+    return float(total)
+
+
+def vote_in(votes: Votes, row: Lanes) -> tuple[Lanes, Lanes]:
+    """The annotator and the label."""
+    return votes.annotator[row].astype(np.intp), votes.label[row].astype(np.intp)
+
+
+def choose(condition: Lanes, if_true: Lanes, if_false: Lanes) -> Lanes:
+    return np.where(condition, if_true, if_false)
+
+
+def anywhere(condition: Lanes) -> bool:
+    """For skipping work, where doing it would change nothing for the items without `condition`."""
+    return bool(condition.any())
+
+
+def larger(one: Lanes, other: Lanes) -> Lanes:
+    return np.maximum(one, other)
+
+
+def smaller(one: Lanes, other: Lanes) -> Lanes:
+    return np.minimum(one, other)
+
+
+def exp(value: Lanes) -> Lanes:
+    return np.exp(value)
+
+
+def log(value: Lanes) -> Lanes:
+    """Of a finite number that is at least 1e-307."""
+    return np.log(value)
+
+
+def summed(value: Lanes) -> float:
+    """What all the lanes add to one total."""
+    return float(value.sum())
+
+
+def add_at(table: Array, index: tuple[Lanes, ...], value: Lanes) -> None:
+    """`table[index] += value`, where several lanes may have the same index."""
+    np.add.at(table.reshape(-1), np.ravel_multi_index(index, table.shape), value)
+
+
+def add_to_class(scores: Lanes, label: Lanes, value: Lanes) -> None:
+    """`scores[label] += value`, for a row of `work`."""
+    scores[label, np.arange(len(label))] += value
+
+
+@inlined
+def place_in(table: Array, index: Lanes) -> Lanes:
+    """The index into a table that may have just one row, which then holds for all."""
+    return smaller(index, len(table) - 1)
+
+
+@inlined
+def total_of(values: Lanes) -> Lanes:
+    """The sum over the classes."""
+    total = 0.0
+    for k in range(len(values)):
+        total = total + values[k]
+    return total
+
+
+@inlined
+def top_of(values: Lanes) -> Lanes:
+    """The maximum over the classes."""
+    top = -np.inf
+    for k in range(len(values)):
+        top = larger(top, values[k])
+    return top
+
+
+@inlined
+def softmax_in_place(scores: Lanes) -> Lanes:
+    """Turn an item's log joint into its posterior, and return its log likelihood."""
+    top = top_of(scores)
+    for k in range(len(scores)):
+        scores[k] = exp(scores[k] - top)
+    total = total_of(scores)
+    scale = 1 / total
+    for k in range(len(scores)):
+        scores[k] *= scale
+    return top + log(total)
+
+
+@inlined
+def settle(scores: Lanes, gold: Lanes) -> Lanes:
+    """`softmax_in_place`, in which gold rules the other classes out."""
+    if anywhere(gold >= 0):
+        for k in range(len(scores)):
+            scores[k] = choose((gold < 0) | (gold == k), larger(scores[k], -1e300), -np.inf)
+    return softmax_in_place(scores)
