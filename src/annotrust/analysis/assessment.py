@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from annotrust.analysis.audit import Audit, accuracy_by_group, posterior_for_audit, timed_remarks
+from annotrust.analysis.audit import Audit, Audited, accuracy_by_group, timed_remarks
 from annotrust.analysis.explanation import explain
 from annotrust.analysis.outcome import Outcome
 from annotrust.analysis.summary import summarize
@@ -17,7 +17,6 @@ from annotrust.core.errors import InputError
 from annotrust.core.fit import Fit
 from annotrust.core.ids import locate
 from annotrust.core.labelling import Labelling
-from annotrust.engine.shards import LocalShards
 from annotrust.methods.frames.base import Method
 from annotrust.methods.trained import TrainedMethod
 
@@ -40,15 +39,15 @@ class Assessment(Labelling, Outcome[Annotations, Fit]):
         return self.data.classes[self.winners[0][items]]
 
     @cached_property
-    def audited_posterior(self) -> Floats:
+    def audited_posterior(self) -> Audited:
         """What annotators' answers are checked against."""
-        return posterior_for_audit(self, self.model.method)
+        return Audited.of(self, self.model.method)
 
     @cached_property
     def account(self) -> Audit:
         """The one account of each annotator, behind `audit` and their confusion matrices."""
-        cells = self.data.n_annotators * self.data.n_classes**2
-        return Audit.of(LocalShards(self.data, cells, self.audited_posterior), self)
+        cells = self.data.n_annotators * self.data.n_classes
+        return Audit.of(self.audited_posterior.shards(self.data, cells), self)
 
     @cached_property
     def audit(self) -> pd.DataFrame:

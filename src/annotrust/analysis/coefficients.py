@@ -30,6 +30,7 @@ class Units:
 
     def __init__(self, counts: sparse.csr_array) -> None:
         self.counts, self.size = counts, counts.sum(axis=1)
+        self.by_class = counts.T
         pairs = self.size * (self.size - 1)
         self.agreeing = (self.counts.power(2).sum(axis=1) - self.size) / pairs
 
@@ -55,13 +56,13 @@ class Units:
             n_items=weights.sum(),
             agreeing=weights @ self.agreeing,
             matches=weights @ (self.agreeing * self.size),
-            labels=weights @ self.counts,
-            shares=(weights / self.size) @ self.counts,
+            labels=self.by_class @ weights,
+            shares=self.by_class @ (weights / self.size),
         )
 
     def scaled_alpha(self, positions: Floats, weights: Floats) -> float | None:
         """Alpha where two labels differ by the squared distance of their classes' `positions`."""
-        labels = weights @ self.counts
+        labels = self.by_class @ weights
         total = labels.sum()
         if len(np.unique(positions[labels > 0])) < 2:
             return None

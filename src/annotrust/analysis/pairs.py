@@ -1,6 +1,5 @@
 """The pairs of annotations that share an item."""
 
-
 from annotrust.core.arrays import Ints, ranges
 from annotrust.engine.shards import Votes
 

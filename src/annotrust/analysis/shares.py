@@ -9,7 +9,7 @@ from annotrust.analysis.accuracy import MIN_SAMPLE, held_out
 from annotrust.analysis.assessment import Assessment
 from annotrust.analysis.groups import groups_of
 from annotrust.analysis.proportions import corrected_share, wilson
-from annotrust.core.arrays import Floats, Ints
+from annotrust.core.arrays import Floats, Ints, row_blocks
 from annotrust.core.errors import plural, preview
 from annotrust.core.labelling import for_choice
 
@@ -56,15 +56,16 @@ def shares(result: Assessment, *, by: Any = None) -> pd.DataFrame:
 
 
 def _measured(result: Assessment, beliefs: Floats | None, items: Ints) -> Floats:
-    data, predicted = result.data, result.fit.posterior[items]
+    data, posterior = result.data, result.fit.posterior
+    known, sampled = items[data.is_known[items]], items[data.sampled[items]]
+    total, predicted = _total(posterior, items[~data.is_known[items]]), posterior[sampled]
     if beliefs is not None:
-        known = data.is_known[items]
-        predicted[known] = beliefs[np.cumsum(data.is_known)[items[known]] - 1]
-    sampled, means = data.sampled[items], predicted.mean(axis=0)
-    truth, rows = data.known[items[sampled]], []
+        place = np.cumsum(data.is_known) - 1
+        total, predicted = total + _total(beliefs, place[known]), beliefs[place[sampled]]
+    truth, means, rows = data.known[sampled], total / len(items), []
     for k in range(data.n_classes):
         found = (truth == k).astype(float)
-        rows.append(wilson(*corrected_share(found, predicted[sampled, k], means[k], len(items))))
+        rows.append(wilson(*corrected_share(found, predicted[:, k], means[k], len(items))))
     return np.array(rows)
 
 
@@ -74,13 +75,19 @@ def _presumed(result: Assessment, items: Ints) -> Floats:
     The errors are as many as the low end of the accuracy allows. Those beyond what the model
     expects are spread evenly.
     """
-    share, k = result.fit.posterior[items].mean(axis=0), result.data.n_classes
+    share, k = _total(result.fit.posterior, items) / len(items), result.data.n_classes
     label, confidence = result.winners[0][items], result.confidence[items]
     labelled, kept = (np.bincount(label, w, k) / len(items) for w in (None, confidence))
     unexpected = max(result.confidence.mean() - result.facts["accuracy"]["low"], 0)
     low = kept - unexpected * labelled
     high = labelled + (share - kept) + unexpected * (1 - labelled) / max(k - 1, 1)
     return np.column_stack([share, low, high]).clip(0, 1)
+
+
+def _total(probabilities: Floats, items: Ints) -> Floats:
+    """The sum of these rows, without a copy of them all."""
+    blocks = row_blocks(len(items), probabilities.shape[1])
+    return np.asarray(sum(probabilities[items[rows]].sum(axis=0, dtype=float) for rows in blocks))
 
 
 def _warnings(thin: list[Any], *, measured: bool) -> list[str]:

@@ -153,12 +153,12 @@ def choose_method(
     """The method to fit: as asked, or else as the earlier model was fitted, or else `auto`."""
     if earlier is not None and method in (None, earlier.method.name):
         method, options = earlier.method.name, {**earlier.method.settings(), **options}
-    owners = [k.name for k in KINDS.values() if isinstance(method, str) and method in k.methods]
-    if owners and kind.name not in owners:
-        raise SettingError(
-            f"{method} is a method for answer={owners[0]!r} (--answer {owners[0]}). Those for "
-            f"{kind.name!r} are: {', '.join(kind.methods)}."
-        )
+    if isinstance(method, str) and method not in kind.methods:
+        for owner in (other.name for other in KINDS.values() if method in other.methods):
+            raise SettingError(
+                f"{method} is a method for answer={owner!r} (--answer {owner}). Those for "
+                f"{kind.name!r} are: {', '.join(kind.methods)}."
+            )
     chosen = resolve_among(kind.methods, "auto" if method is None else method, options)
     if chosen.answer != kind.name:
         raise SettingError(f"This {chosen.name} takes answer={chosen.answer!r}, not {kind.name!r}.")

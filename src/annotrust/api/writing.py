@@ -1,6 +1,6 @@
 """What `Result.write` puts in a folder."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,13 +19,12 @@ from annotrust.io.formulas import id_warnings
 from annotrust.io.write.atomic import Writer
 from annotrust.io.write.label_studio import label_studio_warnings
 from annotrust.io.write.ownership import check_job, write_job
-from annotrust.io.write.tables import PIECE_CELLS, TABLE_FORMATS, write_json, write_table
+from annotrust.io.write.probabilities import WithProbabilities
+from annotrust.io.write.tables import TABLE_FORMATS, write_json, write_table
 from annotrust.kinds.registry import KINDS, kind_of
 from annotrust.report.pseudonyms import pseudonyms_for
 
 SUMMARY_FILE, REPORT_FILE = "summary.json", "report.html"
-EXACT_CSV_CELLS = 50_000_000
-"""More probabilities than this would take gigabytes in full, so CSV gets 9 decimals."""
 
 
 def write(
@@ -50,14 +49,11 @@ def write(
     key = {"pseudonym": pseudonyms_for(data)} if pseudonyms else {}
     own = kind.tables(result)
     items = own.pop("items")
-    builders: dict[str, Callable[[], Any]] = {
-        "items": lambda: items_with_probabilities(
-            items(), data, result.class_probabilities, tables, full=full_items
-        ),
-        "annotators": lambda: result.audit.assign(**key),
-        **own,
-    }
+    builders = {"annotators": lambda: result.audit.assign(**key), **own}
     writers: dict[str, Writer] = {
+        f"items.{tables}": lambda path: items_with_probabilities(
+            items(), data, result.class_probabilities, full=full_items
+        ).write(path),
         **{f"{stem}.{tables}": partial(_write_built, build) for stem, build in builders.items()},
         SUMMARY_FILE: lambda path: write_json(path, _summary(result, tables, export)),
         REPORT_FILE: lambda path: path.write_text(
@@ -118,14 +114,8 @@ def _write_built(build: Callable[[], Any], path: Path) -> None:
 
 
 def items_with_probabilities(
-    items: pd.DataFrame,
-    data: Responses,
-    probabilities: Floats | None,
-    tables: str,
-    *,
-    full: bool = False,
-) -> Iterator[pd.DataFrame]:
-    """In pieces, since with many classes there is no room for a copy of the probabilities."""
+    items: pd.DataFrame, data: Responses, probabilities: Floats | None, *, full: bool = False
+) -> WithProbabilities:
     items = items.reset_index()
     posterior = np.zeros((len(items), 0)) if probabilities is None else probabilities
     names = [f"p_{label}" for label in as_text(data.classes)[: posterior.shape[1]]]
@@ -135,12 +125,7 @@ def items_with_probabilities(
         items = pd.concat(
             [items, pd.DataFrame({**content, "votes": spell_votes(data, rows)})], axis=1
         )
-    is_huge = tables == "csv" and posterior.size > EXACT_CSV_CELLS
-    step = max(PIECE_CELLS // (items.shape[1] + len(names)), 1)
-    for start in range(0, len(items), step):
-        piece = items[start : start + step]
-        shares = pd.DataFrame(posterior[start : start + step], index=piece.index, columns=names)
-        yield pd.concat([piece, shares.round(9) if is_huge else shares], axis=1)
+    return WithProbabilities(items, names, posterior)
 
 
 def _summary(result: Outcome, tables: str, export: list[str]) -> dict[str, object]:

@@ -3,6 +3,9 @@
 Commands import the library inside their bodies, so that `--help` is instant.
 """
 
+import atexit
+import gc
+import os
 import sys
 
 from annotrust.cli.app import app
@@ -12,6 +15,11 @@ from annotrust.core.errors import AnnotrustError
 
 def main() -> None:
     """Run a command. Exits with 2 for a wrong call or bad input, and 1 for anything else."""
+    # Importing makes very many objects and no garbage, so looking for some is time lost.
+    gc.set_threshold(100_000)
+    # Between two products, idle threads would spin on the cores that the other work needs.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "12")
+    atexit.register(gc.freeze)  # Nor is there any use in collecting on the way out.
     try:
         app(prog_name="annotrust")
     except AnnotrustError as error:

@@ -29,13 +29,13 @@ def explain(folder: Folder, item: Item) -> None:
 
     result: Any = annotrust.load_result(folder)  # Only an `Assessment` gets past `explain`.
     steps = result.explain(item)
-    (code,) = locate([item], result.data.items)
+    (code,) = codes = locate([item], result.data.items)
     label, confidence = result.data.classes[result.winners[0][code]], result.confidence[code]
     console.say(f"{item} is '{label}' with confidence {confidence:.1%}")
     for text in (result.data.content.text, result.data.content.text_pair):
         if text is not None and text[code]:
             console.say(f"  {shorten(text[code], SHOWN_TEXT, placeholder=' ...')}")
-    for side in sides(result, code):
+    for side in next(sides(result, codes)):
         total = ("Total", sum(line.points for line in side.lines))
         console.say()
         console.table(

@@ -1,4 +1,4 @@
-"""Where downloads and encoded texts are kept between runs."""
+"""Where downloads, encoded texts and compiled templates are kept between runs."""
 
 import os
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 
 def cache_folder() -> Path:
     """`ANNOTRUST_CACHE`, or the system's folder for caches."""
-    import pooch
+    import platformdirs
 
-    return Path(os.environ.get("ANNOTRUST_CACHE") or pooch.os_cache("annotrust")).expanduser()
+    folder = os.environ.get("ANNOTRUST_CACHE") or platformdirs.user_cache_dir("annotrust")
+    return Path(folder).expanduser()

@@ -65,11 +65,11 @@ class Labelling:
 
     @cached_property
     def confidence(self) -> Floats:
-        return self.fit.posterior[np.arange(self.data.n_items), self.winners[0]]
+        return self.fit.posterior[np.arange(self.data.n_items), self.winners[0]].astype(float)
 
     @cached_property
     def p_correct(self) -> Floats:
-        return self.fit.posterior[self.data.item, self.data.label]
+        return self.fit.posterior[self.data.item, self.data.label].astype(float, copy=False)
 
     @cached_property
     def expected_accuracy(self) -> Floats:

@@ -3,15 +3,24 @@
 import numpy as np
 
 from annotrust.core.annotations import Annotations
-from annotrust.core.arrays import Bools, Floats, Ints
+from annotrust.core.arrays import Bools, Floats, Ints, row_blocks
+from annotrust.core.threads import in_threads
 
 TIE_TOLERANCE = 1e-9
 
 
 def winners(scores: Floats) -> tuple[Ints, Bools]:
     """Each row's best class and whether it is tied. A tie goes to the class that sorts first."""
-    best = scores >= scores.max(axis=1, keepdims=True) - TIE_TOLERANCE
-    return best.argmax(axis=1), best.sum(axis=1) > 1
+
+    def of_block(rows: slice) -> tuple[Ints, Bools]:
+        block = scores[rows]
+        top = np.take_along_axis(block, block.argmax(axis=1)[:, None], axis=1)
+        best = block >= top - TIE_TOLERANCE
+        first = best.argmax(axis=1)
+        return first, first != best.shape[1] - 1 - best[:, ::-1].argmax(axis=1)
+
+    winner, tie = zip(*in_threads(of_block, row_blocks(*scores.shape)), strict=True)
+    return np.concatenate(winner), np.concatenate(tie)
 
 
 def split_wins(scores: Floats) -> Floats:

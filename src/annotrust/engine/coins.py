@@ -32,7 +32,7 @@ def count_agreement(
 ) -> float:
     """Add each label's probability of being the true one, and the class totals."""
     observed = is_observed(votes, i, rows)
-    for k in range(work.shape[1]):
+    for k in range(len(work[0])):
         classes[k] += summed(observed * posterior[i, k])
     for row in rows:
         j, given = vote_in(votes, row)

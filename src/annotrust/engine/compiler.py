@@ -1,4 +1,4 @@
-"""From a kernel to machine code, which is kept for later runs. Only this module imports Numba."""
+"""From a kernel to machine code, which is kept for later runs. Numba starts with this module."""
 
 import hashlib
 import inspect
@@ -12,13 +12,13 @@ from types import FunctionType
 from typing import Any
 
 import numba
-from numba.core import cgutils, event
+from numba.core import event
 
 from annotrust.core import progress
-from annotrust.core.arrays import Floats, Ints
-from annotrust.engine import lanes, scalars
+from annotrust.core.arrays import Ints
+from annotrust.engine import lanes, rows, scalars
 from annotrust.engine.jit import INLINED
-from annotrust.engine.lanes import WORK_ROWS
+from annotrust.engine.rows import work_in
 
 Function = Callable[..., Any]
 
@@ -52,32 +52,11 @@ def compiled_loop(function: Function) -> Function:
 _step: Function
 
 
-def _loop(offsets: Ints, classes: Any, room: Floats, arguments: tuple[Any, ...]) -> float:
-    work, total = _work(room, classes), 0.0
+def _loop(offsets: Ints, room: tuple[Any, ...], arguments: tuple[Any, ...]) -> float:
+    work, total = work_in(room), 0.0
     for i in range(len(offsets) - 1):
-        rows = range(max(offsets[i], 0), offsets[i + 1])  # Which shows that no row is negative.
-        total += _step(i, rows, work, *arguments)  # noqa: F821
+        total += _step(i, range(offsets[i], offsets[i + 1]), work, *arguments)  # noqa: F821
     return total
-
-
-@numba.extending.intrinsic
-def _work(_: Any, room: Any, classes: Any) -> tuple[Any, Function]:
-    """Scratch space. Few classes get theirs on the stack, from where it can move to registers."""
-
-    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        if not isinstance(classes, numba.types.BaseTuple):
-            return values[0]
-        work, size = context.make_array(room)(context, builder), len(classes)
-        data = cgutils.alloca_once(builder, context.get_data_type(room.dtype), WORK_ROWS * size)
-        shape, strides = (
-            [cgutils.intp_t(n) for n in pair] for pair in ((WORK_ROWS, size), (8 * size, 8))
-        )
-        context.populate_array(
-            work, data=data, shape=shape, strides=strides, itemsize=8, meminfo=None
-        )
-        return work._getvalue()
-
-    return room(room, classes), generate
 
 
 def _compile(
@@ -99,7 +78,7 @@ def _compile(
         for file in Path(dispatcher.stats.cache_path).glob(f"*.{name}*.nb[ic]"):
             if key not in file.name:
                 file.unlink(missing_ok=True)
-    return dispatcher  # type: ignore[no-any-return]
+    return dispatcher
 
 
 def _declare(called: Function, meant: Function, freedoms: set[str]) -> None:
@@ -117,7 +96,7 @@ def _source_key(module: str) -> str:
     Numba itself checks only the kernel's own file, and unpickles the classes of its arguments
     before that check. What a kernel uses must be imported by name, at the top of its module.
     """
-    shared = (__name__, lanes.__name__, scalars.__name__)
+    shared = (__name__, lanes.__name__, rows.__name__, scalars.__name__)
     parts = [inspect.getsource(sys.modules[name]) for name in (*shared, module)]
     for value in vars(sys.modules[module]).values():
         is_tuple_class = isinstance(value, type) and tuple in value.__mro__

@@ -39,7 +39,7 @@ class Chances(NamedTuple):
 @item_kernel
 def vote_shares(i: Lanes, rows: Lanes, work: Lanes, votes: Votes, posterior: Floats) -> float:
     """Set each item to its gold label, else the shares of its votes, else uniform."""
-    n_classes, gold = work.shape[1], votes.gold[i]
+    n_classes, gold = len(work[0]), votes.gold[i]
     for k in range(n_classes):
         posterior[i, k] = 0.0 if len(rows) else 1 / n_classes
     for row in rows:
@@ -60,8 +60,8 @@ def count_confusions(
     classes: Floats,
 ) -> float:
     """Add the soft confusion counts of `posterior`, and its class totals."""
-    for k in range(work.shape[1]):
-        work[0, k] = posterior[i, k]
+    for k in range(len(work[0])):
+        work[0][k] = posterior[i, k]
     count_item(votes, rows, work[0], is_observed(votes, i, rows), confusions, classes)
     return 0.0
 

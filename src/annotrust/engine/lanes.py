@@ -46,10 +46,9 @@ def item_kernel(function: Callable[..., Lanes]) -> Callable[..., float]:
             return _in_lanes(function, votes.offsets, n_classes, arguments)
         from annotrust.engine.compiler import compiled_loop
 
-        # A tuple's length is part of its type, which is how the compiler comes to know it.
-        classes = (0,) * n_classes if n_classes <= MAX_UNROLLED else np.zeros(n_classes)
-        work = np.empty((WORK_ROWS, n_classes))
-        return float(compiled_loop(function)(votes.offsets, classes, work, arguments))
+        unrolled = n_classes <= MAX_UNROLLED
+        room = (0,) * n_classes if unrolled else tuple(np.empty((WORK_ROWS, n_classes)))
+        return float(compiled_loop(function)(votes.offsets, room, arguments))
 
     return run
 
@@ -124,10 +123,9 @@ def add_to_class(scores: Lanes, label: Lanes, value: Lanes) -> None:
     scores[label, np.arange(len(label))] += value
 
 
-@inlined
 def place_in(table: Array, index: Lanes) -> Lanes:
     """The index into a table that may have just one row, which then holds for all."""
-    return smaller(index, len(table) - 1)
+    return np.minimum(index, len(table) - 1)
 
 
 @inlined

@@ -31,7 +31,7 @@ def exp(value: float) -> float:
     for coefficient in EXP_SERIES:
         series = series * rest + coefficient
     power = np.int64((np.int32(n) + EXPONENT_BIAS) << MANTISSA_BITS).view(np.float64)
-    return series * power if bounded > -708.0 else 0.0  # type: ignore[no-any-return]
+    return series * power if bounded > -708.0 else 0.0
 
 
 def log(value: float) -> float:
@@ -42,12 +42,16 @@ def log(value: float) -> float:
     ratio, series = (rest - 1) / (rest + 1), 0.0
     for coefficient in LOG_SERIES:
         series = series * (ratio * ratio) + coefficient
-    return np.int32(n) * (LOG_2 + LOG_2_REST) + ratio * series  # type: ignore[no-any-return]
+    return np.int32(n) * (LOG_2 + LOG_2_REST) + ratio * series
 
 
 def vote_in(votes: Votes, row: int) -> tuple[Any, Any]:
     """Unsigned, since a signed index is tested for counting from the end."""
-    return np.uint32(votes.annotator[row]), np.uint32(votes.label[row])
+    return np.uint32(votes.annotator[np.uintp(row)]), np.uint32(votes.label[np.uintp(row)])
+
+
+def place_in(table: Array, index: int) -> Any:
+    return np.uintp(min(np.intp(index), np.intp(len(table) - 1)))
 
 
 def add_at(table: Array, index: int | tuple[int, ...], value: float) -> None:
@@ -56,6 +60,7 @@ def add_at(table: Array, index: int | tuple[int, ...], value: float) -> None:
 
 SCALAR: dict[Callable[..., Any], Callable[..., Any]] = {
     lanes.vote_in: vote_in,
+    lanes.place_in: place_in,
     lanes.choose: lambda condition, if_true, if_false: if_true if condition else if_false,
     lanes.anywhere: lambda condition: condition,
     lanes.larger: lambda one, other: one if one > other else other,

@@ -14,15 +14,18 @@ from itertools import pairwise
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
+import scipy
 
 from annotrust.core.annotations import Annotations
-from annotrust.core.arrays import Array, Floats, Ints
+from annotrust.core.arrays import HUGE_TABLE, Array, Floats, Ints
 from annotrust.core.threads import in_threads
 
 T = TypeVar("T")
 Sums = tuple[Any, ...]
 
 MIN_SHARD_SIZE = 100_000
+SHARD_CELLS = 50_000_000
+"""Annotations x classes. With many classes, shards are smaller and so need less room to work."""
 MAX_SHARDS = 64
 
 
@@ -69,6 +72,18 @@ class Shard:
         """The item of each annotation, counted from the start of the shard."""
         return np.repeat(np.arange(len(self.posterior)), np.diff(self.votes.offsets))
 
+    def sum_by_answer(self, values: Floats | None = None) -> Any:
+        """(annotator, given): the sum of `values`, or else the number of answers.
+
+        With many classes the table is sparse. Either sort adds up, and `dense` takes either.
+        """
+        (_, annotator, label, _), shape = self.votes, (self.n_annotators, self.n_classes)
+        if shape[0] * shape[1] <= max(len(label), MIN_SHARD_SIZE):
+            cell = annotator.astype(np.intp) * self.n_classes + label
+            return np.bincount(cell, values, shape[0] * shape[1]).reshape(shape)
+        values = np.ones(len(label), int) if values is None else values
+        return scipy.sparse.csr_array((values, (annotator, label)), shape)
+
 
 @dataclass(eq=False, kw_only=True)
 class ClusterShard(Shard):
@@ -103,9 +118,12 @@ class LocalShards:
     ) -> None:
         self.shape = Shape(data.n_items, data.n_annotators, data.n_classes, len(data))
         if posterior is None:
-            posterior = np.zeros((data.n_items, data.n_classes))
+            is_huge = data.n_items * data.n_classes > HUGE_TABLE
+            posterior = np.zeros((data.n_items, data.n_classes), np.float32 if is_huge else float)
         self.posterior = posterior
-        size = max(MIN_SHARD_SIZE, 4 * statistics // data.n_classes)
+        size = max(
+            min(MIN_SHARD_SIZE, SHARD_CELLS // data.n_classes), 4 * statistics // data.n_classes
+        )
         # A power of two divides evenly among the usual numbers of cores.
         count = min(2 ** int(np.log2(max(len(data) / size, 1))), MAX_SHARDS)
         inner = np.searchsorted(data.offsets, np.arange(1, count) * len(data) // count)
@@ -143,3 +161,8 @@ class LocalShards:
 def add(left: Sums, right: Sums) -> Sums:
     """Add two tuples of statistics, place by place."""
     return tuple(a + b for a, b in zip(left, right, strict=True))
+
+
+def dense(table: Any) -> Array:
+    """What the shards' `sum_by_answer` add up to, as an array."""
+    return np.asarray(table if isinstance(table, np.ndarray) else table.toarray())

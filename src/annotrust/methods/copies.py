@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from annotrust.core.arrays import Bools, Floats, Ints, normalize
-from annotrust.engine.shards import Shard, Shards, Sums
+from annotrust.engine.shards import Shard, Shards, Sums, dense
 
 MAX_COMPARED = 1024
 """Only this many of the busiest annotators are compared, which bounds the table of pairs."""
@@ -59,7 +59,7 @@ class Links(NamedTuple):
 
 def find_links(shards: Shards) -> Links:
     """The pairs who share their mistakes beyond doubt. It takes two other annotators to tell."""
-    given, right_on_gold, given_on_gold = shards.sweep(_count_answers)
+    given, right_on_gold, given_on_gold = map(dense, shards.sweep(_count_answers))
     busy = np.argsort(-given.sum(axis=1), kind="stable")[:MAX_COMPARED]
     busy = np.sort(busy[given[busy].sum(axis=1) >= MIN_SHARED])
     if len(busy) < 4:
@@ -70,13 +70,6 @@ def find_links(shards: Shards) -> Links:
     links = links.take(np.minimum(total[links.first], total[links.second]) >= MIN_TOTAL_LIKENESS)
     links = links.take(np.lexsort((links.second, links.first)))
     return links._replace(first=busy[links.first], second=busy[links.second])
-
-
-def answers_by_class(shard: Shard) -> Ints:
-    """(annotator, class): how many answers."""
-    cell = shard.votes.annotator.astype(np.int64) * shard.n_classes + shard.votes.label
-    size = shard.n_annotators * shard.n_classes
-    return np.bincount(cell, minlength=size).reshape(-1, shard.n_classes)
 
 
 def _pairs_by_chance(shards: Shards, given: Floats, busy: Ints) -> Links:
@@ -176,7 +169,7 @@ def _most_skill_on_gold(given: Floats, right: Floats, total: Floats) -> Floats:
 
 def _count_answers(shard: Shard) -> Sums:
     """Per annotator: answers by class, right answers to gold items, and all answers to those."""
-    votes, given, gold = shard.votes, answers_by_class(shard), shard.votes.gold[shard.item]
+    votes, given, gold = shard.votes, shard.sum_by_answer(), shard.votes.gold[shard.item]
     on_gold = (votes.annotator[rows] for rows in (gold == votes.label, gold >= 0))
     return given, *(np.bincount(annotator, minlength=shard.n_annotators) for annotator in on_gold)
 

@@ -71,7 +71,7 @@ def cards(result: Assessment, annotators: pd.DataFrame, topics: Topics | None) -
         final, given = result.winners[0][data.item[rows]], data.label[rows]
         yield Card(
             annotator,
-            matrix=_matrix_rows(matrices[n], result.audited_posterior[data.item[rows]])
+            matrix=_matrix_rows(matrices[n], result.audited_posterior.rows(data.item[rows]))
             if fits
             else [],
             mix_ups=[] if fits else mix_ups(data.classes, final, given),

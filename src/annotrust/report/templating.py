@@ -1,16 +1,20 @@
 """What the pages share: their templates, and the style sheets and scripts that they embed."""
 
 from base64 import b64encode
+from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
 from math import log10
+from pathlib import Path
 from typing import NamedTuple
 
 import jinja2
 from markupsafe import Markup
 
+from annotrust.core.cache import cache_folder
 from annotrust.core.errors import plural
+from annotrust.core.version import __version__
 from annotrust.report import axes, wording
 
 
@@ -31,10 +35,25 @@ def template(name: str) -> jinja2.Template:
     return _environment().get_template(name)
 
 
+class _Compiled(jinja2.FileSystemBytecodeCache):
+    """Compiling the templates takes longer than filling them. Where the disk fails, it must do."""
+
+    def load_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        with suppress(OSError):
+            super().load_bytecode(bucket)
+
+    def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        with suppress(OSError):
+            Path(self.directory).mkdir(parents=True, exist_ok=True)
+            super().dump_bytecode(bucket)
+
+
 @cache
 def _environment() -> jinja2.Environment:
+    versions = f"{__version__}-{jinja2.__version__}"
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("annotrust.report"),
+        bytecode_cache=_Compiled(str(cache_folder() / "templates" / versions)),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

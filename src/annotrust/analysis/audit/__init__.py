@@ -6,15 +6,15 @@
 from annotrust.analysis.audit.account import Audit, timed_remarks, unjudged
 from annotrust.analysis.audit.by_group import accuracy_by_group
 from annotrust.analysis.audit.flags import FLAGS
-from annotrust.analysis.audit.posterior import posterior_for_audit, prepare_posterior
+from annotrust.analysis.audit.posterior import Audited, prepare_posterior
 from annotrust.analysis.audit.remarks import needs_attention
 
 __all__ = [
     "FLAGS",
     "Audit",
+    "Audited",
     "accuracy_by_group",
     "needs_attention",
-    "posterior_for_audit",
     "prepare_posterior",
     "timed_remarks",
     "unjudged",

@@ -1,7 +1,7 @@
 """`Audit`: the one account of each annotator, from which their row and their matrix both come."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from annotrust.analysis.audit.checked import Counts, count_answers, voices
 from annotrust.analysis.audit.confusions import confusion_matrices
 from annotrust.analysis.audit.flags import flag_annotators
 from annotrust.analysis.audit.overlap import measure_overlap
+from annotrust.analysis.audit.posterior import Audited
 from annotrust.analysis.audit.remarks import Remarks, against_bar, with_remarks
 from annotrust.analysis.audit.skill import profiles
 from annotrust.analysis.audit.speed import fast_work
@@ -21,7 +22,7 @@ from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Floats, Ints
 from annotrust.core.bars import Bars
 from annotrust.core.errors import UnsupportedDataError
-from annotrust.core.fit import MAX_CONFUSION_CELLS
+from annotrust.core.fit import MAX_CONFUSION_CELLS, Parameters
 from annotrust.core.labelling import Labelling
 from annotrust.engine.shards import Shards
 from annotrust.methods.copies import Links, find_links
@@ -87,7 +88,7 @@ class Audit:
         """Right answers and answers before this batch. A record of scores cannot be compared."""
         if not model.method.probabilistic:
             return None
-        model = model.for_annotators(self.result.data.annotators)
+        model = replace(model, parameters=Parameters()).for_annotators(self.result.data.annotators)
         return model.track_record if self.result.fit.is_prediction else model.earlier_record
 
 
@@ -111,7 +112,7 @@ def unjudged(table: pd.DataFrame) -> pd.DataFrame:
     return table.assign(**blank, flag="too-few", reason=reason)
 
 
-def timed_remarks(data: Annotations, posterior: Floats) -> Iterator[Remarks]:
+def timed_remarks(data: Annotations, posterior: Audited) -> Iterator[Remarks]:
     """What the answers' times and durations show, where they are known."""
     if "time" in data.metadata:
         yield changes_over_time(data, posterior)

@@ -10,12 +10,11 @@ from annotrust.analysis.audit.account import Audit, accuracy_columns
 from annotrust.analysis.audit.accuracy import estimate_accuracy
 from annotrust.analysis.audit.checked import count_answers, voices
 from annotrust.analysis.audit.overlap import measure_overlap
+from annotrust.analysis.audit.posterior import Audited
 from annotrust.analysis.groups import groups_of
-from annotrust.core.arrays import Floats
-from annotrust.engine.shards import LocalShards
 
 
-def accuracy_by_group(audit: Audit, posterior: Floats, column: Any) -> pd.DataFrame:
+def accuracy_by_group(audit: Audit, posterior: Audited, column: Any) -> pd.DataFrame:
     """The audit's own steps, with each annotator counted as a different person in each group."""
     data = audit.result.data
     groups = groups_of(data, column)
@@ -29,7 +28,7 @@ def accuracy_by_group(audit: Audit, posterior: Floats, column: Any) -> pd.DataFr
     voice = voices(audit.links, data.n_annotators)[annotator] * len(groups) + group
     voice = np.unique(voice, return_inverse=True)[1]
 
-    shards = LocalShards(apart, len(cells), posterior)
+    shards = posterior.shards(apart, len(cells))
     counts = count_answers(shards, voice)
     accuracy = estimate_accuracy(counts, measure_overlap(shards, voice, counts))
     index = [data.annotators[annotator], pd.Index(list(groups), name=str(column))[group]]

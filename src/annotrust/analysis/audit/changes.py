@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from annotrust.analysis.audit.checked import Counts
+from annotrust.analysis.audit.posterior import Audited
 from annotrust.analysis.audit.remarks import Remarks
 from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Bools, Floats
@@ -22,7 +23,7 @@ Z_ONE_TIME = 2.33
 """The same risk, for a cut that is fixed beforehand."""
 
 
-def changes_over_time(data: Annotations, posterior: Floats) -> Remarks:
+def changes_over_time(data: Annotations, posterior: Audited) -> Remarks:
     """Cut each annotator's checked answers, in order of time, where the two parts differ most."""
     right = posterior[data.item, data.label]
     colleagues = data.per_item[data.item] - 1

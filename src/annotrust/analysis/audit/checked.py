@@ -10,6 +10,7 @@ import numpy as np
 import scipy
 from scipy import sparse
 
+from annotrust.analysis.audit.posterior import Audited
 from annotrust.core.arrays import Array, Floats, Ints
 from annotrust.engine.shards import Shard, Shards, Sums
 from annotrust.methods.copies import Links
@@ -33,6 +34,8 @@ class Counts(NamedTuple):
 def voices(links: Links, n_annotators: int) -> Ints:
     """Per annotator, a number that they share with their copies and nobody else."""
     copies = links.take(links.is_copy)
+    if not len(copies.first):
+        return np.arange(n_annotators)
     pairs = np.ones(len(copies.first)), (copies.first, copies.second)
     joined = sparse.csr_array(pairs, shape=(n_annotators, n_annotators))
     return np.asarray(scipy.sparse.csgraph.connected_components(joined, directed=False)[1], int)
@@ -67,5 +70,5 @@ def _count(shard: Shard, voice: Ints) -> Sums:
         gold=total(has_gold[item]),
         gold_right=total(votes.gold[item] == votes.label),
         compared=total(compared),
-        compared_right=total(compared * shard.posterior[item, votes.label]),
+        compared_right=total(compared * Audited.in_shard(shard)[item, votes.label]),
     )

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from annotrust.analysis.audit.posterior import Audited
 from annotrust.core.arrays import Floats, Ints, normalize
 from annotrust.engine.shards import Shard, Shards, Sums
 
@@ -32,6 +33,10 @@ def _count(shard: Shard, annotators: Ints) -> Sums:
     place[annotators] = np.arange(len(annotators))
     rows = np.flatnonzero((place[votes.annotator] >= 0) & shard.state["checked"][item])
     cell = place[votes.annotator[rows]] * k + votes.label[rows]
-    shape = len(annotators) * k, len(shard.posterior)
-    answers = sparse.coo_array((np.ones(len(rows)), (cell, item[rows])), shape=shape).tocsr()
-    return ((answers @ shard.posterior).reshape(-1, k, k).transpose(0, 2, 1),)
+    shape = len(annotators) * k, len(rows)
+    answers = sparse.coo_array(
+        (np.ones(len(rows)), (cell, np.arange(len(rows)))), shape=shape
+    ).tocsr()
+    return (
+        (answers @ Audited.in_shard(shard).rows(item[rows])).reshape(-1, k, k).transpose(0, 2, 1),
+    )

@@ -12,8 +12,9 @@ from scipy import sparse
 
 from annotrust.analysis.audit.accuracy import PRIOR_LABELS, Accuracy
 from annotrust.analysis.audit.checked import Counts
+from annotrust.analysis.audit.posterior import Audited
 from annotrust.core.arrays import Array, Floats, normalize
-from annotrust.engine.shards import Shard, Shards, Sums
+from annotrust.engine.shards import Shard, Shards, Sums, dense
 
 BLOCK_CELLS = 100_000
 """Annotators are profiled in blocks of this many cells, since many classes make tables large."""
@@ -50,10 +51,11 @@ def profiles(shards: Shards, counts: Counts, accuracy: Accuracy) -> Iterator[Pro
     given, right, met, items = shards.sweep(_count_by_class, accuracy.compared_weight)
     shares = normalize(items + 1)
     step = BLOCK_CELLS // len(shares) + 1
-    for who in (slice(start, start + step) for start in range(0, len(given), step)):
+    for who in (slice(start, start + step) for start in range(0, len(met), step)):
         mean, size, n = accuracy.mean[who], accuracy.size[who], counts.checked[who]
-        total = np.maximum(given[who].sum(axis=1, keepdims=True), 1e-12)
-        mix = ClassMix(given[who] / total, right[who] / total, met[who] / total)
+        tables = [dense(table[who]) for table in (given, right, met)]
+        total = np.maximum(tables[0].sum(axis=1, keepdims=True), 1e-12)
+        mix = ClassMix(*(table / total for table in tables))
         share = shares[mix.given.argmax(axis=1)]
         selection = (mean - share) * np.sqrt(size / np.maximum(share * (1 - share), 1e-9))
         columns = {
@@ -129,12 +131,11 @@ class ClassMix(NamedTuple):
 
 def _count_by_class(shard: Shard, compared_weight: Floats) -> Sums:
     """The weighted counts behind a `ClassMix`, and the classes of the checked items."""
-    votes, posterior, item = shard.votes, shard.posterior, shard.item
-    checked, table = shard.state["checked"], (shard.n_annotators, shard.n_classes)
+    votes, posterior, item = shard.votes, Audited.in_shard(shard).rows(), shard.item
+    checked, shape = shard.state["checked"], (shard.n_annotators, len(posterior))
     weight = np.where(votes.gold[item] >= 0, 1, compared_weight[votes.annotator] * checked[item])
-    given, right = (
-        sparse.coo_array((values, (votes.annotator, votes.label)), shape=table).toarray()
-        for values in (weight, weight * posterior[item, votes.label])
+    given, right = map(shard.sum_by_answer, (weight, weight * posterior[item, votes.label]))
+    answers = sparse.csc_array(
+        (weight.astype(posterior.dtype), votes.annotator, votes.offsets), shape
     )
-    answers = sparse.csc_array((weight, votes.annotator, votes.offsets), (table[0], len(posterior)))
     return given, right, answers @ posterior, checked @ posterior

@@ -182,9 +182,7 @@ def _of_labelling(shard: ClusterShard, table_of: TableOf) -> Any:
 
 
 def _items_with_probabilities(result: Labelling) -> Iterator[pd.DataFrame]:
-    return items_with_probabilities(
-        typed_items(result), result.data, result.fit.posterior, "parquet"
-    )
+    return items_with_probabilities(typed_items(result), result.data, result.fit.posterior).pieces()
 
 
 def _write_part(job: tuple[ClusterShard, Path], table_of: TableOf) -> None:

@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import mkdtemp
@@ -39,14 +40,21 @@ def write_files(
         new, old = staging / "new", staging / "old"
         new.mkdir()
         old.mkdir()
-        for name, write in writers.items():
-            write(new / name)
-            for path in files_at(new / name):
-                with path.open("r+b") as file:
-                    os.fsync(file)  # Some file systems report a full disk no earlier than this.
-            advance()
+        with ThreadPoolExecutor(1) as disk:  # The next file is made while this one is flushed.
+            flushes = []
+            for name, write in writers.items():
+                write(new / name)
+                flushes += [disk.submit(_flush, path) for path in files_at(new / name)]
+                advance()
+            for flush in flushes:
+                flush.result()
         _swap(list(writers), removing, folder, new, old)
     return [folder / name for name in writers]
+
+
+def _flush(path: Path) -> None:
+    with path.open("r+b") as file:
+        os.fsync(file)  # Some file systems report a full disk no earlier than this.
 
 
 def write_file(path: PathLike, writer: Writer) -> Path:

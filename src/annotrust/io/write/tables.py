@@ -5,20 +5,21 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from io import StringIO
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from annotrust.core.arrays import row_blocks
 from annotrust.core.errors import SettingError
 from annotrust.core.threads import in_threads
 from annotrust.io.formulas import guard
 
-PIECE_CELLS = 2**22
 CSV_THREADS = 4  # Each holds a piece as text.
 XLSX_ROWS, XLSX_COLUMNS, XLSX_CELL = 1_048_576, 16_384, 32_767
 
@@ -51,13 +52,26 @@ def xlsx_text(text: str) -> str:
     return _ESCAPED_IN_XLSX.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
 
 
+def csv_header(names: list[str]) -> bytes:
+    header = StringIO()
+    csv.writer(header).writerow(guard(pa.array(names)).to_pylist())
+    return header.getvalue().removesuffix("\r\n").encode() + b"\n"
+
+
+def csv_lines(frame: pd.DataFrame) -> list[bytes]:
+    """Each row as CSV, without its line end. One that is inside quotes ends no row."""
+    text = b"".join(map(_csv_rows, _pieces(frame)))
+    codes = np.frombuffer(text, np.uint8)
+    ends = np.flatnonzero((codes == ord("\n")) & (np.cumsum(codes == ord('"')) % 2 == 0))
+    return [text[start + 1 : end] for start, end in pairwise([-1, *ends.tolist()])]
+
+
 def _pieces(frame: pd.DataFrame) -> Iterator[pa.Table]:
     if any(name is not None for name in frame.index.names):
         frame = frame.reset_index()
     columns = [_to_arrow(column) for _, column in frame.items()]
     table = pa.table(columns, [str(name) for name in frame.columns])
-    rows = max(PIECE_CELLS // len(columns), 1)
-    return (table.slice(start, rows) for start in range(0, max(len(table), 1), rows))
+    return (table[rows] for rows in row_blocks(*table.shape))
 
 
 def _to_arrow(column: pd.Series) -> pa.Array:
@@ -81,10 +95,8 @@ def _is_text(column: pa.Array) -> bool:
 
 
 def _write_csv(path: Path, schema: pa.Schema, pieces: Iterable[pa.Table]) -> None:
-    header = StringIO()
-    csv.writer(header).writerow(guard(pa.array(schema.names)).to_pylist())
     with path.open("wb") as file:
-        file.write(header.getvalue().removesuffix("\r\n").encode() + b"\n")
+        file.write(csv_header(schema.names))
         file.writelines(in_threads(_csv_rows, pieces, most=CSV_THREADS))
 
 

@@ -3,10 +3,9 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy
 
 from annotrust.core.arrays import Floats
-from annotrust.engine.shards import Shard, Sums
+from annotrust.engine.shards import Shard, Sums, dense
 
 MAX_OWN_CELLS = 2**23
 """Beyond this many annotators x classes x classes, the crowd shares one table of confusions."""
@@ -24,7 +23,7 @@ class SoftCounts(NamedTuple):
     def of(cls, confusions: Floats, classes: Floats, *answers: Any) -> "SoftCounts":
         """From what the shards' `sums_of` add up to."""
         if answers:
-            right, wrong = (table.toarray() for table in answers)
+            right, wrong = map(dense, answers)
         else:
             right = np.einsum("jkk->jk", confusions).copy()
             wrong = np.maximum(confusions.sum(axis=2) - right, 0)
@@ -49,13 +48,9 @@ def blank_counts(shard: Shard, own_tables: bool) -> tuple[Floats, Floats]:
 
 
 def sums_of(shard: Shard, confusions: Floats, classes: Floats) -> Sums:
-    """A shard's counts. A shared table does not tell who was right, so that is added, sparsely."""
+    """A shard's counts. A shared table does not tell who was right, so that is added."""
     if len(confusions) == shard.n_annotators:
         return confusions, classes
-    (_, annotator, label, _), item = shard.votes, shard.item
-    counted, shape = shard.state["counted"][item], (shard.n_annotators, shard.n_classes)
-    right = counted * shard.posterior[item, label]
-    tables = (
-        scipy.sparse.csr_array((x, (annotator, label)), shape) for x in (right, counted - right)
-    )
-    return confusions, classes, *tables
+    counted = shard.state["counted"][item := shard.item]
+    right = counted * shard.posterior[item, shard.votes.label]
+    return confusions, classes, shard.sum_by_answer(right), shard.sum_by_answer(counted - right)

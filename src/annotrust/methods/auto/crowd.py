@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from annotrust.core.arrays import Bools
-from annotrust.engine.shards import Shard, Shards, Sums, add
+from annotrust.engine.shards import Shard, Shards, Sums, add, dense
 from annotrust.methods.auto import counts, rules
 from annotrust.methods.auto.copies import Copies, find_copies
 from annotrust.methods.auto.counts import SoftCounts
@@ -19,7 +19,6 @@ from annotrust.methods.auto.em import (
     start_from_vote,
 )
 from annotrust.methods.auto.gold import Stack
-from annotrust.methods.copies import answers_by_class
 
 PSEUDO_COUNTS_PER_CLASS = (3.0, 15.0, 100.0)
 """What the crowd may lend to a row of confusions: from nearly a free matrix to nearly one coin."""
@@ -44,7 +43,8 @@ def fit_crowd(
 ) -> EMState:
     """Fit the confusions, use that fit to revise the assumptions, and fit them again."""
     _, n_annotators, n_classes, _ = shards.shape
-    given, n_items = shards.sweep(_count_answers)
+    answers, n_items = shards.sweep(_count_answers)
+    given = dense(answers)
     copies = Copies.none(n_annotators) if "copies" in without else find_copies(shards)
     is_rule = rules.rule_by_numbers(given, n_items) & ("rules" not in without)
     own_tables = n_annotators * n_classes**2 <= counts.MAX_OWN_CELLS
@@ -98,4 +98,4 @@ def count_lone_votes(shards: Shards, state: EMState) -> EMState:
 
 def _count_answers(shard: Shard) -> Sums:
     """Each annotator's answers by class, and the number of items that have any."""
-    return answers_by_class(shard), np.count_nonzero(np.diff(shard.votes.offsets))
+    return shard.sum_by_answer(), np.count_nonzero(np.diff(shard.votes.offsets))

@@ -62,7 +62,7 @@ def damp(
     evidence: Floats,
 ) -> float:
     """Turn each item's log `evidence` into its probabilities, in place."""
-    scores, n_classes, curvature = work[0], work.shape[1], damping.curvature
+    scores, n_classes, curvature = work[0], len(work[0]), damping.curvature
     for k in range(n_classes):
         scores[k] = log_prior[place_in(log_prior, i), k] + evidence[i, k]
     # With more rivals the same gap means less confidence, so damping sets in later.
@@ -74,7 +74,7 @@ def damp(
         scores[k] = -damping.scale * gap
     softmax_in_place(scores)
     if len(rows) > 1:  # One answer has no shares to fall back on.
-        voices = 0.0
+        voices: Lanes = 0.0
         for row in rows:
             voices = voices + voice[place_in(voice, row)]
         for k in range(n_classes):

@@ -173,8 +173,8 @@ def weigh_items(
 ) -> float:
     """Write each item's log `evidence`, for which the posterior may be given."""
     weigh_item(model, votes, shard, i, rows, work)
-    for k in range(work.shape[1]):
-        evidence[i, k] = work[0, k]
+    for k in range(len(work[0])):
+        evidence[i, k] = work[0][k]
     return 0.0
 
 
@@ -213,7 +213,7 @@ def count_items(
     confusions: Floats,
     classes: Floats,
 ) -> float:
-    for k in range(work.shape[1]):
-        work[0, k] = posterior[i, k]
+    for k in range(len(work[0])):
+        work[0][k] = posterior[i, k]
     count_item(votes, rows, work[0], counted[i], confusions, classes)
     return 0.0

@@ -138,8 +138,8 @@ class Auto(ShardedMethod):
         return replace(super().as_fit(learned, posterior), item_columns=columns)
 
     def statistics(self, shape: Shape) -> int:
-        cells = shape.n_annotators * shape.n_classes
-        return min(cells * shape.n_classes, MAX_OWN_CELLS) + 2 * cells
+        cells = shape.n_annotators * shape.n_classes**2
+        return cells if cells <= MAX_OWN_CELLS else shape.n_classes**2
 
     def annotator_columns(self, parameters: Parameters) -> Mapping[str, Array]:
         is_rule = parameters["presumed_precision"] > 0

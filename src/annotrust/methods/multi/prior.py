@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize, sparse, special
+import scipy
+from scipy import sparse, special
 
 from annotrust.core.arrays import Array, Floats
 from annotrust.core.selections import Selections
@@ -74,7 +75,9 @@ def weigh_sources(shifts: Floats, log_prior: Floats, log_ratio: Floats) -> Float
     start = np.zeros(len(shifts))
     if not len(shifts):
         return start
-    return np.asarray(optimize.minimize(loss, start, jac=True, bounds=[(0, 1)] * len(start)).x)
+    return np.asarray(
+        scipy.optimize.minimize(loss, start, jac=True, bounds=[(0, 1)] * len(start)).x
+    )
 
 
 def _shift(excess: Floats, share: Floats) -> Floats:

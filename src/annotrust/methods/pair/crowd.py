@@ -9,7 +9,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize
+import scipy
 
 from annotrust.core.arrays import Floats, Ints
 from annotrust.core.comparisons import Comparisons
@@ -227,11 +227,11 @@ def _minimize(objective: Objective, start: Crowd, steps: Floats, max_iter: int, 
         loss, gradient = objective(moved(distance))
         return loss - first + 2 * size, gradient[free] * steps[free]
 
-    def record(intermediate_result: optimize.OptimizeResult) -> None:
+    def record(intermediate_result: scipy.optimize.OptimizeResult) -> None:
         history.append(float(2 - intermediate_result.fun / size))
 
     options = {"maxiter": max_iter, "ftol": tol}
-    found = optimize.minimize(
+    found = scipy.optimize.minimize(
         scaled, np.zeros(len(free)), jac=True, method="L-BFGS-B", callback=record, options=options
     )
     return Run(objective.unpack(moved(found.x))[1], tuple(history), found.status != 1)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from annotrust.core.arrays import Floats, Ints, sum_by
 from annotrust.core.comparisons import Comparisons, mean_sigmoid
@@ -20,7 +19,7 @@ def groups(data: Comparisons) -> Ints:
     """See `PairFit.group`."""
     pairs, n = data.pairs, data.n_items
     links = sparse.coo_array((np.ones(len(pairs.first)), (pairs.first, pairs.second)), shape=(n, n))
-    group = connected_components(links, directed=False)[1]
+    group = sparse.csgraph.connected_components(links, directed=False)[1]
     return np.argsort(np.argsort(-np.bincount(group), kind="stable"))[group]
 
 
