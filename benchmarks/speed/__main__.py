@@ -12,7 +12,7 @@ from benchmarks.paper.data import DEFAULT_ROOT
 from benchmarks.speed.cases import CASES, Bench
 
 PAGE = Path(__file__).parents[2] / "docs" / "benchmarks.md"
-USUAL = [name for name in CASES if name != "dask"]
+USUAL = [name for name in CASES if not name.startswith("dask")]
 
 
 def publish(cells: list[str], line: str) -> None:
@@ -36,9 +36,8 @@ if unknown := set(options.cases) - set(CASES):
 compileall.compile_dir(Path(annotrust.__file__).parent, quiet=1)  # As installing does.
 with TemporaryDirectory() as scratch:
     bench = Bench(Path(scratch), options.data / "labels" / "rte")
-    bench.warm_up()
     for name in options.cases or USUAL:
-        if name in ("glad", "mace", "rte") and not bench.rte.is_dir():
+        if name in ("glad", "mace", "rte", "start", "mistake") and not bench.rte.is_dir():
             print(f"Skipped {name}, since there is no {bench.rte}. Name the data with --data.")
             continue
         for cells in CASES[name](bench):

@@ -3,14 +3,25 @@
 import os
 import shutil
 from pathlib import Path
+from tempfile import mkdtemp
 
+from annotrust.engine.lanes import MAX_UNROLLED
 from benchmarks.speed import data, runs
-from benchmarks.speed.data import Size
+from benchmarks.speed.data import Size, texts
 from benchmarks.speed.runs import Run, apart
 
 MILLION = Size(1_000_000)
-TEXTS = Size(300_000, labels_per_item=3, texts=True)
+TEXTS = texts(100_000, 20)
 CLASSES = Size(1_000_000, n_annotators=10_000, n_classes=1_000)
+CHECKED = Size(500_000, n_annotators=100_000, attention_check=True)
+PEER_SCRIPT = """
+import sys
+import pandas as pd
+from crowdkit.aggregation import DawidSkene
+
+frame = pd.read_csv(sys.argv[1]).rename(columns={"item": "task", "annotator": "worker"})
+DawidSkene().fit_predict(frame).to_csv(sys.argv[2])
+"""
 
 
 class Bench:
@@ -20,6 +31,7 @@ class Bench:
         self.scratch, self.rte = scratch, rte
         self.folders: dict[Size, Path] = {}
         self.missed: list[str] = []
+        self.compiled: set[int] = set()
 
     def folder(self, size: Size | None) -> Path:
         """That of a simulated crowd, or RTE's."""
@@ -28,9 +40,28 @@ class Bench:
             apart(data.write_csv, size, self.folders[size])
         return self.rte if size is None else self.folders[size]
 
-    def warm_up(self) -> None:
-        """Let the kernels compile, which only a first run pays for."""
-        runs.call("demo", "--out", self.scratch / "demo")
+    def aggregate(self, size: Size | None, **environment: str) -> Run:
+        """One run of the command from CSV to every output file, into a new folder."""
+        folder, out = self.folder(size), self.scratch / "out"
+        items = ["--items", folder / "items.csv"] if size and size.words else []
+        arguments = "aggregate", folder / "annotations.csv", *items, "--out", out, "--quiet"
+        run = runs.call("-m", "annotrust", *arguments, **environment)
+        run = run._replace(accuracy=apart(runs.written_accuracy, out / "items.csv", folder))
+        shutil.rmtree(out)
+        return run
+
+    def first_run(self, size: Size | None) -> Run:
+        """`aggregate` with no machine code or templates from an earlier run."""
+        empty = mkdtemp(dir=self.scratch)
+        return self.aggregate(size, NUMBA_CACHE_DIR=empty, ANNOTRUST_CACHE=empty)
+
+    def later_run(self, size: Size | None) -> Run:
+        """`aggregate`, once the kernels for so many classes are compiled."""
+        if size is not None and size.n_classes not in self.compiled:
+            self.compiled.add(size.n_classes)
+            few = size.n_classes <= MAX_UNROLLED
+            self.aggregate(texts(40_000, 5) if few else size)
+        return runs.repeated(lambda: self.aggregate(size))[0]
 
     def row(self, title: str, is_met: bool, *cells: str) -> list[str]:
         if not is_met:
@@ -38,12 +69,48 @@ class Bench:
         return [title, *cells, f"{os.getloadavg()[0]:.1f}"]
 
 
-def versus(bench, title, size, target, own, peer, **settings):
+def versus(bench, title, size, target, own, peer, integer_ids=False, **settings):
     folder = bench.folder(size)
-    ours = apart(runs.ours, folder, **own)
-    theirs = apart(runs.crowd_kit, folder, peer, **settings)
+    ours = apart(runs.ours, folder, integer_ids, **own)
+    theirs = apart(runs.crowd_kit, folder, peer, integer_ids, **settings)
     lead = theirs.seconds / ours.seconds
-    yield bench.row(title, lead >= target, _all(ours), _all(theirs), f"{lead:,.0f}", str(target))
+    yield bench.row(
+        title, lead >= target, _all(ours), _all(theirs), f"{lead:,.{int(lead < 10)}f}", str(target)
+    )
+
+
+def both_ids(bench, title, *arguments, **settings):
+    for ids in ("integer", "text"):
+        with_ids = f"{title}, {ids} ids"
+        yield from versus(bench, with_ids, *arguments, integer_ids=ids == "integer", **settings)
+
+
+def start(bench):
+    def script():
+        return runs.call("-c", PEER_SCRIPT, bench.rte / "annotations.csv", bench.scratch / "peer")
+
+    bench.aggregate(None)
+    theirs, first, later = runs.repeated(
+        script, lambda: bench.first_run(None), lambda: bench.aggregate(None)
+    )
+    for title, ours, limit in (("The first run ever", first, 2.5), ("A later run", later, 0.6)):
+        ratio = ours.cpu_seconds / theirs.cpu_seconds
+        cells = f"{ours.cpu_seconds:.2f} s", f"{theirs.cpu_seconds:.2f} s", f"{ratio:.2f}"
+        yield bench.row(title, ratio <= limit, *cells, str(limit))
+
+
+def first_small(bench):
+    for title, size in (("", Size(200, 10)), (" with texts", Size(200, 10, words=20))):
+        (run,) = runs.repeated(lambda size=size: bench.first_run(size))
+        yield bench.row(
+            f"The first run ever, on 200 rows{title}", run.seconds < 6, _time(run), "6 s"
+        )
+
+
+def mistake(bench):
+    wrong = bench.rte / "annotations.csv", "--label-column", "lable", "--out", bench.scratch / "out"
+    run = runs.command("aggregate", *wrong, exit_code=2)
+    yield bench.row("A wrong column name, until the error", run.seconds <= 1.5, _time(run), "1.5 s")
 
 
 def bare(bench):
@@ -52,14 +119,27 @@ def bare(bench):
 
 
 def whole_command(bench, title, size, seconds, gigabytes=None):
-    folder, out = bench.folder(size), bench.scratch / "out"
-    items = ["--items", folder / "items.csv"] if size and size.texts else []
-    run = runs.command("aggregate", folder / "annotations.csv", *items, "--out", out, "--quiet")
-    run = run._replace(accuracy=apart(runs.written_accuracy, out / "items.csv", folder))
+    run = bench.later_run(size)
     limit = f"{seconds} s" + (f", {gigabytes} GB" if gigabytes else "")
     is_met = run.seconds <= seconds and run.gigabytes <= (gigabytes or run.gigabytes)
-    shutil.rmtree(out)
     yield bench.row(title, is_met, _all(run), limit)
+
+
+def extra_memory(bench):
+    extra = (
+        bench.later_run(texts(25_000, 150)).gigabytes - bench.later_run(texts(200, 150)).gigabytes
+    )
+    title = "25,000 texts of 150 words: memory beyond 200 of them"
+    yield bench.row(title, extra <= 0.4, f"{extra:.2f} GB", "0.4 GB")
+
+
+def attention_check(bench):
+    yield from whole_command(bench, "An item that 100,000 annotators answered", CHECKED, 10, 1)
+    rows, pairs = bench.folder(CHECKED) / "annotations.csv", bench.scratch / "pairs.csv"
+    run = runs.command("agreement", rows, "--pairs", pairs)
+    is_met = run.seconds <= 10 and run.gigabytes <= 1
+    cell = f"{_time(run)}, {run.gigabytes:.2f} GB"
+    yield bench.row("The same, `annotrust agreement --pairs`", is_met, cell, "10 s, 1 GB")
 
 
 def help_text(bench):
@@ -68,7 +148,7 @@ def help_text(bench):
 
 
 def growth(bench, title, *sizes):
-    small, large = (apart(runs.ours, bench.folder(s), content=s.texts) for s in sizes)
+    small, large = (apart(runs.ours, bench.folder(s), content=s.words > 0) for s in sizes)
     time, memory = large.seconds / small.seconds, large.gigabytes / small.gigabytes
     cells = _all(small), _all(large), f"{time:.1f}", f"{memory:.1f}"
     yield bench.row(title, max(time, memory) <= 13, *cells)
@@ -84,6 +164,16 @@ def dask(bench, n_annotations):
     yield bench.row("Load", True)
 
 
+def dask_content(bench, size):
+    from benchmarks.speed import cluster
+
+    alone = bench.aggregate(size).accuracy
+    spread = apart(cluster.accuracy_with_content, bench.folder(size))
+    without = apart(runs.ours, bench.folder(size)).accuracy
+    cells = (f"{accuracy:.2f}%" for accuracy in (without, alone, spread))
+    yield bench.row(f"{size.n_annotations // 3:,} texts", spread >= alone - 0.5, *cells)
+
+
 def _time(run: Run) -> str:
     return f"{run.seconds:.{max(0, 3 - len(str(int(run.seconds)))) + (run.seconds < 0.1)}f} s"
 
@@ -95,37 +185,47 @@ def _all(run: Run) -> str:
 FIFTY_ROUNDS = {"method": "dawid-skene", "max_iter": 50, "tol": 0}
 CASES = {
     # crowd-kit stops when the gain is below `tol`, which rounding can make negative.
-    "dawid-skene": lambda bench: versus(
+    "dawid-skene": lambda bench: both_ids(
         bench,
         "`dawid-skene`, 1M annotations, 50 rounds",
         MILLION,
-        20,
+        35,
         FIFTY_ROUNDS,
         "DawidSkene",
         n_iter=50,
         tol=-float("inf"),
     ),
     "bare": bare,
-    "auto": lambda bench: versus(
-        bench, "`auto` and crowd-kit's Dawid-Skene, 1M annotations", MILLION, 2, {}, "DawidSkene"
+    "auto": lambda bench: both_ids(
+        bench, "`auto` and crowd-kit's Dawid-Skene, 1M annotations", MILLION, 4, {}, "DawidSkene"
     ),
     "glad": lambda bench: versus(bench, "`glad` on RTE", None, 50, {"method": "glad"}, "GLAD"),
     "mace": lambda bench: versus(bench, "`mace` on RTE", None, 30, {"method": "mace"}, "MACE"),
+    "start": start,
     "help": help_text,
+    "mistake": mistake,
+    "small": first_small,
     "rte": lambda bench: whole_command(bench, "RTE, 8,000 annotations", None, 4),
     "csv": lambda bench: whole_command(bench, "10M annotations", Size(10_000_000), 60, 4),
-    "texts": lambda bench: whole_command(bench, "100,000 texts with 3 labels each", TEXTS, 60, 3),
-    "classes": lambda bench: whole_command(
-        bench, "1,000 classes, 10,000 annotators, 1M annotations", CLASSES, 120, 4
+    "texts": lambda bench: whole_command(bench, "100,000 texts of 20 words", TEXTS, 20, 3),
+    "text-memory": extra_memory,
+    "long-texts": lambda bench: whole_command(
+        bench, "500,000 texts of 150 words", texts(500_000, 150), 600, 4
     ),
+    "text-pairs": lambda bench: whole_command(
+        bench, "200,000 pairs of texts of 100 words", texts(200_000, 100, pairs=True), 600, 4
+    ),
+    "classes": lambda bench: whole_command(
+        bench, "1,000 classes, 10,000 annotators, 1M annotations", CLASSES, 30, 2
+    ),
+    "attention-check": attention_check,
     "more-annotations": lambda bench: growth(
         bench, "Annotations, 1M to 10M", MILLION, Size(10_000_000)
     ),
     "more-annotators": lambda bench: growth(
         bench, "Annotators, 1,000 to 10,000", MILLION, Size(1_000_000, 10_000)
     ),
-    "more-texts": lambda bench: growth(
-        bench, "Texts, 10,000 to 100,000", Size(30_000, labels_per_item=3, texts=True), TEXTS
-    ),
+    "more-texts": lambda bench: growth(bench, "Texts, 10,000 to 100,000", texts(10_000, 20), TEXTS),
     "dask": lambda bench: dask(bench, 100_000_000),
+    "dask-content": lambda bench: dask_content(bench, texts(800_000, 20)),
 }

@@ -9,7 +9,7 @@ import numpy as np
 from distributed import Client
 
 import annotrust
-from benchmarks.speed.runs import accuracy, peak_gigabytes
+from benchmarks.speed.runs import accuracy, gold_in, peak_gigabytes
 
 N_WORKERS, MEMORY_LIMIT = 4, "4GB"
 COST = "{:.0f} s; {:.0f} s of the workers' CPU; {:.2f} GB sent between them"
@@ -17,14 +17,7 @@ COST = "{:.0f} s; {:.0f} s of the workers' CPU; {:.2f} GB sent between them"
 
 def run(folder: Path) -> dict[str, str]:
     """Figures on `auto`, from Parquet files to Parquet files."""
-    with Client(
-        n_workers=N_WORKERS,
-        threads_per_worker=1,
-        memory_limit=MEMORY_LIMIT,
-        host="127.0.0.1",
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        silence_logs=logging.ERROR,
-    ) as client:
+    with _client(N_WORKERS) as client:
         workers = set(client.nthreads())
 
         def mark():
@@ -57,8 +50,29 @@ def run(folder: Path) -> dict[str, str]:
         "Peak memory of the largest worker": f"{max(peaks.values()):.2f} GB",
         "Peak memory of the client and scheduler": f"{own_peak:.2f} GB",
         "Held by the workers at the end": f"{held / summary['n_annotations']:.0f} B per annotation",
-        "Accuracy on the first file's items": f"{accuracy(labels, folder):.1f}",
+        "Accuracy on the first file's items": f"{accuracy(labels, gold_in(folder)):.1f}",
     }
+
+
+def accuracy_with_content(folder: Path) -> float:
+    """Of `auto` on a folder's CSV files, with more texts than the client samples."""
+    with _client(2) as client:
+        rows, items = (
+            dd.read_csv(folder / f"{name}.csv", dtype=str) for name in ("annotations", "items")
+        )
+        result = annotrust.aggregate(rows, items=items, scheduler=client)
+        return accuracy(result.items["label"].compute(), gold_in(folder))
+
+
+def _client(n_workers: int) -> Client:
+    return Client(
+        n_workers=n_workers,
+        threads_per_worker=1,
+        memory_limit=MEMORY_LIMIT,
+        host="127.0.0.1",
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+        silence_logs=logging.ERROR,
+    )
 
 
 def _cpu() -> float:

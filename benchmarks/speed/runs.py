@@ -5,6 +5,7 @@ import resource
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -19,12 +20,16 @@ import annotrust
 RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 PATIENCE = 10
 """A run is repeated up to five times, until it has taken this many seconds in all."""
+WARM_UP_ROWS = 100_000
+MEMORY_CAP = 14 * 10**9
+"""Bytes of address space, so that a command that runs away does not take the machine with it."""
 
 
 class Run(NamedTuple):
     seconds: float
     gigabytes: float
     accuracy: float = float("nan")
+    cpu_seconds: float = float("nan")
 
 
 def apart(function, *args, **options):
@@ -37,34 +42,35 @@ def peak_gigabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * RSS_UNIT / 1e9
 
 
-def ours(folder: Path, **options) -> Run:
+def ours(folder: Path, integer_ids: bool = False, **options) -> Run:
     """From a DataFrame to labels."""
-    frame = _read(folder / "annotations.csv")
+    frame, gold = _frames(folder, integer_ids)
     items = _read(folder / "items.csv") if options.pop("content", False) else None
 
     def label(frame, items=items):
         return annotrust.aggregate(frame, items=items, **options).items["label"]
 
     # Load the kernels and the libraries that are imported on first use.
-    label(frame[:2000], None if items is None else items[items["item"].isin(frame["item"][:2000])])
-    return _timed(lambda: label(frame), folder)
+    some = frame[:WARM_UP_ROWS]
+    label(some, None if items is None else items[items["item"].isin(some["item"])])
+    return _timed(lambda: label(frame), gold)
 
 
-def crowd_kit(folder: Path, name: str, **options) -> Run:
+def crowd_kit(folder: Path, name: str, integer_ids: bool = False, **options) -> Run:
     """From the same DataFrame to labels."""
     from crowdkit import aggregation
 
-    frame = _read(folder / "annotations.csv")
+    frame, gold = _frames(folder, integer_ids)
     frame = frame.rename(columns={"item": "task", "annotator": "worker"})
-    return _timed(lambda: getattr(aggregation, name)(**options).fit_predict(frame), folder)
+    return _timed(lambda: getattr(aggregation, name)(**options).fit_predict(frame), gold)
 
 
 def bare_passes(folder: Path, n_passes: int) -> Run:
     """The memory accesses of Dawid and Skene's EM without its maths, on the same threads."""
-    from annotrust.engine.jit import lean_kernel
+    from annotrust.engine.jit import kernel
     from annotrust.engine.shards import LocalShards
 
-    data, walk = annotrust.read(folder / "annotations.csv"), lean_kernel(_walk)
+    data, walk = annotrust.read(folder / "annotations.csv"), kernel(_walk)
     shards, table = LocalShards(data), np.ones((data.n_annotators, *[data.n_classes] * 2))
 
     def step(shard):
@@ -86,42 +92,70 @@ def _walk(votes, table, posterior, counts):
                 counts[j, given, k] += 1
 
 
-def command(*arguments) -> Run:
+def command(*arguments, **options) -> Run:
     """A whole `annotrust` command, from the start of its process to the end."""
-    peaks = []
-    return _timed(lambda: peaks.append(call(*arguments)))._replace(gigabytes=max(peaks))
+    return repeated(lambda: call("-m", "annotrust", *arguments, **options))[0]
 
 
-def call(*arguments) -> float:
-    """Run `annotrust` once, and return its peak memory in gigabytes."""
-    line = [sys.executable, "-m", "annotrust", *map(str, arguments)]
-    process = subprocess.Popen(line, stdout=subprocess.DEVNULL)
+def repeated(*programs: Callable[[], Run]) -> list[Run]:
+    """The median of each one's runs. They take turns, so that all meet the same machine."""
+    rounds = []
+    while len(rounds) < 5 and sum(turn[0].seconds for turn in rounds) < PATIENCE:
+        rounds.append([program() for program in programs])
+    return [Run(*np.median(runs, axis=0).tolist()) for runs in zip(*rounds, strict=True)]
+
+
+def call(*arguments, exit_code: int = 0, **environment: str) -> Run:
+    """Run Python once, within `MEMORY_CAP`."""
+    line, start = [sys.executable, *map(str, arguments)], time.perf_counter()
+    process = subprocess.Popen(
+        line,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL if exit_code else None,
+        env=os.environ | environment,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP)),
+    )
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
+    if process.returncode != exit_code:
         raise subprocess.CalledProcessError(process.returncode, line)
-    return usage.ru_maxrss * RSS_UNIT / 1e9
+    seconds, gigabytes = time.perf_counter() - start, usage.ru_maxrss * RSS_UNIT / 1e9
+    return Run(seconds, gigabytes, cpu_seconds=usage.ru_utime + usage.ru_stime)
 
 
 def written_accuracy(table: Path, folder: Path) -> float:
     items = pd.read_csv(table, usecols=["item", "label"], dtype=str, engine="c")
-    return accuracy(items.set_index("item")["label"], folder)
+    return accuracy(items.set_index("item")["label"], gold_in(folder))
 
 
-def accuracy(labels: pd.Series, folder: Path) -> float:
-    gold = _read(folder / "gold.csv").set_index("item")["label"]
+def gold_in(folder: Path) -> pd.Series:
+    return _read(folder / "gold.csv").set_index("item")["label"]
+
+
+def accuracy(labels: pd.Series, gold: pd.Series) -> float:
     return 100 * float((labels.reindex(gold.index).to_numpy() == gold.to_numpy()).mean())
 
 
-def _timed(work, folder: Path | None = None) -> Run:
-    """The median time. With a `folder`, `work` returns labels to score against its gold."""
+def _timed(work, gold: pd.Series | None = None) -> Run:
+    """The median time. With `gold`, `work` returns labels to score against it."""
     times = []
     while len(times) < 5 and sum(times) < PATIENCE:
         start = time.perf_counter()
         labels = work()
         times.append(time.perf_counter() - start)
     run = Run(median(times), peak_gigabytes())
-    return run if folder is None else run._replace(accuracy=accuracy(labels, folder))
+    return run if gold is None else run._replace(accuracy=accuracy(labels, gold))
+
+
+def _frames(folder: Path, integer_ids: bool) -> tuple[pd.DataFrame, pd.Series]:
+    """The annotations and the gold. Integer ids come in order of item, as suits crowd-kit best."""
+    frame, gold = _read(folder / "annotations.csv"), gold_in(folder)
+    if not integer_ids:
+        return frame, gold
+    ids = {name: pd.Index(frame[name].unique()).sort_values() for name in frame}
+    frame = pd.DataFrame({name: ids[name].get_indexer(frame[name]) for name in frame})
+    gold = pd.Series(ids["label"].get_indexer(gold), ids["item"].get_indexer(gold.index))
+    return frame.sort_values("item", kind="stable", ignore_index=True), gold
 
 
 def _read(path: Path) -> pd.DataFrame:

@@ -94,6 +94,27 @@ def test_cohens_kappa_matches_scikit_learn_in_blocks_of_any_size(monkeypatch):
     assert found.pairs(min_shared=61).empty
 
 
+@pytest.mark.parametrize("min_shared", [1, 2, 5, 30])
+def test_pairs_are_the_same_when_crowded_items_are_only_looked_up(monkeypatch, min_shared):
+    found = annotrust.agreement(as_long(ratings(3)))
+    listed = found.pairs(min_shared=min_shared)
+    monkeypatch.setattr(cohen, "CROWDED", 2)
+
+    pd.testing.assert_frame_equal(found.pairs(min_shared=min_shared), listed)
+    assert len(listed) > 2
+
+
+def test_an_item_that_everyone_answered_counts_for_pairs_who_also_meet_elsewhere():
+    everyone = [("check", who, "x") for who in range(50_000)]
+    found = annotrust.agreement([*everyone, ("a", 7, "y"), ("a", 9, "y"), ("b", 1, "x")])
+
+    (pair,) = found.pairs(min_shared=2).itertuples()
+
+    assert (pair.first, pair.second, pair.n_shared, pair.cohen_kappa) == (7, 9, 2, 1)
+    with pytest.raises(annotrust.UnsupportedDataError, match=r"such as check.*--min-shared"):
+        found.pairs(min_shared=1)
+
+
 @pytest.mark.parametrize("resampled", [10_000, 300], ids=["all items", "a sample of them"])
 def test_intervals_are_as_wide_as_the_spread_between_crowds(monkeypatch, resampled):
     monkeypatch.setattr(agreement, "MAX_RESAMPLED", resampled)

@@ -26,7 +26,7 @@ def test_the_rows_and_the_reports_points_add_up_to_the_result(name):
         assert steps["confidence"].iloc[-1] == pytest.approx(shares.max(), abs=1e-5)
 
     for item in np.argsort(result.confidence)[:8]:
-        winner, loser = sides(result, item)
+        ((winner, loser),) = sides(result, np.array([item]))
 
         won, lost = (sum(line.points for line in side.lines) for side in (winner, loser))
         if result.summary["probabilistic"]:

@@ -10,7 +10,7 @@ from sklearn.linear_model import Ridge
 
 import annotrust
 from annotrust import simulate
-from annotrust.engine.shards import LocalShards
+from annotrust.engine.shards import LocalShards, Shard
 from annotrust.methods.auto import ridge
 from annotrust.methods.auto.crowd import fit_crowd
 from annotrust.methods.auto.damping import Damping, damp
@@ -163,8 +163,8 @@ def test_damping_follows_its_formula_and_keeps_order_and_ties():
     votes = LocalShards(annotrust.read(long_table("xxxy"))).shards[0].votes
     two, many = np.array([[0.0, 6.0]]), np.array([[9.0, 9.0, 2.0, -30.0]])
 
-    damp(Damping(curvature=0.5, scale=0.9, vote_share=0.2), votes, np.ones(1), two)
-    damp(Damping(curvature=1.0), votes, np.ones(1), many)
+    for damping, scores in ((Damping(0.5, 0.9, 0.2), two), (Damping(curvature=1.0), many)):
+        damp(Shard(votes, 4, scores), damping, np.ones(1), np.zeros_like(scores), scores)
 
     assert_allclose(two[0, 1], 0.8 * expit(0.9 * 2 * np.log(1 + 6 / 2)) + 0.2 / 4)
     assert many[0, 0] == many[0, 1] > many[0, 2] > many[0, 3]

@@ -12,3 +12,18 @@ def test_the_help_imports_no_heavy_library():
     )
 
     assert run.stdout.split() == []
+
+
+def test_a_small_file_needs_neither_numba_nor_the_other_kinds(tmp_path):
+    program = f"""
+import sys, annotrust
+annotrust.aggregate([(i, who, "xy"[i % 2]) for i in range(40) for who in "abc"]).write({str(tmp_path)!r})
+print(*{{"numba", "scipy.optimize", "scipy.stats", "annotrust.kinds.spans"}} & set(sys.modules))
+"""
+
+    run = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=True
+    )
+
+    assert run.stdout.split() == []
+    assert (tmp_path / "report.html").is_file()

@@ -10,7 +10,7 @@ import pytest
 
 from annotrust.cli import console
 from annotrust.core.progress import COMPILING, stage
-from annotrust.engine import jit
+from annotrust.engine import compiler
 from tests.support import ROOT
 
 VOTE = """
@@ -24,6 +24,7 @@ print(result.items["label"][1], "Compiling" in stages)
 
 def vote(install, cache):
     settings = {"PYTHONPATH": str(install), "HOME": str(cache), "XDG_CACHE_HOME": str(cache)}
+    settings["ANNOTRUST_ALWAYS_COMPILE"] = "1"
     others = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
     call = [sys.executable, "-B", "-c", VOTE]
     return subprocess.check_output(call, env=others | settings, text=True).split()
@@ -46,7 +47,7 @@ SOURCES = {
     "toy_point": "from collections import namedtuple\nPoint = namedtuple('Point', 'x')",
     "toy_numbers": "SHIFT = 1",
     "toy_words": "def title(): return 'old'",
-    "toy_inner": "from annotrust.engine.jit import kernel\n@kernel\ndef scale(x): return 2 * x",
+    "toy_inner": "from annotrust.engine.jit import inlined\n@inlined\ndef scale(x): return 2 * x",
     "toy_outer": """
 from annotrust.engine.jit import kernel
 from toy_inner import scale
@@ -80,18 +81,19 @@ def test_an_edit_compiles_again_only_if_a_kernel_depends_on_it(
     def run(old="", new=""):
         for name, source in SOURCES.items():
             (tmp_path / f"{name}.py").write_text(source.replace(old, new))
-        jit._source_key.cache_clear()
+        compiler._source_key.cache_clear()
         importlib.invalidate_caches()
         try:
             line = importlib.import_module("toy_outer").line
             point = getattr(sys.modules["toy_point"], "Point".replace(old, new))(10)
-            return line(point), bool(line.stats.cache_misses), len(list(tmp_path.rglob("*.nb?")))
+            found, stats = line(point), compiler.compiled(line.__wrapped__).stats
+            return found, bool(stats.cache_misses), len(list(tmp_path.rglob("*.nb?")))
         finally:
             for name in SOURCES:
                 sys.modules.pop(name, None)
 
-    assert run() == (21, True, 4)
-    assert run(*edit) == (value, compiles, 4)
+    assert run() == (21, True, 2)
+    assert run(*edit) == (value, compiles, 2)
 
 
 def test_commands_say_once_that_they_are_compiling(capsys):

@@ -40,7 +40,7 @@ def result():
 
 @pytest.mark.parametrize("tables", TABLE_FORMATS)
 def test_tables_hold_the_result(result, tmp_path, monkeypatch, tables):
-    monkeypatch.setattr("annotrust.api.writing.PIECE_CELLS", 1)
+    monkeypatch.setattr("annotrust.core.arrays.BLOCK_CELLS", 1)
     result.write(tmp_path, tables=tables)
     items = read_written(tmp_path / f"items.{tables}").set_index("item")
     assert items["label"].to_dict() == result.items["label"].to_dict()
@@ -48,6 +48,25 @@ def test_tables_hold_the_result(result, tmp_path, monkeypatch, tables):
     assert_allclose(shares, result.probabilities, rtol=1e-15 if tables == "xlsx" else 0)
     warnings = json.loads((tmp_path / "summary.json").read_text())["warnings"]
     assert any("formula" in warning for warning in warnings) == (tables in ("csv", "xlsx"))
+
+
+@pytest.mark.parametrize("cells", [1, 1000])
+def test_a_huge_csv_file_differs_only_in_rounding(tmp_path, monkeypatch, cells):
+    rows = long_table("xxy", "yyz", "zzz", "xyz")
+    rows["item"] = rows["item"].map(
+        dict(zip(rows["item"].unique(), ['a"\nb', "c,\n", "=d", "e"], strict=True))
+    )
+    result = annotrust.aggregate(rows)
+    result.write(tmp_path / "exact")
+    monkeypatch.setattr("annotrust.io.write.probabilities.HUGE_TABLE", 0)
+    monkeypatch.setattr("annotrust.core.arrays.BLOCK_CELLS", cells)
+
+    result.write(tmp_path / "huge")
+
+    exact, huge = (pd.read_csv(tmp_path / name / "items.csv") for name in ("exact", "huge"))
+    pd.testing.assert_frame_equal(
+        huge, exact.round({"p_x": 6, "p_y": 6, "p_z": 6}), atol=1e-12, rtol=0
+    )
 
 
 def test_formulas_stay_text_and_numbers_stay_as_they_are(result, tmp_path):

@@ -16,7 +16,7 @@ from tests.support import long_table, shared
 
 def test_each_vote_earns_its_likelihood_ratio(result):
     item = result.items["confidence"].idxmin()
-    winner, loser = sides(result, result.data.items.get_loc(item))
+    ((winner, loser),) = sides(result, result.data.items.get_indexer([item]))
     shown = dict(winner.lines) | {reason: -points for reason, points in loser.lines}
 
     for vote in result.explain(item).query("source == 'vote'").to_dict("records"):

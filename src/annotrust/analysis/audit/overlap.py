@@ -62,6 +62,8 @@ def _sum_overlap(shard: Shard, voice: Ints, busy: Ints, strength: Floats) -> Sum
     """The summed `strength` of each voice's colleagues, and the items shared with the busiest."""
     table = voices_by_item(shard, voice)[shard.votes.gold < 0]
     from_colleagues = table.T @ (table @ strength) - table.sum(axis=0) * strength
+    # So many voices settle an item's class, and no one of them matters to another.
+    table = table[np.diff(table.indptr) <= MAX_INVERTED]
     shared = (table.T @ table[:, busy]).tocoo()
     shared.data[shared.row == busy[shared.col]] = 0
     return from_colleagues.clip(0), shared.tocsr()

@@ -1,0 +1,100 @@
+"""Kernels give the same in NumPy as in machine code, and in single precision nearly so."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+import annotrust
+from annotrust import simulate
+from annotrust.engine import lanes, scalars, shards
+from annotrust.methods import resolve
+from annotrust.methods.auto import counts
+from annotrust.methods.frames.base import Context
+
+
+@given(st.floats(-700, 700))
+@example(0.0)
+def test_the_series_for_exp_is_the_c_librarys_to_the_last_digits(x):
+    assert scalars.exp(x) == pytest.approx(math.exp(x), rel=1e-15, abs=0)
+
+
+@given(st.floats(1e-307, 1e307) | st.floats(0.5, 2))
+@example(1.0)
+def test_the_series_for_log_is_the_c_librarys_to_the_last_digits(x):
+    assert scalars.log(x) == pytest.approx(math.log(x), rel=1e-15, abs=0)
+
+
+def test_an_impossible_class_gets_no_probability_at_all():
+    assert scalars.exp(-math.inf) == scalars.exp(-1e300) == 0
+
+
+def eventful(n_classes):
+    """Items with 0 to 15 votes, gold, content, a copy, a rule and batches of different mixes."""
+    rng = np.random.default_rng(n_classes)
+    crowd = simulate.crowd("plain", 13, n_items=240, n_classes=n_classes)
+    truth = crowd.gold.set_index("item")["label"]
+    rows = crowd.annotations
+    item, who = (pd.factorize(rows[name])[0] for name in ("item", "annotator"))
+    in_batch = (who > 2) | (rows["item"].map(truth) == truth.min())
+    rows = rows[in_batch & (who < np.array([0, 1, 6, 13])[item % 4])]
+    copy = rows[rows["annotator"] == rows["annotator"].mode()[0]].assign(annotator="copy")
+    fired = truth.index[truth == truth.min()][1:]
+    rule = pd.DataFrame({"item": fired, "annotator": "rule", "label": truth.min()})
+    size = pd.factorize(truth)[0] + rng.normal(size=len(truth))
+    items = pd.DataFrame({"item": truth.index, "size": size})
+    return annotrust.read(pd.concat([rows, copy, rule]), items=items)
+
+
+def figures(data, method):
+    """All that the kernels work out. Gold is put in directly, so that only one fit is made."""
+    known = np.arange(data.n_items) % 50 == 3
+    data = replace(data, gold=np.where(known, 0, data.gold).astype(np.int32))
+    method = resolve(method, max_iter=3)
+    fit = method.fit(data, Context())
+    steps = np.vstack([*method.contributions(data, fit, np.arange(8))])
+    return fit.posterior, fit.expected_accuracy, fit.history, steps, *fit.item_columns.values()
+
+
+@pytest.mark.parametrize(
+    ("method", "n_classes", "own_cells"),
+    [
+        ("auto", 3, 10**6),
+        ("auto", 3, 0),
+        ("dawid-skene", 3, 0),
+        ("dawid-skene", 9, 0),
+        ("mace", 9, 0),
+    ],
+)
+def test_numpy_and_machine_code_agree(monkeypatch, method, n_classes, own_cells):
+    data = eventful(n_classes)
+    monkeypatch.setattr(counts, "MAX_OWN_CELLS", own_cells)
+    monkeypatch.delenv("ANNOTRUST_ALWAYS_COMPILE", raising=False)
+    monkeypatch.setattr(lanes, "CALL_COST", 0)
+    in_numpy = figures(data, method)
+    monkeypatch.setattr(lanes, "MAX_UNCOMPILED", 0)
+
+    compiled = figures(data, method)
+
+    for one, other in zip(in_numpy, compiled, strict=True):
+        assert_allclose(one, other, rtol=1e-5, atol=1e-6)
+
+
+@pytest.mark.parametrize("method", ["auto", "majority"])
+def test_a_huge_table_is_held_in_single_precision_and_says_the_same(monkeypatch, tmp_path, method):
+    crowd = simulate.crowd("plain", 6, n_items=200, n_classes=4, labels_per_item=3)
+    exact = annotrust.aggregate(crowd.annotations, gold=crowd.gold[:40], method=method)
+    monkeypatch.setattr(shards, "HUGE_TABLE", 0)
+
+    annotrust.aggregate(crowd.annotations, gold=crowd.gold[:40], method=method).write(tmp_path)
+
+    huge = annotrust.load_result(tmp_path)
+    assert huge.fit.posterior.dtype == np.float32
+    assert_allclose(huge.probabilities, exact.probabilities, atol=1e-4)
+    assert_allclose(huge.annotators["accuracy"], exact.annotators["accuracy"], atol=1e-4)
+    assert_allclose(annotrust.shares(huge)["low"], annotrust.shares(exact)["low"], atol=1e-4)
