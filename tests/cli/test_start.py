@@ -17,7 +17,8 @@ def test_the_help_imports_no_heavy_library():
 def test_a_small_file_needs_neither_numba_nor_the_other_kinds(tmp_path):
     program = f"""
 import sys, annotrust
-annotrust.aggregate([(i, who, "xy"[i % 2]) for i in range(40) for who in "abc"]).write({str(tmp_path)!r})
+rows = [(i, who, "xy"[i % 2]) for i in range(40) for who in "abc"]
+annotrust.aggregate(rows).write({str(tmp_path)!r})
 print(*{{"numba", "scipy.optimize", "scipy.stats", "annotrust.kinds.spans"}} & set(sys.modules))
 """
 

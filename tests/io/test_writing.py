@@ -19,6 +19,7 @@ from annotrust.io.write.tables import TABLE_FORMATS, write_table
 from tests.io.support import LONG, save
 from tests.io.tools.samples import label_studio
 from tests.io.written import read_written
+from tests.support import long_table
 
 RISKY = ["=1+1", "@SUM(A1)", "-1", "+1.5", "-2+3"]
 

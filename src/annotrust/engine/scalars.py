@@ -16,8 +16,8 @@ from annotrust.engine.shards import Votes
 
 LOG_2, LOG_2_REST = 0.6931471803691238, 1.9082149292705877e-10
 """Their sum is log 2. The first is so short that its whole multiples are exact."""
-EXP_SERIES = tuple(1 / factorial(n) for n in range(12, -1, -1))
-LOG_SERIES = tuple(2 / n for n in range(19, 0, -2))
+EXP_SERIES = tuple(1 / factorial(n) for n in range(14))
+LOG_SERIES = tuple(2 / n for n in range(1, 20, 2))
 ROOT_OF_HALF = int(np.sqrt(0.5).view(np.int64))
 MANTISSA_BITS, EXPONENT_BIAS = 52, 1023
 
@@ -27,10 +27,8 @@ def exp(value: float) -> float:
     bounded = value if value > -710.0 else -710.0
     bounded = bounded if bounded < 709.0 else 709.0
     n = np.floor(bounded * (1 / LOG_2) + 0.5)
-    rest, series = bounded - n * LOG_2 - n * LOG_2_REST, 0.0
-    for coefficient in EXP_SERIES:
-        series = series * rest + coefficient
-    power = np.int64((np.int32(n) + EXPONENT_BIAS) << MANTISSA_BITS).view(np.float64)
+    series = _polynomial(EXP_SERIES, bounded - n * LOG_2 - n * LOG_2_REST)
+    power = np.int64(np.int64(np.int32(n + EXPONENT_BIAS)) << MANTISSA_BITS).view(np.float64)
     return series * power if bounded > -708.0 else 0.0
 
 
@@ -39,10 +37,16 @@ def log(value: float) -> float:
     bits = np.float64(value).view(np.int64)
     n = (bits - ROOT_OF_HALF) >> MANTISSA_BITS
     rest = np.int64(bits - (n << MANTISSA_BITS)).view(np.float64)
-    ratio, series = (rest - 1) / (rest + 1), 0.0
-    for coefficient in LOG_SERIES:
-        series = series * (ratio * ratio) + coefficient
-    return np.int32(n) * (LOG_2 + LOG_2_REST) + ratio * series
+    ratio = (rest - 1) / (rest + 1)
+    return np.int32(n) * (LOG_2 + LOG_2_REST) + ratio * _polynomial(LOG_SERIES, ratio * ratio)
+
+
+def _polynomial(series: tuple[float, ...], x: float) -> float:
+    """The even and the odd powers are summed apart, so that neither waits for the other."""
+    even, odd, square = series[-2], series[-1], x * x
+    for n in range(len(series) - 4, -1, -2):
+        even, odd = even * square + series[n], odd * square + series[n + 1]
+    return even + odd * x
 
 
 def vote_in(votes: Votes, row: int) -> tuple[Any, Any]:
@@ -65,6 +69,7 @@ SCALAR: dict[Callable[..., Any], Callable[..., Any]] = {
     lanes.anywhere: lambda condition: condition,
     lanes.larger: lambda one, other: one if one > other else other,
     lanes.smaller: lambda one, other: one if one < other else other,
+    _polynomial: _polynomial,
     lanes.exp: exp,
     lanes.log: log,
     lanes.summed: lambda value: value,
