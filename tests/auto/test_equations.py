@@ -18,7 +18,6 @@ from annotrust.methods.auto.difficulty import accuracy_given_others
 from annotrust.methods.auto.em import em_round
 from annotrust.methods.auto.expertise import Expertise
 from annotrust.methods.auto.gold import Judged, Stack, _design, _laplace
-from annotrust.methods.auto.likelihood import ShardArrays
 from annotrust.methods.auto.pooling import Batches
 from tests.support import long_table
 
@@ -73,8 +72,8 @@ def test_posterior_and_expected_accuracy_match_enumeration(share, monkeypatch):
     model, before = state.model._replace(vote_pull=0.0), shards.posterior.copy()
     ease, variance = rng.normal(size=data.n_items), 0.7
 
-    arrays = ShardArrays.of(shards.shards[0], model)
-    expected_accuracy, _ = accuracy_given_others(model, arrays, ease, variance, np.zeros(5))
+    shards.scatter("ease", by_item=ease)
+    expected_accuracy, _ = accuracy_given_others(shards.shards[0], model, variance, np.zeros(5))
     em_round(shards, state)
 
     for i in range(data.n_items):

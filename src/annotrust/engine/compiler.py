@@ -24,8 +24,6 @@ Function = Callable[..., Any]
 
 _LEAN = {"error_model": "numpy", "_nrt": False, "forceinline": True}
 """What makes no arrays need not count references to them, which costs more than the arithmetic."""
-_ANY_ORDER = {"contract", "reassoc", "nsz"}
-"""A sum over many classes can only be taken several at a time if its order is free."""
 
 _lock = Lock()
 _dispatchers: dict[Function, Function] = {}
@@ -44,7 +42,7 @@ def compiled_loop(function: Function) -> Function:
     """The machine code of `_loop` over an `item_kernel`."""
     with _lock:
         if function not in _dispatchers:
-            _declare(function, function, _ANY_ORDER)
+            _declare(function, function)
             _dispatchers[function] = _compile(_loop, function, {"_step": function}, _nrt=False)
         return _dispatchers[function]
 
@@ -63,10 +61,11 @@ def _compile(
     code: Function, kernel: Function, names: dict[str, Function], **options: Any
 ) -> Function:
     """Compile `code` with these further global `names`, and file it under the kernel's name."""
+    _declare(lanes.plus, lanes.plus, "reassoc")
     for plain, scalar in scalars.SCALAR.items():
-        _declare(plain, scalar, {"contract"})
+        _declare(plain, scalar)
     for function in INLINED:
-        _declare(function, function, _ANY_ORDER)
+        _declare(function, function)
     copy = FunctionType(code.__code__, code.__globals__ | names)
     dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(copy)
     # Without the source, or a writable install or cache folder, every run compiles afresh.
@@ -81,11 +80,11 @@ def _compile(
     return dispatcher
 
 
-def _declare(called: Function, meant: Function, freedoms: set[str]) -> None:
-    """Tell Numba what to inline where a kernel calls `called`."""
+def _declare(called: Function, meant: Function, *freedoms: str) -> None:
+    """Tell Numba what to inline where a kernel calls `called`, and how freely it may round."""
     if called not in _declared:
         _declared.add(called)
-        options = _LEAN | {"fastmath": freedoms}
+        options = _LEAN | {"fastmath": {"contract", *freedoms}}
         numba.extending.overload(called, jit_options=options, strict=False)(lambda *_: meant)
 
 

@@ -99,6 +99,11 @@ def smaller(one: Lanes, other: Lanes) -> Lanes:
     return np.minimum(one, other)
 
 
+def plus(total: Lanes, term: Lanes) -> Lanes:
+    """A step in a sum over the classes, which may be taken in any order."""
+    return total + term
+
+
 def exp(value: Lanes) -> Lanes:
     return np.exp(value)
 
@@ -133,7 +138,7 @@ def total_of(values: Lanes) -> Lanes:
     """The sum over the classes."""
     total = 0.0
     for k in range(len(values)):
-        total = total + values[k]
+        total = plus(total, values[k])
     return total
 
 

@@ -14,6 +14,7 @@ from annotrust.engine.lanes import (
     exp,
     item_kernel,
     larger,
+    plus,
     summed,
     total_of,
     vote_in,
@@ -129,15 +130,15 @@ def _sum_items(
         for k in range(n_classes):
             residual = lead * ((k == given) - accuracy[k])
             spread = lead * np.sqrt(larger(accuracy[k] * (1 - accuracy[k]), 0.0))
-            product = product + shard.posterior[i, k] * residual * residuals[k]
-            ceiling = ceiling + shard.posterior[i, k] * spread * spreads[k]
+            product = plus(product, shard.posterior[i, k] * residual * residuals[k])
+            ceiling = plus(ceiling, shard.posterior[i, k] * spread * spreads[k])
             residuals[k] += residual
             spreads[k] += spread
         add_to_class(labels, given, compared[j])
         leads, squared_leads = leads + lead, squared_leads + lead**2
     n, agreeing = total_of(labels), 0.0
     for k in range(n_classes):
-        agreeing = agreeing + labels[k] * (labels[k] - 1)
+        agreeing = plus(agreeing, labels[k] * (labels[k] - 1))
     agreement = (agreeing / larger(n * (n - 1), 1.0) * n_classes - 1) / n_rivals
     # Of the n (n - 1) / 2 agreements among n annotators, n go into fitting their accuracies.
     # So three annotators always look independent. The content counts as one more.
@@ -157,6 +158,6 @@ def _lead_of_content(model: AnnotatorModel, shard: ShardArrays, i: Lanes) -> Lan
         return 0.0
     with_content = without = 1.0
     for k in range(len(model.shares)):
-        with_content = with_content - exp(2 * shard.log_prior[i, k])
+        with_content = plus(with_content, -exp(2 * shard.log_prior[i, k]))
         without -= model.shares[k] ** 2
     return larger(1 - with_content / (without + 1e-12), 0.0)

@@ -11,6 +11,7 @@ from annotrust.engine.lanes import (
     larger,
     log,
     place_in,
+    plus,
     settle,
     smaller,
     vote_in,
@@ -93,7 +94,7 @@ def _judge_by_others(
             residual = residuals[k] - voice * ((k == given) - right)
             spread = 1 + variance * (information[k] - voice * right * (1 - right))
             shift = larger((mean + variance * residual) / spread + offset[j], -30.0)
-            chance = chance + others[k] * right / (right + (1 - right) * exp(-shift))
+            chance = plus(chance, others[k] * right / (right + (1 - right) * exp(-shift)))
         expected[row] = smaller(chance, 1.0)
     return 0.0
 

@@ -17,6 +17,7 @@ from annotrust.engine.lanes import (
     larger,
     log,
     place_in,
+    plus,
     settle,
     smaller,
     total_of,
@@ -124,7 +125,7 @@ def weigh_batch(
     for row in rows:
         j, size = vote_in(votes, row)[0], 0.0
         for k in range(len(ratio)):
-            size = size + batches.classes[j, k]
+            size = plus(size, batches.classes[j, k])
         scale = 1 / ((larger(size - counted, 0.0) + batches.weight) * len(rows))
         for k in range(len(ratio)):
             elsewhere = larger(batches.classes[j, k] - counted * shard.posterior[i, k], 0.0)
