@@ -50,9 +50,13 @@ def compiled_loop(function: Function) -> Function:
 _step: Function
 
 
-def _loop(offsets: Ints, room: tuple[Any, ...], arguments: tuple[Any, ...]) -> float:
-    work, total = work_in(room), 0.0
+def _loop(
+    offsets: Ints, n_classes: int, settled: Ints, room: tuple[Any, ...], arguments: tuple[Any, ...]
+) -> float:
+    total = 0.0
     for i in range(len(offsets) - 1):
+        only = settled[i] if len(settled) else -1
+        work = work_in(room, max(only, 0), n_classes if only < 0 else only + 1)
         total += _step(i, range(offsets[i], offsets[i + 1]), work, *arguments)  # noqa: F821
     return total
 

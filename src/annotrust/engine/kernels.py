@@ -13,6 +13,7 @@ from annotrust.engine.lanes import (
     add_at,
     anywhere,
     choose,
+    classes_of,
     exp,
     item_kernel,
     log,
@@ -139,10 +140,10 @@ def count_item(
     votes: Votes, rows: Lanes, posterior: Lanes, weight: Lanes, confusions: Floats, classes: Floats
 ) -> None:
     """Add an item to the counts. With a single table of `confusions`, everyone's go there."""
-    for k in range(len(posterior)):
+    for k in classes_of(posterior):
         classes[k] += summed(weight * posterior[k])
     for row in rows:
         j, given = vote_in(votes, row)
         table = place_in(confusions, j)
-        for k in range(len(posterior)):
+        for k in classes_of(posterior):
             add_at(confusions, (table, given, k), weight * posterior[k])

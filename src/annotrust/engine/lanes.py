@@ -37,10 +37,13 @@ def item_kernel(function: Callable[..., Lanes]) -> Callable[..., float]:
     `i` is an item, `rows` are those of its votes, and `work` is `WORK_ROWS` rows of scratch
     space, with a number per class. `run` returns the sum of what the function returns. Which
     way it takes depends on the data alone, since the two differ in the last digits.
+
+    `run` also takes `settled`: per item, the class that is beyond doubt, or else -1. Where there
+    are many classes, `classes_of` then gives that one alone.
     """
 
     @wraps(function)
-    def run(shard: Shard, *others: Any) -> float:
+    def run(shard: Shard, *others: Any, settled: Ints | None = None) -> float:
         votes, n_classes, arguments = shard.votes, shard.n_classes, (shard.votes, *others)
         if _is_small(votes, n_classes):
             return _in_lanes(function, votes.offsets, n_classes, arguments)
@@ -48,7 +51,8 @@ def item_kernel(function: Callable[..., Lanes]) -> Callable[..., float]:
 
         unrolled = n_classes <= MAX_UNROLLED
         room = (0,) * n_classes if unrolled else tuple(np.empty((WORK_ROWS, n_classes)))
-        return float(compiled_loop(function)(votes.offsets, room, arguments))
+        settled = np.zeros(0, np.intp) if settled is None else settled
+        return float(compiled_loop(function)(votes.offsets, n_classes, settled, room, arguments))
 
     return run
 
@@ -75,6 +79,11 @@ def _in_lanes(
         work = np.empty((WORK_ROWS, n_classes, len(items)))
         total += np.sum(function(items, rows, work, *arguments))
     return float(total)
+
+
+def classes_of(row: Lanes) -> range:
+    """The classes that need working out, for a row of `work`."""
+    return range(len(row))
 
 
 def vote_in(votes: Votes, row: Lanes) -> tuple[Lanes, Lanes]:
@@ -137,16 +146,21 @@ def place_in(table: Array, index: Lanes) -> Lanes:
 def total_of(values: Lanes) -> Lanes:
     """The sum over the classes."""
     total = 0.0
-    for k in range(len(values)):
+    for k in classes_of(values):
         total = plus(total, values[k])
     return total
+
+
+@inlined
+def mean_of(values: Lanes) -> Lanes:
+    return total_of(values) / len(classes_of(values))
 
 
 @inlined
 def top_of(values: Lanes) -> Lanes:
     """The maximum over the classes."""
     top = -np.inf
-    for k in range(len(values)):
+    for k in classes_of(values):
         top = larger(top, values[k])
     return top
 
@@ -155,11 +169,11 @@ def top_of(values: Lanes) -> Lanes:
 def softmax_in_place(scores: Lanes) -> Lanes:
     """Turn an item's log joint into its posterior, and return its log likelihood."""
     top = top_of(scores)
-    for k in range(len(scores)):
+    for k in classes_of(scores):
         scores[k] = exp(scores[k] - top)
     total = total_of(scores)
     scale = 1 / total
-    for k in range(len(scores)):
+    for k in classes_of(scores):
         scores[k] *= scale
     return top + log(total)
 
@@ -168,6 +182,6 @@ def softmax_in_place(scores: Lanes) -> Lanes:
 def settle(scores: Lanes, gold: Lanes) -> Lanes:
     """`softmax_in_place`, in which gold rules the other classes out."""
     if anywhere(gold >= 0):
-        for k in range(len(scores)):
+        for k in classes_of(scores):
             scores[k] = choose((gold < 0) | (gold == k), larger(scores[k], -1e300), -np.inf)
     return softmax_in_place(scores)

@@ -1,50 +1,85 @@
-"""A Numba type for a kernel's scratch space when there are few classes.
+"""Numba's types for a row of a kernel's scratch space, which has a number per class."""
 
-The length of a row is part of its type, so loops over the classes are unrolled, and it lies on the
-stack, from where it can move to registers.
-"""
-
+import operator
 from collections.abc import Callable
 from typing import Any
 
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, make_attribute_wrapper, models, overload, register_model
 
-from annotrust.engine.lanes import WORK_ROWS
+from annotrust.engine.lanes import WORK_ROWS, classes_of
+
+Function = Callable[..., Any]
+_INLINE: dict[str, Any] = {"strict": False, "jit_options": {"forceinline": True}}
 
 
-class Row(types.CPointer):
+class ShortRow(types.CPointer):
+    """Its length is part of its type, so loops over it are unrolled and it stays in registers."""
+
     def __init__(self, length: int) -> None:
         super().__init__(types.float64)
-        self.name, self.length = f"Row({length})", length
+        self.name, self.length = f"ShortRow({length})", length
 
     @property
     def key(self) -> int:
         return self.length
 
 
-register_model(Row)(models.PointerModel)
+class LongRow(types.Type):
+    """An array, of which only the classes from `start` up to `stop` are worked out."""
 
 
-@overload(len, strict=False, jit_options={"forceinline": True})
-def _length(row: Any) -> Callable[[Any], int] | None:
-    if not isinstance(row, Row):
-        return None
-    length = row.length
-    return lambda row: length
+_LONG = LongRow("LongRow")
+_FIELDS = {"values": types.float64[::1], "start": types.uintp, "stop": types.uintp}
+
+register_model(ShortRow)(models.PointerModel)
+for _field in _FIELDS:
+    make_attribute_wrapper(LongRow, _field, _field)
+
+
+@register_model(LongRow)
+class _LongRowModel(models.StructModel):
+    def __init__(self, manager: Any, row: LongRow) -> None:
+        super().__init__(manager, row, list(_FIELDS.items()))
+
+
+@overload(len, **_INLINE)
+def _length(row: Any) -> Function | None:
+    if isinstance(row, ShortRow):
+        length = row.length
+        return lambda row: length
+    return (lambda row: len(row.values)) if row == _LONG else None
+
+
+@overload(classes_of, **_INLINE)
+def _classes_of(row: Any) -> Function:
+    return (lambda row: range(row.start, row.stop)) if row == _LONG else classes_of
+
+
+@overload(operator.getitem, **_INLINE)
+def _get(row: Any, k: Any) -> Function | None:
+    return (lambda row, k: row.values[k]) if row == _LONG else None
+
+
+@overload(operator.setitem, **_INLINE)
+def _set(row: Any, k: Any, value: Any) -> Function | None:
+    return (lambda row, k, value: operator.setitem(row.values, k, value)) if row == _LONG else None
 
 
 @intrinsic
-def work_in(_: Any, room: Any) -> tuple[Any, Callable[..., Any]]:
-    """`room` itself if it holds arrays. If it has a number per class, rows of that length."""
-    if isinstance(room.dtype, types.Array):
-        return room(room), lambda context, builder, signature, values: values[0]
-    work = types.UniTuple(Row(len(room)), WORK_ROWS)
+def work_in(_: Any, room: Any, start: Any, stop: Any) -> tuple[Any, Function]:
+    """Long rows if `room` has their arrays. If it has a number per class, short ones."""
+    is_long = isinstance(room.dtype, types.Array)
+    work = types.UniTuple(_LONG if is_long else ShortRow(len(room)), WORK_ROWS)
 
-    def allocate(context: Any, builder: Any, *_: Any) -> Any:
-        number = context.get_data_type(types.float64)
-        rows = [cgutils.alloca_once(builder, number, len(room)) for _ in range(WORK_ROWS)]
+    def generate(context: Any, builder: Any, _: Any, given: Any) -> Any:
+        if is_long:
+            arrays = cgutils.unpack_tuple(builder, given[0])
+            rows = [cgutils.make_anonymous_struct(builder, [a, *given[1:]]) for a in arrays]
+        else:
+            number = context.get_data_type(types.float64)
+            rows = [cgutils.alloca_once(builder, number, len(room)) for _ in range(WORK_ROWS)]
         return context.make_tuple(builder, work, rows)
 
-    return work(room), allocate
+    return work(room, types.uintp, types.uintp), generate

@@ -11,12 +11,13 @@ from annotrust.engine.lanes import (
     Lanes,
     add_to_class,
     choose,
+    classes_of,
     exp,
     item_kernel,
     larger,
+    mean_of,
     plus,
     summed,
-    total_of,
     vote_in,
 )
 from annotrust.engine.shards import Shard, Shards, Sums, Votes
@@ -99,7 +100,14 @@ def measure_dependence(shards: Shards, model: AnnotatorModel, compared: Bools) -
 
 def _sum_shard(shard: Shard, model: AnnotatorModel, compared: Bools) -> Sums:
     sums = np.zeros(len(Dependence._fields))
-    _sum_items(shard, model, ShardArrays.of(shard, model), compared, sums)
+    _sum_items(
+        shard,
+        model,
+        ShardArrays.of(shard, model),
+        compared,
+        sums,
+        settled=shard.state.get("settled"),
+    )
     return tuple(sums.tolist())
 
 
@@ -126,8 +134,8 @@ def _sum_items(
         j, given = vote_in(votes, row)
         weigh_vote(model, votes, shard, i, row, likelihood, accuracy)
         # A guess cannot show any dependence, so an answer counts by its lead over chance.
-        lead = compared[j] * larger(total_of(accuracy) - 1, 0.0) / n_rivals
-        for k in range(n_classes):
+        lead = compared[j] * larger(n_classes * mean_of(accuracy) - 1, 0.0) / n_rivals
+        for k in classes_of(accuracy):
             residual = lead * ((k == given) - accuracy[k])
             spread = lead * np.sqrt(larger(accuracy[k] * (1 - accuracy[k]), 0.0))
             product = plus(product, shard.posterior[i, k] * residual * residuals[k])
@@ -136,9 +144,9 @@ def _sum_items(
             spreads[k] += spread
         add_to_class(labels, given, compared[j])
         leads, squared_leads = leads + lead, squared_leads + lead**2
-    n, agreeing = total_of(labels), 0.0
+    n = agreeing = 0.0
     for k in range(n_classes):
-        agreeing = plus(agreeing, labels[k] * (labels[k] - 1))
+        n, agreeing = plus(n, labels[k]), plus(agreeing, labels[k] * (labels[k] - 1))
     agreement = (agreeing / larger(n * (n - 1), 1.0) * n_classes - 1) / n_rivals
     # Of the n (n - 1) / 2 agreements among n annotators, n go into fitting their accuracies.
     # So three annotators always look independent. The content counts as one more.

@@ -6,6 +6,7 @@ from annotrust.core.arrays import Floats
 from annotrust.engine.lanes import (
     Lanes,
     add_to_class,
+    classes_of,
     exp,
     item_kernel,
     larger,
@@ -45,9 +46,11 @@ def accuracy_given_others(
     around that. `offset` is added to each annotator's log odds. Also returns (item, true): the
     item's effect given all its answers, if that is its class.
     """
-    found = np.empty(len(shard.votes.label)), np.empty_like(shard.posterior)
+    found = np.empty(len(shard.votes.label)), np.zeros_like(shard.posterior)
     arrays, ease = ShardArrays.of(shard, model), shard.state.get("ease", np.zeros(1))
-    _judge_by_others(shard, model, arrays, ease, variance, offset, *found)
+    _judge_by_others(
+        shard, model, arrays, ease, variance, offset, *found, settled=shard.state.get("settled")
+    )
     return found
 
 
@@ -67,29 +70,29 @@ def _judge_by_others(
 ) -> float:
     joint, others, likelihood, accuracy = work[0], work[1], work[2], work[3]
     residuals, information = work[4], work[5]
-    n_classes, mean, prior = len(joint), ease[place_in(ease, i)], place_in(shard.log_prior, i)
+    mean, prior = ease[place_in(ease, i)], place_in(shard.log_prior, i)
     weigh_item(model, votes, shard, i, rows, work)
-    for k in range(n_classes):
+    for k in classes_of(joint):
         joint[k] += shard.log_prior[prior, k]
         residuals[k] = information[k] = 0.0
     for row in rows:
         weigh_vote(model, votes, shard, i, row, likelihood, accuracy)
         voice, given = shard.voice[place_in(shard.voice, row)], vote_in(votes, row)[1]
-        for k in range(n_classes):
+        for k in classes_of(joint):
             residuals[k] += voice * ((k == given) - accuracy[k])
             information[k] += voice * accuracy[k] * (1 - accuracy[k])
-    for k in range(n_classes):  # One Newton step toward the mode of the effect.
+    for k in classes_of(joint):  # One Newton step toward the mode of the effect.
         effect[i, k] = (mean + variance * residuals[k]) / (1 + variance * information[k])
 
     for row in rows:
         weigh_vote(model, votes, shard, i, row, likelihood, accuracy)
         voice, (j, given) = shard.voice[place_in(shard.voice, row)], vote_in(votes, row)
-        for k in range(n_classes):
+        for k in classes_of(joint):
             others[k] = joint[k] - (1 - model.one_coin_share) * voice * log(likelihood[k] + TINY)
         add_to_class(others, given, -voice * one_coin_evidence(model, accuracy))
         settle(others, votes.gold[i])
         chance = 0.0
-        for k in range(n_classes):
+        for k in classes_of(joint):
             right = accuracy[k]
             residual = residuals[k] - voice * ((k == given) - right)
             spread = 1 + variance * (information[k] - voice * right * (1 - right))

@@ -20,6 +20,9 @@ VOTE_PULL = 0.5
 likely, and this makes EM end at one that is near the vote."""
 VOTE_ITEMS = 100.0
 """For the same reason, the class shares of the vote count as up to this many more items."""
+SETTLED = 1e-4
+"""Where there are too many classes for a table per annotator, later rounds leave an item's other
+classes out once they have less probability than this. Its final probabilities have them all."""
 LONE_VOTE_DOUBT = 0.12
 LONE_VOTE_ROUNDS = 2
 """With one label per item, noise and a weak classifier look alike. So such labels start out nearly
@@ -139,6 +142,7 @@ def _start(
 ) -> Sums:
     votes, posterior, item, n_items = shard.votes, shard.posterior, shard.item, len(shard.posterior)
     voice = shard.state["voice"] = copies.voices(shard)
+    shard.state.pop("settled", None)
     doubt = LONE_VOTE_DOUBT * lone_votes
     posterior[:] = 1e-9
     say = weight[votes.annotator] * voice
@@ -160,7 +164,13 @@ def _start(
 
 def _update(shard: Shard, model: AnnotatorModel) -> Sums:
     counts = blank_counts(shard, model.own_tables)
-    return e_step(shard, model, ShardArrays.of(shard, model), *counts), *sums_of(shard, *counts)
+    arrays, settled = ShardArrays.of(shard, model), shard.state.get("settled")
+    total = e_step(shard, model, arrays, *counts, settled=settled)
+    if not model.own_tables:
+        best = shard.posterior.argmax(axis=1)
+        is_settled = shard.posterior[np.arange(len(best)), best] > 1 - SETTLED
+        shard.state["settled"] = np.where(is_settled, best, -1)
+    return total, *sums_of(shard, *counts)
 
 
 def _log_likelihood(shard: Shard, model: AnnotatorModel) -> Sums:

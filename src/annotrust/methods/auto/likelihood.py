@@ -12,15 +12,16 @@ from annotrust.engine.lanes import (
     add_to_class,
     anywhere,
     choose,
+    classes_of,
     exp,
     item_kernel,
     larger,
     log,
+    mean_of,
     place_in,
     plus,
     settle,
     smaller,
-    total_of,
     vote_in,
 )
 from annotrust.engine.shards import Shard, Votes
@@ -72,7 +73,7 @@ def weigh_vote(
     odds = (right + prior.skill[0]) / (wrong + prior.skill[1])
 
     if model.own_tables:
-        for k in range(n_classes):
+        for k in classes_of(accuracy):
             share = counted * shard.posterior[i, k]
             missing = 1 / (1 + odds * prior.class_odds[k])
             scale = 1 / (larger(model.seen[j, k] - share, 0.0) + m)
@@ -81,14 +82,14 @@ def weigh_vote(
             likelihood[k], accuracy[k] = choose(k == given, hits, errors) * scale, hits * scale
     else:
         habit, scale = larger(model.counts.wrong[j, given] - (counted - own), 0.0), 1 / (wrong + m)
-        for k in range(n_classes):
+        for k in classes_of(accuracy):
             missing = 1 / (1 + odds * prior.class_odds[k])
             errors = missing * (habit + m * prior.spread[given, k]) * scale
             likelihood[k], accuracy[k] = choose(k == given, 1 - missing, errors), 1 - missing
 
     precision = model.rule_precision[j]
     if anywhere(precision > 0):
-        for k in range(n_classes):
+        for k in classes_of(accuracy):
             as_rule = choose(k == given, precision, (1 - precision) / max(n_classes - 1, 1))
             likelihood[k] = choose(precision > 0, as_rule, likelihood[k])
             accuracy[k] = choose(precision > 0, precision, accuracy[k])
@@ -96,7 +97,7 @@ def weigh_vote(
     shift = shard.shift[place_in(shard.shift, row)]
     if anywhere(shift != 0):
         gain = exp(shift)
-        for k in range(n_classes):
+        for k in classes_of(accuracy):
             scale = 1 / (1 + accuracy[k] * (gain - 1))
             likelihood[k] *= choose(k == given, gain * scale, scale)
             accuracy[k] *= gain * scale
@@ -108,7 +109,7 @@ def one_coin_evidence(model: AnnotatorModel, accuracy: Lanes) -> Lanes:
     if model.one_coin_share == 0:
         return 0.0
     # Unlike plain accuracy, the mean over classes is at chance if the answer never varies.
-    mean = smaller(total_of(accuracy) / len(accuracy), 1 - 1e-9)
+    mean = smaller(mean_of(accuracy), 1 - 1e-9)
     return model.one_coin_share * log(mean * max(len(accuracy) - 1, 1) / (1 - mean) + TINY)
 
 
@@ -118,7 +119,7 @@ def weigh_batch(
 ) -> None:
     """Fill in the log `ratio` of the class mix in its annotators' batches to the overall mix."""
     batches, counted = model.batches, shard.counted[i]
-    for k in range(len(ratio)):
+    for k in classes_of(ratio):
         ratio[k] = 0.0
     if len(rows) == 0 or batches.weight == np.inf:
         return
@@ -127,10 +128,10 @@ def weigh_batch(
         for k in range(len(ratio)):
             size = plus(size, batches.classes[j, k])
         scale = 1 / ((larger(size - counted, 0.0) + batches.weight) * len(rows))
-        for k in range(len(ratio)):
+        for k in classes_of(ratio):
             elsewhere = larger(batches.classes[j, k] - counted * shard.posterior[i, k], 0.0)
             ratio[k] += (elsewhere / model.shares[k] + batches.weight) * scale
-    for k in range(len(ratio)):
+    for k in classes_of(ratio):
         ratio[k] = log(ratio[k])
 
 
@@ -140,9 +141,9 @@ def weigh_item(
 ) -> None:
     """Leave in `work[0]` the log evidence of an item's votes and of who gave them, per class."""
     evidence, product, likelihood, accuracy = work[0], work[1], work[2], work[3]
-    n_classes, left = len(evidence), len(rows)
+    left = len(rows)
     weigh_batch(model, votes, shard, i, rows, evidence)
-    for k in range(n_classes):
+    for k in classes_of(evidence):
         product[k] = 1.0
     pull = model.vote_pull / len(rows) if len(rows) > 1 else 0.0
     for row in rows:
@@ -151,13 +152,13 @@ def weigh_item(
         for_own_class = voice * (one_coin_evidence(model, accuracy) + pull)
         add_to_class(evidence, vote_in(votes, row)[1], for_own_class)
         if anywhere(voice != 1):
-            for k in range(n_classes):
+            for k in classes_of(evidence):
                 likelihood[k] = exp(voice * log(likelihood[k] + TINY))
-        for k in range(n_classes):
+        for k in classes_of(evidence):
             product[k] *= likelihood[k]
         left -= 1
         if left % _FLUSH_EVERY == 0:
-            for k in range(n_classes):
+            for k in classes_of(evidence):
                 evidence[k] += (1 - model.one_coin_share) * log(product[k] + TINY)
                 product[k] = 1.0
 
@@ -193,11 +194,11 @@ def e_step(
     """The log likelihood. Unless the counts are empty, also set the posterior and count it."""
     weigh_item(model, votes, shard, i, rows, work)
     joint, prior = work[0], place_in(shard.log_prior, i)
-    for k in range(len(joint)):
+    for k in classes_of(joint):
         joint[k] += shard.log_prior[prior, k]
     log_likelihood = settle(joint, votes.gold[i])
     if len(classes):
-        for k in range(len(joint)):
+        for k in classes_of(joint):
             shard.posterior[i, k] = joint[k]
         count_item(votes, rows, joint, shard.counted[i], confusions, classes)
     return log_likelihood
