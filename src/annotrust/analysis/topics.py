@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import scipy
-from scipy import special
 
 from annotrust.analysis.assessment import Assessment
 from annotrust.analysis.telling_words import telling_words
@@ -130,10 +129,15 @@ def judge(count: Floats, right: Floats, squares: Floats) -> Ints:
     tested = np.minimum(count, _elsewhere(count)) >= MIN_ANNOTATIONS
     difference = _share(right, count) - _share(_elsewhere(right), _elsewhere(count))
     found = np.zeros_like(tested)
-    # With many annotators, some gaps are large by luck.
-    adjusted = scipy.stats.false_discovery_control(2 * special.ndtr(-evidence[tested]))
-    found[tested] = adjusted <= FALSE_DISCOVERY_RATE
+    found[tested] = discoveries(2 * scipy.special.ndtr(-evidence[tested]))
     return np.where(found & (abs(difference) >= MIN_GAP), np.sign(gap), 0).astype(int)
+
+
+def discoveries(p_values: Floats) -> Bools:
+    """With many annotators some gaps are large by luck, which Benjamini and Hochberg allow for."""
+    rising = np.sort(p_values)
+    bounds = FALSE_DISCOVERY_RATE * np.arange(1, len(rising) + 1) / max(len(rising), 1)
+    return np.asarray(p_values <= rising[rising <= bounds].max(initial=-1))
 
 
 def _share(right: Floats, count: Array) -> Floats:

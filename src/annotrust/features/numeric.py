@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from annotrust.core.arrays import Floats
+from annotrust.features.chunks import dense_chunks
 
 MAX_LANDMARKS = 1024
 MAX_CELLS = 2**25
@@ -57,7 +58,11 @@ class KernelMap(NamedTuple):
         return _standardize(values, self.centre, self.scale)
 
     def transform(self, values: Floats) -> Floats:
-        return _similarity(self.standardize(values), self.landmarks) @ self.whitening
+        features = np.empty((len(values), self.whitening.shape[1]))
+        for rows in dense_chunks(len(values), len(self.landmarks)):
+            points = self.standardize(values[rows])
+            features[rows] = _similarity(points, self.landmarks) @ self.whitening
+        return features
 
 
 def _standardize(values: Floats, centre: Floats, scale: Floats) -> Floats:

@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from annotrust.core.arrays import Array, Floats
 from annotrust.core.content import Content
 from annotrust.core.errors import InputError
+from annotrust.features.chunks import dense_chunks
 from annotrust.features.numeric import KernelMap
-from annotrust.features.terms import Terms, Vocabulary
-from annotrust.features.text import read_texts
+from annotrust.features.terms import Vocabulary
+from annotrust.features.text import fit_vocabulary, read_texts
 
 N_DIMENSIONS = 32
+SAMPLE_SIZE = 20_000
+"""The main directions are found from at least this many items, and fewer than twice as many."""
 _PREFIX = "features."
 
-View: TypeAlias = "Floats | sparse.csr_array"
+View: TypeAlias = "Floats | scipy.sparse.csr_array"
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +36,9 @@ class Features:
     """A few dozen centred directions, rows of about unit length: what each item is about."""
 
     @cached_property
-    def matrix(self) -> sparse.csr_array:
+    def matrix(self) -> scipy.sparse.csr_array:
         """All the views side by side."""
-        views = [np.zeros((len(self.dense), 0)), *self.views.values()]
-        return sparse.hstack([sparse.csr_array(view) for view in views], format="csr")
+        return _side_by_side(list(self.views.values()), len(self.dense))
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,15 +55,16 @@ class FeatureSpace:
     @classmethod
     def fit(cls, content: Content) -> tuple[FeatureSpace, Features]:
         """Learn a space from `content`, which has no labels in it, and place the items there."""
-        n_items, found, tables = _unpack(content)
-        vocabulary = None if found is None else Vocabulary.fit(found, n_items)
+        texts = _texts(content)
+        vocabulary = fit_vocabulary(texts) if texts else None
+        n_items, terms, tables = _unpack(content, vocabulary)
         maps = {
             name: KernelMap.fit(values, common_scale=name == "embeddings")
             for name, values in tables.items()
         }
         kinds = tuple(kind for kind in content.parts() if kind != "probabilities")
         space = cls(kinds, content.number_names, vocabulary, maps, np.zeros(0), np.zeros((0, 0)))
-        views = space._views(n_items, found, tables)
+        views = space._views(terms, tables)
         subject = _subject(views, n_items)
         centre, directions = _principal_directions(subject)
         space = replace(space, centre=centre, directions=directions)
@@ -69,8 +72,8 @@ class FeatureSpace:
 
     def transform(self, content: Content) -> Features:
         """Place new items, which need the kinds of content that `fit` saw."""
-        n_items, found, tables = _unpack(self._matching(content))
-        views = self._views(n_items, found, tables)
+        n_items, terms, tables = _unpack(self._matching(content), self.vocabulary)
+        views = self._views(terms, tables)
         return Features(views, self._project(_subject(views, n_items)))
 
     def arrays(self) -> dict[str, Array]:
@@ -117,47 +120,69 @@ class FeatureSpace:
         unknown = dict.fromkeys(set(content.parts()) - {*self.kinds, "probabilities"})
         return replace(content, **{**parts, **unknown})  # type: ignore[arg-type]
 
-    def _views(
-        self, n_items: int, found: Terms | None, tables: Mapping[str, Floats]
-    ) -> dict[str, View]:
-        views: dict[str, View] = {}
-        if self.vocabulary is not None and found is not None:
-            views["terms"] = self.vocabulary.weigh(found, n_items)
+    def _views(self, terms: View | None, tables: Mapping[str, Floats]) -> dict[str, View]:
+        views = {} if terms is None else {"terms": terms}
         return views | {name: self.maps[name].transform(tables[name]) for name in self.maps}
 
-    def _project(self, subject: View) -> Floats:
+    def _project(self, subject: Sequence[View]) -> Floats:
         """Only the direction is kept, since a text's distance along it mostly tells its length."""
-        projected = subject @ self.directions - self.centre @ self.directions
-        return projected / np.maximum(np.linalg.norm(projected, axis=1, keepdims=True), 1e-6)
+        parts = np.split(self.directions, np.cumsum([view.shape[1] for view in subject])[:-1])
+        projected = np.tile(-self.centre @ self.directions, (subject[0].shape[0], 1))
+        for view, directions in zip(subject, parts, strict=True):
+            projected += view @ directions
+        lengths = np.sqrt(np.einsum("id,id->i", projected, projected))
+        projected /= np.maximum(lengths, 1e-6)[:, None]
+        return projected
 
 
-def _unpack(content: Content) -> tuple[int, Terms | None, dict[str, Floats]]:
-    """The number of items, the terms of their texts, and their tables of numbers by name."""
-    parts = content.parts()
-    texts = [parts[kind] for kind in ("text", "text_pair") if kind in parts]
-    found, overlap = read_texts(*texts) if texts else (None, None)
+def _texts(content: Content) -> list[Array]:
+    return [side for side in (content.text, content.text_pair) if side is not None]
+
+
+def _unpack(
+    content: Content, vocabulary: Vocabulary | None
+) -> tuple[int, View | None, dict[str, Floats]]:
+    """The number of items, the weights of their terms, and their tables of numbers by name."""
+    terms, overlap = (None, None) if vocabulary is None else read_texts(_texts(content), vocabulary)
     tables = {"overlap": overlap, "numbers": content.numbers, "embeddings": content.embeddings}
-    n_items = len(next(iter(parts.values())))
-    return n_items, found, {name: table for name, table in tables.items() if table is not None}
+    n_items = len(next(iter(content.parts().values())))
+    return n_items, terms, {name: table for name, table in tables.items() if table is not None}
 
 
-def _subject(views: Mapping[str, View], n_items: int) -> View:
+def _subject(views: Mapping[str, View], n_items: int) -> list[View]:
     """The views that tell what an item is about. Embeddings tell it better than terms."""
     about = [views[name] for name in ("embeddings", "terms") if name in views][:1]
     about += [views["numbers"]] if "numbers" in views else []
-    if len(about) == 1:
-        return about[0]
-    return sparse.hstack([sparse.csr_array(v) for v in (np.zeros((n_items, 0)), *about)], "csr")
+    return about or [np.zeros((n_items, 0))]
 
 
-def _principal_directions(matrix: View) -> tuple[Floats, Floats]:
-    """The mean row and the main directions around it, by subspace iteration."""
-    matrix = matrix[:: max(matrix.shape[0] // 20_000, 1)]
-    centre = np.asarray(matrix.mean(axis=0))
-    count = min(N_DIMENSIONS, *matrix.shape)
-    directions = np.random.default_rng(0).standard_normal((matrix.shape[1], count))
+def _side_by_side(views: Sequence[View], n_items: int) -> scipy.sparse.csr_array:
+    blocks = [scipy.sparse.csr_array(view) for view in (np.zeros((n_items, 0)), *views)]
+    return scipy.sparse.hstack(blocks, format="csr")
+
+
+def _principal_directions(subject: Sequence[View]) -> tuple[Floats, Floats]:
+    """The mean row and the main directions around it, by subspace iteration on a sample."""
+    step = subject[0].shape[0] // SAMPLE_SIZE
+    sample = [view[::step] for view in subject] if step > 1 else subject
+    matrix = sample[0] if len(sample) == 1 else _side_by_side(sample, sample[0].shape[0])
+    n_items, n_features = matrix.shape
+    centre = matrix.T @ np.full(n_items, 1 / n_items, matrix.dtype)
+    count = min(N_DIMENSIONS, n_items, n_features)
+    directions = np.random.default_rng(0).standard_normal((n_features, count)).astype(matrix.dtype)
     for _ in range(5):
         projected = matrix @ directions - centre @ directions
         directions = matrix.T @ np.linalg.qr(projected)[0]
-    directions, strength, _ = np.linalg.svd(directions, full_matrices=False)
-    return centre, directions[:, strength > 1e-6].astype(np.float32)
+    return centre.astype(float), _left_singular_vectors(directions)
+
+
+def _left_singular_vectors(tall: Floats) -> Floats:
+    """Those that are more than rounding, strongest first. A full SVD would copy `tall` often."""
+    gram = np.zeros((tall.shape[1],) * 2)
+    for rows in dense_chunks(*tall.shape):
+        part = tall[rows].astype(float)
+        gram += part.T @ part
+    power, axes = np.linalg.eigh(gram)
+    kept = np.flatnonzero(power > 1e-10 * power.max(initial=1e-2))[::-1]
+    rotation = (axes[:, kept] / np.sqrt(power[kept])).astype(tall.dtype)
+    return (tall @ rotation).astype(np.float32, copy=False)

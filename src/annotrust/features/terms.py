@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+import scipy
 
 from annotrust.core.arrays import Array, Floats, Ints
-from annotrust.features.tokens import Tokens
+from annotrust.features.frequencies import Frequencies
+from annotrust.features.tokens import Tokens, places
 
 MAX_TERMS = 2**17
 STEM_LENGTH = 5
@@ -38,6 +39,12 @@ class Terms(NamedTuple):
         mine, theirs = (pd.Index(t.term * _MIX + t.text.astype(np.uint64)) for t in (self, other))
         return np.asarray(mine.isin(theirs))
 
+    def frequencies(self) -> Frequencies:
+        column, terms = pd.factorize(self.term)
+        counts = np.bincount(_count(self.text, column)[1]).astype(np.int32)
+        order = np.argsort(terms)
+        return Frequencies(terms[order], counts[order])
+
 
 def words(tokens: Tokens) -> Terms:
     return Terms(tokens.text, _hash(tokens.words)[tokens.word])
@@ -55,18 +62,25 @@ def pairs(terms: Terms) -> Terms:
     return Terms(terms.text, before * _MIX + terms.term)
 
 
-def letter_runs(tokens: Tokens, length: int = 3) -> Terms:
-    """Every run of `length` letters or digits, read across spaces and punctuation."""
-    spelled = [word if word[0].isalnum() else "" for word in tokens.words]
-    sizes = np.array([len(word) for word in spelled], dtype=int)[tokens.word]
-    joined = "".join(np.array(spelled, dtype=object)[tokens.word])
-    letters = np.frombuffer(joined.encode("utf-32-le"), dtype=np.uint32).astype(np.uint64)
+def letter_runs(tokens: Tokens, length: int = 3, most: int | None = None) -> Terms:
+    """Every run of `length` letters or digits, read across spaces and punctuation.
+
+    With `most`, only that many letters of each text are read.
+    """
+    spelled = [word[:most] if word[0].isalnum() else "" for word in tokens.words]
+    sizes = np.fromiter(map(len, spelled), dtype=int)[tokens.word]
+    joined = "".join(np.array(spelled, dtype=object)[tokens.word].tolist())
+    letters = np.frombuffer(joined.encode("utf-32-le"), dtype=np.uint32)
     text = np.repeat(tokens.text, sizes)
-    term = letters
-    for shift in range(1, length):
-        term = term * _MIX + np.roll(letters, -shift)
     count = max(len(text) - length + 1, 0)
-    return Terms(text[:count], term[:count]).where(text[:count] == text[length - 1 :])
+    term = letters[:count].astype(np.uint64)
+    for shift in range(1, length):
+        term *= _MIX
+        term += letters[shift : shift + count]
+    is_whole = text[:count] == text[length - 1 :]
+    if most is not None:
+        is_whole &= places(text)[length - 1 :] < most
+    return Terms(text[:count], term).where(is_whole)
 
 
 class Vocabulary(NamedTuple):
@@ -77,28 +91,31 @@ class Vocabulary(NamedTuple):
 
     @classmethod
     def fit(cls, found: Terms, n_texts: int) -> Vocabulary:
-        """Keep the commonest terms. One that is in a single text says nothing of the others."""
-        column, terms = pd.factorize(found.term)
-        frequency = _count(found.text, column, (n_texts, len(terms))).count_nonzero(axis=0)
-        common = np.flatnonzero(frequency > 1)
-        kept = common[np.lexsort((terms[common], -frequency[common]))[:MAX_TERMS]]
-        return cls(terms[kept], 1 + np.log((1 + n_texts) / (1 + frequency[kept])))
+        return cls.of(found.frequencies(), n_texts)
 
-    def weigh(self, found: Terms, n_texts: int) -> sparse.csr_array:
+    @classmethod
+    def of(cls, frequencies: Frequencies, n_texts: int) -> Vocabulary:
+        """Keep the commonest terms. One that is in a single text says nothing of the others."""
+        terms, counts = frequencies.commonest(MAX_TERMS)
+        kept = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts > 1)]
+        return cls(terms[kept], 1 + np.log((1 + n_texts) / (1 + counts[kept])))
+
+    def weigh(self, found: Terms, n_texts: int) -> scipy.sparse.csr_array:
         """TF-IDF with a logarithmic term frequency, in rows of unit length."""
         column = pd.Index(self.terms).get_indexer(found.term)
         known = column >= 0
-        matrix = _count(found.text[known], column[known], (n_texts, len(self.terms)))
-        weights = (1 + np.log(matrix.data)) * self.idf[matrix.indices]
-        row = np.repeat(np.arange(n_texts), np.diff(matrix.indptr))
-        matrix.data = weights / np.sqrt(np.bincount(row, weights**2, n_texts))[row]
-        return matrix
+        row, column, count = _count(found.text[known], column[known])
+        weights = (1 + np.log(count)) * self.idf[column]
+        weights /= np.sqrt(np.bincount(row, weights**2, n_texts))[row]
+        ends = np.searchsorted(row, np.arange(n_texts + 1))
+        return scipy.sparse.csr_array((weights, column, ends), shape=(n_texts, len(self.terms)))
 
 
 def _hash(strings: Array | list[str]) -> Array:
     return np.asarray(pd.util.hash_array(np.asarray(strings, dtype=object), categorize=False))
 
 
-def _count(row: Ints, column: Ints, shape: tuple[int, int]) -> sparse.csr_array:
-    places = (row.astype(np.int32), column.astype(np.int32))
-    return sparse.coo_array((np.ones(len(row)), places), shape=shape).tocsr()
+def _count(row: Ints, column: Ints) -> tuple[Ints, Ints, Ints]:
+    """The distinct cells by row and then column, and how often each occurs."""
+    cells, counts = np.unique(row.astype(np.int64, copy=False) << 32 | column, return_counts=True)
+    return cells >> 32, cells & 0xFFFFFFFF, counts

@@ -1,47 +1,100 @@
 """What is read from a text, or from a pair of texts."""
 
-from typing import NamedTuple
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
+from zlib import crc32
 
 import numpy as np
 import pandas as pd
+import scipy
 
+from annotrust.core import progress
 from annotrust.core.arrays import Array, Floats
+from annotrust.core.threads import in_threads
 from annotrust.features import terms
-from annotrust.features.terms import Terms
+from annotrust.features.chunks import SparseRows, chunks_by_size
+from annotrust.features.frequencies import Frequencies
+from annotrust.features.terms import Terms, Vocabulary
 from annotrust.features.tokens import Tokens, tokenize
 
-MAX_TOKENS = 1000
-SPELLED_OUT = 50
-"""Runs of letters are many, so they are taken from the first tokens alone."""
+T = TypeVar("T")
+
+MAX_TOKENS, MAX_CHARACTERS = 1000, 20_000
+"""A text is read until it reaches either. Prose reaches the first."""
+SPELLED_TOKENS, SPELLED_LETTERS = 50, 1000
+"""Runs of letters are many, so they are taken from the start of a text alone."""
+CHUNK_CHARACTERS = 2**18
+MAX_THREADS = 4
+"""Each holds the terms of a chunk, and more would mostly wait for the interpreter."""
 
 
-class TextTerms(NamedTuple):
-    terms: Terms
+class TextVectors(NamedTuple):
+    terms: scipy.sparse.csr_array
     overlap: Floats | None = None
     """For pairs: (n_texts, n_measures) of how much the two texts share."""
 
 
-def read_texts(first: Array, second: Array | None = None) -> TextTerms:
+def fit_vocabulary(texts: Sequence[Array]) -> Vocabulary:
+    """The commonest terms of one column of texts, or of two that make pairs."""
+    # Which rare terms are forgotten depends on the order, so the texts themselves decide it.
+    keys = [[crc32(text[:MAX_CHARACTERS].encode()) for text in side] for side in texts]
+    order = np.lexsort(keys)
+    shuffled = [side[order] for side in texts]
+    parts = _by_chunk("Counting terms", lambda *sides: _terms(*sides).frequencies(), shuffled)
+    return Vocabulary.of(Frequencies.total(parts), len(order))
+
+
+def read_texts(texts: Sequence[Array], vocabulary: Vocabulary) -> TextVectors:
+    """The weights of each item's terms; for two columns of texts, also how much they overlap."""
+
+    def read(*sides: Tokens) -> TextVectors:
+        weights = vocabulary.weigh(_terms(*sides), sides[0].n_texts)
+        return TextVectors(weights, _overlap(*sides) if len(sides) == 2 else None)
+
+    rows, overlaps = SparseRows(len(vocabulary.terms)), []
+    for weights, overlap in _by_chunk("Weighing terms", read, texts):
+        rows.append(weights)
+        if overlap is not None:
+            overlaps.append(overlap)
+    return TextVectors(rows.matrix(), np.concatenate(overlaps) if overlaps else None)
+
+
+def _by_chunk(stage: str, function: Callable[..., T], texts: Sequence[Array]) -> Iterator[T]:
+    """`function` of the tokens of each column, for one chunk of the items after another."""
+
+    def apply(rows: slice) -> T:
+        starts = ([text[:MAX_CHARACTERS] for text in side[rows]] for side in texts)
+        return function(*(tokenize(side).first(MAX_TOKENS) for side in starts))
+
+    lengths = [np.fromiter(map(len, side), dtype=int).clip(1, MAX_CHARACTERS) for side in texts]
+    chunks = chunks_by_size(np.sum(lengths, axis=0), CHUNK_CHARACTERS)
+    with progress.stage(stage, len(chunks)) as advance:
+        for result in in_threads(apply, chunks, MAX_THREADS):
+            yield result
+            advance()
+
+
+def _terms(one: Tokens, other: Tokens | None = None) -> Terms:
     """Words, word pairs and runs of letters; for two texts, also what they do and do not share."""
-    one = tokenize(first).first(MAX_TOKENS)
-    if second is None:
-        return TextTerms(_phrases(one))
-    other = tokenize(second).first(MAX_TOKENS)
+    if other is None:
+        return _phrases(one)
     left, right = terms.stems(one), terms.stems(other)
     in_right, in_left = left.occur_in(right), right.occur_in(left)
-    found = Terms.join(
+    return Terms.join(
         _phrases(one),
         _phrases(other).marked(2),
         left.where(in_right).marked(3),
         left.where(~in_right).marked(4),
         right.where(~in_left).marked(5),
     )
-    return TextTerms(found, _overlap(one, other))
 
 
 def _phrases(tokens: Tokens) -> Terms:
     words = terms.words(tokens)
-    return Terms.join(words, terms.pairs(words), terms.letter_runs(tokens.first(SPELLED_OUT), 4))
+    runs = terms.letter_runs(tokens.first(SPELLED_TOKENS), 4, SPELLED_LETTERS)
+    return Terms.join(words, terms.pairs(words), runs)
 
 
 def _overlap(one: Tokens, other: Tokens) -> Floats:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -29,13 +30,21 @@ class Tokens(NamedTuple):
 
     def first(self, count: int) -> Tokens:
         """At most `count` tokens of each text."""
-        kept = np.arange(len(self.text)) - np.searchsorted(self.text, self.text) < count
+        kept = places(self.text) < count
         return self._replace(text=self.text[kept], word=self.word[kept])
+
+
+def places(text: Ints) -> Ints:
+    """For entries in the order of their texts, how many of the same text come before each."""
+    sizes = np.bincount(text)
+    return np.arange(len(text)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
 
 
 def tokenize(texts: Sequence[str] | Array) -> Tokens:
     """Split into lower-case words, marks of punctuation and characters of unspaced scripts."""
-    column = pc.utf8_lower(pc.utf8_normalize(pa.array(texts, type=pa.large_string()), "NFKC"))
+    # Given strings, Arrow would leave a UTF-8 copy attached to each one that is not ASCII.
+    column = pa.array([normalize("NFKC", text).encode() for text in texts], pa.large_string())
+    column = pc.utf8_lower(column)
     lists = pc.utf8_split_whitespace(pc.replace_substring_regex(column, _STANDS_ALONE, r" \1 "))
     tokens = pc.list_flatten(lists)
     real = pc.greater(pc.binary_length(tokens), 0)

@@ -55,7 +55,7 @@ class Classifier:
         target = (target - target[self.known].mean()) * self.known
         fits = [ridge.fit(target[:, None]) for ridge in self.ridges.values()]
         scores = np.hstack([fit.scores[self.first] for fit in fits]).astype(float)
-        scales = scipy.optimize.nnls(scores[self.known], target[self.known])[0]
+        scales = scipy.optimize.nnls(scores[self.known], target[self.known])[0].tolist()
         scaled = (scale * fit.weights[:, 0] for scale, fit in zip(scales, fits, strict=True))
         return scores @ scales, dict(zip(self.ridges, scaled, strict=True))
 

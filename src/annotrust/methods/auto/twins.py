@@ -18,6 +18,7 @@ MIN_CONSISTENCY = 0.9
 MAX_SHARE = 0.05
 """Content that more than this share of the items have is a category, however they are answered."""
 _NOT_WORD = re.compile(r"\W+")
+_NOT_WORD_IN_ASCII = bytes(code for code in range(128) if _NOT_WORD.match(chr(code)))
 
 
 class Twins(NamedTuple):
@@ -58,9 +59,15 @@ def _fingerprints(content: Content) -> Ints:
             kind: part for kind, part in parts.items() if kind in ("text", "text_pair", "numbers")
         }
     columns = [
-        [hash(_NOT_WORD.sub("", text.lower())) for text in part]
+        [hash(_letters(text)) for text in part]
         if kind.startswith("text")
         else [hash(row.tobytes()) for row in part]
         for kind, part in parts.items()
     ]
     return np.array([hash(row) for row in zip(*columns, strict=True)])
+
+
+def _letters(text: str) -> str:
+    # Deleting bytes is ten times as fast as the pattern, and leaves it little to do.
+    rest = text.lower().encode().translate(None, _NOT_WORD_IN_ASCII).decode()
+    return rest if rest.isascii() else _NOT_WORD.sub("", rest)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,8 +13,8 @@ from annotrust.core.content import Content
 from annotrust.core.errors import InputError, UnsupportedDataError
 from annotrust.features import terms, tokenize
 from annotrust.features.encoders import encode
-from annotrust.features.terms import Terms, Vocabulary
-from annotrust.features.text import read_texts
+from annotrust.features.terms import Vocabulary
+from annotrust.features.text import fit_vocabulary, read_texts
 from annotrust.methods.neural.options import NeuralOptions
 from annotrust.methods.neural.words import PADDING, known_words, pretrained_words
 
@@ -61,8 +61,8 @@ class ContentReader:
         return self._read_words(texts, tables)
 
     def _read_terms(self, texts: list[Array], tables: dict[str, Floats]) -> Inputs:
-        found, overlap = read_texts(texts[0], texts[1] if len(texts) > 1 else None)
-        blocks = [self._vocabulary(found, len(texts[0])).weigh(found, len(texts[0]))]
+        weights, overlap = read_texts(texts, self._vocabulary(lambda: fit_vocabulary(texts)))
+        blocks = [weights]
         if overlap is not None:
             tables["overlap"] = overlap
         if tables:
@@ -72,7 +72,8 @@ class ContentReader:
     def _read_words(self, texts: list[Array], tables: dict[str, Floats]) -> Inputs:
         joined = np.concatenate(texts)
         if self.method.word_vectors is None:
-            vocabulary = self._vocabulary(terms.words(tokenize(joined)), len(joined)).terms
+            found = terms.words(tokenize(joined))
+            vocabulary = self._vocabulary(lambda: Vocabulary.fit(found, len(joined))).terms
             words, n_words = known_words(joined, vocabulary), len(vocabulary) + 1
         else:
             words, n_words = pretrained_words(joined, str(self.method.word_vectors)), 0
@@ -97,9 +98,9 @@ class ContentReader:
         names = self.arrays.setdefault("columns", np.array(content.number_names, dtype=str))
         return content.parts_like(kinds.tolist(), names.tolist())
 
-    def _vocabulary(self, found: Terms, n_texts: int) -> Vocabulary:
+    def _vocabulary(self, fit: Callable[[], Vocabulary]) -> Vocabulary:
         if "terms" not in self.arrays:
-            every = Vocabulary.fit(found, n_texts)
+            every = fit()
             self.arrays |= {"terms": every.terms[:MAX_TERMS], "idf": every.idf[:MAX_TERMS]}
         return Vocabulary(self.arrays["terms"], self.arrays["idf"])
 

@@ -1,8 +1,10 @@
 """Bytes in any usual encoding to UTF-8."""
 
 import re
-from contextlib import suppress
+from codecs import BOM_UTF8
 
+import numpy as np
+import pyarrow as pa
 from charset_normalizer import from_bytes
 
 from annotrust.core.errors import InputError, SettingError, preview
@@ -18,8 +20,8 @@ def to_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, list[s
 
     `encoding` is for files that are not UTF-8, so one run can mix them with files that are.
     """
-    with suppress(InputError):
-        return _decode(data, "utf-8", name).encode(), []
+    if b"\0" not in data and _is_utf8(data):
+        return data.removeprefix(BOM_UTF8), []
     if encoding is not None:
         return _decode(data, encoding, name).encode(), []
     # A few accents fit several code pages equally well, of which the Western one is the commonest.
@@ -36,6 +38,21 @@ def to_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, list[s
         f"{name} is not UTF-8, and was read as {guess.encoding}, which gives {preview(words)}. "
         f"If that looks wrong, {_NAME_IT}."
     ]
+
+
+def as_cell(data: bytes) -> pa.Array:
+    """`data` as an Arrow array of one value, in the same memory."""
+    ends = pa.py_buffer(np.array([0, len(data)], np.int64))
+    return pa.Array.from_buffers(pa.large_binary(), 1, [None, ends, pa.py_buffer(data)])
+
+
+def _is_utf8(data: bytes) -> bool:
+    """Decoding would tell too, but with one emoji in it a string takes four bytes a letter."""
+    try:
+        as_cell(data).cast(pa.large_string())
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def _decode(data: bytes, encoding: str, name: str) -> str:

@@ -15,6 +15,7 @@ import pyarrow.csv
 from annotrust.core.errors import InputError, plural, preview
 from annotrust.io.read.options import Limits
 from annotrust.io.read.tables import grid
+from annotrust.io.read.tables.decoding import as_cell
 from annotrust.io.read.tables.table import Table
 
 SEPARATORS = ",\t;|"
@@ -123,7 +124,7 @@ class _Text:
     def _quotes_are_regular(self) -> bool:
         end = rf"\x{ord(self.separator):02x}\r\n"
         cell = rf'("([^"]|"")*"| *([^" {end}][^{end}]*)?)'
-        whole = pa.array([self.data], pa.large_binary())
+        whole = as_cell(self.data)
         return bool(pc.match_substring_regex(whole, rf"\A({cell}[{end}])*{cell}\z")[0].as_py())
 
     def _wrong_width(self, line: int, row: grid.Row, width: int) -> InputError:
