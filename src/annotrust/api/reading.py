@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, Literal
 
 import pandas as pd
+import pyarrow as pa
 
 from annotrust.core.encoding import Repeats
 from annotrust.core.errors import InputError, QuestionError, SettingError, preview
@@ -168,6 +169,9 @@ def read(
             data = with_embeddings(data, embeddings, table, options)
         if probabilities is not None:
             data = with_probabilities(data, probabilities, table, options)
+    # Arrow would keep what it took for the texts, several times their size, for the whole fit.
+    del table
+    pa.default_memory_pool().release_unused()
     paths = paths_in(source, items, gold, rulings, embeddings, probabilities)
     return replace(data, paths=(*data.paths, *paths)) if paths else data
 

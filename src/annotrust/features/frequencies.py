@@ -44,8 +44,10 @@ class Frequencies(NamedTuple):
 
 def _add(*parts: Frequencies) -> Frequencies:
     terms = np.concatenate([part.terms for part in parts])
-    order = np.argsort(terms, kind="stable")  # The stable sort merges runs that are in order.
-    terms, counts = terms[order], np.concatenate([part.counts for part in parts])[order]
+    counts = np.concatenate([part.counts for part in parts])
+    # The stable sort is fast here, since it merges runs that are in order.
+    counts = counts[np.argsort(terms, kind="stable")]
+    terms.sort(kind="stable")
     is_first = np.ones(len(terms), dtype=bool)
     is_first[1:] = terms[1:] != terms[:-1]
     totals = np.add.reduceat(counts, np.flatnonzero(is_first), dtype=np.int32)

@@ -13,6 +13,7 @@ import scipy
 from annotrust.core.arrays import Array, Floats
 from annotrust.core.content import Content
 from annotrust.core.errors import InputError
+from annotrust.core.threads import in_threads
 from annotrust.features.chunks import dense_chunks
 from annotrust.features.numeric import KernelMap
 from annotrust.features.terms import Vocabulary
@@ -129,7 +130,7 @@ class FeatureSpace:
         parts = np.split(self.directions, np.cumsum([view.shape[1] for view in subject])[:-1])
         projected = np.tile(-self.centre @ self.directions, (subject[0].shape[0], 1))
         for view, directions in zip(subject, parts, strict=True):
-            projected += view @ directions
+            projected += _times(view, directions)
         lengths = np.sqrt(np.einsum("id,id->i", projected, projected))
         projected /= np.maximum(lengths, 1e-6)[:, None]
         return projected
@@ -171,13 +172,20 @@ def _principal_directions(subject: Sequence[View]) -> tuple[Floats, Floats]:
     count = min(N_DIMENSIONS, n_items, n_features)
     directions = np.random.default_rng(0).standard_normal((n_features, count)).astype(matrix.dtype)
     for _ in range(5):
-        projected = matrix @ directions - centre @ directions
-        directions = matrix.T @ np.linalg.qr(projected)[0]
+        projected = _times(matrix, directions) - centre @ directions
+        directions = _times(matrix.T, _left_singular_vectors(projected))
     return centre.astype(float), _left_singular_vectors(directions)
 
 
+def _times(matrix: View, columns: Floats) -> Floats:
+    """`matrix @ columns`. SciPy would multiply a sparse matrix on one core."""
+    if not scipy.sparse.issparse(matrix):
+        return matrix @ columns
+    return np.hstack([*in_threads(matrix.__matmul__, np.array_split(columns, 4, axis=1))])
+
+
 def _left_singular_vectors(tall: Floats) -> Floats:
-    """Those that are more than rounding, strongest first. A full SVD would copy `tall` often."""
+    """Those that are more than rounding, strongest first. LAPACK would copy `tall` often."""
     gram = np.zeros((tall.shape[1],) * 2)
     for rows in dense_chunks(*tall.shape):
         part = tall[rows].astype(float)

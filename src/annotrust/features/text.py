@@ -11,7 +11,7 @@ import pandas as pd
 import scipy
 
 from annotrust.core import progress
-from annotrust.core.arrays import Array, Floats
+from annotrust.core.arrays import Array, Floats, Ints
 from annotrust.core.threads import in_threads
 from annotrust.features import terms
 from annotrust.features.chunks import SparseRows, chunks_by_size
@@ -25,6 +25,8 @@ MAX_TOKENS, MAX_CHARACTERS = 1000, 20_000
 """A text is read until it reaches either. Prose reaches the first."""
 SPELLED_TOKENS, SPELLED_LETTERS = 50, 1000
 """Runs of letters are many, so they are taken from the start of a text alone."""
+SAMPLE_TEXTS, SAMPLE_CHARACTERS = 50_000, 2**23
+"""Terms are counted in a sample that has both. It shows each term that earns a column often."""
 CHUNK_CHARACTERS = 2**18
 MAX_THREADS = 4
 """Each holds the terms of a chunk, and more would mostly wait for the interpreter."""
@@ -38,12 +40,13 @@ class TextVectors(NamedTuple):
 
 def fit_vocabulary(texts: Sequence[Array]) -> Vocabulary:
     """The commonest terms of one column of texts, or of two that make pairs."""
-    # Which rare terms are forgotten depends on the order, so the texts themselves decide it.
-    keys = [[crc32(text[:MAX_CHARACTERS].encode()) for text in side] for side in texts]
-    order = np.lexsort(keys)
-    shuffled = [side[order] for side in texts]
-    parts = _by_chunk("Counting terms", lambda *sides: _terms(*sides).frequencies(), shuffled)
-    return Vocabulary.of(Frequencies.total(parts), len(order))
+    # A shuffle that the texts themselves decide, so that their ids and order change nothing.
+    order = np.lexsort([[crc32(text[:MAX_CHARACTERS].encode()) for text in side] for side in texts])
+    n_short = np.count_nonzero(np.cumsum(_lengths(texts)[order]) <= SAMPLE_CHARACTERS)
+    rows = order[: max(SAMPLE_TEXTS, n_short)]
+    sample = [side[rows] for side in texts]
+    parts = _by_chunk("Counting terms", lambda *sides: _terms(*sides).frequencies(), sample)
+    return Vocabulary.of(Frequencies.total(parts), len(rows))
 
 
 def read_texts(texts: Sequence[Array], vocabulary: Vocabulary) -> TextVectors:
@@ -68,12 +71,17 @@ def _by_chunk(stage: str, function: Callable[..., T], texts: Sequence[Array]) ->
         starts = ([text[:MAX_CHARACTERS] for text in side[rows]] for side in texts)
         return function(*(tokenize(side).first(MAX_TOKENS) for side in starts))
 
-    lengths = [np.fromiter(map(len, side), dtype=int).clip(1, MAX_CHARACTERS) for side in texts]
-    chunks = chunks_by_size(np.sum(lengths, axis=0), CHUNK_CHARACTERS)
+    chunks = chunks_by_size(_lengths(texts), CHUNK_CHARACTERS)
     with progress.stage(stage, len(chunks)) as advance:
         for result in in_threads(apply, chunks, MAX_THREADS):
             yield result
             advance()
+
+
+def _lengths(texts: Sequence[Array]) -> Ints:
+    """How many characters are read of each item. An empty text counts as one."""
+    lengths = np.array([np.fromiter(map(len, side), dtype=int) for side in texts])
+    return np.asarray(lengths.clip(1, MAX_CHARACTERS).sum(axis=0))
 
 
 def _terms(one: Tokens, other: Tokens | None = None) -> Terms:

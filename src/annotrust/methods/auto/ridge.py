@@ -18,14 +18,24 @@ from annotrust.features.space import View
 PENALTY = 0.7
 """For rows of unit length. Choosing it by cross-validation would cost a solve per value."""
 DENSE_PENALTIES = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
-MAX_COLUMNS = 24
+MAX_COLUMNS = 12
 """How many sparse problems are solved side by side."""
-BLOCK_ENTRIES = 2**21
+BLOCK_ENTRIES = 2**20
 """Enough work for one thread."""
 MAX_THREADS = 8
 """Each holds a full set of weights."""
-MAX_STEPS, TOLERANCE = 40, 1e-3
-"""A solve ends when two steps lower the loss by less than this share of the loss without a fit."""
+MAX_STEPS = 40
+MANY_ITEMS = 20_000
+
+
+class Effort(NamedTuple):
+    n_folds: int
+    tolerance: float
+    """A solve ends when two steps lower the loss by less than this share of that without a fit."""
+
+
+THOROUGH, QUICK = Effort(10, 1e-3), Effort(4, 2e-2)
+"""For few items and for many. The last steps fit little but the noise in the labels."""
 
 
 class Ridge(NamedTuple):
@@ -66,7 +76,7 @@ class SparseRidge:
         n_items, self.n_features = matrix.shape
         chunks = chunks_by_size(np.diff(matrix.indptr), BLOCK_ENTRIES)
         self.blocks = [(shared_rows(matrix, rows), rows) for rows in chunks]
-        n_folds = 10 if n_items < 20_000 else 4
+        n_folds, self.tolerance = THOROUGH if n_items < MANY_ITEMS else QUICK
         # Dealt out by content, so that ids do not matter and equal texts can inform each other.
         direction = np.cos(np.arange(self.n_features))
         keys = np.concatenate([block @ direction for block, _ in self.blocks])
@@ -75,27 +85,40 @@ class SparseRidge:
         self.trains = known[:, None] & (self.fold[:, None] != np.arange(n_folds + 1))
         squares = self._sum(lambda block, rows: block.power(2).T @ self.trains[rows])
         self.diagonal = squares + PENALTY
-        self.last: tuple[Floats, Ridge] | None = None
+        self.solved = np.zeros((n_items, 0))
+        """The targets that `ridge` is the fit to."""
+        self.ridge = Ridge(self.solved, np.zeros((self.n_features, 0)))
 
     def fit(self, targets: Floats) -> Ridge:
-        """A fit is linear in its targets, so only their change since the last call is solved for."""
-        (n_items, n_classes), change = targets.shape, targets
-        scores = np.zeros((n_items, n_classes), np.float32)
-        weights = np.zeros((self.n_features, n_classes), np.float32)
-        if self.last is not None and self.last[0].shape == targets.shape:
-            change, (scores, weights) = targets - self.last[0], self.last[1]
-        loss = float(np.mean(_dot(targets, targets)))
-        # Centred probabilities add up to 0, so they span one direction fewer than they have columns.
-        power, axes = np.linalg.eigh(change.T @ change)
-        axes = axes[:, power > 1e-9 * loss].astype(np.float32)
+        """A fit is linear in its targets, so only their change since the last is solved for."""
+        if self.solved.shape != targets.shape:
+            self.solved = np.zeros(targets.shape)
+            blanks = (np.zeros((len(part), targets.shape[1]), np.float32) for part in self.ridge)
+            self.ridge = Ridge(*blanks)
+        axes, tolerances = self._changed_axes(targets)
         step = MAX_COLUMNS // self.trains.shape[1]
-        for some in (axes[:, k : k + step] for k in range(0, axes.shape[1], step)):
-            part = self._fit((change @ some).astype(np.float32), TOLERANCE * loss)
-            scores, weights = scores + part.scores @ some.T, weights + part.weights @ some.T
-        self.last = targets.copy(), Ridge(scores, weights)
-        return self.last[1]
+        for k in range(0, len(axes), step):
+            some = axes[k : k + step].astype(np.float32)
+            change = (targets - self.solved) @ some.T
+            parts = self._fit(change.astype(np.float32), tolerances[k : k + step])
+            self.solved += change @ some
+            self.ridge = Ridge(*(a + b @ some for a, b in zip(self.ridge, parts, strict=True)))
+        return self.ridge
 
-    def _fit(self, targets: Floats, tolerance: float) -> Ridge:
+    def _changed_axes(self, targets: Floats) -> tuple[Floats, Floats]:
+        """The main axes of the change on which it exceeds the tolerance, and that tolerance.
+
+        Centred probabilities add up to 0, so even their first fit has one axis fewer than classes.
+        """
+        change = targets - self.solved
+        power, axes = np.linalg.eigh(change.T @ change)
+        along = targets @ axes
+        loss = _dot(along, along)
+        tolerances = self.tolerance * loss + 1e-9 * loss.max()
+        matters = power > tolerances
+        return axes.T[matters], tolerances[matters]
+
+    def _fit(self, targets: Floats, tolerances: Floats) -> Ridge:
         n_fits = self.trains.shape[1]
 
         def masked(rows: slice) -> Floats:
@@ -110,7 +133,7 @@ class SparseRidge:
             return total
 
         diagonal = np.repeat(self.diagonal, targets.shape[1], axis=1)
-        weights = _solve(gram, self._sum(moments), diagonal, tolerance)
+        weights = _solve(gram, self._sum(moments), diagonal, np.tile(tolerances, n_fits))
 
         def left_out(block: View, rows: slice) -> Floats:
             scores = (block @ weights).reshape(block.shape[0], n_fits, targets.shape[1])
@@ -127,7 +150,7 @@ class SparseRidge:
 
 
 def _solve(
-    times: Callable[[Floats], Floats], residual: Floats, diagonal: Floats, tolerance: float
+    times: Callable[[Floats], Floats], residual: Floats, diagonal: Floats, tolerances: Floats
 ) -> Floats:
     """Solve `times(x) = residual` for each column. `residual` is overwritten.
 
@@ -135,17 +158,18 @@ def _solve(
     evens that out, which saves about two thirds of the steps.
     """
     solution, direction = np.zeros_like(residual), residual / diagonal
-    size, last_gain = _dot(residual, direction), np.inf
+    size, gains = _dot(residual, direction), []
     for _ in range(MAX_STEPS):
         image = times(direction)
         step = size / (_dot(direction, image) + 1e-20)
         solution += step * direction
-        gain = step * size
-        if (last_gain + gain <= tolerance).all():
+        gains.append(step * size)
+        # The first steps can gain little although much is left, so the gains must also be fading.
+        if (sum(gains[-2:]) <= np.minimum(tolerances, sum(gains) / 10)).all():
             break
         residual -= step * image
         scaled = np.divide(residual, diagonal, out=image)
-        size, before, last_gain = _dot(residual, scaled), size, gain
+        size, before = _dot(residual, scaled), size
         direction *= size / (before + 1e-20)
         direction += scaled
     return solution
