@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import annotrust
 from annotrust import simulate
@@ -124,3 +125,12 @@ def test_telling_words_are_those_that_the_other_groups_lack(first, second, words
     texts = np.array([first] * 5 + [second] * 5, dtype=object)
 
     assert telling_words(texts, np.repeat([0, 1], 5)) == words
+
+
+@pytest.mark.parametrize("power", [1, 3, 9])
+def test_discoveries_match_scipy(power):
+    p_values = np.random.default_rng(0).random(40) ** power
+
+    expected = stats.false_discovery_control(p_values) <= topics.FALSE_DISCOVERY_RATE
+
+    assert topics.discoveries(p_values).tolist() == expected.tolist()

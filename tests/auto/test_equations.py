@@ -129,11 +129,15 @@ def test_dense_ridge_matches_refitting_without_each_item(monkeypatch):
         assert_allclose(scores[i], twin.predict(features[[i]])[0])
 
 
-def test_sparse_ridge_matches_refitting_without_each_fold():
+@pytest.mark.parametrize("is_refit", [False, True])
+def test_sparse_ridge_matches_refitting_without_each_fold(monkeypatch, is_refit):
+    monkeypatch.setattr(ridge, "BLOCK_ENTRIES", 400)
     rng = np.random.default_rng(0)
     features = sparse.random_array((60, 200), density=0.05, rng=rng, format="csr") / 2
     targets = rng.normal(size=(60, 7))  # More classes than are solved side by side.
     model = ridge.SparseRidge(features, np.ones(60, dtype=bool))
+    if is_refit:
+        model.fit(targets + rng.normal(size=(60, 1)))
 
     scores, weights = model.fit(targets)
 
@@ -142,6 +146,16 @@ def test_sparse_ridge_matches_refitting_without_each_fold():
     for left_out in (model.fold == fold for fold in range(10)):
         twin.fit(dense[~left_out], targets[~left_out])
         assert_allclose(scores[left_out], twin.predict(dense[left_out]), atol=0.05)
+
+
+def test_sparse_ridge_learns_a_rare_class_beside_common_ones():
+    label = np.repeat([0, 1, 2], [15_000, 15_000, 20])
+    targets = np.eye(3)[label]
+    model = ridge.SparseRidge(sparse.csr_array(targets), np.ones(len(label), dtype=bool))
+
+    scores, _ = model.fit(targets - targets.mean(axis=0))
+
+    assert (scores.argmax(axis=1) == label).all()
 
 
 def test_an_annotation_does_not_move_its_own_shift():

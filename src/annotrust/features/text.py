@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 from zlib import crc32
 
 import numpy as np
-import pandas as pd
 import scipy
 
 from annotrust.core import progress
@@ -30,6 +30,7 @@ SAMPLE_TEXTS, SAMPLE_CHARACTERS = 50_000, 2**23
 CHUNK_CHARACTERS = 2**18
 MAX_THREADS = 4
 """Each holds the terms of a chunk, and more would mostly wait for the interpreter."""
+_DIGIT = re.compile(r"\d")
 
 
 class TextVectors(NamedTuple):
@@ -123,7 +124,7 @@ def _long_words(tokens: Tokens) -> Terms:
 
 
 def _numerals(tokens: Tokens) -> Terms:
-    has_digit = np.asarray(pd.Index(tokens.words, dtype=object).str.contains(r"\d"), dtype=bool)
+    has_digit = np.fromiter(map(bool, map(_DIGIT.search, tokens.words)), dtype=bool)
     return terms.words(tokens).where(has_digit[tokens.word])
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from annotrust.core import ids
+from annotrust.core.arrays import Array
 from annotrust.core.content import Content
 from annotrust.core.errors import plural, preview
 from annotrust.core.responses import R, Responses
@@ -162,9 +163,7 @@ def content_in(table: Table, item: Any, options: ReadOptions) -> tuple[Content, 
     features = [c for c in others if not (columns.is_id(c) or columns.has_role(c, "label", "gold"))]
     numbers = numeric_columns(table, features)
     parts: dict[str, Any] = {
-        kind: np.array([spell(text) for text in table.trimmed(texts[kind])], dtype=object)
-        for kind in texts
-        if table.filled([texts[kind]])
+        kind: _texts_in(table, column) for kind, column in texts.items() if table.filled([column])
     }
     if numbers:
         # By name, so that the order of the columns changes nothing.
@@ -173,6 +172,12 @@ def content_in(table: Table, item: Any, options: ReadOptions) -> tuple[Content, 
         parts["numbers"] = np.column_stack([numbers[name] for name in names])
         parts["number_names"] = tuple(map(str, names))
     return Content(**parts), table.filled(c for c in others if c not in numbers)
+
+
+def _texts_in(table: Table, column: Any) -> Array:
+    """Trimmed one by one, since `Table.trimmed` would make another copy of them all."""
+    texts = map(spell, table.cells(column))
+    return np.fromiter(map(str.strip, texts) if table.from_file else texts, dtype=object)
 
 
 def _overlay(content: Content, earlier: Content) -> Content:
