@@ -32,6 +32,11 @@ class Frequencies(NamedTuple):
                 table, waiting = _add(table, *waiting).commonest(MAX_CANDIDATES), []
         return _add(table, *waiting)
 
+    def counts_of(self, terms: Array) -> Ints:
+        """0 for a term that is not in the table."""
+        start, stop = (np.searchsorted(self.terms, terms, side) for side in ("left", "right"))
+        return np.where(start < stop, np.append(self.counts, 0)[start], 0)
+
     def commonest(self, count: int) -> Frequencies:
         """At most `count` terms. Of equally common ones, the first are kept."""
         if len(self.terms) <= count:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from functools import reduce
 from operator import iadd
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import scipy
@@ -14,6 +14,8 @@ from annotrust.core.arrays import Bools, Floats
 from annotrust.core.threads import in_threads
 from annotrust.features.chunks import chunks_by_size, dense_chunks, shared_rows
 from annotrust.features.space import View
+
+Block: TypeAlias = "scipy.sparse.csr_array"
 
 PENALTY = 0.7
 """For rows of unit length. Choosing it by cross-validation would cost a solve per value."""
@@ -34,7 +36,7 @@ class Effort(NamedTuple):
     """A solve ends when two steps lower the loss by less than this share of that without a fit."""
 
 
-THOROUGH, QUICK = Effort(10, 1e-3), Effort(4, 2e-2)
+THOROUGH, QUICK = Effort(10, 1e-3), Effort(4, 1e-2)
 """For few items and for many. The last steps fit little but the noise in the labels."""
 
 
@@ -96,13 +98,13 @@ class SparseRidge:
             blanks = (np.zeros((len(part), targets.shape[1]), np.float32) for part in self.ridge)
             self.ridge = Ridge(*blanks)
         axes, tolerances = self._changed_axes(targets)
-        step = MAX_COLUMNS // self.trains.shape[1]
-        for k in range(0, len(axes), step):
-            some = axes[k : k + step].astype(np.float32)
-            change = (targets - self.solved) @ some.T
-            parts = self._fit(change.astype(np.float32), tolerances[k : k + step])
-            self.solved += change @ some
-            self.ridge = Ridge(*(a + b @ some for a, b in zip(self.ridge, parts, strict=True)))
+        if len(axes):
+            change, step = (targets - self.solved) @ axes.T, MAX_COLUMNS // self.trains.shape[1]
+            batches = (slice(k, k + step) for k in range(0, len(axes), step))
+            fits = [self._fit(change[:, k].astype(np.float32), tolerances[k]) for k in batches]
+            scores, weights = (np.hstack(part) @ axes for part in zip(*fits, strict=True))
+            self.solved += change @ axes
+            self.ridge = Ridge(self.ridge.scores + scores, self.ridge.weights + weights)
         return self.ridge
 
     def _changed_axes(self, targets: Floats) -> tuple[Floats, Floats]:
@@ -116,7 +118,7 @@ class SparseRidge:
         loss = _dot(along, along)
         tolerances = self.tolerance * loss + 1e-9 * loss.max()
         matters = power > tolerances
-        return axes.T[matters], tolerances[matters]
+        return axes.T[matters].astype(np.float32), tolerances[matters]
 
     def _fit(self, targets: Floats, tolerances: Floats) -> Ridge:
         n_fits = self.trains.shape[1]
@@ -124,7 +126,7 @@ class SparseRidge:
         def masked(rows: slice) -> Floats:
             return np.repeat(self.trains[rows], targets.shape[1], axis=1)
 
-        def moments(block: View, rows: slice) -> Floats:
+        def moments(block: Block, rows: slice) -> Floats:
             return block.T @ (masked(rows) * np.tile(targets[rows], n_fits))
 
         def gram(weights: Floats) -> Floats:
@@ -135,17 +137,17 @@ class SparseRidge:
         diagonal = np.repeat(self.diagonal, targets.shape[1], axis=1)
         weights = _solve(gram, self._sum(moments), diagonal, np.tile(tolerances, n_fits))
 
-        def left_out(block: View, rows: slice) -> Floats:
+        def left_out(block: Block, rows: slice) -> Floats:
             scores = (block @ weights).reshape(block.shape[0], n_fits, targets.shape[1])
             return scores[np.arange(len(scores)), self.fold[rows]]
 
         scores = np.concatenate([*self._map(left_out)])
         return Ridge(scores, np.split(weights, n_fits, axis=1)[-1])
 
-    def _map(self, function: Callable[[View, slice], Floats]) -> Iterator[Floats]:
+    def _map(self, function: Callable[[Block, slice], Floats]) -> Iterator[Floats]:
         return in_threads(lambda block: function(*block), self.blocks, MAX_THREADS)
 
-    def _sum(self, function: Callable[[View, slice], Floats]) -> Floats:
+    def _sum(self, function: Callable[[Block, slice], Floats]) -> Floats:
         return reduce(iadd, self._map(function))
 
 
