@@ -177,7 +177,11 @@ def content_in(table: Table, item: Any, options: ReadOptions) -> tuple[Content, 
 def _texts_in(table: Table, column: Any) -> Array:
     """Trimmed one by one, since `Table.trimmed` would make another copy of them all."""
     texts = map(spell, table.cells(column))
-    return np.fromiter(map(str.strip, texts) if table.from_file else texts, dtype=object)
+    if table.from_file:
+        # The space forces a copy of the exact size. Decoding a script like Cyrillic leaves a gap
+        # behind each string that is nearly as large again, and too small for the next.
+        return np.fromiter(((text + " ").strip() for text in texts), dtype=object)
+    return np.fromiter(texts, dtype=object)
 
 
 def _overlay(content: Content, earlier: Content) -> Content:
