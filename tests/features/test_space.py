@@ -57,7 +57,7 @@ def test_chunks_give_what_the_whole_gives(monkeypatch, threads):
     whole_space, whole = FeatureSpace.fit(content)
     monkeypatch.setenv("ANNOTRUST_THREADS", threads)
     monkeypatch.setattr(text, "CHUNK_CHARACTERS", 400)
-    monkeypatch.setattr(chunks, "CHUNK_CELLS", 500)
+    monkeypatch.setattr("annotrust.core.arrays.BLOCK_CELLS", 500)
 
     space, chunked = FeatureSpace.fit(content)
 

@@ -12,12 +12,12 @@ Ints = NDArray[np.integer[Any]]
 
 HUGE_TABLE = 50_000_000
 """More probabilities than this are held in single precision."""
-BLOCK_CELLS = 2**22
+BLOCK_CELLS = 2**19
 
 
-def row_blocks(n_rows: int, n_columns: int) -> list[slice]:
+def row_blocks(n_rows: int, n_columns: int, cells: int | None = None) -> list[slice]:
     """Cuts through a table, so that work on a part needs little room. There is at least one."""
-    step = max(BLOCK_CELLS // max(n_columns, 1), 1)
+    step = max((cells or BLOCK_CELLS) // max(n_columns, 1), 1)
     return [slice(start, start + step) for start in range(0, max(n_rows, 1), step)]
 
 

@@ -81,7 +81,7 @@ class Shard:
         if shape[0] * shape[1] <= max(len(label), MIN_SHARD_SIZE):
             cell = annotator.astype(np.intp) * self.n_classes + label
             return np.bincount(cell, values, shape[0] * shape[1]).reshape(shape)
-        values = np.ones(len(label), int) if values is None else values
+        values = np.ones(len(label), np.int32) if values is None else values
         return scipy.sparse.csr_array((values, (annotator, label)), shape)
 
 

@@ -9,19 +9,12 @@ import scipy
 
 from annotrust.core.arrays import Array, Ints
 
-CHUNK_CELLS = 2**19
-
 
 def chunks_by_size(sizes: Ints, limit: int) -> list[slice]:
     """At least one run of rows. The `sizes` in each add up to less than `limit` and its last."""
     start = np.cumsum(sizes) - sizes
     cuts = np.flatnonzero(np.diff(start // limit)) + 1
     return [slice(*ends) for ends in pairwise([0, *cuts.tolist(), len(sizes)])]
-
-
-def dense_chunks(n_rows: int, width: int) -> list[slice]:
-    """Runs of rows of a dense matrix that have about `CHUNK_CELLS` numbers each."""
-    return chunks_by_size(np.full(n_rows, width), CHUNK_CELLS)
 
 
 class SparseRows:

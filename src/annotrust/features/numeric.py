@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotrust.core.arrays import Floats
-from annotrust.features.chunks import dense_chunks
+from annotrust.core.arrays import Floats, row_blocks
 
 MAX_LANDMARKS = 1024
 MAX_CELLS = 2**25
@@ -59,7 +58,7 @@ class KernelMap(NamedTuple):
 
     def transform(self, values: Floats) -> Floats:
         features = np.empty((len(values), self.whitening.shape[1]))
-        for rows in dense_chunks(len(values), len(self.landmarks)):
+        for rows in row_blocks(len(values), len(self.landmarks)):
             points = self.standardize(values[rows])
             features[rows] = _similarity(points, self.landmarks) @ self.whitening
         return features

@@ -10,11 +10,10 @@ from typing import TypeAlias
 import numpy as np
 import scipy
 
-from annotrust.core.arrays import Array, Floats
+from annotrust.core.arrays import Array, Floats, row_blocks
 from annotrust.core.content import Content
 from annotrust.core.errors import InputError
 from annotrust.core.threads import in_threads
-from annotrust.features.chunks import dense_chunks
 from annotrust.features.numeric import KernelMap
 from annotrust.features.terms import Vocabulary
 from annotrust.features.text import fit_vocabulary, read_texts
@@ -187,7 +186,7 @@ def _times(matrix: View, columns: Floats) -> Floats:
 def _left_singular_vectors(tall: Floats) -> Floats:
     """Those that are more than rounding, strongest first. LAPACK would copy `tall` often."""
     gram = np.zeros((tall.shape[1],) * 2)
-    for rows in dense_chunks(*tall.shape):
+    for rows in row_blocks(*tall.shape):
         part = tall[rows].astype(float)
         gram += part.T @ part
     power, axes = np.linalg.eigh(gram)

@@ -151,9 +151,11 @@ def _pack_objects(values: Array, name: str, arrays: dict[str, Array]) -> Any:
     if pd.api.types.infer_dtype(values, skipna=False) != "string":
         return {"$objects": [_scalar(value) for value in values]}
     # One run of UTF-8, since a NumPy string array would pad every text to the longest.
-    _, offsets, text = pa.array(values, pa.large_string()).buffers()
-    ends = np.frombuffer(offsets, np.int64, len(values) + 1)
-    parts = {"offsets": ends, "utf8": np.frombuffer(text, np.uint8, ends[-1])}
+    utf8, ends = bytearray(), [0]
+    for text in values:
+        utf8 += text.encode()
+        ends.append(len(utf8))
+    parts = {"offsets": np.array(ends, np.int64), "utf8": np.frombuffer(utf8, np.uint8)}
     return {"$text": _pack(parts, name, arrays)}
 
 

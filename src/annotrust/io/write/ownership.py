@@ -6,6 +6,7 @@ A hidden file in each folder records the job and the checksum of every output th
 import hashlib
 import json
 from collections.abc import Collection, Iterable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -57,12 +58,20 @@ def write_job(
         # A stored result has no paths, so later commands learn of its inputs from the record.
         others |= {name: Entry(INPUT, "") for name in others if is_among(folder / name, inputs)}
 
+    checksums: dict[str, Future[str]] = {}
+
+    def checked(write: Writer, path: Path) -> None:
+        write(path)
+        checksums[path.name] = reader.submit(_checksum, path)
+
     def record(path: Path) -> None:
-        entries = others | {name: Entry(job, _checksum(path.with_name(name))) for name in names}
+        entries = others | {name: Entry(job, checksums[name].result()) for name in names}
         write_json(path, {name: entries[name]._asdict() for name in sorted(entries)})
 
     stale = [name for name in own if name not in names]
-    return write_files(folder, {**writers, RECORD: record}, removing=stale, job=job)[:-1]
+    writers = {name: partial(checked, write) for name, write in writers.items()}
+    with ThreadPoolExecutor(1) as reader:  # The next file is made while this one is read back.
+        return write_files(folder, {**writers, RECORD: record}, removing=stale, job=job)[:-1]
 
 
 def save_table(

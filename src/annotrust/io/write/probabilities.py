@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from annotrust.core import progress
 from annotrust.core.arrays import HUGE_TABLE, Floats, row_blocks
 from annotrust.core.threads import in_threads
-from annotrust.io.write.tables import CSV_THREADS, csv_header, csv_lines, write_table
+from annotrust.io.write.tables import CSV_THREADS, PIECE_CELLS, csv_header, csv_lines, write_table
 
 STEPS = 10**6
 """A huge CSV file has six decimals. In full it would take gigabytes more, and minutes."""
@@ -31,7 +31,7 @@ class WithProbabilities(NamedTuple):
 
     def pieces(self) -> Iterator[pd.DataFrame]:
         """Since with many classes there is no room for a copy of the probabilities."""
-        for rows in row_blocks(len(self.table), self.table.shape[1] + len(self.names)):
+        for rows in row_blocks(len(self.table), self.table.shape[1] + len(self.names), PIECE_CELLS):
             piece = self.table[rows]
             shares = pd.DataFrame(self.probabilities[rows], index=piece.index, columns=self.names)
             yield pd.concat([piece, shares], axis=1)
@@ -42,13 +42,13 @@ class WithProbabilities(NamedTuple):
         cells = pc.binary_join_element_wise("", numbers, ",").cast(pa.binary())
 
         def text_of(rows: slice) -> bytes:
-            steps = (self.probabilities[rows] * STEPS).round().clip(0, STEPS).astype(np.int32)
+            steps = (self.probabilities[rows] * STEPS).round().astype(np.int32)
             _, offsets, text = cells.take(steps.ravel()).buffers()
             ends = np.frombuffer(offsets, np.int32)[: steps.size + 1 : len(self.names)]
             lines = zip(csv_lines(self.table[rows]), ends[:-1], ends[1:], strict=True)
             return b"".join(part for line, a, b in lines for part in (line, text[a:b], b"\n"))
 
-        blocks = row_blocks(*self.probabilities.shape)
+        blocks = row_blocks(*self.probabilities.shape, PIECE_CELLS)
         with path.open("wb") as file, progress.stage("Writing items", len(blocks)) as advance:
             file.write(csv_header([*map(str, self.table.columns), *self.names]))
             for text in in_threads(text_of, blocks, most=CSV_THREADS):

@@ -20,6 +20,7 @@ from annotrust.core.errors import SettingError
 from annotrust.core.threads import in_threads
 from annotrust.io.formulas import guard
 
+PIECE_CELLS = 2**22
 CSV_THREADS = 4  # Each holds a piece as text.
 XLSX_ROWS, XLSX_COLUMNS, XLSX_CELL = 1_048_576, 16_384, 32_767
 
@@ -71,7 +72,7 @@ def _pieces(frame: pd.DataFrame) -> Iterator[pa.Table]:
         frame = frame.reset_index()
     columns = [_to_arrow(column) for _, column in frame.items()]
     table = pa.table(columns, [str(name) for name in frame.columns])
-    return (table[rows] for rows in row_blocks(*table.shape))
+    return (table[rows] for rows in row_blocks(*table.shape, PIECE_CELLS))
 
 
 def _to_arrow(column: pd.Series) -> pa.Array:

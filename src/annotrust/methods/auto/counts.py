@@ -31,8 +31,8 @@ class SoftCounts(NamedTuple):
 
     def record(self) -> tuple[Floats, Floats]:
         """Per annotator: how many answers were right, and how many were given."""
-        right = self.right.sum(axis=1)
-        return right, right + self.wrong.sum(axis=1)
+        right = self.right.sum(axis=1, dtype=float)
+        return right, right + self.wrong.sum(axis=1, dtype=float)
 
     def plus(self, earlier: "SoftCounts") -> "SoftCounts":
         """These counts and those of an earlier fit, whose tables are merged if these are."""
@@ -51,6 +51,6 @@ def sums_of(shard: Shard, confusions: Floats, classes: Floats) -> Sums:
     """A shard's counts. A shared table does not tell who was right, so that is added."""
     if len(confusions) == shard.n_annotators:
         return confusions, classes
-    counted = shard.state["counted"][item := shard.item]
+    counted = shard.state["counted"].astype(shard.posterior.dtype)[item := shard.item]
     right = counted * shard.posterior[item, shard.votes.label]
     return confusions, classes, shard.sum_by_answer(right), shard.sum_by_answer(counted - right)

@@ -48,9 +48,11 @@ def accuracy_given_others(
     """
     found = np.empty(len(shard.votes.label)), np.zeros_like(shard.posterior)
     arrays, ease = ShardArrays.of(shard, model), shard.state.get("ease", np.zeros(1))
-    _judge_by_others(
-        shard, model, arrays, ease, variance, offset, *found, settled=shard.state.get("settled")
-    )
+    if (settled := shard.state.get("settled")) is not None:
+        # An item must stay settled without any one of its votes, which takes two others.
+        backing = np.bincount(shard.item, shard.votes.label == settled[shard.item], len(settled))
+        settled = np.where(backing > 2, settled, -1)
+    _judge_by_others(shard, model, arrays, ease, variance, offset, *found, settled=settled)
     return found
 
 

@@ -20,7 +20,7 @@ VOTE_PULL = 0.5
 likely, and this makes EM end at one that is near the vote."""
 VOTE_ITEMS = 100.0
 """For the same reason, the class shares of the vote count as up to this many more items."""
-SETTLED = 1e-4
+SETTLED = 0.01
 """Where there are too many classes for a table per annotator, later rounds leave an item's other
 classes out once they have less probability than this. Its final probabilities have them all."""
 LONE_VOTE_DOUBT = 0.12

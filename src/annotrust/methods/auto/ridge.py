@@ -10,9 +10,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 import scipy
 
-from annotrust.core.arrays import Bools, Floats
+from annotrust.core.arrays import Bools, Floats, row_blocks
 from annotrust.core.threads import in_threads
-from annotrust.features.chunks import chunks_by_size, dense_chunks, shared_rows
+from annotrust.features.chunks import chunks_by_size, shared_rows
 from annotrust.features.space import View
 
 Block: TypeAlias = "scipy.sparse.csr_array"
@@ -52,7 +52,7 @@ class DenseRidge:
 
     def __init__(self, features: Floats, known: Bools) -> None:
         self.features, self.known = features, known
-        chunks = dense_chunks(*features.shape)
+        chunks = row_blocks(*features.shape)
         seen = (features[rows][known[rows]] for rows in chunks)
         strength, self.axes = np.linalg.eigh(sum(part.T @ part for part in seen))
         self.shrink = 1 / (strength[:, None] + DENSE_PENALTIES)
