@@ -75,17 +75,22 @@ def weigh_vote(
     if model.own_tables:
         for k in classes_of(accuracy):
             share = counted * shard.posterior[i, k]
-            missing = 1 / (1 + odds * prior.class_odds[k])
-            scale = 1 / (larger(model.seen[j, k] - share, 0.0) + m)
-            errors = larger(counts[j, given, k] - share, 0.0) + m * missing * prior.spread[given, k]
-            hits = larger(counts[j, k, k] - choose(k == given, share, 0.0), 0.0) + m * (1 - missing)
-            likelihood[k], accuracy[k] = choose(k == given, hits, errors) * scale, hits * scale
+            # Each count is lent `m` answers, of which a share of 1 / `tries` is wrong.
+            tries = 1 + odds * prior.class_odds[k]
+            scale = 1 / (tries * (larger(model.seen[j, k] - share, 0.0) + m))
+            errors = tries * larger(counts[j, given, k] - share, 0.0) + m * prior.spread[given, k]
+            hits = tries * larger(counts[j, k, k] - choose(k == given, share, 0.0), 0.0)
+            accuracy[k] = (hits + m * (tries - 1)) * scale
+            likelihood[k] = choose(k == given, accuracy[k], errors * scale)
     else:
         habit, scale = larger(model.counts.wrong[j, given] - (counted - own), 0.0), 1 / (wrong + m)
         for k in classes_of(accuracy):
             missing = 1 / (1 + odds * prior.class_odds[k])
             errors = missing * (habit + m * prior.spread[given, k]) * scale
-            likelihood[k], accuracy[k] = choose(k == given, 1 - missing, errors), 1 - missing
+            likelihood[k], accuracy[k] = (
+                choose(k == given, 1 - missing, errors),
+                1 - missing,
+            )
 
     precision = model.rule_precision[j]
     if anywhere(precision > 0):
