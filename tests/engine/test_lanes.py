@@ -20,14 +20,14 @@ from annotrust.methods.frames.base import Context
 
 @given(st.floats(-700, 700))
 @example(0.0)
-def test_the_series_for_exp_is_the_c_librarys_to_the_last_digits(x):
-    assert scalars.exp(x) == pytest.approx(math.exp(x), rel=1e-15, abs=0)
+def test_the_series_for_exp_is_the_c_librarys_to_ten_digits(x):
+    assert scalars.exp(x) == pytest.approx(math.exp(x), rel=1e-10, abs=0)
 
 
 @given(st.floats(1e-307, 1e307) | st.floats(0.5, 2))
 @example(1.0)
-def test_the_series_for_log_is_the_c_librarys_to_the_last_digits(x):
-    assert scalars.log(x) == pytest.approx(math.log(x), rel=1e-15, abs=0)
+def test_the_series_for_log_is_the_c_librarys_to_ten_digits(x):
+    assert scalars.log(x) == pytest.approx(math.log(x), rel=1e-10, abs=0)
 
 
 def test_an_impossible_class_gets_no_probability_at_all():

@@ -10,7 +10,7 @@ from annotrust.core.arrays import Ints
 
 def encode(values: Any, name: str) -> tuple[Ints, pd.Index]:
     """Return a code per value (-1 for a missing one) and the distinct values, sorted."""
-    codes, distinct = pd.factorize(values)
+    codes, distinct = _as_offsets(values) or pd.factorize(values)
     distinct = pd.Index(distinct, name=name, tupleize_cols=False)
     if isinstance(distinct, pd.CategoricalIndex):
         distinct = distinct.astype(distinct.categories.dtype)
@@ -18,6 +18,16 @@ def encode(values: Any, name: str) -> tuple[Ints, pd.Index]:
     rank = np.full(len(order) + 1, -1, dtype=np.int32)
     rank[order] = np.arange(len(order), dtype=np.int32)
     return rank[codes], distinct[order]
+
+
+def _as_offsets(values: Any) -> tuple[Ints, Ints] | None:
+    """`pd.factorize` for whole numbers that lie close together, which need no hashing."""
+    if getattr(values, "dtype", None) != np.int64 or not len(numbers := np.asarray(values)):
+        return None
+    if int(numbers.max()) - int(least := numbers.min()) > len(numbers):
+        return None
+    occurs = np.bincount(offsets := numbers - least) > 0
+    return (np.cumsum(occurs) - 1)[offsets], np.flatnonzero(occurs) + least
 
 
 def natural_order(ids: pd.Index) -> Ints:

@@ -111,8 +111,11 @@ def _source_key(module: str) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
 
 
-class _Announcer(event.Listener):
-    """Reports compiling as a stage. Numba compiles in one thread at a time, callees within."""
+class _WhileCompiling(event.Listener):
+    """Reports a stage while a kernel compiles, and changes a global setting for just as long.
+
+    Numba compiles in one thread at a time, callees within.
+    """
 
     def __init__(self) -> None:
         self.open: list[ExitStack] = []
@@ -122,10 +125,13 @@ class _Announcer(event.Listener):
         self.open.append(stack)
         if len(self.open) == 1 and str(module).startswith("annotrust."):
             stack.enter_context(progress.stage(progress.COMPILING))
+            # This lets the steps of an unrolled loop over few classes be taken together.
+            stack.callback(setattr, numba.config, "SLP_VECTORIZE", numba.config.SLP_VECTORIZE)
+            numba.config.SLP_VECTORIZE = 1
 
     def on_end(self, compiling: event.Event) -> None:
         if self.open:
             self.open.pop().close()
 
 
-event.register("numba:compile", _Announcer())
+event.register("numba:compile", _WhileCompiling())

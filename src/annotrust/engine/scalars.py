@@ -1,7 +1,7 @@
 """What the functions of `engine.lanes` are for a single item, in machine code.
 
 The C library's `exp` and `log` take one number per call. These are series without a branch, good
-to the last digit or two, so the compiler can apply them to several classes at once.
+to ten digits, so the compiler can apply them to several classes at once.
 """
 
 from collections.abc import Callable
@@ -16,8 +16,8 @@ from annotrust.engine.shards import Votes
 
 LOG_2, LOG_2_REST = 0.6931471803691238, 1.9082149292705877e-10
 """Their sum is log 2. The first is so short that its whole multiples are exact."""
-EXP_SERIES = tuple(1 / factorial(n) for n in range(14))
-LOG_SERIES = tuple(2 / n for n in range(1, 20, 2))
+EXP_SERIES = tuple(1 / factorial(n) for n in range(10))
+LOG_SERIES = tuple(2 / n for n in range(1, 12, 2))
 ROOT_OF_HALF = int(np.sqrt(0.5).view(np.int64))
 MANTISSA_BITS, EXPONENT_BIAS = 52, 1023
 

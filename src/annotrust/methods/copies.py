@@ -110,7 +110,7 @@ def _beyond_skill(pairs: Links, ceiling: Floats) -> Links:
         return agreement - expected > STANDARD_ERRORS * np.sqrt(expected * (1 - expected) / shared)
 
     def square(values: Floats) -> Floats:
-        table = np.zeros((len(ceiling), len(ceiling)))
+        table = np.zeros((len(ceiling), len(ceiling)), np.float32)
         table[pairs.second, pairs.first] = values
         return table + table.T
 
@@ -123,7 +123,7 @@ def _beyond_skill(pairs: Links, ceiling: Floats) -> Links:
     found = (likeness > MIN_LIKENESS) & exceeds(np.abs(skill))
     if found.any():
         # A share of agreement has a variance of at most a quarter over the number of items.
-        highest = _highest_skills(skill, weight, square(0.25 / pairs.shared))
+        highest = _highest_skills(skill, weight.astype(float), square(0.25 / pairs.shared))
         found &= exceeds(np.minimum(highest, ceiling))
     return given_skills(skill).take(found)
 
@@ -135,13 +135,13 @@ def _trust(kappa: Floats | float, likeness: Floats | float) -> Floats | float:
 
 def _fit_skills(target: Floats, weight: Floats) -> Floats:
     """Weighted least squares for `skill[a] * skill[b] = target[a, b]`."""
-    skill, weighted = np.full(len(target), 0.5), weight * target
+    skill, weighted = np.full(len(target), 0.5, target.dtype), weight * target
     for _ in range(60):
         step = (weighted @ skill / (weight @ skill**2 + 1e-9) - skill) / 2
         skill += step
         if np.abs(step).max() < 1e-5:
             break
-    return skill
+    return skill.astype(float)
 
 
 def _highest_skills(skill: Floats, weight: Floats, variance: Floats) -> Floats:
