@@ -42,11 +42,10 @@ def log(value: float) -> float:
 
 
 def _polynomial(series: tuple[float, ...], x: float) -> float:
-    """The even and the odd powers are summed apart, so that neither waits for the other."""
-    even, odd, square = series[-2], series[-1], x * x
-    for n in range(len(series) - 4, -1, -2):
-        even, odd = even * square + series[n], odd * square + series[n + 1]
-    return even + odd * x
+    total = series[-1]
+    for n in range(len(series) - 2, -1, -1):
+        total = total * x + series[n]
+    return total
 
 
 def vote_in(votes: Votes, row: int) -> tuple[Any, Any]:

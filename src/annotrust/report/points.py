@@ -1,6 +1,7 @@
 """Why an item's label beat its rival, as points for each that add up to the outcome."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -35,19 +36,28 @@ def sides(result: Assessment, items: Ints, rivals: Ints | None = None) -> Iterat
         rivals = others.argmax(axis=1)
     weighed = (data.known[items] < 0) & (data.n_classes > 1)
     leads = leads_over(result, result.model.method, items[weighed], rivals[weighed])
+    name = cache(lambda j: person(data.annotators[j]))
+    classes = data.classes.tolist()
+
+    def said(row: int) -> str:
+        return f"{name(data.annotator[row])} said {quoted(classes[data.label[row]])}"
+
     for item, rival, is_weighed in zip(items, rivals, weighed, strict=True):
-        yield _sides(result, item, rival, next(leads)) if is_weighed else []
+        yield _sides(result, item, rival, next(leads), said) if is_weighed else []
 
 
-def _sides(result: Assessment, item: int, rival: int, parts: tuple[Floats, ...]) -> list[Side]:
+def _sides(
+    result: Assessment, item: int, rival: int, parts: tuple[Floats, ...], said: Callable[[int], str]
+) -> list[Side]:
     data, method = result.data, result.model.method
     probability, label = result.fit.posterior[item], int(result.winners[0][item])
     scale = POINTS / np.log(2) if method.probabilistic else POINTS * max(data.per_item[item], 1)
     prior, votes, rest = (scale * part for part in parts)
+    by_weight = sorted(enumerate(votes.tolist(), data.offsets[item]), key=lambda v: -abs(v[1]))
     leads = [
         ("Before any vote", prior),
-        *_vote_leads(result, item, votes, np.flatnonzero(votes > 0)),
-        *_vote_leads(result, item, votes, np.flatnonzero(votes < 0)),
+        *_vote_leads([(row, lead) for row, lead in by_weight if lead > 0], said),
+        *_vote_leads([(row, lead) for row, lead in by_weight if lead < 0], said),
         ("Adjustment", rest),
     ]
     points = _round_together(np.array([lead for _, lead in leads])).tolist()
@@ -63,18 +73,13 @@ def _sides(result: Assessment, item: int, rival: int, parts: tuple[Floats, ...])
 
 
 def _vote_leads(
-    result: Assessment, item: int, leads: Floats, votes: Ints
+    votes: list[tuple[int, float]], said: Callable[[int], str]
 ) -> list[tuple[str, float]]:
-    data = result.data
-    votes = votes[np.argsort(-np.abs(leads[votes]), kind="stable")]
-    named, others = np.split(votes, [MAX_VOTES if len(votes) > MAX_VOTES + 1 else len(votes)])
-    rows = data.offsets[item] + named
-    said = zip(data.annotator[rows].tolist(), data.label[rows].tolist(), strict=True)
-    reasons = [f"{person(data.annotators[j])} said {quoted(data.classes[k])}" for j, k in said]
-    return [
-        *zip(reasons, leads[named].tolist(), strict=True),
-        (f"{count(len(others))} more votes", leads[others].sum()),
-    ]
+    """Lines for the rows and leads of one side's votes, of which the heaviest come first."""
+    n_named = MAX_VOTES if len(votes) > MAX_VOTES + 1 else len(votes)
+    others = [lead for _, lead in votes[n_named:]]
+    named = [(said(row), lead) for row, lead in votes[:n_named]]
+    return [*named, (f"{count(len(others))} more votes", sum(others))]
 
 
 def _round_together(values: Floats) -> Ints:
