@@ -110,7 +110,7 @@ class LocalShards:
     """Shards that are views of one `Annotations`, swept by threads.
 
     `statistics` is how many numbers a step returns. Shards are made large enough that adding
-    those up stays a small part of the work. A `posterior` is shared, not copied.
+    those up takes less time than the work. A `posterior` is shared, not copied.
     """
 
     def __init__(
@@ -122,7 +122,7 @@ class LocalShards:
             posterior = np.zeros((data.n_items, data.n_classes), np.float32 if is_huge else float)
         self.posterior = posterior
         size = max(
-            min(MIN_SHARD_SIZE, SHARD_CELLS // data.n_classes), 4 * statistics // data.n_classes
+            min(MIN_SHARD_SIZE, SHARD_CELLS // data.n_classes), statistics // (2 * data.n_classes)
         )
         # A power of two divides evenly among the usual numbers of cores.
         count = min(2 ** int(np.log2(max(len(data) / size, 1))), MAX_SHARDS)

@@ -9,6 +9,7 @@ agreement reveals. Gold does reveal them, and raises `shared` where it contradic
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import special
@@ -16,6 +17,7 @@ from scipy import special
 from annotrust.analysis.audit.checked import Counts
 from annotrust.analysis.audit.overlap import Overlap
 from annotrust.core.arrays import Floats
+from annotrust.core.threads import in_threads
 
 PRIOR_LABELS = 4.0
 """How many labels the crowd's accuracy is worth, before seeing someone's own."""
@@ -59,10 +61,11 @@ def estimate_accuracy(counts: Counts, overlap: Overlap) -> Accuracy:
     means = (weights * mean + counts.gold_right) / (weights + counts.gold)
     # With a sliver of one error, a Beta would be sure of a flawless record however small it is.
     right, wrong = np.maximum([means * size, (1 - means) * size], 0.5)
+    low, high = in_threads(partial(special.betaincinv, right, wrong), (0.05, 0.95))
     return Accuracy(
         mean=means[0],
-        low=np.minimum(special.betaincinv(right, wrong, 0.05).min(axis=0), means[0]),
-        high=np.maximum(special.betaincinv(right, wrong, 0.95).max(axis=0), means[0]),
+        low=np.minimum(low.min(axis=0), means[0]),
+        high=np.maximum(high.max(axis=0), means[0]),
         size=size,
         evidence=before_gold + counts.gold,
         compared_weight=by_crowd / before_gold * worth / n,
@@ -83,7 +86,9 @@ def _crowd_size(counts: Counts) -> float:
 
 def _best_factor(counts: Counts, mean: Floats, sizes: Floats) -> int:
     """The row of `sizes` under which the gold answers are likeliest, by the Beta-binomial."""
-    right, wrong = mean * sizes, (1 - mean) * sizes
-    after = special.betaln(right + counts.gold_right, wrong + counts.gold - counts.gold_right)
+    tested = counts.gold > 0
+    right, wrong = (mean * sizes)[:, tested], ((1 - mean) * sizes)[:, tested]
+    gold, gold_right = counts.gold[tested], counts.gold_right[tested]
+    after = special.betaln(right + gold_right, wrong + gold - gold_right)
     log_likelihood = (after - special.betaln(right, wrong)).sum(axis=1)
     return int(np.argmax(log_likelihood - np.log(SHARED_FACTORS)))

@@ -40,7 +40,7 @@ class AnnotatorModel(NamedTuple):
     ) -> "AnnotatorModel":
         right, total = counts.record()
         precision = rules.precision(presumed_precision, right, total)
-        sums = right, total, counts.confusions.sum(axis=1), class_shares(counts)
+        sums = right, total, counts.seen(), class_shares(counts)
         return cls(counts, prior, batches, own_tables, precision, *sums)
 
     def accuracies(self) -> Floats:

@@ -74,20 +74,21 @@ class Blend(NamedTuple):
         """
         rows = np.flatnonzero(known)
         rows = rows[:: max(len(rows) * evidence.shape[1] // 200_000, 1)]
-        scores = np.stack([source[rows] for source in sources.values()])
-        evidence, n_sources = evidence[rows], len(sources)
+        # With the classes first, sums over them run along whole rows.
+        scores = np.stack([source[rows].T.copy() for source in sources.values()])
+        evidence, n_sources = evidence[rows].T.copy(), len(sources)
         unit = scores.std(axis=(1, 2)) + 1e-9
         scores = scores / unit[:, None, None]
 
         def loss(point: Floats) -> tuple[float, Floats]:
-            logits = np.tensordot(point[:n_sources], scores, 1) + point[n_sources:]
+            logits = np.tensordot(point[:n_sources], scores, 1) + point[n_sources:, None]
             before, prior = _log_sum_and_shares(logits)
             after, posterior = _log_sum_and_shares(logits + evidence)
             gap = prior - posterior
-            slope = np.concatenate([np.tensordot(scores, gap), gap.sum(axis=0)])
+            slope = np.concatenate([np.tensordot(scores, gap), gap.sum(axis=1)])
             return before - after + 0.25 * float(point @ point), slope + 0.5 * point
 
-        bounds = [(0, None)] * n_sources + [(None, None)] * evidence.shape[1]
+        bounds = [(0, None)] * n_sources + [(None, None)] * len(evidence)
         start = np.zeros(len(bounds))
         point = scipy.optimize.minimize(loss, start, jac=True, bounds=bounds, method="L-BFGS-B").x
         return cls(point[:n_sources] / unit, point[n_sources:])
@@ -98,7 +99,7 @@ class Blend(NamedTuple):
 
 
 def _log_sum_and_shares(logits: Floats) -> tuple[float, Floats]:
-    top = logits.max(axis=1, keepdims=True)
+    top = logits.max(axis=0)
     shares = np.exp(logits - top)
-    total = shares.sum(axis=1, keepdims=True)
+    total = shares.sum(axis=0)
     return float((top + np.log(total)).sum()), shares / total

@@ -26,13 +26,17 @@ class SoftCounts(NamedTuple):
             right, wrong = map(dense, answers)
         else:
             right = np.einsum("jkk->jk", confusions).copy()
-            wrong = np.maximum(confusions.sum(axis=2) - right, 0)
+            wrong = np.maximum(np.einsum("jlk->jl", confusions) - right, 0)
         return cls(confusions, right, wrong, classes)
 
     def record(self) -> tuple[Floats, Floats]:
         """Per annotator: how many answers were right, and how many were given."""
-        right = self.right.sum(axis=1, dtype=float)
-        return right, right + self.wrong.sum(axis=1, dtype=float)
+        right, wrong = (np.einsum("jl->j", x, dtype=float) for x in (self.right, self.wrong))
+        return right, right + wrong
+
+    def seen(self) -> Floats:
+        """(annotator, true): how many items."""
+        return np.asarray(np.einsum("jlk->jk", self.confusions))
 
     def plus(self, earlier: "SoftCounts") -> "SoftCounts":
         """These counts and those of an earlier fit, whose tables are merged if these are."""

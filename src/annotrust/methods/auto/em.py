@@ -88,7 +88,7 @@ class EMState:
         batches = Batches.alike()
         if given.own_tables and not given.lone_votes:
             # That a rule fires on items of its own class is counted already, as its precision.
-            seen = self.counts.confusions.sum(axis=1) * ~given.is_rule[:, None]
+            seen = self.counts.seen() * ~given.is_rule[:, None]
             batches = Batches.of(seen, class_shares(counts))
         model = AnnotatorModel.of(
             counts, prior, batches, given.own_tables, given.presumed_precision

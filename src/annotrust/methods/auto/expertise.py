@@ -4,10 +4,13 @@ Each annotator has a Bayesian logistic regression on the item's subjects. They s
 prior variance per subject, so the crowd finds together which of them matter, if any do.
 """
 
+from collections.abc import Iterator
+from itertools import pairwise
+
 import numpy as np
 
 from annotrust.core.annotations import Annotations
-from annotrust.core.arrays import Bools, Floats, Ints
+from annotrust.core.arrays import Bools, Floats
 
 MIN_LABELS = 20
 """Fewer answers than there are subjects, or hardly more, would leave a regression at its prior."""
@@ -27,11 +30,15 @@ class Expertise:
         labels = data.per_annotator * ~is_rule
         busy = np.argsort(-labels, kind="stable")[:MAX_ANNOTATORS]
         self.busy = busy[labels[busy] >= MIN_LABELS]
-        order, ends = np.argsort(data.annotator, kind="stable"), np.cumsum(data.per_annotator)
-        self.rows = [order[ends[j] - data.per_annotator[j] : ends[j]] for j in self.busy]
-        self.data, self.teaches = data, ~is_repeat
+        place = np.full(data.n_annotators, len(self.busy))
+        place[self.busy] = np.arange(len(self.busy))
+        ends = np.cumsum([0, *data.per_annotator[self.busy]])
+        self.data, self.spans = data, [slice(*span) for span in pairwise(ends)]
+        self.rows = np.argsort(place[data.annotator], kind="stable")[: ends[-1]]
+        """The busy annotators' answers, in which each of them has a span."""
+        self.features = features.astype(np.float32)[data.item[self.rows]]
+        self.teaches = ~is_repeat[self.rows]
         """Repeated answers to twins are scored like the first, but do not count again."""
-        self.features = np.ascontiguousarray(features, dtype=float)
         self.variance: Floats = np.ones(features.shape[1])
         self.weights = np.zeros((data.n_annotators, features.shape[1]))
         self.shift = np.zeros(len(data))
@@ -45,25 +52,31 @@ class Expertise:
         # An uncertain true label tells less than a known one. The slopes' variance says how much.
         told = (data.sum_by_annotator(slope**2) + 1) / (data.sum_by_annotator(curvature) + 1)
         curvature *= told[data.annotator]
-        pull = slope + curvature * self.shift
-        sums = (self._sums(rows[self.teaches[rows]], curvature, pull) for rows in self.rows)
-        precision, moment = map(np.array, zip(*sums, strict=True))
+        pull, curvature = (slope + curvature * self.shift)[self.rows], curvature[self.rows]
+        precision = np.array(
+            [(x.T * c) @ x for x, c in self._each(curvature * self.teaches)], float
+        )
+        moment = np.array([p @ x for x, p in self._each(pull * self.teaches)], float)
         for _ in range(3):
             covariance = np.linalg.inv(precision + np.diag(1 / self.variance))
             weights = np.einsum("jde,je->jd", covariance, moment)
             self.variance = _reestimate(self.variance, weights, covariance)
         self.weights[self.busy], self.shift = weights, np.zeros(len(data))
-        for rows, own, spread in zip(self.rows, weights, covariance, strict=True):
-            features = self.features[data.item[rows]]
-            variance = np.einsum("nd,nd->n", features @ spread, features)
-            # By the Sherman-Morrison formula, which takes each answer's own term out.
-            shift = (features @ own - variance * pull[rows]) / (1 - variance * curvature[rows])
-            self.shift[rows] = shift.clip(-MAX_SHIFT, MAX_SHIFT)
+        own = zip(
+            self.spans, weights.astype(np.float32), covariance.astype(np.float32), strict=True
+        )
+        mean, variance = np.empty((2, len(self.rows)))
+        for span, weight, spread in own:
+            x = self.features[span]
+            mean[span], variance[span] = x @ weight, np.einsum("nd,nd->n", x @ spread, x)
+        # By the Sherman-Morrison formula, which takes each answer's own term out.
+        shift = (mean - variance * pull) / (1 - variance * curvature)
+        self.shift[self.rows] = shift.clip(-MAX_SHIFT, MAX_SHIFT)
 
-    def _sums(self, rows: Ints, curvature: Floats, pull: Floats) -> tuple[Floats, Floats]:
-        """What one annotator's answers add to the precision of their weights, and to its moment."""
-        features = self.features[self.data.item[rows]]
-        return (features.T * curvature[rows]) @ features, pull[rows] @ features
+    def _each(self, values: Floats) -> Iterator[tuple[Floats, Floats]]:
+        """Per busy annotator, the features of their answers and their part of `values`."""
+        values = values.astype(np.float32)
+        return ((self.features[span], values[span]) for span in self.spans)
 
 
 def _reestimate(variance: Floats, weights: Floats, covariance: Floats) -> Floats:

@@ -22,7 +22,7 @@ PENALTY = 0.7
 DENSE_PENALTIES = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
 MAX_COLUMNS = 12
 """How many sparse problems are solved side by side."""
-BLOCK_ENTRIES = 2**20
+BLOCK_ENTRIES = 2_000_000
 """Enough work for one thread."""
 MAX_THREADS = 8
 """Each holds a full set of weights."""

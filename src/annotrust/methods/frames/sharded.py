@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from annotrust.core import progress
 from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Array, Floats
 from annotrust.core.fit import Fit, Parameters
@@ -105,9 +106,14 @@ class ShardedMethod(Method):
         return LocalShards(data, self.statistics(shape))
 
     def _conclude(self, shards: LocalShards, learned: Learned) -> Fit:
+        scores = []
+        with progress.stage("Scoring", len(shards.shards)) as advance:
+            for part in shards.map(self.score, learned.parameters):
+                scores.append(part)
+                advance()
         expected_accuracy, reliability, difficulty = (
             None if parts[0] is None else np.concatenate(parts)
-            for parts in zip(*shards.map(self.score, learned.parameters), strict=True)
+            for parts in zip(*scores, strict=True)
         )
         fit = self.as_fit(learned, shards.posterior)
         columns = {} if difficulty is None else {"difficulty": difficulty}
