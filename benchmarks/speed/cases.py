@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 from tempfile import mkdtemp
 
-from annotrust.engine.lanes import MAX_UNROLLED
+from annotrust.engine.jit import MAX_UNROLLED
 from benchmarks.speed import data, runs
 from benchmarks.speed.data import Size, texts
 from benchmarks.speed.runs import Run, apart

@@ -47,7 +47,7 @@ SOURCES = {
     "toy_point": "from collections import namedtuple\nPoint = namedtuple('Point', 'x')",
     "toy_numbers": "SHIFT = 1",
     "toy_words": "def title(): return 'old'",
-    "toy_inner": "from annotrust.engine.jit import inlined\n@inlined\ndef scale(x): return 2 * x",
+    "toy_inner": "from annotrust.engine.lanes import inlined\n@inlined\ndef scale(x): return 2 * x",
     "toy_outer": """
 from annotrust.engine.jit import kernel
 from toy_inner import scale

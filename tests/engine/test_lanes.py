@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 
 import annotrust
 from annotrust import simulate
-from annotrust.engine import lanes, scalars, shards
+from annotrust.engine import jit, scalars, shards
 from annotrust.methods import resolve
 from annotrust.methods.auto import counts
 from annotrust.methods.frames.base import Context
@@ -75,9 +75,9 @@ def test_numpy_and_machine_code_agree(monkeypatch, method, n_classes, own_cells)
     data = eventful(n_classes)
     monkeypatch.setattr(counts, "MAX_OWN_CELLS", own_cells)
     monkeypatch.delenv("ANNOTRUST_ALWAYS_COMPILE", raising=False)
-    monkeypatch.setattr(lanes, "CALL_COST", 0)
+    monkeypatch.setattr(jit, "CALL_COST", 0)
     in_numpy = figures(data, method)
-    monkeypatch.setattr(lanes, "MAX_UNCOMPILED", 0)
+    monkeypatch.setattr(jit, "MAX_UNCOMPILED", 0)
 
     compiled = figures(data, method)
 

@@ -22,8 +22,8 @@ def pair_table(data: Annotations, min_shared: int, rng: np.random.Generator) -> 
     # Two who share `min_shared` items must also meet outside any fewer than that. So the most
     # crowded items are only looked up, for the pairs that the other items bring together.
     by_size = np.argsort(-data.per_item, kind="stable")
-    n_crowded = min(np.count_nonzero(data.per_item > CROWDED), max(min_shared - 1, 0))
-    if (n_too_large := np.count_nonzero(data.per_item > MAX_LISTED)) > n_crowded:
+    n_crowded = min(int(np.sum(data.per_item > CROWDED)), max(min_shared - 1, 0))
+    if (n_too_large := int(np.sum(data.per_item > MAX_LISTED))) > n_crowded:
         raise UnsupportedDataError(
             f"Over {MAX_LISTED:,} annotators share {plural(n_too_large, 'item')}, such as "
             f"{data.items[by_size[0]]}, which makes too many pairs for a table. Ask for more than "

@@ -5,13 +5,13 @@ grows with the square of the number of classes.
 """
 
 from annotrust.core.arrays import Floats
+from annotrust.engine.jit import item_kernel
 from annotrust.engine.kernels import is_observed
 from annotrust.engine.lanes import (
     Lanes,
     add_at,
     add_to_class,
     choose,
-    item_kernel,
     settle,
     smaller,
     summed,

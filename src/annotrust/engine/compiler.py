@@ -17,7 +17,7 @@ from numba.core import event
 from annotrust.core import progress
 from annotrust.core.arrays import Ints
 from annotrust.engine import lanes, rows, scalars
-from annotrust.engine.jit import INLINED
+from annotrust.engine.lanes import INLINED
 from annotrust.engine.rows import work_in
 
 Function = Callable[..., Any]

@@ -1,12 +1,22 @@
-"""Marks for functions that become machine code. Numba is not imported until one has to."""
+"""The two sorts of kernel. Numba is not imported until one has to be compiled."""
 
+import os
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
-F = TypeVar("F", bound=Callable[..., Any])
+import numpy as np
 
-INLINED: list[Callable[..., Any]] = []
+from annotrust.core.arrays import Ints
+from annotrust.engine.lanes import WORK_ROWS, F, Lanes
+from annotrust.engine.shards import Shard, Votes
+
+MAX_UNCOMPILED = 400_000
+"""The most votes x classes that NumPy is given. A pass then takes up to a twentieth of a second."""
+CALL_COST = 400
+"""NumPy's overhead on a vector, in lanes."""
+MAX_UNROLLED = 8
+"""Up to this many classes, each number of them has its own machine code, with loops unrolled."""
 
 
 def kernel(function: F) -> F:
@@ -24,7 +34,51 @@ def kernel(function: F) -> F:
     return cast(F, run)
 
 
-def inlined(function: F) -> F:
-    """A plain function that kernels may call, and that makes no arrays."""
-    INLINED.append(function)
-    return function
+def item_kernel(function: Callable[..., Lanes]) -> Callable[..., float]:
+    """Turn `function(i, rows, work, votes, *arguments)` into `run(shard, *arguments)`.
+
+    `i` is an item, `rows` are those of its votes, and `work` is `WORK_ROWS` rows of scratch
+    space, with a number per class. `run` returns the sum of what the function returns. Which
+    way it takes depends on the data alone, since the two differ in the last digits.
+
+    `run` also takes `settled`: per item, the class that is beyond doubt, or else -1. Where there
+    are many classes, `classes_of` then gives that one alone.
+    """
+
+    @wraps(function)
+    def run(shard: Shard, *others: Any, settled: Ints | None = None) -> float:
+        votes, n_classes, arguments = shard.votes, shard.n_classes, (shard.votes, *others)
+        if _is_small(votes, n_classes):
+            return _in_lanes(function, votes.offsets, n_classes, arguments)
+        from annotrust.engine.compiler import compiled_loop
+
+        unrolled = n_classes <= MAX_UNROLLED
+        room = (0,) * n_classes if unrolled else tuple(np.empty((WORK_ROWS, n_classes)))
+        settled = np.zeros(0, np.intp) if settled is None else settled
+        return float(compiled_loop(function)(votes.offsets, n_classes, settled, room, arguments))
+
+    return run
+
+
+def _is_small(votes: Votes, n_classes: int) -> bool:
+    room = MAX_UNCOMPILED / max(n_classes, 1) - len(votes.label)
+    if room < 0 or os.environ.get("ANNOTRUST_ALWAYS_COMPILE"):
+        return False
+    return bool(CALL_COST * _sizes(votes.offsets).sum() <= room)
+
+
+def _sizes(offsets: Ints) -> Ints:
+    return np.flatnonzero(np.bincount(np.diff(offsets)))
+
+
+@np.errstate(all="ignore")  # Both values of a `choose` are worked out, and one may be nonsense.
+def _in_lanes(
+    function: Callable[..., Lanes], offsets: Ints, n_classes: int, arguments: tuple[Any, ...]
+) -> float:
+    total, sizes = 0.0, np.diff(offsets)
+    for size in _sizes(offsets):
+        items = np.flatnonzero(sizes == size)
+        rows = offsets[items] + np.arange(size)[:, None]
+        work = np.empty((WORK_ROWS, n_classes, len(items)))
+        total += np.sum(function(items, rows, work, *arguments))
+    return float(total)

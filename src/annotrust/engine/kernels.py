@@ -7,7 +7,7 @@ contiguous row. A prior has one row per item, or a single row for all of them.
 from typing import NamedTuple
 
 from annotrust.core.arrays import Floats
-from annotrust.engine.jit import inlined
+from annotrust.engine.jit import item_kernel
 from annotrust.engine.lanes import (
     Lanes,
     add_at,
@@ -15,7 +15,7 @@ from annotrust.engine.lanes import (
     choose,
     classes_of,
     exp,
-    item_kernel,
+    inlined,
     log,
     place_in,
     settle,

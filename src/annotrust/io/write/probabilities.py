@@ -48,7 +48,7 @@ class WithProbabilities(NamedTuple):
             lines = zip(csv_lines(self.table[rows]), ends[:-1], ends[1:], strict=True)
             return b"".join(part for line, a, b in lines for part in (line, text[a:b], b"\n"))
 
-        blocks = row_blocks(*self.probabilities.shape, PIECE_CELLS)
+        blocks = row_blocks(len(self.table), len(self.names), PIECE_CELLS)
         with path.open("wb") as file, progress.stage("Writing items", len(blocks)) as advance:
             file.write(csv_header([*map(str, self.table.columns), *self.names]))
             for text in in_threads(text_of, blocks, most=CSV_THREADS):

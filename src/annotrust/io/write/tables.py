@@ -72,7 +72,7 @@ def _pieces(frame: pd.DataFrame) -> Iterator[pa.Table]:
         frame = frame.reset_index()
     columns = [_to_arrow(column) for _, column in frame.items()]
     table = pa.table(columns, [str(name) for name in frame.columns])
-    return (table[rows] for rows in row_blocks(*table.shape, PIECE_CELLS))
+    return (table[rows] for rows in row_blocks(len(table), len(columns), PIECE_CELLS))
 
 
 def _to_arrow(column: pd.Series) -> pa.Array:

@@ -7,10 +7,10 @@ be wrong. The three constants give about the lowest log loss on public crowds an
 from typing import NamedTuple
 
 from annotrust.core.arrays import Floats
+from annotrust.engine.jit import item_kernel
 from annotrust.engine.lanes import (
     Lanes,
     add_to_class,
-    item_kernel,
     larger,
     log,
     place_in,

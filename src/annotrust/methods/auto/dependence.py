@@ -6,14 +6,14 @@ import numpy as np
 import scipy
 
 from annotrust.core.arrays import Bools, Floats
-from annotrust.engine.jit import inlined
+from annotrust.engine.jit import item_kernel
 from annotrust.engine.lanes import (
     Lanes,
     add_to_class,
     choose,
     classes_of,
     exp,
-    item_kernel,
+    inlined,
     larger,
     mean_of,
     plus,

@@ -3,12 +3,12 @@
 import numpy as np
 
 from annotrust.core.arrays import Floats
+from annotrust.engine.jit import item_kernel
 from annotrust.engine.lanes import (
     Lanes,
     add_to_class,
     classes_of,
     exp,
-    item_kernel,
     larger,
     log,
     place_in,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from annotrust.core.arrays import Floats
-from annotrust.engine.jit import inlined
+from annotrust.engine.jit import item_kernel
 from annotrust.engine.kernels import count_item
 from annotrust.engine.lanes import (
     Lanes,
@@ -14,7 +14,7 @@ from annotrust.engine.lanes import (
     choose,
     classes_of,
     exp,
-    item_kernel,
+    inlined,
     larger,
     log,
     mean_of,

@@ -8,7 +8,8 @@ import numpy as np
 import scipy
 
 from annotrust.core.arrays import Floats, Ints, ranges
-from annotrust.engine.lanes import Lanes, add_to_class, item_kernel, log, place_in, vote_in
+from annotrust.engine.jit import item_kernel
+from annotrust.engine.lanes import Lanes, add_to_class, log, place_in, vote_in
 from annotrust.engine.shards import Shard, Sums, Votes
 from annotrust.methods.auto.annotators import AnnotatorModel
 from annotrust.methods.auto.copies import Copies
