@@ -102,6 +102,20 @@ def test_a_reviewer_beside_one_worker_at_a_time_is_not_taken_for_gold(method):
     assert reviewer["accuracy_low"] < 0.8 < 0.93 < reviewer["accuracy_high"]
 
 
+def test_an_item_that_everyone_answered_couples_nobody_and_loses_nothing(monkeypatch):
+    rows = simulate.crowd("plain", 60, n_items=600, labels_per_item=3).annotations
+    check = rows.drop_duplicates("annotator").assign(item="check", label=rows["label"][0])
+    rows = pd.concat([rows, check])
+    coupled = audit(rows)
+    monkeypatch.setattr(overlap, "MAX_COUPLED", 59)
+
+    apart = audit(rows)
+
+    columns = ["accuracy", "accuracy_low", "accuracy_high"]
+    assert not apart[columns].equals(coupled[columns])
+    assert_allclose(apart[columns], coupled[columns], atol=0.005)
+
+
 def test_gold_outweighs_a_crowd_that_it_contradicts():
     """Nine annotators follow a misleading cue, and one ignores it."""
     rng = np.random.default_rng(0)

@@ -98,3 +98,26 @@ def test_a_huge_table_is_held_in_single_precision_and_says_the_same(monkeypatch,
     assert_allclose(huge.probabilities, exact.probabilities, atol=1e-4)
     assert_allclose(huge.annotators["accuracy"], exact.annotators["accuracy"], atol=1e-4)
     assert_allclose(annotrust.shares(huge)["low"], annotrust.shares(exact)["low"], atol=1e-4)
+
+
+def test_no_shard_of_a_large_data_set_is_left_to_numpy():
+    rows = np.arange(2 * shards.MIN_SHARD_SIZE)
+    data = annotrust.read(
+        pd.DataFrame({"item": rows // 2, "annotator": rows % 2, "label": rows % 2})
+    )
+
+    parts = shards.LocalShards(data).shards
+
+    assert [jit._is_small(part.votes, 2) for part in parts] == [False, False]
+
+
+def test_settled_items_among_many_classes_change_next_to_nothing(monkeypatch):
+    crowd = simulate.crowd("plain", 120, n_items=1500, n_classes=300, labels_per_item=5)
+    quick = annotrust.aggregate(crowd.annotations)
+    monkeypatch.setattr("annotrust.methods.auto.em.SETTLED", 0)
+
+    full = annotrust.aggregate(crowd.annotations)
+
+    assert quick.summary["history"] != full.summary["history"]
+    assert_allclose(quick.probabilities, full.probabilities, atol=0.01)
+    assert_allclose(quick.expected_accuracy, full.expected_accuracy, atol=0.03)

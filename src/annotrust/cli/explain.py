@@ -32,8 +32,8 @@ def explain(folder: Folder, item: Item) -> None:
     (code,) = codes = locate([item], result.data.items)
     label, confidence = result.data.classes[result.winners[0][code]], result.confidence[code]
     console.say(f"{item} is '{label}' with confidence {confidence:.1%}")
-    for text in (result.data.content.text, result.data.content.text_pair):
-        if text is not None and text[code]:
+    for text in result.data.content.texts():
+        if text[code]:
             console.say(f"  {shorten(text[code], SHOWN_TEXT, placeholder=' ...')}")
     for side in next(sides(result, codes)):
         total = ("Total", sum(line.points for line in side.lines))

@@ -35,6 +35,10 @@ class Content:
         parts |= {"embeddings": self.embeddings, "probabilities": self.probabilities}
         return {name: part for name, part in parts.items() if part is not None}
 
+    def texts(self) -> list[Array]:
+        """The columns of texts: none, one, or the two of pairs."""
+        return [side for side in (self.text, self.text_pair) if side is not None]
+
     def parts_like(self, kinds: Sequence[str], number_names: Sequence[str]) -> dict[str, Array]:
         """The parts that a model learned from, with the numeric columns in its order."""
         parts = self.parts()

@@ -143,8 +143,7 @@ def _advance(
 @sizeof.register(Annotations)
 def _annotations_size(data: Annotations) -> int:
     arrays = [data.item, data.annotator, data.label, data.gold, data.items]
-    texts = (data.content.text, data.content.text_pair)
-    letters = sum(100 * len(text) for text in texts if text is not None)
+    letters = sum(100 * len(text) for text in data.content.texts())
     return letters + sum(part.nbytes for part in (*arrays, *data.content.parts().values()))
 
 

@@ -13,6 +13,8 @@ from annotrust.engine.shards import Shard, Votes
 
 MAX_UNCOMPILED = 400_000
 """The most votes x classes that NumPy is given. A pass then takes up to a twentieth of a second."""
+MAX_UNCOMPILED_VOTES = 80_000
+"""Fewer than a shard has, so that no part of a large data set passes for a small one."""
 CALL_COST = 400
 """NumPy's overhead on a vector, in lanes."""
 MAX_UNROLLED = 8
@@ -61,10 +63,10 @@ def item_kernel(function: Callable[..., Lanes]) -> Callable[..., float]:
 
 
 def _is_small(votes: Votes, n_classes: int) -> bool:
-    room = MAX_UNCOMPILED / max(n_classes, 1) - len(votes.label)
-    if room < 0 or os.environ.get("ANNOTRUST_ALWAYS_COMPILE"):
+    if len(votes.label) > MAX_UNCOMPILED_VOTES or os.environ.get("ANNOTRUST_ALWAYS_COMPILE"):
         return False
-    return bool(CALL_COST * _sizes(votes.offsets).sum() <= room)
+    cost = len(votes.label) + CALL_COST * _sizes(votes.offsets).sum()
+    return bool(cost * n_classes <= MAX_UNCOMPILED)
 
 
 def _sizes(offsets: Ints) -> Ints:

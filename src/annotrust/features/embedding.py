@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from annotrust.core.arrays import Array
 from annotrust.core.content import Content
 from annotrust.core.errors import UnsupportedDataError, plural
 from annotrust.features.encoders import cut_at, encode
@@ -15,7 +14,7 @@ def with_embeddings(
     content: Content, encoder: str, prompt: str | None, device: str | None
 ) -> Content:
     """Embed the texts, beside any embeddings of the user's own."""
-    texts = _texts(content)
+    texts = content.texts()
     if not texts:
         raise UnsupportedDataError(
             f"The encoder {encoder} needs the items' texts, but there are none. Pass them as a "
@@ -32,7 +31,7 @@ def count_cuts(
     content: Content, encoder: str, prompt: str | None, device: str | None
 ) -> Counter[int]:
     """How many texts the encoder cuts at each number of tokens, with the whole ones under 0."""
-    texts = [text for column in _texts(content) for text in column if text]
+    texts = [text for column in content.texts() for text in column if text]
     return Counter(cut_at(texts, encoder, prompt=prompt, device=device))
 
 
@@ -44,7 +43,3 @@ def cut_warnings(cuts: Counter[int]) -> tuple[str, ...]:
         for limit, count in sorted(cuts.items())
         if limit
     )
-
-
-def _texts(content: Content) -> list[Array]:
-    return [text for text in (content.text, content.text_pair) if text is not None]

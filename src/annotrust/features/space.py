@@ -55,7 +55,7 @@ class FeatureSpace:
     @classmethod
     def fit(cls, content: Content) -> tuple[FeatureSpace, Features]:
         """Learn a space from `content`, which has no labels in it, and place the items there."""
-        texts = _texts(content)
+        texts = content.texts()
         vocabulary = fit_vocabulary(texts) if texts else None
         n_items, terms, tables = _unpack(content, vocabulary)
         maps = {
@@ -135,15 +135,11 @@ class FeatureSpace:
         return projected
 
 
-def _texts(content: Content) -> list[Array]:
-    return [side for side in (content.text, content.text_pair) if side is not None]
-
-
 def _unpack(
     content: Content, vocabulary: Vocabulary | None
 ) -> tuple[int, View | None, dict[str, Floats]]:
     """The number of items, the weights of their terms, and their tables of numbers by name."""
-    terms, overlap = (None, None) if vocabulary is None else read_texts(_texts(content), vocabulary)
+    terms, overlap = (None, None) if vocabulary is None else read_texts(content.texts(), vocabulary)
     tables = {"overlap": overlap, "numbers": content.numbers, "embeddings": content.embeddings}
     n_items = len(next(iter(content.parts().values())))
     return n_items, terms, {name: table for name, table in tables.items() if table is not None}

@@ -10,7 +10,7 @@ import pandas as pd
 
 from annotrust.analysis.assessment import Assessment
 from annotrust.analysis.shares import shares
-from annotrust.core.arrays import Array, Ints
+from annotrust.core.arrays import Ints
 from annotrust.report.fields import Field, fields_of
 from annotrust.report.wording import clip, count, excerpt, percent, printable
 
@@ -49,7 +49,7 @@ def describe(result: Assessment, items: Ints, text_limit: int = MAX_TEXT) -> Ite
     classes, annotators = data.classes.tolist(), data.annotators.tolist()
     class_name, name = cache(lambda k: clip(classes[k])), cache(lambda j: clip(annotators[j]))
     columns = {key: column.iloc[items].tolist() for key, column in data.item_fields.items()}
-    parts = texts_of(result)
+    parts = data.content.texts()
     for n, item in enumerate(items.tolist()):
         rows, voters = slice(*data.offsets[item : item + 2]), defaultdict(list)
         for j, k in zip(data.annotator[rows].tolist(), data.label[rows].tolist(), strict=True):
@@ -64,11 +64,6 @@ def describe(result: Assessment, items: Ints, text_limit: int = MAX_TEXT) -> Ite
             fields=[_shortened(field) for field in fields[:MAX_FIELDS]],
             votes=_votes(voters),
         )
-
-
-def texts_of(result: Assessment) -> list[Array]:
-    content = result.data.content
-    return [part for part in (content.text, content.text_pair) if part is not None]
 
 
 def _shortened(field: Field) -> Field:

@@ -23,7 +23,7 @@ class SearchIndex(NamedTuple):
 def search_index(result: Assessment, limit: Limit) -> SearchIndex:
     """Every item if all fit, and otherwise the least confident."""
     order = np.argsort(result.confidence, kind="stable")[: limit.entries]
-    texts = [text for part in items.texts_of(result) for text in part[order]]
+    texts = [text for part in result.data.content.texts() for text in part[order]]
     lengths = np.array([len(text) for text in texts])
     sizes = np.array([len(text.encode(errors="replace")) for text in texts])
     kept = {n: np.minimum(n / np.maximum(lengths, 1), 1) @ sizes for n in TEXT_LIMITS}

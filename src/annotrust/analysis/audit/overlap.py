@@ -24,6 +24,8 @@ from annotrust.engine.shards import Shard, Shards, Sums
 
 MAX_INVERTED = 256
 """Only the busiest voices' overlap is kept. The others are taken never to meet each other."""
+MAX_COUPLED = 256
+"""More voices than this settle an item's class, so that no one of them matters to another."""
 MAX_ACCURACY = 0.95
 """A fit may put all of a pair's errors on one of them, who must not then pass for gold."""
 PRIOR_SPREAD = 0.7
@@ -62,8 +64,7 @@ def _sum_overlap(shard: Shard, voice: Ints, busy: Ints, strength: Floats) -> Sum
     """The summed `strength` of each voice's colleagues, and the items shared with the busiest."""
     table = voices_by_item(shard, voice)[shard.votes.gold < 0]
     from_colleagues = table.T @ (table @ strength) - table.sum(axis=0) * strength
-    # So many voices settle an item's class, and no one of them matters to another.
-    table = table[np.diff(table.indptr) <= MAX_INVERTED]
+    table = table[np.diff(table.indptr) <= MAX_COUPLED]
     shared = (table.T @ table[:, busy]).tocoo()
     shared.data[shared.row == busy[shared.col]] = 0
     return from_colleagues.clip(0), shared.tocsr()
