@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any, Literal
 
 import pandas as pd
-import pyarrow as pa
 
 from annotrust.core.encoding import Repeats
 from annotrust.core.errors import InputError, QuestionError, SettingError, preview
+from annotrust.core.memory import release_unused
 from annotrust.core.progress import stage
 from annotrust.core.responses import Responses
 from annotrust.io.read.columns import matching
@@ -171,7 +171,7 @@ def read(
             data = with_probabilities(data, probabilities, table, options)
     # Arrow would keep what it took for the texts, several times their size, for the whole fit.
     del table
-    pa.default_memory_pool().release_unused()
+    release_unused()
     paths = paths_in(source, items, gold, rulings, embeddings, probabilities)
     return replace(data, paths=(*data.paths, *paths)) if paths else data
 

@@ -24,7 +24,7 @@ def in_threads(function: Callable[[A], B], values: Iterable[A], most: int = 64) 
         for value in values:
             # In the caller's context, or their progress would be reported to nobody.
             pending.append(threads.submit(copy_context().run, function, value))
-            if len(pending) > count:
+            if len(pending) > 2 * count:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -12,6 +12,7 @@ import scipy
 
 from annotrust.core import progress
 from annotrust.core.arrays import Array, Floats, Ints
+from annotrust.core.memory import release_unused
 from annotrust.core.threads import in_threads
 from annotrust.features import terms
 from annotrust.features.chunks import SparseRows, chunks_by_size
@@ -73,10 +74,12 @@ def _by_chunk(stage: str, function: Callable[..., T], texts: Sequence[Array]) ->
         return function(*(tokenize(side).first(MAX_TOKENS) for side in starts))
 
     chunks = chunks_by_size(_lengths(texts), CHUNK_CHARACTERS)
+    release_unused()  # What one thread has freed is of no use to another.
     with progress.stage(stage, len(chunks)) as advance:
         for result in in_threads(apply, chunks, MAX_THREADS):
             yield result
             advance()
+    release_unused()
 
 
 def _lengths(texts: Sequence[Array]) -> Ints:

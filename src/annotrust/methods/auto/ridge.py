@@ -11,6 +11,7 @@ import numpy as np
 import scipy
 
 from annotrust.core.arrays import Bools, Floats, row_blocks
+from annotrust.core.memory import release_unused
 from annotrust.core.threads import in_threads
 from annotrust.features.chunks import chunks_by_size, shared_rows
 from annotrust.features.space import View
@@ -87,6 +88,7 @@ class SparseRidge:
         self.trains = known[:, None] & (self.fold[:, None] != np.arange(n_folds + 1))
         squares = self._sum(lambda block, rows: block.power(2).T @ self.trains[rows])
         self.diagonal = squares + PENALTY
+        release_unused()
         self.solved = np.zeros((n_items, 0))
         """The targets that `ridge` is the fit to."""
         self.ridge = Ridge(self.solved, np.zeros((self.n_features, 0)))

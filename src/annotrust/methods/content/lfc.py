@@ -79,9 +79,10 @@ class LFC(Method):
         return parameters["class_counts"]
 
     def _tables(self, inputs: classifier.Design, counts: Counts, weights: Floats) -> Tables:
-        _, log_table, penalty = self._annotators.tables(counts)
+        own = self._annotators.tables(counts)
         log_prior = classifier.log_probabilities(inputs.matrix, weights)
-        return Tables(log_prior, log_table, penalty + classifier.log_prior(weights, self.penalty))
+        penalty = own.penalty + classifier.log_prior(weights, self.penalty)
+        return Tables(log_prior, own.log_table, penalty)
 
     @property
     def _annotators(self) -> "SmoothedConfusions":

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -39,13 +40,19 @@ class Counts(NamedTuple):
         )
 
 
-class Tables(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Tables:
     """All that an E step needs."""
 
     log_prior: Floats  # (1, true)
     log_table: Floats  # (annotator, given, true)
     penalty: float = 0.0
     """What the parameters add to the objective: a log prior, or minus a divergence."""
+
+    @cached_property
+    def chances(self) -> kernels.Chances:
+        """Worked out once for all the shards."""
+        return kernels.Chances(np.exp(self.log_prior), np.exp(self.log_table))
 
     @property
     def confusions(self) -> Floats:
@@ -120,8 +127,7 @@ def e_step(shard: Shard, tables: Tables) -> Sums:
     """Update a shard's posterior. Returns its log likelihood, then its `Counts`."""
     counts = Counts(np.zeros(tables.log_table.shape), np.zeros(shard.n_classes))
     logs = kernels.Chances(tables.log_prior, tables.log_table)
-    chances = kernels.Chances(np.exp(logs.prior), np.exp(logs.table))
-    log_likelihood = kernels.confusion_pass(shard, chances, logs, shard.posterior, *counts)
+    log_likelihood = kernels.confusion_pass(shard, tables.chances, logs, shard.posterior, *counts)
     return log_likelihood, *counts
 
 
