@@ -34,7 +34,7 @@ class DawidSkene(ConfusionMethod):
 
     def tables(self, counts: Counts) -> Tables:
         smoothed = np.maximum(counts.confusions + self.smoothing, FLOOR)
-        log_table = np.log(normalize(smoothed, axis=1))
+        log_table = np.log(smoothed / np.einsum("jlk->jk", smoothed)[:, None])
         log_prior = np.log(normalize(np.maximum(counts.classes, FLOOR)))
         return Tables(log_prior[None], log_table, self.smoothing * float(log_table.sum()))
 
