@@ -227,5 +227,5 @@ CASES = {
     ),
     "more-texts": lambda bench: growth(bench, "Texts, 10,000 to 100,000", texts(10_000, 20), TEXTS),
     "dask": lambda bench: dask(bench, 100_000_000),
-    "dask-content": lambda bench: dask_content(bench, texts(800_000, 20)),
+    "dask-content": lambda bench: dask_content(bench, texts(2_000_000, 20)),
 }

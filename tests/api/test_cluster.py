@@ -204,7 +204,7 @@ def test_content_helps_as_much_as_on_one_machine(client, labels_per_item):
 def test_no_item_is_scored_by_a_fit_that_saw_it(client, monkeypatch):
     from annotrust.io.read.partitioned.dealing import item_hash
 
-    monkeypatch.setattr("annotrust.api.cluster.job.SAMPLE_ITEMS", 300)
+    monkeypatch.setattr("annotrust.methods.auto.method.SAMPLE_ITEMS", 300)
     texts = simulate.crowd("text", "topic-experts", n_items=600, labels_per_item=3)
     rows, options = texts.annotations, {"items": texts.items, "tol": 1e-3}
     chosen = texts.items[item_hash(texts.items["item"]) < 2**31]

@@ -29,7 +29,7 @@ from annotrust.methods import REGISTRY, Method
 from annotrust.methods.frames.base import Context
 from annotrust.methods.frames.sharded import ShardedMethod
 
-SAMPLE_ITEMS, SAMPLE_ANNOTATIONS = 200_000, 2_000_000
+SAMPLE_ANNOTATIONS = 5_000_000
 """About the most that the client fetches, for a method that learns from content."""
 EXCERPT_ITEMS = 20_000
 """About how many items the client fetches in order to compare the known ones with."""
@@ -78,8 +78,8 @@ class ClusterJob(Job[ClusterAttempt]):
         spread = spread.knowing(seen)
         shards = ClusterShards(*spread.filled(seen))
         n_items, *_, n_annotations = shards.shape
-        share = min(SAMPLE_ITEMS / n_items, SAMPLE_ANNOTATIONS / n_annotations)
-        sample = spread.sample(share if method.reads_content and seen.content else 0)
+        share = min(method.sample_items / n_items, SAMPLE_ANNOTATIONS / n_annotations)
+        sample = spread.sample(share if seen.content else 0)
         del spread
         learned = method.learn_with_sample(shards, sample, context)
         track_record = _score(shards, method, learned.parameters)

@@ -29,6 +29,8 @@ from annotrust.methods.frames.options import added_option, option
 from annotrust.methods.frames.sharded import Learned, Scores, ShardedMethod
 
 STEPS = ("pooling", "classifier", "expertise", "dependence", "copies", "rules")
+SAMPLE_ITEMS = 1_000_000
+"""A regression on terms still gains from this many. An encoder is slow, and needs fewer."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,7 +52,6 @@ class Auto(ShardedMethod):
     )
     calibrated = True
     takes_prior = True
-    reads_content = True
     tied_to_fit = saved.TIED_TO_FIT
 
     encoder: str | None = None
@@ -76,6 +77,10 @@ class Auto(ShardedMethod):
         check_prompt(self.encoder_prompt, self.encoder)
         for step in self.without:
             check_choice("Each step in without", step, STEPS)
+
+    @property
+    def sample_items(self) -> int:
+        return SAMPLE_ITEMS if self.encoder is None else SAMPLE_ITEMS // 5
 
     def fit(self, data: Annotations, context: Context) -> Fit:
         shards, state, content, terms = self._fit_locally(self._encoded(data), context)

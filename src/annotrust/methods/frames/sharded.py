@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -41,8 +41,10 @@ class Scores(NamedTuple):
 class ShardedMethod(Method):
     """`learn` from sums over shards, then `score` each shard by itself."""
 
-    reads_content: ClassVar[bool] = False
-    """Whether `learn_with_sample` has any use for its sample."""
+    @property
+    def sample_items(self) -> int:
+        """The most items that `learn_with_sample` has a use for."""
+        return 0
 
     @property
     def has_evidence(self) -> bool:
