@@ -11,6 +11,7 @@ from annotrust.engine.lanes import (
     Lanes,
     add_at,
     add_to_class,
+    all_classes,
     choose,
     settle,
     smaller,
@@ -32,7 +33,7 @@ def count_agreement(
 ) -> float:
     """Add each label's probability of being the true one, and the class totals."""
     observed = is_observed(votes, i, rows)
-    for k in range(len(work[0])):
+    for k in all_classes(work[0]):
         classes[k] += summed(observed * posterior[i, k])
     for row in rows:
         j, given = vote_in(votes, row)
@@ -52,12 +53,12 @@ def weigh_votes(
 ) -> Lanes:
     """The E step: each label adds its weight to its class. Returns the summed log normalisers."""
     scores = work[0]
-    for k in range(len(scores)):
+    for k in all_classes(scores):
         scores[k] = log_prior[k]
     for row in rows:
         j, given = vote_in(votes, row)
         add_to_class(scores, given, weights[j, smaller(given, weights.shape[1] - 1)])
     normaliser = settle(scores, votes.gold[i])
-    for k in range(len(scores)):
+    for k in all_classes(scores):
         posterior[i, k] = scores[k]
     return choose(is_observed(votes, i, rows), normaliser, 0.0)

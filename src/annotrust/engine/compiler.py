@@ -65,7 +65,7 @@ def _compile(
     code: Function, kernel: Function, names: dict[str, Function], **options: Any
 ) -> Function:
     """Compile `code` with these further global `names`, and file it under the kernel's name."""
-    _declare(lanes.plus, lanes.plus, "reassoc")
+    _declare(lanes.plus, scalars.plus, "reassoc")
     for plain, scalar in scalars.SCALAR.items():
         _declare(plain, scalar)
     for function in INLINED:

@@ -8,15 +8,15 @@ from typing import Any, cast
 import numpy as np
 
 from annotrust.core.arrays import Ints
-from annotrust.engine.lanes import WORK_ROWS, F, Lanes
+from annotrust.engine.lanes import WORK_ROWS, F, Lanes, Row
 from annotrust.engine.shards import Shard, Votes
 
-MAX_UNCOMPILED = 400_000
-"""The most votes x classes that NumPy is given. A pass then takes up to a twentieth of a second."""
+MAX_UNCOMPILED = 1_000_000
+"""The most votes x classes that NumPy is given. A pass then takes up to a tenth of a second."""
 MAX_UNCOMPILED_VOTES = 80_000
 """Fewer than a shard has, so that no part of a large data set passes for a small one."""
-CALL_COST = 400
-"""NumPy's overhead on a vector, in lanes."""
+CALL_COST = 1500
+"""NumPy's overhead on each step through the votes, as so many votes x classes."""
 MAX_UNROLLED = 8
 """Up to this many classes, each number of them has its own machine code, with loops unrolled."""
 
@@ -65,8 +65,8 @@ def item_kernel(function: Callable[..., Lanes]) -> Callable[..., float]:
 def _is_small(votes: Votes, n_classes: int) -> bool:
     if len(votes.label) > MAX_UNCOMPILED_VOTES or os.environ.get("ANNOTRUST_ALWAYS_COMPILE"):
         return False
-    cost = len(votes.label) + CALL_COST * _sizes(votes.offsets).sum()
-    return bool(cost * n_classes <= MAX_UNCOMPILED)
+    cost = len(votes.label) * n_classes + CALL_COST * _sizes(votes.offsets).sum()
+    return bool(cost <= MAX_UNCOMPILED)
 
 
 def _sizes(offsets: Ints) -> Ints:
@@ -81,6 +81,6 @@ def _in_lanes(
     for size in _sizes(offsets):
         items = np.flatnonzero(sizes == size)
         rows = offsets[items] + np.arange(size)[:, None]
-        work = np.empty((WORK_ROWS, n_classes, len(items)))
+        work = [*map(Row, np.empty((WORK_ROWS, n_classes, len(items))))]
         total += np.sum(function(items, rows, work, *arguments))
     return float(total)

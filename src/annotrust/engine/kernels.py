@@ -11,6 +11,7 @@ from annotrust.engine.jit import item_kernel
 from annotrust.engine.lanes import (
     Lanes,
     add_at,
+    all_classes,
     anywhere,
     choose,
     classes_of,
@@ -41,11 +42,11 @@ class Chances(NamedTuple):
 def vote_shares(i: Lanes, rows: Lanes, work: Lanes, votes: Votes, posterior: Floats) -> float:
     """Set each item to its gold label, else the shares of its votes, else uniform."""
     n_classes, gold = len(work[0]), votes.gold[i]
-    for k in range(n_classes):
+    for k in all_classes(work[0]):
         posterior[i, k] = 0.0 if len(rows) else 1 / n_classes
     for row in rows:
         posterior[i, vote_in(votes, row)[1]] += 1.0
-    for k in range(n_classes):
+    for k in all_classes(work[0]):
         posterior[i, k] = choose(gold < 0, posterior[i, k] / max(len(rows), 1), 1.0 * (gold == k))
     return 0.0
 
@@ -61,7 +62,7 @@ def count_confusions(
     classes: Floats,
 ) -> float:
     """Add the soft confusion counts of `posterior`, and its class totals."""
-    for k in range(len(work[0])):
+    for k in all_classes(work[0]):
         work[0][k] = posterior[i, k]
     count_item(votes, rows, work[0], is_observed(votes, i, rows), confusions, classes)
     return 0.0
@@ -81,11 +82,11 @@ def confusion_pass(
 ) -> Lanes:
     """The E step of a confusion model, then `count_confusions`. Returns the log likelihood."""
     joint, observed = work[0], is_observed(votes, i, rows)
-    for k in range(len(joint)):
+    for k in all_classes(joint):
         joint[k] = chances.prior[place_in(chances.prior, i), k]
     for row in rows:
         j, given = vote_in(votes, row)
-        for k in range(len(joint)):
+        for k in all_classes(joint):
             joint[k] *= chances.table[j, given, k]
     likelihood = total_of(joint)
     # Exponentials would take most of the time, so logs are kept for items that need them.
@@ -94,9 +95,9 @@ def confusion_pass(
         log_likelihood = settle(joint, votes.gold[i])
     else:
         log_likelihood, scale = log(likelihood), 1 / likelihood
-        for k in range(len(joint)):
+        for k in all_classes(joint):
             joint[k] *= scale
-    for k in range(len(joint)):
+    for k in all_classes(joint):
         posterior[i, k] = joint[k]
     count_item(votes, rows, joint, observed, confusions, classes)
     return choose(observed, log_likelihood, 0.0)
@@ -111,10 +112,10 @@ def accuracy_without_own_answer(
     _log_joint(votes, i, rows, logs, joint)
     for row in rows:
         j, given = vote_in(votes, row)
-        for k in range(len(joint)):
+        for k in all_classes(joint):
             others[k] = joint[k] - logs.table[j, given, k]
         settle(others, votes.gold[i])
-        for k in range(len(joint)):
+        for k in all_classes(joint):
             others[k] *= exp(logs.table[j, k, k])
         accuracy[row] = smaller(total_of(others), 1.0)
     return 0.0
@@ -122,11 +123,11 @@ def accuracy_without_own_answer(
 
 @inlined
 def _log_joint(votes: Votes, i: Lanes, rows: Lanes, logs: Chances, joint: Lanes) -> None:
-    for k in range(len(joint)):
+    for k in all_classes(joint):
         joint[k] = logs.prior[place_in(logs.prior, i), k]
     for row in rows:
         j, given = vote_in(votes, row)
-        for k in range(len(joint)):
+        for k in all_classes(joint):
             joint[k] += logs.table[j, given, k]
 
 

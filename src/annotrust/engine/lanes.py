@@ -2,18 +2,20 @@
 
 On large data they are compiled, and a loop calls them for each item. Small data is done before
 Numba could have started, so NumPy runs the same source on all the items with equally many votes at
-once. Each number is then a vector, with one lane per item.
+once. Each number is then a vector, with one lane per item, and a loop over the classes takes them
+all in one step.
 
-A kernel therefore has no `if` on a value that differs between items, but uses the functions below.
-`engine.scalars` has what they are in machine code.
+A kernel therefore has no `if` on a value that differs between items or classes, and only `plus` and
+`highest` carry a value from one class to the next. `engine.scalars` and `engine.rows` have what the
+functions below are in machine code.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from annotrust.core.arrays import Array
+from annotrust.core.arrays import Array, Floats, Ints
 from annotrust.engine.shards import Votes
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -31,9 +33,33 @@ def inlined(function: F) -> F:
     return function
 
 
-def classes_of(row: Lanes) -> range:
-    """The classes that need working out, for a row of `work`."""
-    return range(len(row))
+class Row:
+    """A row of `work`, as (class, lane). Its one index is the column of all the classes."""
+
+    def __init__(self, values: Floats) -> None:
+        self.values, self.classes = values, np.arange(len(values))[:, None]
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __iter__(self) -> Iterator[Ints]:
+        yield self.classes
+
+    def __getitem__(self, _: Ints) -> Floats:
+        return self.values
+
+    def __setitem__(self, _: Ints, values: Lanes) -> None:
+        self.values[:] = values
+
+
+def all_classes(row: Lanes) -> Lanes:
+    """What to loop over, for a row of `work`."""
+    return row
+
+
+def classes_of(row: Lanes) -> Lanes:
+    """Those of `all_classes` that need working out, which may be fewer for a settled item."""
+    return row
 
 
 def vote_in(votes: Votes, row: Lanes) -> tuple[Lanes, Lanes]:
@@ -60,7 +86,12 @@ def smaller(one: Lanes, other: Lanes) -> Lanes:
 
 def plus(total: Lanes, term: Lanes) -> Lanes:
     """A step in a sum over the classes, which may be taken in any order."""
-    return total + term
+    return total + term.sum(axis=0)
+
+
+def highest(top: Lanes, term: Lanes) -> Lanes:
+    """A step in a maximum over the classes."""
+    return np.maximum(top, term.max(axis=0))
 
 
 def exp(value: Lanes) -> Lanes:
@@ -72,19 +103,19 @@ def log(value: Lanes) -> Lanes:
     return np.log(value)
 
 
-def summed(value: Lanes) -> float:
-    """What all the lanes add to one total."""
-    return float(value.sum())
+def summed(value: Lanes) -> Lanes:
+    """What all the lanes add to one total, or to one per class."""
+    return value.sum(axis=-1, keepdims=value.ndim > 1)
 
 
 def add_at(table: Array, index: tuple[Lanes, ...], value: Lanes) -> None:
     """`table[index] += value`, where several lanes may have the same index."""
-    np.add.at(table.reshape(-1), np.ravel_multi_index(index, table.shape), value)
+    np.add.at(table.reshape(-1), np.ravel_multi_index(index, table.shape).ravel(), value.ravel())
 
 
 def add_to_class(scores: Lanes, label: Lanes, value: Lanes) -> None:
     """`scores[label] += value`, for a row of `work`."""
-    scores[label, np.arange(len(label))] += value
+    scores.values[label, np.arange(len(label))] += value
 
 
 def place_in(table: Array, index: Lanes) -> Lanes:
@@ -111,7 +142,7 @@ def top_of(values: Lanes) -> Lanes:
     """The maximum over the classes."""
     top = -np.inf
     for k in classes_of(values):
-        top = larger(top, values[k])
+        top = highest(top, values[k])
     return top
 
 

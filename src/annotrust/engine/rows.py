@@ -54,7 +54,9 @@ def _length(row: Any) -> Function | None:
 
 @overload(classes_of, **_INLINE)
 def _classes_of(row: Any) -> Function:
-    return (lambda row: range(row.start, row.stop)) if row == _LONG else classes_of
+    if row == _LONG:
+        return lambda row: range(row.start, row.stop)
+    return lambda row: range(len(row))
 
 
 @overload(operator.getitem, **_INLINE)

@@ -61,12 +61,18 @@ def add_at(table: Array, index: int | tuple[int, ...], value: float) -> None:
     table[index] += value
 
 
+def plus(total: float, term: float) -> float:
+    return total + term
+
+
 SCALAR: dict[Callable[..., Any], Callable[..., Any]] = {
+    lanes.all_classes: lambda row: range(len(row)),
     lanes.vote_in: vote_in,
     lanes.place_in: place_in,
     lanes.choose: lambda condition, if_true, if_false: if_true if condition else if_false,
     lanes.anywhere: lambda condition: condition,
     lanes.larger: lambda one, other: one if one > other else other,
+    lanes.highest: lambda top, term: top if top > term else term,
     lanes.smaller: lambda one, other: one if one < other else other,
     _polynomial: _polynomial,
     lanes.exp: exp,

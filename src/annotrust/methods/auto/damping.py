@@ -11,6 +11,7 @@ from annotrust.engine.jit import item_kernel
 from annotrust.engine.lanes import (
     Lanes,
     add_to_class,
+    all_classes,
     larger,
     log,
     place_in,
@@ -63,11 +64,11 @@ def damp(
 ) -> float:
     """Turn each item's log `evidence` into its probabilities, in place."""
     scores, n_classes, curvature = work[0], len(work[0]), damping.curvature
-    for k in range(n_classes):
+    for k in all_classes(scores):
         scores[k] = log_prior[place_in(log_prior, i), k] + evidence[i, k]
     # With more rivals the same gap means less confidence, so damping sets in later.
     top, knee = top_of(scores), log(max(n_classes - 1.0, 1.0)) / 2
-    for k in range(n_classes):
+    for k in all_classes(scores):
         gap = top - scores[k]
         if curvature > NO_CURVATURE:
             gap = smaller(gap, knee) + log(1 + curvature * larger(gap - knee, 0.0)) / curvature
@@ -77,11 +78,11 @@ def damp(
         voices: Lanes = 0.0
         for row in rows:
             voices = voices + voice[place_in(voice, row)]
-        for k in range(n_classes):
+        for k in all_classes(scores):
             scores[k] *= 1 - damping.vote_share
         for row in rows:
             share = voice[place_in(voice, row)] / voices
             add_to_class(scores, vote_in(votes, row)[1], damping.vote_share * share)
-    for k in range(n_classes):
+    for k in all_classes(scores):
         evidence[i, k] = scores[k]
     return 0.0

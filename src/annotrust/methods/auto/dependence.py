@@ -10,6 +10,7 @@ from annotrust.engine.jit import item_kernel
 from annotrust.engine.lanes import (
     Lanes,
     add_to_class,
+    all_classes,
     choose,
     classes_of,
     exp,
@@ -127,7 +128,7 @@ def _sum_items(
         return 0.0
     residuals, spreads, labels, likelihood, accuracy = work[0], work[1], work[2], work[3], work[4]
     n_classes, n_rivals = len(labels), max(len(labels) - 1, 1)
-    for k in range(n_classes):
+    for k in all_classes(labels):
         residuals[k] = spreads[k] = labels[k] = 0.0
     product = ceiling = leads = squared_leads = 0.0
     for row in rows:
@@ -145,12 +146,12 @@ def _sum_items(
         add_to_class(labels, given, compared[j])
         leads, squared_leads = leads + lead, squared_leads + lead**2
     n = agreeing = 0.0
-    for k in range(n_classes):
+    for k in all_classes(labels):
         n, agreeing = plus(n, labels[k]), plus(agreeing, labels[k] * (labels[k] - 1))
     agreement = (agreeing / larger(n * (n - 1), 1.0) * n_classes - 1) / n_rivals
     # Of the n (n - 1) / 2 agreements among n annotators, n go into fitting their accuracies.
     # So three annotators always look independent. The content counts as one more.
-    lead = _lead_of_content(model, shard, i)
+    lead = _lead_of_content(model, shard, i, labels)
     informative = (leads + lead) ** 2 / (squared_leads + lead**2 + 1e-12)
     visible = larger(informative - 3, 0.0) / larger(informative - 1, 1.0)
     errors = visible * product, (visible * product) ** 2, visible**2 * ceiling
@@ -160,12 +161,12 @@ def _sum_items(
 
 
 @inlined
-def _lead_of_content(model: AnnotatorModel, shard: ShardArrays, i: Lanes) -> Lanes:
+def _lead_of_content(model: AnnotatorModel, shard: ShardArrays, i: Lanes, row: Lanes) -> Lanes:
     """The share of the class shares' Gini impurity that an item's content removes."""
     if len(shard.log_prior) == 1:
         return 0.0
     with_content = without = 1.0
-    for k in range(len(model.shares)):
+    for k in all_classes(row):
         with_content = plus(with_content, -exp(2 * shard.log_prior[i, k]))
-        without -= model.shares[k] ** 2
+        without = plus(without, -(model.shares[k] ** 2))
     return larger(1 - with_content / (without + 1e-12), 0.0)

@@ -7,6 +7,7 @@ from annotrust.engine.jit import item_kernel
 from annotrust.engine.lanes import (
     Lanes,
     add_to_class,
+    all_classes,
     classes_of,
     exp,
     larger,
@@ -15,6 +16,7 @@ from annotrust.engine.lanes import (
     plus,
     settle,
     smaller,
+    total_of,
     vote_in,
 )
 from annotrust.engine.shards import Shard, Votes
@@ -106,13 +108,13 @@ def _judge_by_others(
 
 def fitted_accuracy(shard: Shard, model: AnnotatorModel) -> Floats:
     """Per annotation, its annotator's accuracy averaged over the item's posterior."""
-    fitted = np.zeros(len(shard.votes.label))
-    _add_fitted(shard, model, ShardArrays.of(shard, model), fitted)
+    fitted = np.empty(len(shard.votes.label))
+    _fill_fitted(shard, model, ShardArrays.of(shard, model), fitted)
     return fitted
 
 
 @item_kernel
-def _add_fitted(
+def _fill_fitted(
     i: Lanes,
     rows: Lanes,
     work: Lanes,
@@ -124,6 +126,7 @@ def _add_fitted(
     likelihood, accuracy = work[0], work[1]
     for row in rows:
         weigh_vote(model, votes, shard, i, row, likelihood, accuracy)
-        for k in range(len(accuracy)):
-            fitted[row] += shard.posterior[i, k] * accuracy[k]
+        for k in all_classes(accuracy):
+            accuracy[k] *= shard.posterior[i, k]
+        fitted[row] = total_of(accuracy)
     return 0.0

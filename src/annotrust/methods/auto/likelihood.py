@@ -10,6 +10,7 @@ from annotrust.engine.kernels import count_item
 from annotrust.engine.lanes import (
     Lanes,
     add_to_class,
+    all_classes,
     anywhere,
     choose,
     classes_of,
@@ -130,7 +131,7 @@ def weigh_batch(
         return
     for row in rows:
         j, size = vote_in(votes, row)[0], 0.0
-        for k in range(len(ratio)):
+        for k in all_classes(ratio):
             size = plus(size, batches.classes[j, k])
         scale = 1 / ((larger(size - counted, 0.0) + batches.weight) * len(rows))
         for k in classes_of(ratio):
@@ -180,7 +181,7 @@ def weigh_items(
 ) -> float:
     """Write each item's log `evidence`, for which the posterior may be given."""
     weigh_item(model, votes, shard, i, rows, work)
-    for k in range(len(work[0])):
+    for k in all_classes(work[0]):
         evidence[i, k] = work[0][k]
     return 0.0
 
@@ -220,7 +221,7 @@ def count_items(
     confusions: Floats,
     classes: Floats,
 ) -> float:
-    for k in range(len(work[0])):
+    for k in all_classes(work[0]):
         work[0][k] = posterior[i, k]
     count_item(votes, rows, work[0], counted[i], confusions, classes)
     return 0.0

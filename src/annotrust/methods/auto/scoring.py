@@ -9,7 +9,7 @@ import scipy
 
 from annotrust.core.arrays import Floats, Ints, ranges
 from annotrust.engine.jit import item_kernel
-from annotrust.engine.lanes import Lanes, add_to_class, log, place_in, vote_in
+from annotrust.engine.lanes import Lanes, add_to_class, all_classes, log, place_in, vote_in
 from annotrust.engine.shards import Shard, Sums, Votes
 from annotrust.methods.auto.annotators import AnnotatorModel
 from annotrust.methods.auto.copies import Copies
@@ -110,14 +110,14 @@ def _list_steps(
 ) -> float:
     step, accuracy = work[0], work[1]
     weigh_batch(model, votes, shard, i, rows, step)
-    for k in range(len(step)):
+    for k in all_classes(step):
         priors[i, k] = step[k] + shard.log_prior[place_in(shard.log_prior, i), k]
     for row in rows:
         weigh_vote(model, votes, shard, i, row, step, accuracy)
-        for k in range(len(step)):
+        for k in all_classes(step):
             step[k] = (1 - model.one_coin_share) * log(step[k] + TINY)
         add_to_class(step, vote_in(votes, row)[1], one_coin_evidence(model, accuracy))
-        for k in range(len(step)):
+        for k in all_classes(step):
             added[row, k] = shard.voice[place_in(shard.voice, row)] * step[k]
     return 0.0
 
