@@ -42,6 +42,7 @@ def result():
 @pytest.mark.parametrize("tables", TABLE_FORMATS)
 def test_tables_hold_the_result(result, tmp_path, monkeypatch, tables):
     monkeypatch.setattr("annotrust.io.write.probabilities.PIECE_CELLS", 1)
+    monkeypatch.setattr("annotrust.io.write.tables.CSV_CELLS", 1)
     result.write(tmp_path, tables=tables)
     items = read_written(tmp_path / f"items.{tables}").set_index("item")
     assert items["label"].to_dict() == result.items["label"].to_dict()
@@ -60,7 +61,7 @@ def test_a_huge_csv_file_differs_only_in_rounding(tmp_path, monkeypatch, cells):
     result = annotrust.aggregate(rows)
     result.write(tmp_path / "exact")
     monkeypatch.setattr("annotrust.io.write.probabilities.HUGE_TABLE", 0)
-    monkeypatch.setattr("annotrust.io.write.probabilities.PIECE_CELLS", cells)
+    monkeypatch.setattr("annotrust.io.write.probabilities.CSV_CELLS", cells)
 
     result.write(tmp_path / "huge")
 

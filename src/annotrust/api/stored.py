@@ -147,7 +147,9 @@ def _check_pair(tree: dict[str, Any], data: Responses, model: TrainedMethod, pat
 
 def _fingerprint(model: TrainedMethod) -> str:
     """What tells one run's model from another's."""
-    ids = json.dumps([model.seed, list(as_text(model.classes)), list(as_text(model.annotators))])
+    ids = json.dumps(
+        [model.seed, *(as_text(x).tolist() for x in (model.classes, model.annotators))]
+    )
     return sha256(ids.encode() + model.track_record.tobytes()).hexdigest()
 
 

@@ -4,11 +4,12 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, make_attribute_wrapper, models, overload, register_model
 
-from annotrust.engine.lanes import WORK_ROWS, classes_of
+from annotrust.engine.lanes import WORK_ROWS, all_classes, classes_of
 
 Function = Callable[..., Any]
 _INLINE: dict[str, Any] = {"strict": False, "jit_options": {"forceinline": True}}
@@ -52,11 +53,16 @@ def _length(row: Any) -> Function | None:
     return (lambda row: len(row.values)) if row == _LONG else None
 
 
+@overload(all_classes, **_INLINE)
+def _all_classes(row: Any) -> Function:
+    if row == _LONG:  # A signed index might count from the end, so each would be fetched apart.
+        return lambda row: range(np.uintp(0), np.uintp(len(row)))
+    return lambda row: range(len(row))
+
+
 @overload(classes_of, **_INLINE)
 def _classes_of(row: Any) -> Function:
-    if row == _LONG:
-        return lambda row: range(row.start, row.stop)
-    return lambda row: range(len(row))
+    return (lambda row: range(row.start, row.stop)) if row == _LONG else _all_classes(row)
 
 
 @overload(operator.getitem, **_INLINE)

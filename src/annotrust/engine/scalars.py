@@ -66,7 +66,6 @@ def plus(total: float, term: float) -> float:
 
 
 SCALAR: dict[Callable[..., Any], Callable[..., Any]] = {
-    lanes.all_classes: lambda row: range(len(row)),
     lanes.vote_in: vote_in,
     lanes.place_in: place_in,
     lanes.choose: lambda condition, if_true, if_false: if_true if condition else if_false,

@@ -83,10 +83,11 @@ def remarks(audit: pd.DataFrame) -> pd.DataFrame:
 def ranked(audit: pd.DataFrame, flags: Mapping[str, Flag] = FLAGS) -> pd.DataFrame:
     """The annotators in the page's order: who needs attention first, then the busiest."""
     found = remarks(audit)
+    names = list(found)
     table = audit.assign(
         code=np.arange(len(audit)),
         tone=audit["flag"].map({name: flag.tone for name, flag in flags.items()}),
-        remarks=[[*compress(found, row)] for row in found.to_numpy().tolist()],
+        remarks=[[*compress(names, row)] for row in found.to_numpy().tolist()],
         urgent=needs_attention(audit),
     )
     return table.sort_values(["urgent", "n_annotations", "code"], ascending=[False, False, True])

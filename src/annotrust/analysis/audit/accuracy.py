@@ -9,7 +9,6 @@ agreement reveals. Gold does reveal them, and raises `shared` where it contradic
 """
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from scipy import special
@@ -61,7 +60,17 @@ def estimate_accuracy(counts: Counts, overlap: Overlap) -> Accuracy:
     means = (weights * mean + counts.gold_right) / (weights + counts.gold)
     # With a sliver of one error, a Beta would be sure of a flawless record however small it is.
     right, wrong = np.maximum([means * size, (1 - means) * size], 0.5)
-    low, high = in_threads(partial(special.betaincinv, right, wrong), (0.05, 0.95))
+
+    def quantile(share: float) -> Floats:
+        """Per reading. It is slow, and without gold the two are the same."""
+        ends, tested = (
+            np.tile(special.betaincinv(right[0], wrong[0], share), (2, 1)),
+            counts.gold > 0,
+        )
+        ends[1, tested] = special.betaincinv(right[1, tested], wrong[1, tested], share)
+        return ends
+
+    low, high = in_threads(quantile, (0.05, 0.95))
     return Accuracy(
         mean=means[0],
         low=np.minimum(low.min(axis=0), means[0]),

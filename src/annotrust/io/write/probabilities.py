@@ -12,7 +12,14 @@ import pyarrow.compute as pc
 from annotrust.core import progress
 from annotrust.core.arrays import HUGE_TABLE, Floats, row_blocks
 from annotrust.core.threads import in_threads
-from annotrust.io.write.tables import CSV_THREADS, PIECE_CELLS, csv_header, csv_lines, write_table
+from annotrust.io.write.tables import (
+    CSV_CELLS,
+    CSV_THREADS,
+    PIECE_CELLS,
+    csv_header,
+    csv_lines,
+    write_table,
+)
 
 STEPS = 10**6
 """A huge CSV file has six decimals. In full it would take gigabytes more, and minutes."""
@@ -48,7 +55,7 @@ class WithProbabilities(NamedTuple):
             lines = zip(csv_lines(self.table[rows]), ends[:-1], ends[1:], strict=True)
             return b"".join(part for line, a, b in lines for part in (line, text[a:b], b"\n"))
 
-        blocks = row_blocks(len(self.table), len(self.names), PIECE_CELLS)
+        blocks = row_blocks(len(self.table), len(self.names), CSV_CELLS)
         with path.open("wb") as file, progress.stage("Writing items", len(blocks)) as advance:
             file.write(csv_header([*map(str, self.table.columns), *self.names]))
             for text in in_threads(text_of, blocks, most=CSV_THREADS):

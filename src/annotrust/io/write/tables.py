@@ -21,7 +21,8 @@ from annotrust.core.threads import in_threads
 from annotrust.io.formulas import guard
 
 PIECE_CELLS = 2**22
-CSV_THREADS = 4  # Each holds a piece as text.
+CSV_CELLS = 2**19  # What one thread spells at a time.
+CSV_THREADS = 4
 XLSX_ROWS, XLSX_COLUMNS, XLSX_CELL = 1_048_576, 16_384, 32_767
 
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -98,7 +99,8 @@ def _is_text(column: pa.Array) -> bool:
 def _write_csv(path: Path, schema: pa.Schema, pieces: Iterable[pa.Table]) -> None:
     with path.open("wb") as file:
         file.write(csv_header(schema.names))
-        file.writelines(in_threads(_csv_rows, pieces, most=CSV_THREADS))
+        parts = (piece[rows] for piece in pieces for rows in row_blocks(*piece.shape, CSV_CELLS))
+        file.writelines(in_threads(_csv_rows, parts, most=CSV_THREADS))
 
 
 def _csv_rows(piece: pa.Table) -> pa.Buffer:

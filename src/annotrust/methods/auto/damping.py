@@ -12,6 +12,7 @@ from annotrust.engine.lanes import (
     Lanes,
     add_to_class,
     all_classes,
+    choose,
     larger,
     log,
     place_in,
@@ -68,11 +69,11 @@ def damp(
         scores[k] = log_prior[place_in(log_prior, i), k] + evidence[i, k]
     # With more rivals the same gap means less confidence, so damping sets in later.
     top, knee = top_of(scores), log(max(n_classes - 1.0, 1.0)) / 2
+    stretch = 1 / max(curvature, NO_CURVATURE)
     for k in all_classes(scores):
         gap = top - scores[k]
-        if curvature > NO_CURVATURE:
-            gap = smaller(gap, knee) + log(1 + curvature * larger(gap - knee, 0.0)) / curvature
-        scores[k] = -damping.scale * gap
+        bent = smaller(gap, knee) + log(1 + curvature * larger(gap - knee, 0.0)) * stretch
+        scores[k] = -damping.scale * choose(curvature > NO_CURVATURE, bent, gap)
     softmax_in_place(scores)
     if len(rows) > 1:  # One answer has no shares to fall back on.
         voices: Lanes = 0.0

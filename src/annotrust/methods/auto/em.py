@@ -147,7 +147,8 @@ def _start(
     posterior[:] = 1e-9
     say = weight[votes.annotator] * voice
     add_at(posterior, (item, votes.label), say)
-    posterior *= (1 - doubt) / (np.bincount(item, say, n_items)[:, None] + 1e-9 * shard.n_classes)
+    totals = np.bincount(item, say, n_items) + 1e-9 * shard.n_classes
+    posterior *= ((1 - doubt) / totals[:, None]).astype(posterior.dtype)
     posterior += doubt / shard.n_classes
     clamp_gold(shard)
 

@@ -57,7 +57,7 @@ class Scorer:
         if self.stack is not None:
             shard.posterior[:] = self.stack.apply(judged)
         clamp_gold(shard)
-        effect += scipy.special.logit(self.model.prior.accuracies())
+        effect += scipy.special.logit(self.model.prior.accuracies()).astype(effect.dtype)
         odds = np.exp(effect.clip(max=MAX_LOG_ODDS, out=effect), out=effect)
         wrong = np.reciprocal(np.add(odds, 1, out=odds), out=odds)
         return Scores(expected, difficulty=np.einsum("ik,ik->i", shard.posterior, wrong))

@@ -5,7 +5,6 @@ from codecs import BOM_UTF8
 
 import numpy as np
 import pyarrow as pa
-from charset_normalizer import from_bytes
 
 from annotrust.core.errors import InputError, SettingError, preview
 
@@ -24,6 +23,8 @@ def to_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, list[s
         return data.removeprefix(BOM_UTF8), []
     if encoding is not None:
         return _decode(data, encoding, name).encode(), []
+    from charset_normalizer import from_bytes
+
     # A few accents fit several code pages equally well, of which the Western one is the commonest.
     guess = min(
         from_bytes(data, cp_isolation=_USUAL),
