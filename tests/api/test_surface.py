@@ -2,11 +2,17 @@
 
 import pytest
 
+from annotrust.methods.confusion import Counts, Tables
 from tests.api import surface
 
 
 def test_nothing_that_was_released_is_gone():
     assert list(surface.breaks(surface.released(), surface.current())) == []
+
+
+def test_what_a_method_of_ones_own_handles_can_be_unpacked_and_replaced():
+    assert tuple(Counts(1, 2)._replace(classes=3)) == (1, 3)
+    assert tuple(Tables(1, 2)._replace(penalty=3)) == (1, 2, 3)
 
 
 def released(a, b=0, *, c, d=0): ...

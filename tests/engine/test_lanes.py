@@ -66,6 +66,7 @@ def figures(data, method):
     [
         ("auto", 3, 10**6),
         ("auto", 3, 0),
+        ("auto", 9, 10**6),
         ("dawid-skene", 3, 0),
         ("dawid-skene", 9, 0),
         ("mace", 9, 0),
@@ -98,6 +99,18 @@ def test_a_huge_table_is_held_in_single_precision_and_says_the_same(monkeypatch,
     assert_allclose(huge.probabilities, exact.probabilities, atol=1e-4)
     assert_allclose(huge.annotators["accuracy"], exact.annotators["accuracy"], atol=1e-4)
     assert_allclose(annotrust.shares(huge)["low"], annotrust.shares(exact)["low"], atol=1e-4)
+
+
+@pytest.mark.parametrize("sizes", [[200], [1] * 200, [*range(1, 19), 29]])
+def test_a_file_of_200_rows_is_never_compiled(monkeypatch, sizes):
+    monkeypatch.delenv("ANNOTRUST_ALWAYS_COMPILE", raising=False)
+    rows = np.arange(200)
+    item = np.repeat(np.arange(len(sizes)), sizes)
+    data = annotrust.read(pd.DataFrame({"item": item, "annotator": rows, "label": rows // 2}))
+
+    (shard,) = shards.LocalShards(data).shards
+
+    assert jit._is_small(shard.votes, data.n_classes)
 
 
 def test_no_shard_of_a_large_data_set_is_left_to_numpy():

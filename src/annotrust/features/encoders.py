@@ -16,8 +16,8 @@ from annotrust.features.encoder_cache import CUTS, VECTORS, EncoderCache
 Vectors = NDArray[np.float32]
 
 BATCH_SIZE = 64
-# Texts between two writes to the cache, so that an interrupted run keeps its work.
-CHUNK_SIZE = 512
+# Texts between two writes to the cache, which an interrupted run keeps, and two steps of progress.
+CHUNK_SIZE = 128
 # A tokenizer without a limit reports a huge number in its place.
 _NO_LIMIT = 10**9
 _GOLDEN_RATIO = (1 + 5**0.5) / 2

@@ -99,7 +99,8 @@ def _is_text(column: pa.Array) -> bool:
 def _write_csv(path: Path, schema: pa.Schema, pieces: Iterable[pa.Table]) -> None:
     with path.open("wb") as file:
         file.write(csv_header(schema.names))
-        parts = (piece[rows] for piece in pieces for rows in row_blocks(*piece.shape, CSV_CELLS))
+        width = len(schema)
+        parts = (big[rows] for big in pieces for rows in row_blocks(len(big), width, CSV_CELLS))
         file.writelines(in_threads(_csv_rows, parts, most=CSV_THREADS))
 
 

@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -40,8 +39,7 @@ class Counts(NamedTuple):
         )
 
 
-@dataclass(frozen=True, eq=False)
-class Tables:
+class Tables(NamedTuple):
     """All that an E step needs."""
 
     log_prior: Floats  # (1, true)
@@ -49,9 +47,8 @@ class Tables:
     penalty: float = 0.0
     """What the parameters add to the objective: a log prior, or minus a divergence."""
 
-    @cached_property
+    @property
     def chances(self) -> kernels.Chances:
-        """Worked out once for all the shards."""
         return kernels.Chances(np.exp(self.log_prior), np.exp(self.log_table))
 
     @property
@@ -81,7 +78,7 @@ class ConfusionMethod(ShardedMethod):
     def learn(self, shards: Shards, context: Context) -> Learned:
         def step(counts: Counts) -> tuple[Counts, float]:
             tables = self.tables(counts)
-            log_likelihood, *new_counts = shards.sweep(e_step, tables)
+            log_likelihood, *new_counts = shards.sweep(e_step, tables, tables.chances)
             objective = (log_likelihood + tables.penalty) / max(shards.shape.n_annotations, 1)
             return Counts(*new_counts).after(context.prior), objective
 
@@ -123,11 +120,14 @@ def count(shard: Shard, n_given: int | None = None) -> Counts:
     return counts
 
 
-def e_step(shard: Shard, tables: Tables) -> Sums:
-    """Update a shard's posterior. Returns its log likelihood, then its `Counts`."""
+def e_step(shard: Shard, tables: Tables, chances: kernels.Chances | None = None) -> Sums:
+    """Update a shard's posterior. Returns its log likelihood, then its `Counts`.
+
+    Passing the tables' `chances` saves working them out for every shard.
+    """
     counts = Counts(np.zeros(tables.log_table.shape), np.zeros(shard.n_classes))
-    logs = kernels.Chances(tables.log_prior, tables.log_table)
-    log_likelihood = kernels.confusion_pass(shard, tables.chances, logs, shard.posterior, *counts)
+    chances, logs = chances or tables.chances, kernels.Chances(tables.log_prior, tables.log_table)
+    log_likelihood = kernels.confusion_pass(shard, chances, logs, shard.posterior, *counts)
     return log_likelihood, *counts
 
 
