@@ -128,6 +128,19 @@ def test_intervals_are_as_wide_as_the_spread_between_crowds(monkeypatch, resampl
     assert_allclose(intervals["high"] - intervals["low"], 2 * 1.645 * np.std(kappas), rtol=0.25)
 
 
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_a_sample_of_the_items_never_misses_one_that_everyone_answered(monkeypatch, seed):
+    rows = simulate.crowd("plain", 600, n_items=1500, labels_per_item=2).annotations
+    check = rows.drop_duplicates("annotator").assign(item="check", label=rows["label"].min())
+    data = annotrust.read(pd.concat([rows, check]))
+    of_all = annotrust.agreement(data).coefficients
+    monkeypatch.setattr(agreement, "MAX_RESAMPLED", 300)
+
+    of_sample = annotrust.agreement(data, seed=seed).coefficients
+
+    assert_allclose(of_sample, of_all, atol=0.04)
+
+
 @pytest.mark.parametrize(
     ("rows", "words", "is_defined"),
     [

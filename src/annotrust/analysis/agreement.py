@@ -75,7 +75,7 @@ def measure(
     units = Units.of(Votes(data.offsets, data.annotator, data.label, data.gold), data.n_classes)
     values = statistic(units, np.ones(len(units)))
     return Agreement(
-        coefficients=with_intervals(units, statistic, seed),
+        coefficients=with_intervals(units, units.size, statistic, seed),
         level=level,
         n_items=len(units),
         notes=tuple(remarks(values, data.n_annotators)),
@@ -85,21 +85,27 @@ def measure(
 
 
 def with_intervals(
-    units: U, statistic: Callable[[U, Floats], Coefficients], seed: int
+    units: U, sizes: Floats, statistic: Callable[[U, Floats], Coefficients], seed: int
 ) -> pd.DataFrame:
     """`Agreement.coefficients`, from a statistic of the units and of how often each one counts.
 
-    With very many units a sample of them is resampled, and the spread scaled to the whole.
+    With very many units a sample stands for them, with weights that vary less, as in Rao and Wu's
+    rescaled bootstrap. A unit with a large share of the `sizes` stands for itself.
     """
     rng = np.random.default_rng(seed)
     value = pd.Series(statistic(units, np.ones(len(units))), dtype=float)
-    n, total = min(len(units), MAX_RESAMPLED), len(units)
-    if n < total:
-        units = units[np.sort(rng.choice(total, n, replace=False))]
-    centre = pd.Series(statistic(units, np.ones(n)), dtype=float)
-    weights = (np.bincount(rng.integers(n, size=n), minlength=n) for _ in range(RESAMPLES))
-    draws = pd.DataFrame([statistic(units, w.astype(float)) for w in weights], dtype=float)
-    spread = (draws - centre) * np.sqrt(n / max(total, 1))
+    stands_for = np.ones(len(units))
+    if len(units) > MAX_RESAMPLED:
+        is_large = sizes > 10 * sizes.sum() / MAX_RESAMPLED
+        large, rest = np.flatnonzero(is_large), np.flatnonzero(~is_large)
+        sample = rng.choice(rest, MAX_RESAMPLED - len(large), replace=False)
+        stands_for[sample] = len(rest) / len(sample)
+        rows = np.union1d(large, sample)
+        units, stands_for = units[rows], stands_for[rows]
+    n, step = len(units), np.sqrt(stands_for)
+    counts = (np.bincount(rng.integers(n, size=n), minlength=n) for _ in range(RESAMPLES))
+    draws = [statistic(units, stands_for + step * (count - 1)) for count in counts]
+    spread = pd.DataFrame(draws, dtype=float) - pd.Series(statistic(units, stands_for), dtype=float)
     low, high = value + spread.quantile(0.05), value + spread.quantile(0.95)
     table = pd.DataFrame({"value": value, "low": low, "high": high.clip(upper=1)})
     return table.rename_axis("coefficient")

@@ -12,7 +12,7 @@ def measure(data: Selections, *, seed: int = 0) -> Agreement:
     """Krippendorff's alpha over all classes, and the F1 between two answers to one item."""
     units = item_counts(data)
     return Agreement(
-        coefficients=with_intervals(units, coefficients, seed),
+        coefficients=with_intervals(units, units[:, 0], coefficients, seed),
         level="nominal",
         n_items=len(units),
         notes=tuple(remarks(data)),

@@ -14,7 +14,7 @@ from annotrust.engine.shards import Votes
 def measure(data: Comparisons, *, seed: int = 0) -> Agreement:
     units = shared_pairs(data)
     notes = remarks(data, units) or ["Here an item is a pair, whichever way round it was shown."]
-    table = with_intervals(units, coefficients, seed)
+    table = with_intervals(units, units.size, coefficients, seed)
     return Agreement(
         coefficients=table,
         level="nominal",

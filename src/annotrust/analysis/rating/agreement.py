@@ -17,7 +17,7 @@ def measure(data: Ratings, *, level: str | None = None, seed: int = 0) -> Agreem
     level = level or usual_level(data)
     check_choice("For ratings, level", level, LEVELS)
     sums = item_sums(data, level)
-    table = with_intervals(sums, coefficients, seed)
+    table = with_intervals(sums, sums[:, 0], coefficients, seed)
     notes = remarks(data, coefficients(sums, np.ones(len(sums))))
     return Agreement(
         coefficients=table, level=level, n_items=len(sums), notes=tuple(notes), data=data, seed=seed

@@ -43,7 +43,7 @@ def remarks(data: Spans) -> list[str]:
 def measure(data: Spans, *, seed: int = 0) -> Agreement:
     sums = item_sums(data)
     return Agreement(
-        coefficients=with_intervals(sums, coefficients, seed),
+        coefficients=with_intervals(sums, sums[:, -1], coefficients, seed),
         level="spans",
         n_items=len(sums),
         notes=tuple(remarks(data)),
