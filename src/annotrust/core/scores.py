@@ -31,16 +31,16 @@ def split_wins(scores: Floats) -> Floats:
 
 def majority(data: Annotations) -> tuple[Ints, Bools]:
     """`winners` of the plain vote, without a table of items by classes. No votes give -1."""
-    cell, count = np.unique(
-        data.item.astype(np.int64) * data.n_classes + data.label, return_counts=True
-    )
-    item, label = np.divmod(cell, data.n_classes)
+    # The rows are in order of item already, which only the stable sort makes use of.
+    cell = np.sort(data.item.astype(np.int64) * data.n_classes + data.label, kind="stable")
+    starts = np.flatnonzero(np.diff(cell, prepend=-1))
+    item, count = data.item[starts], np.diff(starts, append=len(cell))
     most = np.zeros(data.n_items, dtype=count.dtype)
     np.maximum.at(most, item, count)
     best = np.flatnonzero(count == most[item])
     first = best[np.diff(item[best], prepend=-1) > 0]
     winner = np.full(data.n_items, -1)
-    winner[item[first]] = label[first]
+    winner[item[first]] = cell[starts[first]] % data.n_classes
     return winner, np.bincount(item[best], minlength=data.n_items) > 1
 
 
