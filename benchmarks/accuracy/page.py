@@ -87,8 +87,11 @@ SECTIONS = (*TABLES, "plot")
 def update(run: Run, sections) -> None:
     for name in sections:
         if name == "plot":
-            figure = _plot(run.scores, run.suites["content"])
-            figure.savefig(PAGE.parent / "images/accuracy.png", dpi=100)
+            if run.scores.only:
+                print("Kept the plot as it is, since it needs every method's scores.")
+            else:
+                figure = _plot(run.scores, run.suites["content"])
+                figure.savefig(PAGE.parent / "images/accuracy.png", dpi=100)
             continue
         part = TABLES[name](run)
         if isinstance(part, pd.DataFrame):

@@ -19,7 +19,8 @@ import annotrust
 
 RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 PATIENCE = 10
-"""A run is repeated up to five times, until it has taken this many seconds in all."""
+"""A run is repeated until it has taken this many seconds in all, which outlasts a slow spell."""
+MAX_REPEATS = 25
 WARM_UP_ROWS = 100_000
 MEMORY_CAP = 14 * 10**9
 """Bytes of address space, so that a command that runs away does not take the machine with it."""
@@ -100,7 +101,7 @@ def command(*arguments, **options) -> Run:
 def repeated(*programs: Callable[[], Run]) -> list[Run]:
     """The median of each one's runs. They take turns, so that all meet the same machine."""
     rounds = []
-    while len(rounds) < 5 and sum(turn[0].seconds for turn in rounds) < PATIENCE:
+    while len(rounds) < MAX_REPEATS and sum(turn[0].seconds for turn in rounds) < PATIENCE:
         rounds.append([program() for program in programs])
     return [Run(*np.median(runs, axis=0).tolist()) for runs in zip(*rounds, strict=True)]
 
@@ -139,7 +140,7 @@ def accuracy(labels: pd.Series, gold: pd.Series) -> float:
 def _timed(work, gold: pd.Series | None = None) -> Run:
     """The median time. With `gold`, `work` returns labels to score against it."""
     times = []
-    while len(times) < 5 and sum(times) < PATIENCE:
+    while len(times) < MAX_REPEATS and sum(times) < PATIENCE:
         start = time.perf_counter()
         labels = work()
         times.append(time.perf_counter() - start)
