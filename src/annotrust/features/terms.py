@@ -41,9 +41,9 @@ class Terms(NamedTuple):
 
     def frequencies(self) -> Frequencies:
         column, terms = pd.factorize(self.term)
-        counts = np.bincount(_count(self.text, column)[1]).astype(np.int32)
+        counts = np.diff(_count(self.text, column, self.text.max(initial=0) + 1, len(terms)).indptr)
         order = np.argsort(terms)
-        return Frequencies(terms[order], counts[order])
+        return Frequencies(terms[order], counts[order].astype(np.int32))
 
 
 def words(tokens: Tokens) -> Terms:
@@ -104,18 +104,18 @@ class Vocabulary(NamedTuple):
         """TF-IDF with a logarithmic term frequency, in rows of unit length."""
         column = pd.Index(self.terms).get_indexer(found.term)
         known = column >= 0
-        row, column, count = _count(found.text[known], column[known])
-        weights = (1 + np.log(count)) * self.idf[column]
-        weights /= np.sqrt(np.bincount(row, weights**2, n_texts))[row]
-        ends = np.searchsorted(row, np.arange(n_texts + 1))
-        return scipy.sparse.csr_array((weights, column, ends), shape=(n_texts, len(self.terms)))
+        table = _count(found.text[known], column[known], n_texts, len(self.terms)).tocsr()
+        row = np.repeat(np.arange(n_texts), np.diff(table.indptr))
+        weights = (1 + np.log(table.data)) * self.idf[table.indices]
+        table.data = weights / np.sqrt(np.bincount(row, weights**2, n_texts))[row]
+        return table
 
 
 def _hash(strings: Array | list[str]) -> Array:
     return np.asarray(pd.util.hash_array(np.asarray(strings, dtype=object), categorize=False))
 
 
-def _count(row: Ints, column: Ints) -> tuple[Ints, Ints, Ints]:
-    """The distinct cells by row and then column, and how often each occurs."""
-    cells, counts = np.unique(row.astype(np.int64, copy=False) << 32 | column, return_counts=True)
-    return cells >> 32, cells & 0xFFFFFFFF, counts
+def _count(row: Ints, column: Ints, *shape: int) -> scipy.sparse.csc_array:
+    """How often each cell occurs. Within a column the rows are nearly in order already."""
+    cells = row.astype(np.int32), column.astype(np.int32)
+    return scipy.sparse.csc_array((np.ones(len(row), np.int32), cells), shape)

@@ -21,7 +21,7 @@ Block: TypeAlias = "scipy.sparse.csr_array"
 PENALTY = 0.7
 """For rows of unit length. Choosing it by cross-validation would cost a solve per value."""
 DENSE_PENALTIES = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
-MAX_COLUMNS = 12
+MAX_COLUMNS = 20
 """How many sparse problems are solved side by side."""
 BLOCK_ENTRIES = 2_000_000
 """Enough work for one thread."""
