@@ -28,3 +28,11 @@ print(*{{"numba", "scipy.optimize", "scipy.stats", "annotrust.kinds.spans"}} & s
 
     assert run.stdout.split() == []
     assert (tmp_path / "report.html").is_file()
+
+
+def test_commands_declare_their_flags_as_types_which_older_typer_needs():
+    from inspect import signature
+
+    from annotrust.cli.aggregate import aggregate
+
+    assert not [p for p in signature(aggregate).parameters.values() if type(p.annotation) is str]

@@ -127,7 +127,8 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
     or `aggregate`, the flags that were given. It keeps any parameter that it declares itself,
     such as its own `gold`.
     """
-    own = {name: p for name, p in signature(command).parameters.items() if name != "reading"}
+    declared = signature(command, eval_str=True)  # Typer may take a given signature as it is.
+    own = {name: p for name, p in declared.parameters.items() if name != "reading"}
     added = {
         name: Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
         for name, annotation in _READING.items()
@@ -140,7 +141,7 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
         command(**arguments, reading=_keywords(given))
 
     parameters = [*own.values(), *added.values()]
-    run.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
+    run.__signature__ = declared.replace(parameters=parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
 
