@@ -148,6 +148,6 @@ def _laplace(
 
     best = scipy.optimize.minimize(loss, np.zeros(len(mean)), jac=True, method="L-BFGS-B")
     weighted = scaled * np.exp(log_softmax(best.x)).reshape(-1, 1)
-    means = scipy.sparse.kron(scipy.sparse.eye_array(n_items), np.ones(offset.shape[1])) @ weighted
+    means = scipy.sparse.kron(scipy.sparse.eye_array(n_items), np.ones_like(offset[:1])) @ weighted
     hessian = (transposed @ weighted - means.T @ means).toarray() + np.eye(len(mean))
     return mean + spread * best.x, -best.fun - np.linalg.slogdet(hessian)[1] / 2
