@@ -286,3 +286,10 @@ def test_what_is_written_reads_back_to_the_same_characters(tmp_path_factory, doc
     ):
         assert as_set(data.to_frame()) == as_set(rows)
         assert list(data.texts) == list(items["text"])
+
+
+def test_the_space_before_a_text_in_a_file_of_items_counts(tmp_path):
+    texts(**{"1": TEXT}).to_csv(tmp_path / "items.csv", index=False)
+    rows = [("1", "ann", *POINTS, "PER"), ("1", "bob")]
+
+    assert marked(read(table(rows), items=tmp_path / "items.csv")) == BO

@@ -39,6 +39,8 @@ class Responses(ABC):
     """Its arrays with a row per item, and what each holds for an item of which nothing is known."""
     ITEM_CODES: ClassVar[tuple[str, ...]] = ("item",)
     """The arrays per answer that hold codes of items."""
+    EXACT_TEXT: ClassVar[bool] = False
+    """Whether answers point into the texts, so that even the space around those must stay."""
 
     item: Ints
     annotator: Ints

@@ -55,6 +55,7 @@ class Spans(Responses):
 
     answer = "spans"
     PER_ANSWER = ("start", "end", "label")
+    EXACT_TEXT = True
     PER_ITEM: ClassVar[Mapping[str, Any]] = {"gold": np.array("", dtype=object)}
 
     start: Ints

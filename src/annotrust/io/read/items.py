@@ -72,7 +72,7 @@ def with_item_table(data: R, table: Table, options: ReadOptions) -> R:
         raise table.error("there are no items in it.")
     table = _without_totals(table, data)
     item, column = item_ids(table, data, options)
-    content, unused = content_in(table, column, options)
+    content, unused = content_in(table, column, options, exact=data.EXACT_TEXT)
     first = first_rows(table, item, content)
     listed = pd.Index(item.to_numpy()[first], tupleize_cols=False)
 
@@ -155,7 +155,9 @@ def first_rows(table: Table, item: pd.Series, content: Content) -> Any:
     return first
 
 
-def content_in(table: Table, item: Any, options: ReadOptions) -> tuple[Content, list[Any]]:
+def content_in(
+    table: Table, item: Any, options: ReadOptions, *, exact: bool = False
+) -> tuple[Content, list[Any]]:
     """The content of each row, and the columns besides `item` that hold something else."""
     texts = text_columns(table, options)
     others = [c for c in table.columns if c != item and c not in texts.values()]
@@ -163,7 +165,9 @@ def content_in(table: Table, item: Any, options: ReadOptions) -> tuple[Content, 
     features = [c for c in others if not (columns.is_id(c) or columns.has_role(c, "label", "gold"))]
     numbers = numeric_columns(table, features)
     parts: dict[str, Any] = {
-        kind: _texts_in(table, column) for kind, column in texts.items() if table.filled([column])
+        kind: _texts_in(table, column, exact)
+        for kind, column in texts.items()
+        if table.filled([column])
     }
     if numbers:
         # By name, so that the order of the columns changes nothing.
@@ -174,10 +178,10 @@ def content_in(table: Table, item: Any, options: ReadOptions) -> tuple[Content, 
     return Content(**parts), table.filled(c for c in others if c not in numbers)
 
 
-def _texts_in(table: Table, column: Any) -> Array:
+def _texts_in(table: Table, column: Any, exact: bool) -> Array:
     """Trimmed one by one, since `Table.trimmed` would make another copy of them all."""
     texts = map(spell, table.cells(column))
-    if table.from_file:
+    if table.from_file and not exact:
         # The space forces a copy of the exact size. Decoding a script like Cyrillic leaves a gap
         # behind each string that is nearly as large again, and too small for the next.
         return np.fromiter(((text + " ").strip() for text in texts), dtype=object)
