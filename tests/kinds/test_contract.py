@@ -2,7 +2,6 @@
 
 import json
 import pickle
-import zipfile
 from contextlib import suppress
 from functools import cache
 
@@ -19,6 +18,7 @@ from annotrust.cli.app import app
 from annotrust.kinds.registry import DEFAULT, KINDS
 from tests.api.stored_cases import KEPT
 from tests.kinds.cases import case_of, figures, kept_folders, run
+from tests.kinds.stored import contents
 
 ITEM_COLUMNS = ("item", "left", "right")
 # The methods for choice have a contract of their own, in tests/test_contract.py.
@@ -135,16 +135,11 @@ def test_files_of_an_earlier_release_say_what_they_did(folder):
             assert_allclose(found[table][name], values, atol=1e-6, err_msg=f"{table}: {name}")
 
 
-def test_a_result_for_choice_has_no_key_that_the_first_release_refuses(tmp_path):
-    fitted("choice").write(tmp_path)
+@pytest.mark.parametrize("folder", sorted(KEPT.glob("reviewed/*")), ids=lambda folder: folder.name)
+def test_a_stored_result_keeps_its_labels_probabilities_and_known_answers(folder):
+    recorded = json.loads((folder / "contents.json").read_text(encoding="utf-8"))
 
-    now, released = (
-        json.loads(zipfile.Path(folder / "result.annotrust", "manifest.json").read_text())
-        for folder in (tmp_path, KEPT / "result-v1")
-    )
-
-    assert now["format_version"] == 1
-    assert all(now[part].keys() <= released[part].keys() for part in ("data", "fit"))
+    assert contents(annotrust.load_result(folder)) == recorded
 
 
 @each_method
