@@ -178,7 +178,7 @@ def test_a_saved_model_keeps_its_prompt_and_has_no_key_without_one(asked, tmp_pa
     assert asked[-1] == "q: new"
     assert cuts_in(new) == ["The encoder cut 1 of 1 text at 5 tokens"]
     with read_archive(tmp_path / "plain", "model") as tree:
-        assert "encoder_prompt" not in tree["settings"]
+        assert tree["settings"]["encoder_prompt"] is None
 
 
 @pytest.mark.parametrize("method", ["auto", "neural"])

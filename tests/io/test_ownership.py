@@ -1,6 +1,5 @@
 """Outputs replace only what the same job wrote, and nothing that a user edits affects them."""
 
-import os
 import shutil
 
 import pandas as pd
@@ -36,24 +35,27 @@ def job(request, result):
     }[request.param]
 
 
-@pytest.mark.parametrize("recorded", [True, False])
-def test_a_rerun_replaces_its_own_files_and_no_others(job, recorded, tmp_path):
+def test_a_rerun_replaces_its_own_files_and_no_others(job, tmp_path):
     write, table = job
     save(tmp_path, "mine", "review.csv")
     write(tmp_path)
     first = contents(tmp_path)
-    if not recorded:
-        (tmp_path / RECORD).unlink()
     write(tmp_path)
     assert contents(tmp_path) == first
 
-    if not recorded:
-        (tmp_path / RECORD).unlink()
     save(tmp_path, "name,text\na,My own\n", table)
     before = contents(tmp_path)
     with pytest.raises(SettingError, match=rf"{table} .*would overwrite"):
         write(tmp_path)
     assert contents(tmp_path) == before
+
+
+def test_without_the_record_nothing_is_replaced(job, tmp_path):
+    write, _ = job
+    write(tmp_path)
+    (tmp_path / RECORD).unlink()
+    with pytest.raises(SettingError, match="no record"):
+        write(tmp_path)
 
 
 def test_a_users_file_is_kept_even_if_it_looks_like_ours(job, tmp_path):
@@ -73,16 +75,12 @@ def test_a_prediction_does_not_replace_the_results_of_a_fit(result, tmp_path):
     assert annotrust.load_result(tmp_path / "new").write(tmp_path / "new")
 
 
-@pytest.mark.parametrize("recorded", [True, False])
-def test_stale_tables_exports_and_staging_folders_go(result, recorded, tmp_path):
+def test_stale_tables_exports_and_staging_folders_go(result, tmp_path):
     result.write(tmp_path / "clean", tables="parquet")
     result.write(out := tmp_path / "out", export=["mace", "label-studio"])
-    if not recorded:
-        (out / RECORD).unlink()
     save(out, "half a file", ".annotrust-x1y2z3/items.csv")
     own = shutil.copy(out / "items.csv", out / "items.xlsx")
     edited = save(out, (out / "annotators.csv").read_text() + "a note\n", "annotators.csv")
-    os.utime(edited, (2**32, 2**32))
 
     result.write(out, tables="parquet")
 

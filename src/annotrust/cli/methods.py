@@ -1,6 +1,5 @@
 """`annotrust methods`."""
 
-from dataclasses import fields
 from inspect import getdoc
 from textwrap import fill
 from typing import Annotated, Any
@@ -39,8 +38,7 @@ def methods(
         )
         return
     method = resolve_among(among, name, {})
-    settings = method.settings()
-    options = ", ".join(f"{option.name}={settings.get(option.name)}" for option in fields(method))
+    options = ", ".join(f"{option}={value}" for option, value in method.settings().items())
     console.say(f"{method.name}: {_doc(method)}\n")
     console.say(f"Needs: {_needs(method) or 'annotations alone'}")
     console.say(fill(f"Options (--set NAME=VALUE): {options or 'none'}", 100))

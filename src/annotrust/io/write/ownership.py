@@ -5,7 +5,7 @@ A hidden file in each folder records the job and the checksum of every output th
 
 import hashlib
 import json
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -25,7 +25,6 @@ from annotrust.io.write.atomic import (
     write_files,
 )
 from annotrust.io.write.tables import write_json, write_table
-from annotrust.io.write.unrecorded import has_columns_of, unrecorded_outputs
 
 RECORD = ".annotrust.json"
 INPUT = "input"
@@ -38,21 +37,15 @@ class Entry(NamedTuple):
 
 
 def write_job(
-    folder: PathLike,
-    job: str,
-    writers: Mapping[str, Writer],
-    *,
-    inputs: Collection[PathLike] = (),
-    adopted: Collection[str] = (),
+    folder: PathLike, job: str, writers: Mapping[str, Writer], *, inputs: Collection[PathLike] = ()
 ) -> list[Path]:
     """Replace the files of `job` in `folder` by those of `writers`: all of them or none.
 
-    What the job wrote earlier and does not write again is removed. Files that are `adopted` count
-    as the job's own, unless the record says otherwise.
+    What the job wrote earlier and does not write again is removed.
     """
     folder = Path(folder).expanduser()
     names = [name.rstrip("/") for name in writers]
-    own = check_job(folder, job, names, inputs=inputs, adopted=adopted)
+    own = check_job(folder, job, names, inputs=inputs)
     others = {name: entry for name, entry in _recorded(folder).items() if name not in own}
     if job in ("aggregate", "predict"):
         # A stored result has no paths, so later commands learn of its inputs from the record.
@@ -78,18 +71,12 @@ def save_table(
     path: Path, table: pd.DataFrame, *, job: str, inputs: Collection[PathLike] = ()
 ) -> None:
     """`write_job` for one table, whose name the caller chose."""
-    adopted = [path.name] if has_columns_of(path.expanduser(), table) else []
     writers = {path.name: partial(write_table, table=table)}
-    write_job(path.parent, f"{job} {path.name}", writers, inputs=inputs, adopted=adopted)
+    write_job(path.parent, f"{job} {path.name}", writers, inputs=inputs)
 
 
 def check_job(
-    folder: Path,
-    job: str,
-    names: Collection[str],
-    *,
-    inputs: Collection[PathLike],
-    adopted: Iterable[str] = (),
+    folder: Path, job: str, names: Collection[str], *, inputs: Collection[PathLike]
 ) -> list[str]:
     """Refuse a folder in which `job` cannot write `names`, and list its own files there."""
     folder = folder.expanduser()
@@ -97,11 +84,7 @@ def check_job(
     with explaining(folder):
         recorded = _recorded(folder)
         own = [name for name, entry in recorded.items() if entry.job == job]
-        if own:
-            own = [name for name in own if _checksum(folder / name) == recorded[name].sha256]
-        else:
-            found = (*adopted, *unrecorded_outputs(folder, job))
-            own = [name for name in found if name not in recorded]
+        own = [name for name in own if _checksum(folder / name) == recorded[name].sha256]
         for name in names:
             if name not in own and any(file.stat().st_size for file in files_at(folder / name)):
                 raise SettingError(
@@ -113,7 +96,7 @@ def check_job(
 
 def _origin(entry: Entry | None, job: str) -> str:
     if entry is None:
-        return f"may be an input: annotrust {job.split()[0]} did not write it"
+        return f"may be an input: there is no record that annotrust {job.split()[0]} wrote it"
     if entry.job == job:
         return "has been edited since annotrust wrote it"
     if entry.job == INPUT:

@@ -25,7 +25,7 @@ from annotrust.methods.auto.sampling import Sampled, apply_content
 from annotrust.methods.auto.scoring import part_of
 from annotrust.methods.auto.verdict import Verdict, reach_verdict
 from annotrust.methods.frames.base import Context
-from annotrust.methods.frames.options import added_option, option
+from annotrust.methods.frames.options import option
 from annotrust.methods.frames.sharded import Learned, Scores, ShardedMethod
 
 STEPS = ("pooling", "classifier", "expertise", "dependence", "copies", "rules")
@@ -55,7 +55,7 @@ class Auto(ShardedMethod):
     tied_to_fit = saved.TIED_TO_FIT
 
     encoder: str | None = None
-    encoder_prompt: str | None = added_option()
+    encoder_prompt: str | None = None
     device: str | None = None
     without: tuple[str, ...] = ()
     max_iter: int = option(50, minimum=0)

@@ -89,7 +89,6 @@ def scorer(saved: Parameters) -> Scorer:
         damping=Damping(curvature, scale, float(_optional(saved, "vote_share", np.zeros(())))),
         ease_variance=float(_optional(saved, "ease_variance", np.zeros(()))),
         stack=_stack(saved),
-        scales_steps="vote_share" in saved,
         accuracy_offset=_optional(saved, "accuracy_offset", np.zeros(len(presumed))),
     )
 

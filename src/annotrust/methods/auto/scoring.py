@@ -44,8 +44,6 @@ class Scorer:
     stack: Stack | None = None
     accuracy_offset: Floats
     """Per annotator, by how much the stack moved their log odds of being right."""
-    scales_steps: bool = True
-    """False for a file from before explanations were scaled, which keeps the ones it gave."""
 
     def score(self, shard: Shard) -> Scores:
         """Replace the shard's posterior by the final probabilities."""
@@ -85,9 +83,6 @@ class Scorer:
         weights = np.zeros(0) if stack is None else stack.weights(judged)
         for i, (start, stop) in enumerate(pairwise(votes.offsets)):
             steps = np.vstack([priors[i], added[start:stop]])
-            if not self.scales_steps:
-                yield steps
-                continue
             if stack is not None:
                 steps = stack.model * _scaled_to(steps, floored_log(judged.probabilities[i]))
                 steps[0] += stack.classes

@@ -15,7 +15,7 @@ from annotrust.core.errors import UnsupportedDataError, plural, preview
 from annotrust.core.fit import MAX_CONFUSION_CELLS, BaseFit, Fit, Parameters
 from annotrust.core.responses import R
 from annotrust.methods.frames.contributions import log_likelihoods, score_shares
-from annotrust.methods.frames.options import check_options, is_recorded
+from annotrust.methods.frames.options import check_options
 
 F = TypeVar("F", bound=BaseFit)
 
@@ -76,8 +76,7 @@ class BaseMethod(ABC, Generic[R, F]):
 
     def settings(self) -> dict[str, Any]:
         """The options, as JSON from which `type(self)(**settings)` makes this method again."""
-        values = ((option, getattr(self, option.name)) for option in fields(self))
-        options = {option.name: v for option, v in values if is_recorded(option, v)}
+        options = {option.name: getattr(self, option.name) for option in fields(self)}
         return {name: v.item() if isinstance(v, np.generic) else v for name, v in options.items()}
 
 

@@ -2,7 +2,7 @@
 
 import math
 from contextlib import suppress
-from dataclasses import Field, field, fields
+from dataclasses import field, fields
 from functools import cache
 from numbers import Integral, Real
 from operator import ge, gt, lt
@@ -30,19 +30,6 @@ def option(
     """
     bounds = {"from": minimum, "above": above, "below": below}
     return field(default=default, metadata={k: v for k, v in bounds.items() if v is not None})
-
-
-def added_option() -> Any:
-    """Declare a field that an earlier release of the method lacks. Its default is None.
-
-    While it is None it stays out of the method's settings, so that release opens the saved model.
-    """
-    return field(default=None, metadata={"added": True})
-
-
-def is_recorded(declared: Field[Any], value: object) -> bool:
-    """Whether an option with this value belongs in the method's settings."""
-    return value is not None or "added" not in declared.metadata
 
 
 def check_options(method: Any) -> None:

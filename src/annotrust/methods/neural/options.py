@@ -7,7 +7,7 @@ from typing import Any, Literal
 from annotrust.core.errors import SettingError
 from annotrust.features.encoders import check_prompt
 from annotrust.methods.frames.base import Method
-from annotrust.methods.frames.options import added_option, option
+from annotrust.methods.frames.options import option
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,7 +20,7 @@ class NeuralOptions(Method):
     """A word2vec or GloVe file, or a model whose token table to use. None learns them."""
     encoder: str | PathLike[str] | None = None
     """A sentence-transformers model, to read texts in place of `representation`."""
-    encoder_prompt: str | None = added_option()
+    encoder_prompt: str | None = None
     """What the encoder reads before each text, such as `"query: "`."""
     module: Any = None
     """A `torch.nn.Module` to take the place of the classifier's hidden layers."""
