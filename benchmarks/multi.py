@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 import annotrust
-from annotrust.analysis.evaluation import ece
+from annotrust.kinds.choice.metrics import ece
 from benchmarks import pages
 
 ROOT = Path(__file__).resolve().parents[1]

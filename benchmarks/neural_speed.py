@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import annotrust
-from annotrust.analysis.evaluation import macro_f1
+from annotrust.kinds.choice.metrics import macro_f1
 from benchmarks.paper.data import DEFAULT_ROOT, load
 
 LIMIT_SECONDS = 60

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 import annotrust
-from annotrust.analysis.proportions import wilson
 from annotrust.core.joining import only_items
+from annotrust.stats.intervals import wilson
 from benchmarks import pages
 from benchmarks.accuracy.sets import DataSet, load_all
 

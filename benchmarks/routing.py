@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 import annotrust
-from annotrust.analysis.evaluation import accuracy
+from annotrust.kinds.choice.metrics import accuracy
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 REAL = [f"labels/{name}" for name in ("rte", "sp-amt", "tweet-sentiment", "dog", "cf-amt")]

@@ -5,13 +5,14 @@ import resource
 import subprocess
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import annotrust
-from annotrust.analysis.spans import audit
+from annotrust.core.spans import SpanFit
 from annotrust.methods.spans import Auto
 from benchmarks import pages
 
@@ -50,7 +51,9 @@ def honesty(result, truth):
         n_right == np.bincount(truth.item, minlength=len(items))
     )
     reliability = result.fit.reliability[data.is_mark]
-    true_audit = audit.annotator_table(data, audit.count_by_class(data, truth))
+    rows = np.column_stack(truth)
+    true_fit = SpanFit.of(rows, np.ones(len(rows)), np.ones(len(rows), bool), unlisted=np.zeros(0))
+    true_audit = replace(result, fit=true_fit).audit
     judged = true_audit["n_checked"] >= MIN_CHECKED
     own, true = result.annotators[judged], true_audit["f1"][judged]
     ranks = own["f1"].corr(true, method="spearman")
@@ -99,7 +102,10 @@ def small_jobs(data, gold, draws):
         known = annotrust.read(job, gold=gold[gold["item"].isin(few["item"].astype(str))])
         job = known.without_gold()  # It has any class that only the gold has, too.
         scores.append(
-            [f1(annotrust.aggregate(job, method=m), known.known) for m in ("span-vote", "auto")]
+            [
+                f1(annotrust.aggregate(job, method=m), known.known_marks)
+                for m in ("span-vote", "auto")
+            ]
         )
     titles = (f"`{name}` on only {SMALL_JOB} items" for name in ("span-vote", "auto"))
     return dict(zip(titles, np.mean(scores, axis=0), strict=True))
@@ -148,7 +154,7 @@ def main():
             folder / "annotations.csv", items=folder / "items.csv", answer="spans"
         )
         gold = pd.read_csv(folder / "gold.csv", dtype={"item": str})
-        truth = annotrust.read(data, gold=gold).known
+        truth = annotrust.read(data, gold=gold).known_marks
         results = {title: annotrust.aggregate(data, method=m) for title, m in METHODS.items()}
         scores[name] = {title: f1(result, truth) for title, result in results.items()}
         scores[name] |= small_jobs(data, gold, options.draws)

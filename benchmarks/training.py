@@ -11,9 +11,9 @@ import torch
 from torch.nn.functional import cross_entropy
 
 import annotrust
-from annotrust.analysis.evaluation import accuracy
 from annotrust.compat.crowdkit.learning import CoNAL, CrowdLayer
 from annotrust.core.scores import split_wins
+from annotrust.kinds.choice.metrics import accuracy
 from annotrust.methods import Neural
 from annotrust.methods.neural import ensemble
 from annotrust.methods.neural.batches import Feed

@@ -10,7 +10,7 @@ import pandas as pd
 
 import annotrust
 from annotrust import simulate
-from annotrust.analysis.evaluation import score_annotated
+from annotrust.kinds.choice.metrics import score_annotated
 from annotrust.simulate import Annotator
 
 ROOT = Path(__file__).resolve().parents[1]

@@ -13,7 +13,7 @@ import pytest
 
 import annotrust
 from annotrust.cli import main
-from annotrust.kinds.registry import KINDS
+from annotrust.registry import KINDS
 from tests.kinds.cases import run
 from tests.support import ROOT
 

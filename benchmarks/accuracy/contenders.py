@@ -61,7 +61,9 @@ def score(method: str, data_set: DataSet) -> dict[str, float]:
         result = annotrust.aggregate(data, method=name, **({"without": without} if without else {}))
     except annotrust.UnsupportedDataError:
         return {}
-    return data_set.score(result.fit.posterior) | {"auc": data_set.auc(result.expected_accuracy)}
+    return data_set.score(result.fit.posterior) | {
+        "auc": data_set.auc(result.measure.expected_accuracy)
+    }
 
 
 def _crowdkit(name: str, data: annotrust.Annotations) -> np.ndarray:

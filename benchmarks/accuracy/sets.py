@@ -8,10 +8,10 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 import annotrust
-from annotrust.analysis.evaluation import score
 from annotrust.core.annotations import NO_GOLD
 from annotrust.core.ids import locate
 from annotrust.core.scores import split_wins
+from annotrust.kinds.choice.metrics import score
 from benchmarks.paper import data as paper
 
 PANELS = ("questions-experts", "questions-graded", "sentences-experts", "sentences-graded")

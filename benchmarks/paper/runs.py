@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 import annotrust
-from annotrust.analysis.evaluation import macro_f1
 from annotrust.core.scores import split_wins
 from annotrust.io.write.atomic import write_file
 from annotrust.io.write.tables import write_json
+from annotrust.kinds.choice.metrics import macro_f1
 from annotrust.methods import Neural, resolve
 from benchmarks.paper.data import load
 
@@ -137,7 +137,7 @@ def _cleaned(name, cleaned_by, seed, setup):
 def _published_score(row, result):
     """How the paper ranks annotations: by item for its own model, and otherwise by annotator."""
     if row in ("DS", "EM-MV"):
-        believed = result.winners[0][result.data.item]
+        believed = result.measure.winners[0][result.data.item]
         return result.fit.confusions[result.data.annotator, believed, believed]
     if row == "CUBAM":
         return result.annotators["competence"].to_numpy()[result.data.annotator]
@@ -157,7 +157,7 @@ def _reliabilities(result, truth):
             "annotator": data.annotators.take(data.annotator),
             "true": data.classes.take(truth[data.item]),
             "right": data.label == truth[data.item],
-            "reliability": 100 * result.reliability,
+            "reliability": 100 * result.measure.reliability,
         }
     ).sort_values("reliability", ascending=False, kind="stable")
     own = scores.groupby("annotator")

@@ -16,49 +16,64 @@ from annotrust.core.errors import (
 from annotrust.core.version import __version__
 
 if TYPE_CHECKING:
-    from annotrust.analysis.confused_classes import confused_classes
     from annotrust.analysis.denoising import denoise
-    from annotrust.analysis.routing import settled
+    from annotrust.analysis.routing.terms import settled
     from annotrust.analysis.shares import shares
     from annotrust.api.aggregation import aggregate
     from annotrust.api.agreeing import agreement
     from annotrust.api.comparing import compare, evaluate
-    from annotrust.api.fitted import Model, Result, load, load_result
     from annotrust.api.questions import aggregate_questions
-    from annotrust.api.reading import read
     from annotrust.api.reviewing import review
     from annotrust.api.routing import route
     from annotrust.core.annotations import Annotations
+    from annotrust.kinds.choice.confused_classes import confused_classes
+    from annotrust.kinds.choice.result import ChoiceResult
+    from annotrust.kinds.multi.result import MultiResult
+    from annotrust.kinds.pair.result import PairResult
+    from annotrust.kinds.rating.result import RatingResult
+    from annotrust.kinds.spans.result import SpanResult
+    from annotrust.pipeline.reading import read
+    from annotrust.pipeline.results import Model, Result, load, load_result
 
 # Imported on first use, so that `annotrust --help` does not wait for pandas and Numba.
 _HOMES = {
-    "analysis.confused_classes": ("confused_classes",),
+    "kinds.choice.confused_classes": ("confused_classes",),
     "analysis.denoising": ("denoise",),
     "analysis.shares": ("shares",),
-    "analysis.routing": ("settled",),
+    "analysis.routing.terms": ("settled",),
     "api.aggregation": ("aggregate",),
     "api.agreeing": ("agreement",),
     "api.comparing": ("compare", "evaluate"),
-    "api.fitted": ("Model", "Result", "load", "load_result"),
+    "pipeline.results": ("Model", "Result", "load", "load_result"),
     "api.questions": ("aggregate_questions",),
-    "api.reading": ("read",),
+    "pipeline.reading": ("read",),
     "api.reviewing": ("review",),
     "api.routing": ("route",),
     "core.annotations": ("Annotations",),
+    "kinds.choice.result": ("ChoiceResult",),
+    "kinds.multi.result": ("MultiResult",),
+    "kinds.pair.result": ("PairResult",),
+    "kinds.rating.result": ("RatingResult",),
+    "kinds.spans.result": ("SpanResult",),
 }
 _SUBMODULES = ("compat", "datasets", "methods", "report", "simulate")
 
 __all__ = [
     "Annotations",
     "AnnotrustError",
+    "ChoiceResult",
     "DownloadError",
     "InputError",
     "MissingExtraError",
     "Model",
     "ModelFileError",
+    "MultiResult",
     "OutputError",
+    "PairResult",
+    "RatingResult",
     "Result",
     "SettingError",
+    "SpanResult",
     "UnsupportedDataError",
     "__version__",
     "aggregate",

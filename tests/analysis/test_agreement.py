@@ -8,7 +8,8 @@ from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 
 import annotrust
 from annotrust import simulate
-from annotrust.analysis import agreement, cohen
+from annotrust.analysis import agreement
+from annotrust.kinds.choice import cohen
 from annotrust.simulate import Annotator
 from tests.support import long_table
 
@@ -32,7 +33,7 @@ def value(found, name):
     return found.coefficients.loc[name, "value"]
 
 
-@pytest.mark.parametrize("level", agreement.LEVELS)
+@pytest.mark.parametrize("level", ["nominal", "ordinal", "interval"])
 @pytest.mark.parametrize("seed", range(2))
 def test_alpha_matches_the_krippendorff_package(level, seed):
     wide = ratings(seed)

@@ -6,7 +6,7 @@ from scipy import sparse, stats
 
 import annotrust
 from annotrust import simulate
-from annotrust.analysis.audit import overlap
+from annotrust.kinds.choice.audit import overlap
 from annotrust.simulate import Annotator
 from benchmarks.accuracy import sets
 from benchmarks.audit import real

@@ -10,8 +10,9 @@ from typer.testing import CliRunner
 
 import annotrust
 from annotrust import methods, simulate
-from annotrust.analysis import comparison, evaluation
 from annotrust.cli.app import app
+from annotrust.kinds.choice import likelihood
+from annotrust.kinds.choice import metrics as evaluation
 from annotrust.simulate import Annotator
 from tests.support import accuracy, long_table
 
@@ -53,9 +54,10 @@ def test_ties_are_split_and_certain_mistakes_are_clipped():
 
 
 def test_the_interval_of_accuracy_is_the_binomial_one():
-    gold = (np.arange(1000) < 200).astype(int)
+    result = annotrust.aggregate(long_table(*["xxy"] * 1000), method="majority")
+    gold = pd.Series(["y"] * 200 + ["x"] * 800, [f"i{i}" for i in range(1000)])
 
-    _, low, high = evaluation.with_intervals(np.tile([0.9, 0.1], (1000, 1)), gold).loc["accuracy"]
+    low, high = annotrust.evaluate(result, gold).loc["accuracy", ["low", "high"]]
 
     reach = 100 * 1.645 * np.sqrt(0.8 * 0.2 / 1000)
     assert (low, high) == pytest.approx((80 - reach, 80 + reach), abs=0.3)
@@ -153,4 +155,4 @@ def test_the_chances_of_all_the_labels_that_could_have_been_held_out_sum_to_one(
 
         options = [replace(data, label=np.full_like(data.label, k)) for k in range(3)]
 
-        assert sum(comparison._chances(fit, data, held) for held in options) == pytest.approx(1)
+        assert sum(likelihood._chances(fit, data, held) for held in options) == pytest.approx(1)

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from statsmodels.stats.proportion import proportion_confint
 
 import annotrust
-from annotrust.analysis.proportions import corrected_share, wilson
+from annotrust.stats.intervals import corrected_mean, wilson
 from tests.support import long_table
 
 N = 600
@@ -40,12 +40,12 @@ def test_wilson_matches_statsmodels(hits, size):
     assert_allclose(wilson(hits / size, size)[1:], expected, atol=1e-4)
 
 
-def test_the_corrected_share_is_the_fitted_line_at_the_mean_prediction():
+def test_the_corrected_mean_is_the_fitted_line_at_the_mean_prediction():
     rng = np.random.default_rng(0)
     predicted = rng.random(80)
     found = (rng.random(80) < predicted).astype(float)
 
-    share, size = corrected_share(found, predicted, 0.4, 10**6)
+    share, size = corrected_mean(found, predicted, 0.4, 10**6)
 
     assert share == pytest.approx(np.polyval(np.polyfit(predicted, found, 1), 0.4))
     assert size == pytest.approx(80 / (1 - np.corrcoef(predicted, found)[0, 1] ** 2), rel=0.05)

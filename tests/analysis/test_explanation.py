@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from scipy.special import softmax
 
 import annotrust
-from annotrust.report.points import sides
+from annotrust.kinds.choice.report.points import sides
 from tests.support import long_table
 from tests.test_contract import crowd, side_inputs
 
@@ -25,7 +25,7 @@ def test_the_rows_and_the_reports_points_add_up_to_the_result(name):
         assert steps["source"][:6].tolist() == ["prior", *["vote"] * 5]
         assert steps["confidence"].iloc[-1] == pytest.approx(shares.max(), abs=1e-5)
 
-    for item in np.argsort(result.confidence)[:8]:
+    for item in np.argsort(result.measure.confidence)[:8]:
         ((winner, loser),) = sides(result, np.array([item]))
 
         won, lost = (sum(line.points for line in side.lines) for side in (winner, loser))

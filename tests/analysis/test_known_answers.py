@@ -185,7 +185,7 @@ def test_sheets_are_read_as_a_spreadsheet_resaves_them(tmp_path):
     ("text", "words"),
     [
         ("item,ruling\n007,positive\ntrue,postive\n", r"round0.csv, row 3.*'postive' is none"),
-        ("item,ruling\n007,positive\ntrue,?\n", "empty the cell to skip"),
+        ("item,ruling\n007,positive\ntrue,*\n", "empty the cell to skip"),
         ("item,ruling\n007,positive\n007,-neg\n", "row 3.*another ruling"),
         ("item,ruling\nq1,positive\n", "no known item"),
         ("item,suggestion\n007,positive\n", "lost its column 'ruling'"),

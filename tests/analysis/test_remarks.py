@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import annotrust
-from annotrust.analysis.audit import needs_attention
+from annotrust.analysis.audit.remarks import needs_attention
 from annotrust.report.pseudonyms import with_pseudonyms
 from benchmarks.audit.simulated import answers
 

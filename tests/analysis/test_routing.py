@@ -7,8 +7,8 @@ from numpy.testing import assert_allclose
 
 import annotrust
 from annotrust import simulate
-from annotrust.analysis.routing import planner
-from annotrust.analysis.routing.gain import expected_gain
+from annotrust.kinds.choice.routing import planner
+from annotrust.kinds.choice.routing.gain import expected_gain
 from annotrust.simulate import Annotator
 from benchmarks.routing import replay
 from tests.support import long_table, shared

@@ -5,8 +5,8 @@ from scipy import stats
 
 import annotrust
 from annotrust import simulate
-from annotrust.analysis import topics
-from annotrust.analysis.telling_words import telling_words
+from annotrust.kinds.choice import topics
+from annotrust.kinds.choice.telling_words import telling_words
 from tests.support import long_table, shared
 
 
@@ -27,15 +27,15 @@ def test_planted_experts_are_strong_on_their_topic_and_on_no_other():
 
     assert sorted(subjects) == ["cameras", "films", "hotels", "restaurants"]
     expert = np.array([[subject in name for subject in subjects] for name in annotators])
-    assert ((found.verdict > 0) == expert).all()
-    assert not found.verdict[~expert.any(axis=1)].any()
+    assert ((found.standing > 0) == expert).all()
+    assert not found.standing[~expert.any(axis=1)].any()
 
 
 @pytest.mark.parametrize("method", ["auto", "dawid-skene", "majority"])
 def test_nobody_is_singled_out_in_a_crowd_without_specialists(method):
     found, _ = topics_of(simulate.crowd("text", 30, n_items=1500, labels_per_item=3), method)
 
-    assert not found.verdict.any()
+    assert not found.standing.any()
 
 
 def test_the_experts_of_mixed_domains_are_found_and_nobody_is_wronged():
@@ -51,9 +51,9 @@ def test_the_experts_of_mixed_domains_are_found_and_nobody_is_wronged():
     mentions = (texts.str.contains(rf"\b(?:{'|'.join(words)})\b") for words in found.words)
     about = [mention.groupby(home).sum().idxmax() for mention in mentions]
     expert = domain[result.data.annotators].to_numpy(str)[:, None] == about
-    assert (found.verdict > 0).any(axis=1).sum() >= 9
-    assert not (found.verdict > 0)[~expert].any()
-    assert not (found.verdict < 0)[expert].any()
+    assert (found.standing > 0).any(axis=1).sum() >= 9
+    assert not (found.standing > 0)[~expert].any()
+    assert not (found.standing < 0)[expert].any()
 
 
 def test_a_hard_topic_makes_nobody_weak_and_no_guesser_strong():
@@ -74,7 +74,7 @@ def test_a_favourite_class_makes_nobody_an_expert_on_a_topic_that_is_full_of_it(
     found = topics.find_topics(annotrust.aggregate(annotations, items=crowd.items, method="ibcc"))
 
     assert np.ptp(found.accuracy[0]) > 0.12
-    assert not found.verdict.any()
+    assert not found.standing.any()
 
 
 def test_a_gap_counts_only_with_enough_annotations():

@@ -1,6 +1,6 @@
 """What programs can rely on: a list of words for each module, call, object, command and output.
 
-`surface.txt` holds what has been released. At a release, add what is new to it with:
+`surface.txt` holds what the docs have shown. At a release, add what is new to it with:
 python -m tests.api.surface
 """
 
@@ -17,7 +17,9 @@ import typer
 import annotrust
 from annotrust import datasets, methods, simulate
 from annotrust.cli.app import app
+from annotrust.registry import KINDS
 from tests.api import stored_cases
+from tests.kinds import cases
 
 RELEASED = Path(__file__).with_name("surface.txt")
 HEADING = """\
@@ -36,6 +38,12 @@ SHOWN = """annotrust.core.arrays.normalize annotrust.methods.confusion.Confusion
 SHOWN_OF_FIT = {"evidence", "history"}
 SHOWN_OF_METHOD = {"name", "citation", "needs", "probabilistic", "takes_prior"}
 SHOWN_DETAILS = {"pseudo_counts", "error_correlation", "damping"}
+SHOWN_ATTRIBUTES = """accuracy annotations annotator annotators annotators_by annotators_by_class
+    class_table classes coefficients confusion confusions credit data expected_accuracy explain fit
+    gold item item_fields items kept label lead_probability level metadata method model
+    n_annotators n_classes n_items n_spared name notes pairs predict probabilities removed save
+    settings skipped source spans summary to_frame to_training_set topics warnings
+    win_probability write"""
 RETURNED = {"Annotations", "Crowd", "Dataset", "Model", "Result"}
 """Classes that callers are given, and do not make."""
 
@@ -53,7 +61,13 @@ def arguments(function):
 
 
 def public(thing):
-    return [name for name in dir(thing) if not name.startswith("_")]
+    """Only crowd-kit's interface and the simulated annotators are public as a whole."""
+    is_whole = any(part in getattr(thing, "__module__", "") for part in ("compat", "simulate.ann"))
+    return [
+        name
+        for name in dir(thing)
+        if name[0] != "_" and (is_whole or name in SHOWN_ATTRIBUTES.split())
+    ]
 
 
 def calls_of(name, thing):
@@ -63,7 +77,7 @@ def calls_of(name, thing):
     elif inspect.isclass(thing) and issubclass(thing, Exception):
         yield f"bases of {name}", [base.__name__ for base in thing.__mro__[1:-3]]
     elif inspect.isclass(thing):
-        if thing.__name__ not in RETURNED:
+        if not thing.__name__.endswith(tuple(RETURNED)):
             yield f"call {name}", arguments(thing)
         if not issubclass(thing, methods.Method):
             yield from methods_of(name, thing)
@@ -179,8 +193,25 @@ def outputs():
             yield f"columns added by {name}", own
 
 
+def other_kinds():
+    for answer in (answer for answer in KINDS if answer != "choice"):
+        result = cases.run(answer)
+        yield f"attributes of {type(result).__name__}", public(result)
+        yield f"names of methods for {answer}", list(KINDS[answer].methods)
+        yield f"keys of summary for {answer}", list(result.summary)
+        yield f"columns of review for {answer}", columns(annotrust.review(result))
+        for name, method in KINDS[answer].methods.items():
+            yield f"call {name} for {answer}", arguments(method)
+        files = dict(written(result.write))
+        yield f"files of result.write for {answer}", list(files)
+        for file in (file for file in files if file.endswith(".csv")):
+            header = files[file].decode("utf-8-sig").splitlines()[0]
+            yield f"columns of {file} for {answer}", header.split(",")
+
+
 def current():
-    return {subject: list(words) for subject, words in (*code(), *commands(), *outputs())}
+    parts = *code(), *commands(), *outputs(), *other_kinds()
+    return {subject: list(words) for subject, words in parts}
 
 
 def released():

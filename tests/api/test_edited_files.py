@@ -7,7 +7,7 @@ import pytest
 
 import annotrust
 from annotrust import ModelFileError
-from annotrust.analysis.summary import plain
+from annotrust.core.plain import plain
 from tests.api.test_model_file import rewrite
 from tests.support import long_table
 

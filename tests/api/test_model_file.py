@@ -12,7 +12,7 @@ from scipy import special
 
 import annotrust
 from annotrust import methods
-from annotrust.io.archive import FORMAT_VERSION, MANIFEST
+from annotrust.store.archive import FORMAT_VERSION, MANIFEST
 from tests.api.stored_cases import CASES, KEPT, figures
 from tests.support import long_table
 from tests.test_contract import crowd, side_inputs

@@ -10,8 +10,8 @@ from sklearn.metrics import roc_auc_score
 
 import annotrust
 from annotrust import simulate
-from annotrust.analysis.evaluation import ece
 from annotrust.engine.shards import LocalShards
+from annotrust.kinds.choice.metrics import ece
 from annotrust.methods import Auto
 from annotrust.methods.auto import counts
 from annotrust.methods.copies import find_links

@@ -133,4 +133,4 @@ def test_settled_items_among_many_classes_change_next_to_nothing(monkeypatch):
 
     assert quick.summary["history"] != full.summary["history"]
     assert_allclose(quick.probabilities, full.probabilities, atol=0.01)
-    assert_allclose(quick.expected_accuracy, full.expected_accuracy, atol=0.03)
+    assert_allclose(quick.measure.expected_accuracy, full.measure.expected_accuracy, atol=0.03)

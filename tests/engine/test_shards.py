@@ -17,7 +17,7 @@ def test_threads_change_nothing_and_cuts_only_the_rounding(method, monkeypatch):
     def fit(threads):
         monkeypatch.setenv("ANNOTRUST_THREADS", str(threads))
         result = annotrust.aggregate(data, method=method)
-        return np.append(result.fit.posterior, result.expected_accuracy)
+        return np.append(result.fit.posterior, result.measure.expected_accuracy)
 
     whole = fit(1)
     monkeypatch.setattr(shards, "MIN_SHARD_SIZE", 100)

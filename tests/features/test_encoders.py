@@ -13,7 +13,7 @@ from annotrust import InputError, SettingError
 from annotrust.core.progress import reporting_to
 from annotrust.features import encoders
 from annotrust.features.encoders import cut_at, encode
-from annotrust.io.archive import read_archive
+from annotrust.store.archive import read_archive
 from tests.support import hub_encoder, long_table
 
 

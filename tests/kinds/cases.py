@@ -1,18 +1,11 @@
-"""A small simulated job for each kind of answer, by which that kind joins the contract test.
+"""A small simulated job for each kind of answer, by which that kind joins the contract test."""
 
-To keep stored files for a kind that has none, run: python -m tests.kinds.cases
-A fixture is never written again: it stands for the files that users already have.
-"""
-
-import json
 from importlib import import_module
 from typing import NamedTuple
 
 import pandas as pd
 
 import annotrust
-from annotrust.kinds.registry import KINDS
-from tests.api.stored_cases import KEPT
 
 
 class Case(NamedTuple):
@@ -41,23 +34,3 @@ def figures(result):
         name: table[:8].select_dtypes("number").astype(float).round(8).to_dict("list")
         for name, table in tables.items()
     }
-
-
-def kept_folders():
-    return {
-        (answer, method): KEPT / f"v{kind.stored.format_version}" / f"{answer}-{method}"
-        for answer, kind in KINDS.items()
-        for method in kind.methods
-        if kind.stored.format_version > 1
-    }
-
-
-if __name__ == "__main__":
-    for (answer, method), folder in kept_folders().items():
-        if not folder.exists():
-            for file in run(answer, method=method).write(folder):
-                if file.suffix != ".annotrust":
-                    file.unlink()
-            (folder / ".annotrust.json").unlink()
-            recorded = json.dumps(figures(annotrust.load_result(folder)))
-            (folder / "figures.json").write_text(recorded + "\n", encoding="utf-8")

@@ -1,6 +1,6 @@
 """Results of every kind with gold and rulings, as each release stored them.
 
-To keep those that this version's format lacks, run: python -m tests.kinds.stored
+To keep those of a new release, run: python -m tests.kinds.stored VERSION
 A fixture is never written again: it stands for the files that users already have.
 """
 
@@ -8,7 +8,7 @@ import json
 import sys
 
 import annotrust
-from annotrust.kinds.registry import KINDS
+from annotrust.registry import KINDS
 from tests.api.stored_cases import GOLD, KEPT
 from tests.kinds.cases import case_of, run
 

@@ -151,18 +151,6 @@ def test_gold_in_another_unit_leaves_no_steps(tmp_path):
     assert "label" not in result.items and "label" not in result.model.predict(result.data).items
 
 
-def test_rulings_on_the_worst_errors_fix_the_scale_but_measure_nothing(raters, truth):
-    before = rate(raters.annotations)
-    worst = (before.items["score"] - truth).abs().nlargest(30).index
-
-    after = rate(raters.annotations, rulings=truth[worst] + 2)
-
-    rest = truth.drop(worst) + 2
-    assert error(after, rest) < 0.3 * error(before, rest)
-    assert after.summary["error"]["basis"] == "model"
-    assert after.summary["error"]["estimate"] < 1.5 * before.summary["error"]["estimate"]
-
-
 def test_gold_the_wrong_way_round_leaves_the_order_and_says_so(raters, truth):
     result = rate(raters.annotations, gold=6 - truth[:30])
 

@@ -10,7 +10,7 @@ from sklearn.metrics import balanced_accuracy_score, f1_score
 
 import annotrust
 from annotrust import methods
-from annotrust.analysis.evaluation import score_annotated
+from annotrust.kinds.choice.metrics import score_annotated
 from tests.support import shared
 
 # F1 on RTE, from Table 8 of Li et al. (2019).

@@ -8,7 +8,7 @@ from scipy import stats
 
 import annotrust
 from annotrust import report, simulate
-from annotrust.report.calibration import Hits, calibrate
+from annotrust.kinds.choice.report.calibration import Hits, calibrate
 from tests.support import long_table
 
 PLOTS = [name for name in report.__all__ if name.startswith("plot_")]
@@ -35,7 +35,9 @@ def test_the_histogram_counts_every_item_by_confidence(result):
     bars = report.plot_confidence(result).axes[0].patches
     edges = [*(bar.get_x() for bar in bars), 1]
 
-    assert [bar.get_height() for bar in bars] == list(np.histogram(result.confidence, edges)[0])
+    assert [bar.get_height() for bar in bars] == list(
+        np.histogram(result.measure.confidence, edges)[0]
+    )
     assert sum(bar.get_height() for bar in bars) == 1000
 
 

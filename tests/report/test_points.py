@@ -8,7 +8,7 @@ import pytest
 
 import annotrust
 from annotrust import report
-from annotrust.report.points import sides
+from annotrust.kinds.choice.report.points import sides
 from tests.cli.test_decisions import run
 from tests.report.reading import page_for, section_of
 from tests.support import long_table, shared

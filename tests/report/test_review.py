@@ -111,7 +111,7 @@ def test_any_classes_are_ruled_by_keyboard(visit, classes, keys, expected):
 
 def test_several_classes_are_ticked_and_then_ruled(visit):
     sheet = sheet_of("ssd").assign(suggestion="=a|c")
-    page = visit(render_review(sheet, ["=a", "b", "c"], several=True))
+    page = visit(render_review(sheet, ["=a", "b", "c"], none="(none)"))
 
     for key in ["3", "1", "2", "2", "Enter", "Enter", "2", "Enter"]:
         page.keyboard.press(key)

@@ -12,7 +12,7 @@ import annotrust
 from annotrust import InputError
 from annotrust.core.tokens import place_tokens
 from annotrust.io.write.tables import write_table
-from annotrust.kinds.registry import KINDS
+from annotrust.registry import KINDS
 from tests.spans.support import as_set, marked, read, table, texts
 from tests.support import shared
 

@@ -88,7 +88,7 @@ def test_known_spans_are_final_and_a_sample_measures_the_rest():
     result = annotrust.aggregate(crowd.annotations, items=crowd.items, answer="spans")
     sheet = annotrust.review(result, doubtful=0, sample=80)
     true = read(result.data, gold=crowd.gold)
-    sheet["ruling"] = true.known_labels(true.items.get_indexer(sheet["item"]))
+    sheet["ruling"] = true.gold[true.items.get_indexer(sheet["item"])]
 
     ruled = annotrust.aggregate(result.data, rulings=sheet)
 

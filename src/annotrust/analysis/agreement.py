@@ -1,22 +1,17 @@
 """How well annotators agree, with bootstrap intervals."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from annotrust.analysis.coefficients import Coefficients, Units, nominal, remarks
-from annotrust.analysis.cohen import pair_table
-from annotrust.core.annotations import Annotations
+from annotrust.analysis.coefficients import Coefficients, overlap_remarks
 from annotrust.core.arrays import Floats, Ints
-from annotrust.core.errors import SettingError, check_choice, check_count, preview
-from annotrust.core.ids import locate
+from annotrust.core.errors import SettingError, check_choice, check_count
 from annotrust.core.responses import Responses
-from annotrust.engine.shards import Votes
 
-LEVELS = ("nominal", "ordinal", "interval")
 RESAMPLES = 1000
 MAX_RESAMPLED = 10_000
 
@@ -39,49 +34,63 @@ class Agreement:
     """`value`, `low` and `high` (90%) of each coefficient, such as alpha. NaN where undefined."""
     level: str
     n_items: int
-    """The items with two or more annotators, which are the ones that count."""
+    """The items, or other units, with two or more annotators, which are the ones that count."""
     notes: tuple[str, ...]
     """Sentences on values that are undefined or surprising."""
     data: Responses
     seed: int
+    _kappas: Callable[[int, np.random.Generator], pd.DataFrame] | None = None
 
     def __repr__(self) -> str:
-        title = f"Agreement on {self.n_items:,} items ({self.level})"
+        title = f"Agreement on {self.n_items:,} {self.data.UNIT}s ({self.level})"
         return "\n".join([title, self.coefficients.round(3).to_string(), *self.notes])
 
     def pairs(self, *, min_shared: int = 10) -> pd.DataFrame:
         """Cohen's kappa for each two annotators with at least `min_shared` items in common."""
         check_count("min_shared", min_shared)
-        if not isinstance(self.data, Annotations):
+        if self._kappas is None:
             raise self.data.refusal("Cohen's kappa")
-        return pair_table(self.data, min_shared, np.random.default_rng(self.seed))
+        return self._kappas(min_shared, np.random.default_rng(self.seed))
 
 
-def measure(
-    data: Annotations, *, level: str = "nominal", order: Sequence[Any] | None = None, seed: int = 0
-) -> Agreement:
-    """The agreement in `data`. `level` and `order` concern alpha alone."""
-    check_choice("level", level, LEVELS)
-    positions = _positions(data.classes, level, order)
+class Agreeing(NamedTuple):
+    """What a kind supplies: sums for each unit with two or more annotators, and their statistic."""
 
-    def statistic(units: Units, weights: Floats) -> Coefficients:
-        tally = units.tally(weights)
-        values = nominal(tally)
-        if positions is not None:
-            scale = _mid_ranks(positions, tally.labels) if level == "ordinal" else positions
-            values["krippendorff_alpha"] = units.scaled_alpha(scale, weights)
-        return values
+    units: Any
+    sizes: Floats
+    statistic: Callable[[Any, Floats], Coefficients]
+    """Of the units and of how often each one counts."""
+    remarks: Callable[[Coefficients], list[str]]
+    level: str = "nominal"
+    kappas: Callable[[int, np.random.Generator], pd.DataFrame] | None = None
 
-    units = Units.of(Votes(data.offsets, data.annotator, data.label, data.gold), data.n_classes)
-    values = statistic(units, np.ones(len(units)))
-    return Agreement(
-        coefficients=with_intervals(units, units.size, statistic, seed),
-        level=level,
-        n_items=len(units),
-        notes=tuple(remarks(values, data.n_annotators)),
-        data=data,
-        seed=seed,
-    )
+    def values(self) -> tuple[Coefficients, list[str]]:
+        values = self.statistic(self.units, np.ones(len(self.units)))
+        return values, self.remarks(values)
+
+    def with_intervals(self, data: Responses, seed: int = 0) -> Agreement:
+        return Agreement(
+            coefficients=with_intervals(self.units, self.sizes, self.statistic, seed),
+            level=self.level,
+            n_items=len(self.units),
+            notes=tuple(self.values()[1]),
+            data=data,
+            seed=seed,
+            _kappas=self.kappas,
+        )
+
+
+def chosen_level(data: Responses, level: str | None, order: Any, *levels: str) -> str:
+    """`level`, or else the first of `levels`, for answers that have their order or none at all."""
+    if order is not None:
+        raise SettingError(f"Agreement for answer={data.answer!r} takes no order. Leave it out.")
+    check_choice(f"For answer={data.answer!r}, level", level or levels[0], levels)
+    return level or levels[0]
+
+
+def no_overlap(data: Responses) -> Callable[[Coefficients], list[str]]:
+    """`Agreeing.remarks` for coefficients that need no others."""
+    return lambda _: [] if data.is_shared.any() else overlap_remarks(data.n_annotators)
 
 
 def with_intervals(
@@ -109,32 +118,3 @@ def with_intervals(
     low, high = value + spread.quantile(0.05), value + spread.quantile(0.95)
     table = pd.DataFrame({"value": value, "low": low, "high": high.clip(upper=1)})
     return table.rename_axis("coefficient")
-
-
-def _positions(classes: pd.Index, level: str, order: Sequence[Any] | None) -> Floats | None:
-    """Where each class lies on the scale: its place in `order`, or else its own number."""
-    if level == "nominal":
-        if order is not None:
-            raise SettingError("Nominal classes have no order. Set level to ordinal or interval.")
-        return None
-    if order is None:
-        positions = pd.to_numeric(classes, errors="coerce").to_numpy(float)
-    elif isinstance(order, str) or len(set(order)) < len(order):
-        raise SettingError(f"order must be a list that names each class once, not {order!r}.")
-    else:
-        places = locate(classes, pd.Index(order))
-        positions = np.where(places < 0, np.nan, places)
-    if not np.isfinite(positions).all():
-        raise SettingError(
-            f"{level.capitalize()} alpha needs a place on the scale for "
-            f"{preview(classes[~np.isfinite(positions)])}. List all classes from lowest to highest "
-            "as order (--order)."
-        )
-    return np.asarray(positions)
-
-
-def _mid_ranks(positions: Floats, labels: Floats) -> Floats:
-    """Krippendorff's ordinal distance is the interval distance between the classes' mean ranks."""
-    place = np.unique(positions, return_inverse=True)[1]
-    counts = np.bincount(place, labels)
-    return (np.cumsum(counts) - counts / 2)[place]

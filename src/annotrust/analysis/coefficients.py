@@ -91,7 +91,7 @@ def remarks(values: Coefficients, n_annotators: int) -> list[str]:
     """A sentence on coefficients that are undefined or that tend to surprise."""
     alpha, raw = values["krippendorff_alpha"], values["raw_agreement"]
     if raw is None:
-        return no_overlap(n_annotators)
+        return overlap_remarks(n_annotators)
     if alpha is None:
         return [
             "Alpha and kappa are undefined, because only one class was given on the items with "
@@ -110,7 +110,7 @@ def remarks(values: Coefficients, n_annotators: int) -> list[str]:
     return []
 
 
-def no_overlap(n_annotators: int) -> list[str]:
+def overlap_remarks(n_annotators: int) -> list[str]:
     """A sentence for annotations of any kind in which no item has two annotators."""
     if n_annotators == 0:
         return []

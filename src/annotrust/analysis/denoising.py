@@ -11,16 +11,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from annotrust.analysis.assessment import Assessment
-from annotrust.analysis.audit import FLAGS
-from annotrust.core.annotations import Annotations
+from annotrust.analysis.outcome import Outcome
 from annotrust.core.arrays import Floats, Ints
 from annotrust.core.errors import SettingError, check_choice, check_count, check_share
-from annotrust.core.labelling import for_choice
 from annotrust.io.write.ownership import write_job
 from annotrust.io.write.tables import TABLE_FORMATS, write_table
 
-SCORES = ("reliability", "p_correct", "expected_accuracy", "accuracy")
+SCORES = ("reliability", "p_correct", "expected_accuracy")
+"""The columns of the table of annotations that can be a score, where the kind has them."""
 CULPRITS = ("spammer", "adversarial", "copier")
 
 
@@ -29,7 +27,7 @@ class Denoised:
     """The rows of `Result.annotations`, split in two."""
 
     kept: pd.DataFrame
-    """`item`, `annotator` and `label`, ready for `aggregate`."""
+    """The answers as they were read, ready for `aggregate`."""
     removed: pd.DataFrame
     """The same, with the `score` and the `reason`."""
     n_spared: int
@@ -47,9 +45,8 @@ class Denoised:
         return write_job(folder, "denoise", writers, inputs=self._inputs)
 
 
-@for_choice
 def denoise(
-    result: Assessment,
+    result: Outcome,
     *,
     lowest: int | None = None,
     below: float | None = None,
@@ -68,8 +65,9 @@ def denoise(
     flagged
         Those by annotators with these flags. True means spammer, adversarial and copier.
     score
-        `reliability`, `p_correct`, `expected_accuracy`, the annotator's overall `accuracy`, or
-        your own: one number per row of `result.annotations`.
+        `reliability`, `p_correct`, `expected_accuracy`, `accuracy` for the annotator's own figure,
+        or your own: one number per row of `result.annotations`. An answer that takes several rows
+        stays or goes whole, by their mean.
     allow_empty
         Let an item lose all its annotations. Otherwise it keeps the one with the highest score.
 
@@ -77,37 +75,42 @@ def denoise(
     --------
     >>> kept = annotrust.denoise(result, flagged=True).kept
     """
-    data, scores = result.data, _scores(result, score)
+    data = result.data
+    reading, annotator = data.reading, data.annotator[data.opens_reading]
+    scores = np.bincount(reading, _scores(result, score)) / np.bincount(reading)
     if lowest is None and below is None and not flagged:
         lowest = 1
-    rank, reason = _rank_within_item(data, scores), np.full(len(data), None)
+    item = np.array([getattr(data, side)[data.opens_reading] for side in data.ITEM_CODES])
+    rank, reason = _rank_within_item(item, scores), np.full(len(scores), None)
     if lowest is not None:
         check_count("lowest", lowest)
-        reason[rank < lowest] = "lowest on its item"
+        reason[(rank < lowest).any(axis=0)] = "lowest on its item"
     if below is not None:
         if isinstance(score, str) or not isinstance(below, Real):  # Own scores have any scale.
             check_share("below", below)
         reason[scores < below] = f"below {below:g}"
-    for flag in _flags(flagged):
-        reason[(result.audit["flag"] == flag).to_numpy()[data.annotator]] = f"flagged {flag}"
-    picked = pd.notna(reason)
-    emptied = (data.sum_by_item(picked) == data.per_item)[data.item]
-    spared = emptied & (rank == data.per_item[data.item] - 1) & (not allow_empty)
-    gone, frame = picked & ~spared, data.to_frame()
+    for flag in _flags(flagged, list(result.auditor.flags)):
+        reason[(result.audit["flag"] == flag).to_numpy()[annotator]] = f"flagged {flag}"
+    picked, counts = pd.notna(reason), np.bincount(item.ravel(), minlength=data.n_items)
+    emptied = np.bincount(item[:, picked].ravel(), minlength=data.n_items) == counts
+    spared = (emptied[item] & (rank == counts[item] - 1)).any(axis=0) & (not allow_empty)
+    gone, frame = (picked & ~spared)[reading], data.to_frame()
     return Denoised(
         kept=frame[~gone],
-        removed=frame[gone].assign(score=scores[gone], reason=reason[gone]),
+        removed=frame[gone].assign(score=scores[reading[gone]], reason=reason[reading[gone]]),
         n_spared=int(spared.sum()),
         _inputs=data.paths,
     )
 
 
-def _scores(result: Assessment, score: Any) -> Floats:
+def _scores(result: Outcome, score: Any) -> Floats:
     if isinstance(score, str):
-        check_choice("score", score, SCORES)
         if score == "accuracy":
-            return result.audit["accuracy"].fillna(1).to_numpy()[result.data.annotator]
-        return np.asarray(getattr(result, score))
+            figure = result.audit[result.auditor.columns[0].name]
+            return figure.fillna(1).to_numpy()[result.data.annotator]
+        table = result.annotation_table()
+        check_choice("score", score, [*table.columns.intersection(SCORES), "accuracy"])
+        return table[score].to_numpy()
     values = np.asarray(score)
     if (
         values.shape != (len(result.data),)
@@ -115,23 +118,24 @@ def _scores(result: Assessment, score: Any) -> Floats:
         or pd.isna(values).any()
     ):
         raise SettingError(
-            f"score must be one of {', '.join(SCORES)}, or {len(result.data):,} numbers without "
+            f"score must be a name such as reliability, or {len(result.data):,} numbers without "
             "gaps: one per row of result.annotations."
         )
     return values.astype(float)
 
 
-def _flags(flagged: bool | str | Collection[str]) -> Collection[str]:
+def _flags(flagged: bool | str | Collection[str], known: list[str]) -> Collection[str]:
     if flagged is True or not flagged:
         return CULPRITS if flagged else ()
     flags = [flagged] if isinstance(flagged, str) else flagged
     for flag in flags:
-        check_choice("flagged", flag, FLAGS[1:])
+        check_choice("flagged", flag, dict.fromkeys([*known[1:], *CULPRITS]))
     return flags
 
 
-def _rank_within_item(data: Annotations, scores: Floats) -> Ints:
+def _rank_within_item(item: Ints, scores: Floats) -> Ints:
     """0 for each item's lowest score. Of equal scores, the annotator who sorts first is lower."""
-    rank = np.empty(len(data), dtype=np.int64)
-    rank[np.lexsort((scores, data.item))] = np.arange(len(data)) - data.offsets[data.item]
-    return rank
+    order = np.lexsort((np.tile(scores, len(item)), item.ravel()))
+    in_order, rank = item.ravel()[order], np.empty(item.size, dtype=np.int64)
+    rank[order] = np.arange(item.size) - np.searchsorted(in_order, in_order)
+    return rank.reshape(item.shape)

@@ -1,74 +1,51 @@
-"""Scores of probabilities against gold labels.
+"""Scores against gold that a fit did not see, with bootstrap intervals."""
 
-Each function takes `probabilities`, (n_items, n_classes), and `gold`, the column of each item's
-true class. Classes that tie for an item share its prediction evenly, so no score depends on how
-ties are broken.
-"""
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from annotrust.core.annotations import Annotations
+from annotrust.analysis.measure import Measure
 from annotrust.core.arrays import Floats, Ints
-from annotrust.core.scores import split_wins
+from annotrust.stats.intervals import Z_90
 
-SMALLEST_PROBABILITY = 1e-6
-CALIBRATION_BINS = 10
 RESAMPLES = 200
-Z_90 = 1.645
 
 
-def accuracy(probabilities: Floats, gold: Ints) -> float:
-    """The percentage of items whose most probable class is the true one."""
-    return 100 * float(_at(gold, split_wins(probabilities)).mean())
+class Metric(NamedTuple):
+    title: str
+    format: str = ".1f"
+    ceiling: float = 100
 
 
-def macro_f1(probabilities: Floats, gold: Ints) -> float:
-    """The mean F1, in percent, of the classes that are ever true or predicted."""
-    predictions, n_classes = split_wins(probabilities), probabilities.shape[1]
-    hits = np.bincount(gold, _at(gold, predictions), n_classes)
-    sizes = np.bincount(gold, minlength=n_classes) + predictions.sum(axis=0)
-    return 100 * float(np.mean(2 * hits[sizes > 0] / sizes[sizes > 0]))
+METRICS = {
+    "accuracy": Metric("accuracy %"),
+    "error": Metric("error", ".3g", np.inf),
+    "f1": Metric("F1 %"),
+    "precision": Metric("precision %"),
+    "recall": Metric("recall %"),
+    "macro_f1": Metric("macro F1 %"),
+    "log_loss": Metric("log loss", ".2f", np.inf),
+    "ece": Metric("ECE"),
+}
+"""Every score that a `Measure` may give."""
 
 
-def log_loss(probabilities: Floats, gold: Ints) -> float:
-    """Minus the mean log probability of the true class, which is clipped at 1e-6."""
-    return float(np.log(1 / np.maximum(_at(gold, probabilities), SMALLEST_PROBABILITY)).mean())
-
-
-def ece(probabilities: Floats, gold: Ints) -> float:
-    """Expected calibration error in points, over ten equal-width bins of the top probability."""
-    confidence = probabilities.max(axis=1)
-    bins = np.minimum((confidence * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
-    gaps = np.bincount(bins, _at(gold, split_wins(probabilities)) - confidence)
-    return 100 * float(np.abs(gaps).sum()) / len(gold)
-
-
-METRICS = {metric.__name__: metric for metric in (accuracy, macro_f1, log_loss, ece)}
-
-
-def score(probabilities: Floats, gold: Ints) -> dict[str, float]:
-    """Every metric, by name."""
-    return {name: metric(probabilities, gold) for name, metric in METRICS.items()}
-
-
-def score_annotated(probabilities: Floats, data: Annotations) -> dict[str, float]:
-    """Every metric on the items of `data` that have both gold and annotations."""
-    scored = data.has_gold & (data.per_item > 0)
-    return score(probabilities[scored], data.gold[scored])
-
-
-def with_intervals(probabilities: Floats, gold: Ints, seed: int = 0) -> pd.DataFrame:
-    """Per metric: its `value`, and `low` and `high` (90%) from a bootstrap over the items."""
+def evaluation(
+    measure: Measure[Any, Any], predictions: Floats, units: Ints, seed: int
+) -> pd.DataFrame:
+    """Per metric: its `value`, and `low` and `high` (90%) from a bootstrap over the units."""
     rng = np.random.default_rng(seed)
-    draws = (rng.integers(len(gold), size=len(gold)) for _ in range(RESAMPLES))
-    resampled = pd.DataFrame(score(probabilities[rows], gold[rows]) for rows in draws)
+    draws = (rng.integers(len(units), size=len(units)) for _ in range(RESAMPLES))
+    resampled = pd.DataFrame(measure.scores(predictions[rows], units[rows]) for rows in draws)
     # Resampling inflates ECE, so its percentiles could miss the value itself. Its spread is sound.
-    value, reach = pd.Series(score(probabilities, gold)), Z_90 * resampled.std()
-    ceiling = pd.Series(100.0, value.index).mask(value.index == "log_loss", np.inf)
+    value, reach = pd.Series(measure.scores(predictions, units)), Z_90 * resampled.std()
+    ceiling = [METRICS[name].ceiling for name in value.index]
     low, high = (value - reach).clip(lower=0), (value + reach).clip(upper=ceiling)
     return pd.DataFrame({"value": value, "low": low, "high": high}).rename_axis("metric")
 
 
-def _at(gold: Ints, table: Floats) -> Floats:
-    return table[np.arange(len(gold)), gold]
+def f1_scores(right: Any, found: Any, true: Any) -> dict[str, float]:
+    """In percent, from how many things were rightly found, were found, and are true."""
+    cases = {"f1": (found + true) / 2, "precision": found, "recall": true}
+    return {name: float(100 * right / n) if n else np.nan for name, n in cases.items()}

@@ -1,4 +1,4 @@
-"""Items grouped by one of their columns, and how annotators do in each group."""
+"""Items grouped by one of their columns."""
 
 from typing import Any
 
@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 
 from annotrust.core import ids
-from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Ints
 from annotrust.core.errors import SettingError, plural, preview
+from annotrust.core.responses import Responses
 
 MAX_GROUPS = 1000
 BLANK = "(blank)"
 
 
-def groups_of(data: Annotations, by: Any) -> dict[Any, Ints]:
+def groups_of(data: Responses, by: Any) -> dict[Any, Ints]:
     """The items that have each value of the column `by`. Those without one are a group too."""
     numbers = data.content.numbers
     columns = (

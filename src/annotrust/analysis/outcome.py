@@ -1,36 +1,46 @@
-"""`Outcome`: answers of any kind, with a fit to them and the tables that follow."""
+"""`Outcome`: answers of any kind with a fit to them, and the analyses that every use needs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Generic
+from functools import cached_property
+from typing import Any, ClassVar, Generic, TypeVar
 
 import pandas as pd
 
-from annotrust.core.arrays import Floats, Ints
-from annotrust.core.bars import Bars
+from annotrust.analysis.audit.auditor import Auditor
+from annotrust.analysis.measure import Measure
+from annotrust.analysis.quality import Quality, estimate_quality
+from annotrust.analysis.totals import Totals
+from annotrust.analysis.verdict import verdict
+from annotrust.core.arrays import Floats
+from annotrust.core.errors import plural
+from annotrust.core.plain import plain
 from annotrust.core.responses import R
+from annotrust.core.thresholds import Thresholds
+from annotrust.core.version import __version__
 from annotrust.methods.frames.base import F
 from annotrust.methods.trained import TrainedMethod
 
+M = TypeVar("M", bound=Measure[Any, Any])
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Outcome(ABC, Generic[R, F]):
-    """Each kind has a subclass, whose attributes are also those of the `Result` that users get.
+class Outcome(ABC, Generic[R, F, M]):
+    """What the package's own code reads of a `Result`.
 
-    A table is built anew on each call, and shares nothing with the fit. What is a property here is
-    a `cached_property` there, so that each analysis runs once.
+    A table is built anew on each call, and shares nothing with the fit.
     """
+
+    measure_type: ClassVar[type[Any]]
+    auditor_type: ClassVar[type[Auditor[Any]]]
 
     data: R
     fit: F
     model: TrainedMethod
-    bars: Bars = field(default_factory=Bars)
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        """The method's options and the seed."""
-        return self.model.settings
+    thresholds: Thresholds = field(default_factory=Thresholds)
+    whole: Totals | None = None
+    """The sums over all units, where `data` has only the known ones and an excerpt of the rest."""
 
     @abstractmethod
     def item_table(self) -> pd.DataFrame:
@@ -39,47 +49,86 @@ class Outcome(ABC, Generic[R, F]):
     def annotation_table(self) -> pd.DataFrame:
         return self.data.to_frame().assign(reliability=self.fit.reliability)
 
+    def tables(self) -> dict[str, Callable[[], pd.DataFrame]]:
+        """What is written beside the table of annotators, by the stems of the files."""
+        return {"items": self.item_table, "annotations": self.annotation_table}
+
+    def own_facts(self) -> dict[str, Any]:
+        """What the kind adds to the summary, its figure, its `alerts` and its `warnings`."""
+        return {}
+
     @property
-    @abstractmethod
+    def settings(self) -> dict[str, Any]:
+        """The method's options and the seed."""
+        return self.model.settings
+
+    @cached_property
+    def measure(self) -> M:
+        measure: M = self.measure_type(self.data, self.fit, self.model.method)
+        return measure
+
+    @cached_property
+    def auditor(self) -> Any:
+        return self.auditor_type(self.measure, self.model)
+
+    @cached_property
     def audit(self) -> pd.DataFrame:
         """A row for each of `data.annotators`, with `n_annotations`, `flag` and `reason`."""
+        return self.auditor.table(self.thresholds.min_accuracy)
 
-    @property
-    @abstractmethod
-    def facts(self) -> dict[str, Any]:
-        """The summary: `summary.shared_facts`, with `agreement` and whatever suits the kind."""
-
-    @property
+    @cached_property
     def class_probabilities(self) -> Floats | None:
-        """(n_items, n_classes), for a kind that has them."""
-        return None
+        return self.measure.class_probabilities(self.measure.predictions)
 
     @property
-    def doubt(self) -> Floats:
-        """Per item, a figure that is highest where a review is needed most."""
-        raise self.data.refusal("review")
+    def chance_right(self) -> Floats:
+        """Per unit, for deciding whether it needs more answers."""
+        return self.measure.confidence
 
-    def suggestions(self, items: Ints) -> Sequence[Any]:
-        """The final answers of these items, as a ruling would be written."""
-        raise self.data.refusal("review")
+    @cached_property
+    def totals(self) -> Totals:
+        measure = self.measure
+        return self.whole or Totals.of(self.data, measure.expected_losses, measure.own_totals())
 
-    def probability_table(self) -> pd.DataFrame:
-        data, probabilities = self.data, self.class_probabilities
-        if probabilities is None:
-            raise data.refusal("A table of probabilities")
-        return pd.DataFrame(probabilities, data.items.copy(), data.classes.copy(), copy=True)
+    @cached_property
+    def quality(self) -> Quality:
+        return estimate_quality(self.measure, self.totals)
 
-    def confusion_table(self) -> pd.DataFrame:
-        raise self.data.refusal("A confusion matrix")
-
-    def confusion(self, annotator: Any) -> pd.DataFrame:
-        """One annotator's rows of `confusions`."""
-        raise self.data.refusal("A confusion matrix")
-
-    def annotators_by(self, column: Any) -> pd.DataFrame:
-        """Per annotator and value of a column of the items: `accuracy`, with a 90% interval."""
-        raise self.data.refusal("Accuracy by group")
-
-    def explain(self, item: Any) -> pd.DataFrame:
-        """Why an item got its label: the prior, and what each vote added."""
-        raise self.data.refusal("explain")
+    @cached_property
+    def facts(self) -> dict[str, Any]:
+        """The summary, of which users get a copy."""
+        data, fit, totals, own = self.data, self.fit, self.totals, self.own_facts()
+        key, target = self.measure.figure.key, self.thresholds.target
+        agreement, remarks = self.measure.agreement(totals)
+        alerts = [*data.rulings.alerts, *own.pop("alerts", ())]
+        warnings = [*alerts, *data.warnings, *fit.warnings, *remarks, *own.pop("warnings", ())]
+        if not fit.converged:
+            warnings.append(
+                "The fit was still moving when it stopped after "
+                f"{plural(len(fit.history), 'round')}. A higher max_iter lets it run on."
+            )
+        facts = {
+            "answer": data.answer,
+            "method": self.model.method.name,
+            "probabilistic": self.model.method.probabilistic,
+            "n_annotators": data.n_annotators,
+            **totals.counts._asdict(),
+            "n_skipped": sum(data.skipped.values()),
+            "skipped": data.skipped,
+            "classes": data.classes.tolist(),
+            key: self.quality.as_facts() | own.pop(key, {}),
+            "verdict": None if target is None else verdict(target, self.quality, totals, data),
+            "agreement": agreement,
+            **own,
+            "alerts": alerts,
+            "warnings": warnings,
+            "converged": fit.converged,
+            "history": fit.history,
+            "evidence": fit.evidence,
+            "details": fit.details,
+            "source": data.source,
+            "content": list(data.content.parts()),
+            "settings": self.settings,
+            "version": __version__,
+        }
+        return dict(plain(facts))

@@ -1,4 +1,4 @@
-"""The review sheet: which items a person should rule on, with all that they need to see."""
+"""The review sheet: which units a person should rule on, with all that they need to see."""
 
 from collections.abc import Collection
 
@@ -8,6 +8,7 @@ import pandas as pd
 from annotrust.analysis.outcome import Outcome
 from annotrust.core.arrays import Ints
 from annotrust.core.errors import check_count
+from annotrust.core.ids import as_text
 from annotrust.core.responses import Responses
 from annotrust.core.rulings import DOUBT, SAMPLE
 from annotrust.io.read.tables.table import spell
@@ -18,26 +19,48 @@ MAX_VOTES = 200
 
 
 def review_sheet(result: Outcome, *, doubtful: int, sample: int, seed: int) -> pd.DataFrame:
-    """The sample is drawn first, from all items, and the doubtful ones come from the rest."""
+    """The sample is drawn first, from all units, and the doubtful ones come from the rest."""
     for name, count in (("doubtful", doubtful), ("sample", sample), ("seed", seed)):
         check_count(name, count)
     data = result.data
-    order = np.random.default_rng(seed).permutation(data.n_items)
+    order = np.random.default_rng(seed).permutation(data.n_units)
     drawn = order[~data.sampled[order]][:sample]
-    rest = order[~(data.is_known[order] | np.isin(order, drawn))]
-    doubted = rest[np.argsort(-result.doubt[rest], kind="stable")[:doubtful]]
+    doubted = result.measure.least_sure(order[~np.isin(order, drawn)])[:doubtful]
 
-    items = np.concatenate([drawn, doubted])
+    units = np.concatenate([drawn, doubted])
+    sides, suggestions = data.items_of(units), result.measure.suggestions(units)
+    ruling, is_known = np.full(len(units), None), data.is_known[units]
+    ruling[is_known] = data.spell(data.known[units[is_known]])
     return pd.DataFrame(
         {
-            "item": data.items[items],
+            "item": unit_names(data, units),
             "purpose": np.repeat([SAMPLE, DOUBT], [len(drawn), len(doubted)]),
-            **content_columns(data, items, besides=OWN_COLUMNS),
-            "ruling": pd.Series(data.known_labels(items), dtype=object),
-            "suggestion": result.suggestions(items),
-            "votes": spell_votes(data, items),
+            **{side: data.items[items] for side, items in sides.items()},
+            **_content_by_side(data, sides),
+            "ruling": pd.Series(ruling, dtype=object),
+            "suggestion": suggestions,
+            "votes": spell_votes(data.by_unit(), units),
         }
     )
+
+
+def unit_names(data: Responses, units: Ints) -> pd.Index:
+    """The id of each unit's item, or those of its items joined by `or`."""
+    first, *others = (data.items[items] for items in data.items_of(units).values())
+    return as_text(first).str.cat(list(map(as_text, others)), " or ") if others else first
+
+
+def _content_by_side(data: Responses, sides: dict[str, Ints]) -> dict[str, object]:
+    """What a unit's items share stands once, and anything else once for each side."""
+    taken = (*OWN_COLUMNS, *sides)
+    content = {side: content_columns(data, items, besides=taken) for side, items in sides.items()}
+    columns: dict[str, object] = {}
+    for name, cells in next(iter(content.values())).items():
+        if all(pd.Series(cells).equals(pd.Series(own[name])) for own in content.values()):
+            columns[name] = cells
+        else:
+            columns |= {f"{name} ({side})": own[name] for side, own in content.items()}
+    return columns
 
 
 def content_columns(data: Responses, items: Ints, *, besides: Collection[str]) -> dict[str, object]:

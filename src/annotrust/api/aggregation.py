@@ -1,60 +1,52 @@
 """`aggregate`: the main job."""
 
+from __future__ import annotations
+
 from contextlib import ExitStack, nullcontext
 from inspect import signature
 from os import PathLike
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, Literal, overload
 
-from annotrust.api.fitted import Model, Result, as_result, load
-from annotrust.api.reading import read, reading_for
-from annotrust.core.bars import Bars
 from annotrust.core.errors import SettingError, check_count, require
 from annotrust.core.progress import Listener, reporting_to
 from annotrust.core.responses import Responses
 from annotrust.io.read.tables.loading import is_dask
-from annotrust.kinds.base import Kind
-from annotrust.kinds.registry import DEFAULT, KINDS, check_options, kind_named, kind_of
 from annotrust.methods.frames.base import BaseMethod
 from annotrust.methods.registry import resolve_among
+from annotrust.pipeline.jobs import Job
+from annotrust.pipeline.reading import read, read_batch
+from annotrust.pipeline.results import Model, Result, as_result, load
+from annotrust.registry import KINDS, Kind, kind_named, kind_of
 
 if TYPE_CHECKING:
     from annotrust.api.cluster.result import ClusterResult
+    from annotrust.kinds.choice.result import ChoiceResult
+    from annotrust.kinds.multi.result import MultiResult
+    from annotrust.kinds.pair.result import PairResult
+    from annotrust.kinds.rating.result import RatingResult
+    from annotrust.kinds.spans.result import SpanResult
 
 
+@overload
+def aggregate(annotations: Any, *, answer: Literal["rating"], **options: Any) -> RatingResult: ...
+@overload
+def aggregate(annotations: Any, *, answer: Literal["multi"], **options: Any) -> MultiResult: ...
+@overload
+def aggregate(annotations: Any, *, answer: Literal["pair"], **options: Any) -> PairResult: ...
+@overload
+def aggregate(annotations: Any, *, answer: Literal["spans"], **options: Any) -> SpanResult: ...
 @overload
 def aggregate(
     annotations: Any,
     *,
-    answer: str | None = ...,
-    items: Any = ...,
-    gold: Any = ...,
-    rulings: Any = ...,
-    target: float | None = ...,
-    min_accuracy: float | None = ...,
-    method: str | BaseMethod | None = ...,
-    prior: Model | str | PathLike[str] | None = ...,
-    seed: int = ...,
-    progress: Listener | None = ...,
+    answer: Literal["choice"] | None = None,
     scheduler: None = None,
     **options: Any,
-) -> Result: ...
+) -> ChoiceResult: ...
 @overload
-def aggregate(
-    annotations: Any,
-    *,
-    answer: str | None = ...,
-    items: Any = ...,
-    gold: Any = ...,
-    rulings: Any = ...,
-    target: float | None = ...,
-    min_accuracy: float | None = ...,
-    method: str | BaseMethod | None = ...,
-    prior: Model | str | PathLike[str] | None = ...,
-    seed: int = ...,
-    progress: Listener | None = ...,
-    scheduler: object,
-    **options: Any,
-) -> "ClusterResult": ...
+def aggregate(annotations: Any, *, scheduler: None = None, **options: Any) -> Result: ...
+@overload
+def aggregate(annotations: Any, *, scheduler: object, **options: Any) -> ClusterResult: ...
 def aggregate(
     annotations: Any,
     *,
@@ -70,7 +62,7 @@ def aggregate(
     progress: Listener | None = None,
     scheduler: object = None,
     **options: Any,
-) -> "Result | ClusterResult":
+) -> Result | ClusterResult:
     """Infer each item's true label, and how far each annotation can be trusted.
 
     Parameters
@@ -89,9 +81,10 @@ def aggregate(
         Final labels for items that were chosen in any way: the filled-in sheets of `review`, or
         any table of `item` and `label`.
     target
-        The share of the labels that must be right. The summary then has a `verdict`.
+        The least accuracy or F1 that will do, or for ratings the largest error. The summary then
+        has a `verdict`.
     min_accuracy
-        The share of each annotator's answers that must be right.
+        The least that will do of the kind's own figure for annotators, such as their accuracy.
     method
         A name, or a configured object from `annotrust.methods`. The default is the kind's own
         `auto`, or the method of `prior`.
@@ -113,38 +106,36 @@ def aggregate(
     >>> labels = result.items["label"]
     """
     check_count("seed", seed)
-    bars = Bars(target=target, min_accuracy=min_accuracy)
     reading = {name: options.pop(name) for name in signature(read).parameters if name in options}
     reading |= {"answer": answer, "items": items, "gold": gold, "rulings": rulings}
     if not isinstance(prior, Model | str | PathLike | None):
         raise SettingError(f"prior must be a path or a model like result.model, not {prior!r}.")
     earlier = prior if prior is None or isinstance(prior, Model) else load(prior)
     if earlier is not None:
-        reading = reading_for(earlier, annotations, reading)
+        reading["answer"] = answer or earlier.method.answer
     elif answer is None and isinstance(annotations, Responses):
         reading["answer"] = annotations.answer
     elif answer is None and isinstance(method, BaseMethod):
         reading["answer"] = method.answer
-    kind = kind_named(reading["answer"] or DEFAULT.name)
-    check_options(kind, **vars(bars))
+    kind = kind_named(reading["answer"] if earlier is None else earlier.method.answer)
     chosen = choose_method(kind, method, options, earlier)
     with nullcontext() if progress is None else reporting_to(progress):
         if scheduler is not None or is_dask(annotations):
             own = {name: reading.pop(name, None) for name in ("order", "left", "right")}
-            check_options(kind, scheduler=True, **own)
+            kind_named(reading.pop("answer")).check_options(scheduler=True, **own)
+            thresholds = kind.thresholds(target, min_accuracy)
             require("distributed", extra="distributed", purpose="Running on a cluster")
             from annotrust.api.cluster.job import ClusterJob
 
-            del reading["answer"]
             with ExitStack() as cleanup:
-                job = ClusterJob(cleanup, annotations, scheduler, chosen, **reading)
-                outcome, attempt = job.run(chosen, earlier, int(seed))
-                return job.deliver(attempt, as_result(outcome, bars=bars))
-        data = read(annotations, **reading)
+                job = ClusterJob(cleanup, annotations, scheduler, chosen, earlier, **reading)
+                return job.deliver(as_result(*job.run(chosen, earlier, int(seed)), thresholds))
+        data = read_batch(annotations, earlier, reading)
         if kind_of(data) is not kind:  # An export has declared its own.
-            check_options(kind := kind_of(data), **vars(bars))
-            chosen = choose_method(kind, method, options, earlier)
-        return as_result(kind.fit(data, chosen, earlier, int(seed)), bars=bars)
+            chosen = choose_method(kind := kind_of(data), method, options, earlier)
+        thresholds = kind.thresholds(target, min_accuracy)
+        result: Result = as_result(*Job(kind, data).run(chosen, earlier, int(seed)), thresholds)
+        return result
 
 
 def choose_method(

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from annotrust.analysis.agreement import Agreement
-from annotrust.api.fitted import Result
-from annotrust.api.reading import read
 from annotrust.core.errors import check_count
 from annotrust.core.responses import Responses
-from annotrust.kinds.registry import kind_named, kind_of
+from annotrust.pipeline.reading import read
+from annotrust.pipeline.results import Result
+from annotrust.registry import kind_named, kind_of
 
 
 def agreement(
@@ -42,7 +42,7 @@ def agreement(
     check_count("seed", seed)
     source = annotations.data if isinstance(annotations, Result) else annotations
     answer = None if isinstance(source, Responses) else options.get("answer")
-    if answer is not None and "order" in kind_named(answer).options:
+    if answer is not None and "order" in kind_named(answer).codec.options:
         options["order"], order = order, None
     data = read(source, **options)
-    return kind_of(data).agreement(data, level=level, order=order, seed=seed)
+    return kind_of(data).measure.agreeing(data, level, order).with_intervals(data, seed)

@@ -9,13 +9,13 @@ from typing import Any
 
 import pandas as pd
 
-from annotrust.api.fitted import Result
-from annotrust.api.writing import check_output
 from annotrust.core.errors import SettingError, plural, preview
 from annotrust.io.write.atomic import Writer
 from annotrust.io.write.ownership import check_job, write_job
 from annotrust.io.write.tables import write_table
-from annotrust.kinds.registry import kind_of
+from annotrust.pipeline.results import Result
+from annotrust.pipeline.writing import check_output
+from annotrust.registry import kind_of
 from annotrust.report.overview import Question, render_overview
 
 JOB, OVERVIEW_FILE = "aggregate --question all", "overview.html"
@@ -47,7 +47,7 @@ class Results(Mapping[str, Result]):
         """Per annotator and question: the `measure` that suits it, its `value`, and the flag."""
         tables = []
         for question, result in self.items():
-            audit, measure = result.audit.reset_index(), kind_of(result.data).measures[0].name
+            audit, measure = result.audit.reset_index(), result.auditor.columns[0].name
             own = {"question": question, "measure": measure, "value": audit[measure]}
             tables.append(audit[["annotator", "n_annotations", "flag", "reason"]].assign(**own))
         columns = ["annotator", "question", "n_annotations", "measure", "value", "flag", "reason"]
@@ -90,15 +90,9 @@ class Results(Mapping[str, Result]):
 
 
 def _question(name: str, folder: str, result: Result) -> Question:
-    kind = kind_of(result.data)
-    data, summary = result.data, result.facts
-    sizes = f"{len(data):,} on {plural(data.n_items, 'item')}"
-    lines = {
-        "Answers": sizes,
-        "Agreement": kind.describe_agreement(summary),
-        **kind.describe(summary),
-    }
-    return Question(name, folder, result, lines, kind.measures[0], kind.flags)
+    data = result.data
+    sizes = {"Answers": f"{len(data):,} on {plural(data.n_items, 'item')}"}
+    return Question(name, folder, result, sizes | kind_of(data).lines(result.facts))
 
 
 def _folders(questions: Mapping[str, Any]) -> list[str]:

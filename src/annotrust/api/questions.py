@@ -6,10 +6,7 @@ from inspect import signature
 from typing import Any
 
 from annotrust.api.aggregation import aggregate
-from annotrust.api.fitted import Result
 from annotrust.api.overview import Results
-from annotrust.api.reading import read, read_options
-from annotrust.core.annotations import Annotations
 from annotrust.core.errors import InputError, SettingError, plural, preview
 from annotrust.core.responses import Responses
 from annotrust.io.read.columns import matching
@@ -19,10 +16,11 @@ from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.questions import list_questions
 from annotrust.io.read.tables.loading import load_table, load_tables, paths_in
 from annotrust.io.read.tables.table import Table
-from annotrust.kinds.base import Kind
-from annotrust.kinds.registry import KINDS, kind_named
+from annotrust.pipeline.reading import read, read_options
+from annotrust.pipeline.results import Result
+from annotrust.registry import DEFAULT, KINDS, Kind, kind_named
 
-BY_QUESTION = ("answer", "order", "gold", "rulings", "method", "prior")
+BY_QUESTION = ("answer", "order", "gold", "rulings", "method", "prior", "target", "min_accuracy")
 """The keywords that may be a dict by question."""
 OF_ANSWERS = ("answer", "order", "gold", "rulings", "probabilities")
 """Those of `read` that cannot be used before a question's kind is known."""
@@ -42,8 +40,10 @@ def aggregate_questions(annotations: Any, **options: Any) -> Results:
         Whatever `read` takes.
     **options
         Those of `aggregate`, for each question whose kind takes them. `answer`, `order`, `gold`,
-        `rulings`, `method` and `prior` may be a dict by question. One `order` is for the questions
-        whose labels are all among its steps, and one table of `gold` has a column per question.
+        `rulings`, `method`, `prior`, `target` and `min_accuracy` may be a dict by question. One
+        `order` is for the questions whose labels are all among its steps, one `target` or
+        `min_accuracy` for those whose figure is a share, and one table of `gold` has a column per
+        question.
 
     Examples
     --------
@@ -68,6 +68,7 @@ def aggregate_questions(annotations: Any, **options: Any) -> Results:
                     raise
                 refusals[question] = str(error)
             else:
+                own = _without_foreign_shares(data, own, _dicts(options))
                 results[question] = _aggregate(data, own, paths_in(annotations))
     if not results:
         raise InputError(" ".join(["No question could be read.", *refusals.values()]))
@@ -129,10 +130,10 @@ def _kind_for(tables: list[Table], reading: dict[str, Any]) -> dict[str, Any]:
     """`answer`, and any keyword that goes with it."""
     bare = {name: value for name, value in reading.items() if name not in OF_ANSWERS}
     data = read(tables, gold=False, **bare)
-    if not isinstance(data, Annotations):
+    if data.answer != DEFAULT:
         return {"answer": data.answer}
     for kind in KINDS.values():
-        if (own := kind.suits(data, reading.get("order"))) is not None:
+        if (own := kind.codec.suits(data, reading.get("order"))) is not None:
             return {"answer": kind.name, **own}
     if data.n_classes >= MIN_FREE_TEXT and data.n_classes > len(data) / 2:
         raise InputError(
@@ -140,6 +141,18 @@ def _kind_for(tables: list[Table], reading: dict[str, Any]) -> dict[str, Any]:
             f"{data.n_classes:,} different labels."
         )
     return {"answer": data.answer}
+
+
+def _without_foreign_shares(
+    data: Responses, options: dict[str, Any], by_question: list[str]
+) -> dict[str, Any]:
+    """A threshold for all questions, such as 0.95, is not meant as an error or a correlation."""
+    result = kind_named(data.answer).result
+    is_share = {
+        "target": result.measure_type.figure.is_share,
+        "min_accuracy": result.auditor_type.columns[0].format.endswith("%"),
+    }
+    return {k: v for k, v in options.items() if k in by_question or is_share.get(k, True)}
 
 
 def _aggregate(data: Responses, options: dict[str, Any], paths: list[str]) -> Result:
@@ -159,4 +172,4 @@ def _taken_by(answer: str, options: dict[str, Any]) -> dict[str, Any]:
 
 def _names_of(kind: Kind) -> set[str]:
     settings = (option.name for method in kind.methods.values() for option in fields(method))
-    return {*kind.options, *kind.methods, *settings}
+    return {*kind.codec.options, *kind.methods, *settings}

@@ -8,13 +8,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from annotrust.api.fitted import Result
+from annotrust.analysis.review import review_sheet
 from annotrust.core.errors import SettingError, check_choice
 from annotrust.io.write.atomic import Writer, check_destination
 from annotrust.io.write.ownership import check_job, write_job
 from annotrust.io.write.review import write_review_workbook
 from annotrust.io.write.tables import write_table
-from annotrust.kinds.registry import kind_of
+from annotrust.pipeline.results import Result
+from annotrust.registry import kind_of
+from annotrust.report.review import render_review
 
 
 def review(
@@ -47,7 +49,7 @@ def review(
     --------
     >>> sheet = annotrust.review(result, doubtful=5, sample=20)
     """
-    sheet = kind_of(result.data).review(result, doubtful=doubtful, sample=sample, seed=seed)
+    sheet = review_sheet(result, doubtful=doubtful, sample=sample, seed=seed)
     if out is not None:
         sheet.attrs["paths"] = _write(sheet, result, Path(out).expanduser())
     return sheet
@@ -59,14 +61,15 @@ def _write(sheet: pd.DataFrame, result: Result, out: Path) -> list[Path]:
     path = _unused_sheet(out) if out.is_dir() or not out.suffix else out
     check_choice("The ending of the sheet's name", path.suffix.lower(), (".xlsx", ".csv"))
     kind = kind_of(result.data)
-    classes = kind.ruling_options(result.data)
+    classes = kind.codec.choices(result.data)
     as_workbook = partial(write_review_workbook, sheet=sheet, classes=classes)
     writers: dict[str, Writer] = {
         path.name: as_workbook
         if path.suffix.lower() == ".xlsx"
         else partial(write_table, table=sheet),
     }
-    if (page := kind.review_page(result, sheet)) is not None:
+    page = render_review(sheet, classes) if classes else None
+    if (page := page or (kind.review_page and kind.review_page(sheet, result.data))) is not None:
         writers[f"{path.stem}.html"] = partial(Path.write_text, data=page, encoding="utf-8")
     return write_job(path.parent, f"review {path.stem}", writers, inputs=result.data.paths)
 

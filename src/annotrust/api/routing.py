@@ -6,9 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from annotrust.api.fitted import Result
+from annotrust.analysis.routing.terms import Terms
 from annotrust.core.errors import SettingError
-from annotrust.kinds.registry import kind_of
+from annotrust.pipeline.results import Result
+from annotrust.registry import kind_of
 
 
 def route(
@@ -22,9 +23,9 @@ def route(
 ) -> pd.DataFrame:
     """Whom to ask about which item next: `item`, `annotator` and `gain`, the best buy first.
 
-    `gain` is the expected fall in the item's Brier score, on top of the labels planned before.
-    Nobody is asked about an item twice. Items and annotators unknown to `result` count as new.
-    For comparisons, a plan and its candidates have `left` and `right`: see docs/pairs.md.
+    `gain` is the expected fall in the item's loss, such as its Brier score, on top of the labels
+    planned before. Nobody is asked about an item twice. Items and annotators unknown to `result`
+    count as new. For comparisons, a plan and its candidates have `left` and `right`.
 
     Parameters
     ----------
@@ -47,4 +48,4 @@ def route(
     if not isinstance(budget, Real) or not 0 <= float(budget) < inf:
         raise SettingError(f"budget must be a number from 0, not {budget!r}.")
     terms = {"candidates": candidates, "capacity": capacity, "costs": costs, "target": target}
-    return kind_of(result.data).route(result, budget=budget, **terms)
+    return kind_of(result.data).route(result, Terms(budget=budget, **terms))

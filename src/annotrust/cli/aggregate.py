@@ -28,8 +28,8 @@ from annotrust.core.errors import plural, preview
 
 if TYPE_CHECKING:
     from annotrust.api.cluster.result import ClusterResult
-    from annotrust.api.fitted import Result
-    from annotrust.kinds.base import Kind
+    from annotrust.pipeline.results import Result
+    from annotrust.registry import Kind
 
 SHOWN_ANNOTATORS = 5
 
@@ -60,11 +60,16 @@ Scheduler = Annotated[
 ]
 Target = Annotated[
     float | None,
-    typer.Option(metavar="SHARE", help="The share of labels that must be right, such as 0.95."),
+    typer.Option(
+        metavar="X",
+        help="The accuracy or F1 to reach, such as 0.95. For ratings, the largest error.",
+    ),
 ]
 MinAccuracy = Annotated[
     float | None,
-    typer.Option(metavar="SHARE", help="The share of an annotator's answers that must be right."),
+    typer.Option(
+        metavar="SHARE", help="The least accuracy, F1, correlation or skill of an annotator."
+    ),
 ]
 Export = Annotated[
     list[str] | None,
@@ -118,9 +123,9 @@ def aggregate(
     """
     import annotrust
     from annotrust.api.aggregation import choose_method
-    from annotrust.api.writing import check_cluster_output, check_output
     from annotrust.io.read.tables.loading import paths_in
-    from annotrust.kinds.registry import DEFAULT, kind_named
+    from annotrust.pipeline.writing import check_cluster_output, check_output
+    from annotrust.registry import kind_named
 
     earlier = None if prior is None else annotrust.load(prior)
     named = {name: value for name, value in (("encoder", encoder), ("device", device)) if value}
@@ -134,7 +139,7 @@ def aggregate(
     fitting |= {"target": target, "min_accuracy": min_accuracy}
     if reading.get("question") == ALL:
         return aggregate_all(files, out, fitting | {"scheduler": scheduler}, writing, quiet=quiet)
-    answer = reading.get("answer", DEFAULT.name) if earlier is None else earlier.method.answer
+    answer = reading.get("answer") if earlier is None else earlier.method.answer
     choose_method(kind_named(answer), method, options, earlier)  # Or --set could reach `read`.
     inputs = paths_in(files, *(value for value in reading.values() if isinstance(value, Path)))
     check = check_output if scheduler is None else check_cluster_output
@@ -155,7 +160,7 @@ def show_result(
     result: Result | ClusterResult, written: list[Path], replaced: Iterable[str] = ()
 ) -> None:
     """Print what was read, what was found, and where the files are."""
-    from annotrust.kinds.registry import kind_named
+    from annotrust.registry import kind_named
 
     folder = written[0].parent
     # The written summary also has the warnings about writing.
@@ -175,29 +180,28 @@ def show_result(
 
 
 def _facts(kind: Kind, summary: dict[str, Any]) -> dict[str, str]:
-    source = summary["source"]
+    source, unit = summary["source"], kind.codec.data_type.UNIT
     sizes = summary["n_annotations"], summary["n_items"], summary["n_annotators"]
     content = [
         f"{part} from {source[part]!r}" if source.get(part, part) != part else part
         for part in summary["content"]
     ]
     if summary["n_gold"]:
-        content.append(f"gold for {plural(summary['n_gold'], 'item')}")
+        content.append(f"gold for {plural(summary['n_gold'], unit)}")
     if summary["n_rulings"]:
-        content.append(f"rulings on {plural(summary['n_rulings'], 'item')}")
+        content.append(f"rulings on {plural(summary['n_rulings'], unit)}")
     facts = {
         "Read": describe_size(*sizes, source),
         **describe_layout(source),
         "Classes": preview(summary["classes"], 8),
         "Content": ", ".join(content),
-        "Agreement": kind.describe_agreement(summary),
-        **kind.describe(summary),
+        **kind.lines(summary),
     }
     return {topic: fact for topic, fact in facts.items() if fact}
 
 
 def _show_annotators(kind: Kind, result: Result | ClusterResult) -> None:
-    first, *others = kind.measures
+    first, *others = kind.result.auditor_type.columns
     judged = result.annotators.dropna(subset=first.name)
     # By the top of the interval, so that a few unlucky answers do not head the list.
     worst = judged.nsmallest(SHOWN_ANNOTATORS, first.ends[1] if first.interval else first.name)

@@ -44,10 +44,10 @@ def agreement(
       annotrust agreement ratings.csv --level ordinal --order poor,fair,good
     """
     import annotrust
-    from annotrust.api.stored import RESULT_FILE
     from annotrust.io.read.tables.loading import paths_in
     from annotrust.io.write.ownership import save_table
-    from annotrust.kinds.registry import kind_of
+    from annotrust.registry import kind_of
+    from annotrust.store.schema import RESULT_FILE
 
     is_result = len(files) == 1 and (files[0] / RESULT_FILE).is_file()
     with console.progress():
@@ -57,9 +57,11 @@ def agreement(
             table = found.pairs(min_shared=min_shared)
             save_table(pairs, table, job="agreement", inputs=paths_in(files))
     console.warn(() if is_result else found.data.warnings)
-    console.say(f"On {plural(found.n_items, 'item')} with two or more annotators ({found.level})")
+    console.say(
+        f"On {plural(found.n_items, found.data.UNIT)} with two or more annotators ({found.level})"
+    )
     rows = [
-        (kind_of(found.data).coefficients[name], f"{value:.3f}", f"{low:.3f} to {high:.3f}")
+        (kind_of(found.data).measure.coefficients[name], f"{value:.3f}", f"{low:.3f} to {high:.3f}")
         for name, value, low, high in found.coefficients.dropna(subset="value").itertuples()
     ]
     if rows:

@@ -13,6 +13,8 @@ from annotrust.cli.shares import By
 if TYPE_CHECKING:
     import pandas as pd
 
+    from annotrust.analysis.audit.terms import Column
+
 Everyone = Annotated[bool, typer.Option("--all", help="Also list those who need no attention.")]
 SIDES = {"above": "above", "below": "below", "cannot-tell": "cannot tell"}
 
@@ -30,37 +32,34 @@ def audit(
       annotrust audit results --by language
     """
     import annotrust
-    from annotrust.analysis.audit import needs_attention
-    from annotrust.kinds.registry import check_options, kind_of
+    from annotrust.analysis.audit.remarks import needs_attention
+    from annotrust.registry import kind_of
 
     with console.progress():
         result = annotrust.load_result(folder)
-        check_options(kind := kind_of(result.data), min_accuracy=min_accuracy)
         if min_accuracy is not None:
-            result = replace(result, bars=replace(result.bars, min_accuracy=min_accuracy))
+            thresholds = kind_of(result.data).thresholds(result.thresholds.target, min_accuracy)
+            result = replace(result, thresholds=thresholds)
         table = result.annotators
         groups = None if by is None else result.annotators_by(by)
-    flags = table["flag"].value_counts()
-    console.say(", ".join(f"{flags[flag]:,} {flag}" for flag in kind.flags if flag in flags))
-    if (bar := result.bars.min_accuracy) is not None:
+    flags, column = table["flag"].value_counts(), result.auditor.columns[0]
+    console.say(
+        ", ".join(f"{flags[flag]:,} {flag}" for flag in result.auditor.flags if flag in flags)
+    )
+    if (bar := result.thresholds.min_accuracy) is not None:
         sides = (f"{(table['bar'] == side).sum():,} {words}" for side, words in SIDES.items())
-        console.say(f"Against a minimum accuracy of {100 * bar:g}%: {', '.join(sides)}")
+        console.say(f"Against a {column.bar(bar)}: {', '.join(sides)}")
     shown = table if everyone else table[needs_attention(table)]
-    for row in shown.sort_values(kind.measures[0].name, kind="stable").itertuples():
+    for row in shown.sort_values(column.name, kind="stable").itertuples():
         console.say(f"\n{row.Index}: {row.flag}\n  {row.reason}")
     if groups is not None:
-        _show_groups(groups)
+        _show_groups(groups, column)
 
 
-def _show_groups(groups: "pd.DataFrame") -> None:
+def _show_groups(groups: "pd.DataFrame", column: "Column") -> None:
     rows = [
-        (
-            *row.Index,
-            f"{row.n_annotations:,}",
-            f"{row.accuracy:.0%}",
-            f"{row.accuracy_low:.0%} - {row.accuracy_high:.0%}",
-        )
-        for row in groups.dropna().itertuples()
+        (*cell, f"{count:,}", column.write(value), f"{column.write(low)} - {column.write(high)}")
+        for cell, count, value, low, high in groups.dropna().itertuples()
     ]
     console.say("")
-    console.table((*groups.index.names, "labels", "accuracy", "90% interval"), rows)
+    console.table((*groups.index.names, "labels", column.name, "90% interval"), rows)

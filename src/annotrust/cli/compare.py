@@ -9,17 +9,11 @@ import typer
 from annotrust.cli import console
 from annotrust.cli.options import Files, Folder, Seed, reading_options
 
-# By column: a title and the number of decimals.
+# By column: a title and a format.
 FIT = {
-    "evidence": ("evidence", 1),
-    "held_out_log_likelihood": ("held-out log likelihood", 3),
-    "seconds": ("seconds", 2),
-}
-METRICS = {
-    "accuracy": ("accuracy %", 1),
-    "macro_f1": ("macro F1 %", 1),
-    "log_loss": ("log loss", 2),
-    "ece": ("ECE", 1),
+    "evidence": ("evidence", ",.1f"),
+    "held_out_log_likelihood": ("held-out log likelihood", ".3f"),
+    "seconds": ("seconds", ",.2f"),
 }
 
 Table = Annotated[
@@ -80,13 +74,14 @@ def evaluate(
       annotrust evaluate results --gold gold.csv
     """
     import annotrust
+    from annotrust.analysis.evaluation import METRICS
 
     table = annotrust.evaluate(folder, gold, seed=seed)
     console.warn(table.attrs["warnings"])
     console.say(f"Gold items scored: {table['n_items'].iloc[0]:,}. Intervals are 90%.\n")
     rows = [
-        [title, *(_figure(table.loc[metric, end], digits) for end in ("value", "low", "high"))]
-        for metric, (title, digits) in METRICS.items()
+        [METRICS[name].title, *(_figure(value, METRICS[name].format) for value in ends)]
+        for name, *ends, _ in table.itertuples()
     ]
     console.table(["metric", "value", "low", "high"], rows)
     _write("evaluate", table, out, [gold, *folder.iterdir()])
@@ -94,17 +89,19 @@ def evaluate(
 
 def _show_comparison(table: Any) -> None:
     from annotrust.analysis.comparison import AGREES
+    from annotrust.analysis.evaluation import METRICS
 
     ran = table.dropna(subset="seconds")
     console.say("How well each method explains the annotations (higher is better):")
-    cells = [
-        [_figure(row[c], digits) for c, (_, digits) in FIT.items()] for _, row in ran.iterrows()
-    ]
-    _by_method(ran.index, [title for title, _ in FIT.values()], cells)
-    if "accuracy" in ran:
+    fit = {name: FIT[name] for name in FIT if name in ran}
+    cells = [[_figure(row[c], style) for c, (_, style) in fit.items()] for _, row in ran.iterrows()]
+    _by_method(ran.index, [title for title, _ in fit.values()], cells)
+    if scored := [name for name in METRICS if name in ran]:
         console.say("\nAgainst gold, with 90% intervals:")
-        cells = [[_interval(row, metric) for metric in METRICS] for _, row in ran.iterrows()]
-        _by_method(ran.index, [title for title, _ in METRICS.values()], cells)
+        cells = [
+            [_interval(row, n, METRICS[n].format) for n in scored] for _, row in ran.iterrows()
+        ]
+        _by_method(ran.index, [METRICS[name].title for name in scored], cells)
     if len(ran) > 1:
         console.say("\nThe percentage of items on which two methods give the same label:")
         numbers = [str(number + 1) for number in range(len(ran))]
@@ -122,15 +119,13 @@ def _by_method(names: Any, titles: list[str], cells: list[list[str]]) -> None:
     console.table(["method", *titles], rows, indent=2)
 
 
-def _interval(row: Any, metric: str) -> str:
-    value, low, high = (
-        _figure(row[metric + end], METRICS[metric][1]) for end in ("", "_low", "_high")
-    )
+def _interval(row: Any, metric: str, style: str) -> str:
+    value, low, high = (_figure(row[metric + end], style) for end in ("", "_low", "_high"))
     return f"{value} ({low}-{high})"
 
 
-def _figure(value: float, digits: int) -> str:
-    return "-" if isnan(value) else f"{value:,.{digits}f}"
+def _figure(value: float, style: str) -> str:
+    return "-" if isnan(value) else format(value, style)
 
 
 def _write(job: str, table: Any, out: Path | None, inputs: list[Path]) -> None:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 from textwrap import shorten
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -31,7 +31,7 @@ def confused_classes(
     from annotrust.io.write.ownership import save_table
 
     with console.progress():
-        result = annotrust.load_result(folder)
+        result: Any = annotrust.load_result(folder)
         pairs = annotrust.confused_classes(result, top=top, examples=examples)
     if out is not None:
         joined = ["; ".join(map(str, items)) for items in pairs["examples"]]
@@ -46,7 +46,7 @@ def confused_classes(
         )
         for code in data.items.get_indexer(pair.examples):
             text = "" if data.content.text is None else data.content.text[code]
-            about = f"{data.items[code]} is '{data.classes[result.winners[0][code]]}'"
+            about = f"{data.items[code]} is '{data.classes[result.measure.winners[0][code]]}'"
             console.say(f"  {about}  {shorten(text, SHOWN_TEXT, placeholder=' ...')}".rstrip())
     if out is not None:
         console.say(f"Wrote {plural(len(pairs), 'pair')} of classes to {out}")

@@ -10,7 +10,7 @@ from annotrust.cli.aggregate import show_result
 from annotrust.cli.options import Out, Quiet, Seed
 
 if TYPE_CHECKING:
-    from annotrust.api.fitted import Result
+    from annotrust.pipeline.results import Result
     from annotrust.simulate import Crowd
 
 N_ITEMS = 600
@@ -60,7 +60,7 @@ def _show_expertise(result: Result, crowd: Crowd) -> None:
 
 
 def _show_accuracy(result: Result, crowd: Crowd) -> None:
-    from annotrust.analysis.evaluation import accuracy
+    from annotrust.kinds.choice.metrics import accuracy
 
     data = result.data
     truth = data.classes.get_indexer(crowd.gold.set_index("item")["label"][data.items])

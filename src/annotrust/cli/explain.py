@@ -25,12 +25,15 @@ def explain(folder: Folder, item: Item) -> None:
 
     import annotrust
     from annotrust.core.ids import locate
-    from annotrust.report.points import sides
+    from annotrust.kinds.choice.report.points import sides
 
-    result: Any = annotrust.load_result(folder)  # Only an `Assessment` gets past `explain`.
+    result: Any = annotrust.load_result(folder)  # Other kinds do not get past `explain`.
     steps = result.explain(item)
     (code,) = codes = locate([item], result.data.items)
-    label, confidence = result.data.classes[result.winners[0][code]], result.confidence[code]
+    label, confidence = (
+        result.data.classes[result.measure.winners[0][code]],
+        result.measure.confidence[code],
+    )
     console.say(f"{item} is '{label}' with confidence {confidence:.1%}")
     for text in result.data.content.texts():
         if text[code]:

@@ -25,8 +25,8 @@ def methods(
       annotrust methods mace
       annotrust methods --answer rating
     """
-    from annotrust.kinds.registry import kind_named
     from annotrust.methods.registry import resolve_among
+    from annotrust.registry import kind_named
 
     among = kind_named(answer).methods
     if name is None:

@@ -43,9 +43,9 @@ def predict(
       annotrust predict model.annotrust --items new.csv --out new
     """
     import annotrust
-    from annotrust.api.writing import check_output
     from annotrust.io.read.tables.loading import paths_in
     from annotrust.io.write.ownership import save_table
+    from annotrust.pipeline.writing import check_output
 
     saved = annotrust.load(model)
     replaced = check_output(out, job="predict", tables=tables or "csv", inputs=paths_in(model))

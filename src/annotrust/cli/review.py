@@ -44,9 +44,11 @@ def review(
     table, *page = sheet.attrs["paths"]
     asked = sheet["purpose"][sheet["ruling"].isna()].value_counts()
     drawn, doubted = int(asked.get("sample", 0)), int(asked.get("doubt", 0))
-    console.say(f"To rule on: {plural(drawn, 'random item')} and {doubted:,} in doubt.")
+    console.say(
+        f"To rule on: {plural(drawn, f'random {result.data.UNIT}')} and {doubted:,} in doubt."
+    )
     how = f"Open {page[0]} and rule by keyboard, or fill" if page else "Fill"
     console.say(f"{how} in the ruling column of {table}.")
     console.say("Rule on every random item, also where the suggestion is right.")
-    earlier = " Keep the earlier sheets in it." if len(result.data.rulings.items) else ""
+    earlier = " Keep the earlier sheets in it." if len(result.data.rulings.units) else ""
     console.say(f"Then run your aggregate command again, adding --rulings SHEET.{earlier}")

@@ -1,5 +1,6 @@
 """`annotrust route`: whom to ask about which item next."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +8,7 @@ import typer
 
 from annotrust.cli import console
 from annotrust.cli.options import Folder, Quiet
+from annotrust.core.errors import UnavailableError, plural
 
 REPORTED_TARGET = 0.95
 SHOWN_ANNOTATORS = 5
@@ -59,7 +61,6 @@ def route(
     from annotrust.io.formulas import id_warnings
     from annotrust.io.read.tables.loading import paths_in
     from annotrust.io.write.ownership import save_table
-    from annotrust.kinds.registry import kind_of
 
     out, level = out or folder / "route.csv", REPORTED_TARGET if target is None else target
     terms = {"candidates": candidates, "capacity": _amounts(capacity), "costs": _amounts(costs)}
@@ -68,14 +69,18 @@ def route(
         result = annotrust.load_result(folder)
         plan = annotrust.route(result, budget=budget, target=target, **terms)
         done = None if settled is None else annotrust.settled(result, target=level)
-        lines = kind_of(result.data).describe_plan(result, plan, level)
         save_table(out, plan, job="route", inputs=inputs)
         if settled is not None and done is not None:
             save_table(settled, done.to_frame(), job="route --settled", inputs=[*inputs, out])
     if quiet:
         return
     console.warn(id_warnings(result.data, out.suffix.lower().removeprefix(".")))
-    console.say("\n".join(lines) + f" in {out}")
+    with suppress(UnavailableError):
+        done = annotrust.settled(result, target=level)
+        units = plural(len(done), result.data.UNIT)
+        console.say(f"{done.sum():,} of {units} are settled at confidence {level:g}")
+    items = plan.drop(columns=["annotator", "gain"]).melt(value_name="id")["id"].nunique()
+    console.say(f"Planned {plural(len(plan), 'label')} on {plural(items, 'item')} in {out}")
     if costs is None and len(plan) < int(budget):
         console.say("That is less than the budget: no other allowed pair is expected to help.")
     if len(plan):

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, ClassVar
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from annotrust.core.arrays import Bools, Floats, Ints, sum_by
-from annotrust.core.ids import locate
+from annotrust.core.arrays import Array, Floats, Ints, sum_by
 from annotrust.core.responses import Responses
 
 NO_GOLD = -1
@@ -28,33 +25,37 @@ class Annotations(Responses):
 
     answer = "choice"
     PER_ANSWER = ("label",)
-    PER_ITEM: ClassVar[Mapping[str, Any]] = {"gold": NO_GOLD}
+    UNKNOWN = NO_GOLD
 
     label: Ints
-    gold: Ints
-    """The class of each item that a method may take as given, or `NO_GOLD`."""
+
+    @classmethod
+    def coded(
+        cls,
+        data: Responses,
+        item: Ints,
+        annotator: Ints,
+        label: Array,
+        items: pd.Index,
+        classes: pd.Index,
+    ) -> Self:
+        """Another kind's answers as one class each, without gold."""
+        order = np.argsort(item.astype(np.int64) * data.n_annotators + annotator, kind="stable")
+        return cls(
+            item=item[order],
+            annotator=annotator[order],
+            label=label[order].astype(np.int32),
+            items=items,
+            annotators=data.annotators,
+            classes=classes,
+            gold=np.full(len(items), NO_GOLD, dtype=np.int32),
+        )
 
     def labels(self, rows: Ints | slice) -> pd.Index:
-        return self.classes.take(self.label[rows])
+        return self.spell(self.label[rows])
 
-    def known_labels(self, items: Ints) -> Sequence[Any]:
-        return [None if k == NO_GOLD else self.classes[k] for k in self.known[items]]
-
-    @property
-    def has_gold(self) -> Bools:
-        """Which items have a gold label."""
-        return np.asarray(self.gold != NO_GOLD)
-
-    @cached_property
-    def known(self) -> Ints:
-        """The class of each item that has gold or a ruling, or `NO_GOLD`."""
-        known, item = self.gold.copy(), locate(self.rulings.items, self.items)
-        known[item[item >= 0]] = locate(self.rulings.labels, self.classes)[item >= 0]
-        return known
-
-    def with_gold_of(self, items: Bools) -> Annotations:
-        """With the known answers of these items as the only gold."""
-        return replace(self, gold=np.where(items, self.known, NO_GOLD).astype(np.int32))
+    def spell(self, values: Ints) -> pd.Index:
+        return self.classes.take(values)
 
     def votes(self, weights: Floats | None = None) -> Floats:
         """(n_items, n_classes): the labels given, each counting once or by its weight."""
@@ -62,9 +63,7 @@ class Annotations(Responses):
         weights = np.ones(len(self)) if weights is None else weights
         return sum_by(cell, weights, self.n_items * self.n_classes).reshape(self.n_items, -1)
 
-    def with_classes(self, classes: pd.Index) -> Annotations:
-        """The same annotations over `classes`, which must include every present class."""
-        code = locate(self.classes, classes).astype(np.int32)
+    def _recoded(self, classes: pd.Index, code: Ints) -> Self:
         label = code[self.label]
         order = np.lexsort((label, self.annotator, self.item))
         content = self.content
@@ -72,10 +71,7 @@ class Annotations(Responses):
             widened = np.zeros((self.n_items, len(classes)))
             widened[:, code] = content.probabilities
             content = replace(content, probabilities=widened)
-        return replace(
-            self.take(order),
-            label=label[order],
-            classes=classes.rename("label"),
-            gold=np.append(code, np.int32(NO_GOLD))[self.gold],
-            content=content,
+        recode = np.append(code, np.int32(NO_GOLD)).take
+        return self.take(order)._with_known_recoded(
+            recode, label=label[order], classes=classes, content=content
         )

@@ -1,6 +1,5 @@
 """`Comparisons`: who preferred which of two items, and what a method concludes from that."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -9,57 +8,54 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from annotrust.core.annotations import NO_GOLD, Annotations
+from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Bools, Floats, Ints
 from annotrust.core.fit import BaseFit
 from annotrust.core.ids import locate
 from annotrust.core.responses import Responses
+from annotrust.core.rulings import no_ids
 
 TIE = "tie"
 SIDES = pd.Index(["right", TIE, "left"], name="label")
 """By twice the left item's share of the win."""
-GOLD, IMPLIED, SAMPLED, RULED = range(4)
-"""Why a pair is known: it is gold, its items have gold scores, or it was ruled on."""
 
 
 class Pairs(NamedTuple):
-    """The distinct pairs that were compared or are known. `first` has the lower code."""
+    """The distinct pairs that were compared or are listed. `first` has the lower code."""
 
     first: Ints
     second: Ints
     of_answer: Ints
-    of_known: Ints
-
-
-def _no_ids() -> pd.Index:
-    return pd.Index([], dtype=object)
+    of_listed: Ints
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Comparisons(Responses):
-    """Two items per answer, of which `item` is the left one. What is known is about pairs too."""
+    """Two items per answer, of which `item` is the left one. A unit is a pair of items.
+
+    A known answer is the share of the win of the pair's first item. `gold` has one for each of
+    the listed pairs, which need not have been compared.
+    """
 
     answer = "pair"
     PER_ANSWER = ("right", "won", "has_sides")
     ITEM_CODES = ("item", "right")
+    UNKNOWN = np.nan
+    UNIT = "pair"
 
     right: Ints
     won: Floats
     """The left item's share of the win: 1, 0, or a half for a tie."""
     has_sides: Bools
     """Whether left and right say how the items were shown."""
-    known_first: pd.Index = field(default_factory=_no_ids)
-    known_second: pd.Index = field(default_factory=_no_ids)
-    known_won: Floats = field(default_factory=lambda: np.zeros(0))
-    """The share of the item in `known_first`, which comes before the other in `items`."""
-    known_as: Ints = field(default_factory=lambda: np.zeros(0, dtype=int))
+    listed_first: pd.Index = field(default_factory=no_ids)
+    listed_second: pd.Index = field(default_factory=no_ids)
+    gold: Floats = field(default_factory=lambda: np.zeros(0))
+    gold_is_implied: bool = False
+    """Whether it follows from scores of items, so that pairs which share an item err together."""
 
-    @property
-    def has_gold(self) -> Bools:
-        return np.zeros(self.n_items, dtype=bool)
-
-    def known_labels(self, items: Ints) -> Sequence[Any]:
-        return [None] * len(items)
+    def spell(self, values: Floats) -> pd.Index:
+        return SIDES.take((2 * values).astype(int))
 
     def labels(self, rows: Ints | slice) -> Any:
         return self.winners(self.item[rows], self.right[rows], self.won[rows])
@@ -92,13 +88,9 @@ class Comparisons(Responses):
         return wins / np.where(self.n_compared, self.n_compared, np.nan)
 
     @cached_property
-    def known_items(self) -> tuple[Ints, Ints]:
-        return locate(self.known_first, self.items), locate(self.known_second, self.items)
-
-    @cached_property
     def pairs(self) -> Pairs:
-        left, right = map(np.append, (self.item, self.right), self.known_items)
-        keys = np.minimum(left, right).astype(np.int64) * self.n_items + np.maximum(left, right)
+        listed = (locate(ids, self.items) for ids in (self.listed_first, self.listed_second))
+        keys = self._keys(*map(np.append, (self.item, self.right), listed))
         pair, distinct = pd.factorize(keys, sort=True)
         first, second = np.divmod(distinct, max(self.n_items, 1))
         return Pairs(first, second, pair[: len(self)], pair[len(self) :])
@@ -116,50 +108,79 @@ class Comparisons(Responses):
         on_both[np.intersect1d(pd.unique(left), pd.unique(right))] = True
         return bool(np.sum(on_both[left] & on_both[right]) > len(left) / 4)
 
-    def by_pair(self) -> Annotations:
+    def by_unit(self) -> Annotations:
         """The answers as one of `SIDES` for each of `pairs`, with its first item on the left."""
         pairs = pd.RangeIndex(len(self.pairs.first))
-        return self._as_choices(self.pairs.of_answer, self.annotator, self.first_won, pairs, SIDES)
+        return Annotations.coded(self, self.unit, self.annotator, 2 * self.first_won, pairs, SIDES)
 
     def as_votes(self) -> Annotations:
         item, annotator = np.append(self.item, self.right), np.tile(self.annotator, 2)
         won, classes = np.append(self.won, 1 - self.won), pd.Index(["lost", "tied", "won"])
-        return self._as_choices(item, annotator, won, self.items, classes)
+        return Annotations.coded(self, item, annotator, 2 * won, self.items, classes)
 
-    def _as_choices(
-        self, item: Ints, annotator: Ints, won: Floats, items: pd.Index, classes: pd.Index
-    ) -> Annotations:
-        order = np.argsort(item.astype(np.int64) * self.n_annotators + annotator, kind="stable")
-        return Annotations(
-            item=item[order],
-            annotator=annotator[order],
-            label=(2 * won[order]).astype(np.int32),
-            items=items,
-            annotators=self.annotators,
-            classes=classes,
-            gold=np.full(len(items), NO_GOLD, dtype=np.int32),
-        )
+    @property
+    def unit(self) -> Ints:
+        return self.pairs.of_answer
 
-    def with_known(self, left: Ints, right: Ints, won: Floats, known_as: Ints) -> Self:
-        """With these pairs known too. Of several verdicts on one pair, the last is final."""
-        first, second = map(np.append, self.known_items, np.sort([left, right], axis=0))
-        won = np.append(self.known_won, np.where(left < right, won, 1 - won))
-        keys = first.astype(np.int64) * self.n_items + second
-        last = len(keys) - 1 - np.unique(keys[::-1], return_index=True)[1]
-        return replace(
-            self,
-            known_first=self.items.take(first[last]),
-            known_second=self.items.take(second[last]),
-            known_won=won[last],
-            known_as=np.append(self.known_as, known_as)[last],
-        )
+    @property
+    def n_units(self) -> int:
+        return len(self.pairs.first)
 
-    def keeping_known(self, keep: Bools) -> Self:
-        names = ("known_first", "known_second", "known_won", "known_as")
-        return replace(self, **{name: getattr(self, name)[keep] for name in names})
+    @cached_property
+    def per_unit(self) -> Ints:
+        return np.bincount(self.unit, minlength=self.n_units)
+
+    def items_of(self, units: Ints) -> dict[str, Ints]:
+        return {"left": self.pairs.first[units], "right": self.pairs.second[units]}
+
+    def unit_ids(self, units: Ints | Bools) -> pd.Index:
+        first, second = (self.items[side[units]] for side in self.pairs[:2])
+        return pd.Index(list(zip(first, second, strict=True)), dtype=object, tupleize_cols=False)
+
+    def locate_units(self, ids: pd.Index) -> Ints:
+        return self.locate_pairs(*(locate([id[k] for id in ids], self.items) for k in (0, 1)))
+
+    def locate_pairs(self, left: Ints, right: Ints) -> Ints:
+        """The unit of each two items, whichever way round, or -1."""
+        return locate(self._keys(left, right), pd.Index(self._keys(*self.pairs[:2])))
+
+    @cached_property
+    def unit_gold(self) -> Floats:
+        gold = np.full(self.n_units, np.nan)
+        gold[self.pairs.of_listed] = self.gold
+        return gold
+
+    @property
+    def gold_can_measure(self) -> bool:
+        return not self.gold_is_implied
+
+    def with_gold(self, gold: Floats) -> Self:
+        return replace(self, gold=gold[self.pairs.of_listed])
 
     def without_gold(self) -> Self:
-        return self.keeping_known(self.known_as >= SAMPLED)
+        keep = self.is_ruled[self.pairs.of_listed]
+        first, second = self.listed_first[keep], self.listed_second[keep]
+        blank = np.full(len(first), np.nan)
+        return replace(
+            self, listed_first=first, listed_second=second, gold=blank, gold_is_implied=False
+        )
+
+    def listing(self, left: Ints, right: Ints) -> Self:
+        """With these pairs as units that can have a known answer."""
+        listed = self._keys(*self.pairs[:2])[self.pairs.of_listed]
+        first, second = np.divmod(np.setdiff1d(self._keys(left, right), listed), self.n_items)
+        return replace(
+            self,
+            listed_first=self.listed_first.append(self.items[first]),
+            listed_second=self.listed_second.append(self.items[second]),
+            gold=np.append(self.gold, np.full(len(first), np.nan)),
+        )
+
+    def _gold_of_items(self, rows: Ints) -> Floats:
+        return self.gold
+
+    def _keys(self, left: Ints, right: Ints) -> Ints:
+        return np.minimum(left, right).astype(np.int64) * self.n_items + np.maximum(left, right)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -177,8 +198,6 @@ class PairFit(BaseFit):
     """Items that a chain of comparisons links, numbered from the largest group as 0."""
     expected: Floats
     """Per answer: a typical annotator's chance of choosing left, by all the other answers."""
-    held_out: Floats
-    """Per known pair: the gap that the annotators alone give."""
 
     def gap(self, left: Ints, right: Ints) -> tuple[Floats, Floats]:
         """Its mean and variance. The mean is NaN where no comparisons link the two items."""

@@ -29,7 +29,7 @@ def encode_responses(kind: type[R], answers: pd.DataFrame, **own: Any) -> R:
     annotator, annotators = ids.encode(answers["annotator"], "annotator")
     arrays: dict[str, Any] = {
         **dict(zip(kind.ITEM_CODES, np.split(item, len(kind.ITEM_CODES)), strict=True)),
-        **{name: np.full(len(items), unknown) for name, unknown in kind.PER_ITEM.items()},
+        "gold": np.full(len(items), kind.UNKNOWN),
         "metadata": metadata_in(answers),
     }
     return kind(annotator=annotator, items=items, annotators=annotators, **arrays | own)

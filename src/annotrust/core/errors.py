@@ -32,6 +32,10 @@ class UnsupportedDataError(AnnotrustError, ValueError):
     """The data is sound, but this method or analysis cannot take it."""
 
 
+class UnavailableError(UnsupportedDataError, AttributeError):
+    """This kind of answer or result has no such thing, as `hasattr` finds too."""
+
+
 class MissingExtraError(AnnotrustError, ImportError):
     """An optional dependency is not installed."""
 

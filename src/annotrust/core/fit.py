@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
+from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Array, Floats, Ints
 
 MAX_CONFUSION_CELLS = 2**27
@@ -55,11 +56,20 @@ class BaseFit:
     details: Mapping[str, Any] = field(default_factory=dict)
     """JSON-ready facts about the fit, for the summary."""
     warnings: tuple[str, ...] = ()
+    held_out: Floats | None = None
+    """Per unit with a known answer: the model's prediction without that answer.
+
+    A method may leave it out. The kind's `Measure` says what a prediction is.
+    """
+
+    def made_final(self, data: Any) -> Self:
+        """This fit, certain of every known answer."""
+        return self
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Fit(BaseFit):
-    """A method's conclusions on one class per item. `Labelling` derives what is left as None."""
+    """A method's conclusions on one class per item. What is left as None is derived."""
 
     posterior: Floats
     """(n_items, n_classes), rows summing to 1."""
@@ -67,11 +77,24 @@ class Fit(BaseFit):
     """Per annotation: the chance of being right, judged without that answer."""
     confusions: Floats | None = None
     """(annotator, true, given), for a method that learns them."""
-    held_out: Floats | None = None
-    """A row for each item with a known answer: what the model says of it without that answer."""
     log_odds_shift: Floats | None = None
     """Per annotation: what the item's content adds to the log odds that it is right."""
     workings: Mapping[str, Array] = field(default_factory=dict)
     """Arrays that the method needs in order to explain an item. Nothing else reads them."""
     item_columns: Mapping[str, Array] = field(default_factory=dict)
     annotator_columns: Mapping[str, Array] = field(default_factory=dict)
+
+    def made_final(self, data: Annotations) -> Self:
+        """The posterior is changed in place, since there may be no room for a second one."""
+        items, posterior = np.flatnonzero(data.is_known), self.posterior
+        reliability = self.reliability
+        if reliability is not None and len(items):
+            # Knowing implies being right, so only the chance of being right is revised.
+            rows = np.flatnonzero(data.is_known[data.item])
+            was_right = posterior[data.item[rows], data.label[rows]]
+            knew = np.minimum(reliability[rows] / np.maximum(was_right, np.finfo(float).tiny), 1)
+            reliability = reliability.copy()
+            reliability[rows] = knew * (data.label[rows] == data.known[data.item[rows]])
+        posterior[items] = 0
+        posterior[items, data.known[items]] = 1
+        return replace(self, reliability=reliability)

@@ -1,17 +1,20 @@
 """`Ratings`: who gave which number to which item, and what a method concludes from them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from annotrust.core.arrays import Bools, Floats, Ints
 from annotrust.core.fit import BaseFit
-from annotrust.core.ids import locate
 from annotrust.core.responses import Responses
+
+FEW = 5
+"""Fewer known scores than this cannot show that they are on another scale than the ratings."""
+OFF_SCALE = 0.2
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -23,15 +26,9 @@ class Ratings(Responses):
 
     answer = "rating"
     PER_ANSWER = ("value",)
-    PER_ITEM: ClassVar[Mapping[str, Any]] = {"gold": np.nan}
+    UNKNOWN = np.nan
 
     value: Floats
-    gold: Floats
-    """The true score of each item, or NaN."""
-
-    @property
-    def has_gold(self) -> Bools:
-        return np.asarray(~np.isnan(self.gold))
 
     @property
     def in_words(self) -> bool:
@@ -43,13 +40,6 @@ class Ratings(Responses):
         return step_values(self.classes)
 
     @cached_property
-    def known(self) -> Floats:
-        """The ruling or else the gold of each item, or NaN."""
-        known, item = self.gold.copy(), locate(self.rulings.items, self.items)
-        known[item[item >= 0]] = self.rulings.labels.to_numpy(float)[item >= 0]
-        return known
-
-    @cached_property
     def means(self) -> Floats:
         """The mean rating of each item, or NaN."""
         return self.sum_by_item(self.value) / np.where(self.per_item, self.per_item, np.nan)
@@ -58,9 +48,21 @@ class Ratings(Responses):
         values = self.value[rows]
         return self.classes.take(np.searchsorted(self.steps, values)) if self.n_classes else values
 
-    def known_labels(self, items: Ints) -> Sequence[Any]:
+    def spell(self, values: Floats) -> Sequence[Any]:
         named = dict(zip(self.steps, self.classes, strict=True))
-        return [None if np.isnan(value) else named.get(value, value) for value in self.known[items]]
+        return [named.get(value, value) for value in values]
+
+    def is_off_scale(self, scores: Floats) -> Bools:
+        """Beyond the last step by half of one, or without steps by half the ratings' range."""
+        ends = self.steps if self.n_classes else self.value
+        if not len(ends) or not np.ptp(ends):
+            return np.zeros(len(scores), dtype=bool)
+        margin = np.ptp(ends) / max(self.n_classes - 1, 1) / 2
+        return np.asarray((scores < ends.min() - margin) | (scores > ends.max() + margin))
+
+    def is_other_unit(self, scores: Floats) -> bool:
+        """Whether so many of these scores are off the scale that they cannot all be slips."""
+        return len(scores) >= FEW and self.is_off_scale(scores).sum() > OFF_SCALE * len(scores)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -75,8 +77,11 @@ class RatingFit(BaseFit):
     others: Floats
     """Per rating: the item's score by all but that rating, in the annotators' own units."""
     others_variance: Floats
-    held_out: Floats
-    """For each item with a known score: what the model says of it without that score."""
+
+    def made_final(self, data: Ratings) -> Self:
+        score, low, high = np.where(data.is_known, data.known, [self.score, self.low, self.high])
+        deviation = self.deviation * ~data.is_known
+        return replace(self, score=score, low=low, high=high, deviation=deviation)
 
 
 def is_in_words(classes: pd.Index) -> bool:

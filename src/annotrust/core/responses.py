@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self, TypeVar
@@ -13,7 +13,7 @@ import pandas as pd
 
 from annotrust.core.arrays import Array, Bools, Floats, Ints, sum_by
 from annotrust.core.content import Content
-from annotrust.core.errors import UnsupportedDataError, plural
+from annotrust.core.errors import UnavailableError, plural
 from annotrust.core.ids import locate
 from annotrust.core.rulings import Rulings
 from annotrust.core.source import Source
@@ -28,15 +28,19 @@ class Responses(ABC):
 
     `item` and `annotator` hold codes: positions in `items` and `annotators`, which hold the
     caller's own ids. An item may have content and no answers. Each kind of answer adds its own
-    arrays, and names them in the three constants below so that they move with the others.
+    arrays, and names them in the constants below so that they move with the others.
+
+    A unit is what has one true answer, and what a person rules on. By default it is an item.
     """
 
     answer: ClassVar[str]
     """The name of the kind."""
     PER_ANSWER: ClassVar[tuple[str, ...]]
     """The kind's arrays with a row per answer."""
-    PER_ITEM: ClassVar[Mapping[str, Any]] = {}
-    """Its arrays with a row per item, and what each holds for an item of which nothing is known."""
+    UNKNOWN: ClassVar[Any]
+    """What `gold` holds where there is none."""
+    UNIT: ClassVar[str] = "item"
+    """What a unit is called."""
     ITEM_CODES: ClassVar[tuple[str, ...]] = ("item",)
     """The arrays per answer that hold codes of items."""
     EXACT_TEXT: ClassVar[bool] = False
@@ -46,6 +50,8 @@ class Responses(ABC):
     annotator: Ints
     items: pd.Index
     annotators: pd.Index
+    gold: Array
+    """A row per item: the answer that a method may take as given, or `UNKNOWN`."""
     classes: pd.Index = field(default_factory=lambda: pd.Index([], dtype=object, name="label"))
     """What an annotator chooses from. It is empty where answers are free, as numbers are."""
     rulings: Rulings = field(default_factory=Rulings)
@@ -62,7 +68,7 @@ class Responses(ABC):
     """The files that were read, which no output may replace. They are never stored."""
 
     def __post_init__(self) -> None:
-        for name in ("item", "annotator", *self.PER_ANSWER, *self.PER_ITEM):
+        for name in ("item", "annotator", "gold", *self.PER_ANSWER):
             getattr(self, name).flags.writeable = False
 
     def __len__(self) -> int:
@@ -77,18 +83,13 @@ class Responses(ABC):
         ]
         return f"<{type(self).__name__}: {', '.join(sizes)}>"
 
-    @property
-    @abstractmethod
-    def has_gold(self) -> Bools:
-        """Which items have gold."""
-
     @abstractmethod
     def labels(self, rows: Ints | slice) -> Sequence[Any]:
         """These answers, as a person would write them."""
 
     @abstractmethod
-    def known_labels(self, items: Ints) -> Sequence[Any]:
-        """The ruling or else the gold of these items, written in the same way, or None."""
+    def spell(self, values: Array) -> Sequence[Any]:
+        """Answers in the form of `gold`, as a person would write them in a ruling."""
 
     def to_frame(self) -> pd.DataFrame:
         """One row per annotation: `item`, `annotator` and `label`, in the caller's ids."""
@@ -104,9 +105,21 @@ class Responses(ABC):
         """The answers with a row under each item that they are about, to be listed by item."""
         return self
 
-    def refusal(self, what: str) -> UnsupportedDataError:
+    def by_unit(self) -> Responses:
+        """The answers with each unit as an item."""
+        return self
+
+    def require(self, answer: str, what: str) -> None:
+        """Refuse `what`, which is for another kind of answer."""
+        if answer != self.answer:
+            raise self.refusal(what)
+
+    def refusal(self, what: str) -> UnavailableError:
         """The error for something that this kind of answer cannot do."""
-        return refusal(what, self.answer)
+        return UnavailableError(
+            f"{what} is not available for answer={self.answer!r}. "
+            "The page on kinds of answer in the manual lists what each kind can do."
+        )
 
     @property
     def n_items(self) -> int:
@@ -145,20 +158,109 @@ class Responses(ABC):
         return shared
 
     @cached_property
+    def opens_reading(self) -> Bools:
+        """Which rows begin a reading: one annotator's answer, which most kinds hold in one row."""
+        return np.ones(len(self), dtype=bool)
+
+    @cached_property
+    def reading(self) -> Ints:
+        """The number of each row's reading."""
+        return np.cumsum(self.opens_reading) - 1
+
+    # Units, and what is known of them
+
+    @property
+    def unit(self) -> Ints:
+        """The unit of each answer."""
+        return self.item
+
+    @property
+    def n_units(self) -> int:
+        return self.n_items
+
+    @property
+    def per_unit(self) -> Ints:
+        """How many readings each unit has."""
+        return self.per_item
+
+    def items_of(self, units: Ints) -> dict[str, Ints]:
+        """The items that these units are about, by the names of their columns."""
+        return {"item": units}
+
+    def unit_ids(self, units: Ints | Bools) -> pd.Index:
+        return self.items[units]
+
+    def locate_units(self, ids: pd.Index) -> Ints:
+        """The code of each, or -1."""
+        return locate(ids, self.items)
+
+    def among(self, ids: pd.Index) -> Bools:
+        """Which units have one of these ids."""
+        found = np.zeros(self.n_units + 1, dtype=bool)
+        found[self.locate_units(ids)] = True
+        return found[:-1]
+
+    @property
+    def unit_gold(self) -> Array:
+        """`gold`, with a row per unit."""
+        return self.gold
+
+    @property
+    def gold_can_measure(self) -> bool:
+        """False where the units with gold cannot have been drawn one by one."""
+        return True
+
+    @cached_property
+    def known(self) -> Array:
+        """Per unit: its ruling, or else its gold."""
+        known, unit = self.unit_gold.copy(), self.locate_units(self.rulings.units)
+        if len(unit):
+            known[unit[unit >= 0]] = self.rulings.values[unit >= 0]
+        return known
+
+    @cached_property
+    def has_gold(self) -> Bools:
+        """Which units have gold, if only for a part of their answer."""
+        return np.asarray(self.is_given(self.unit_gold).any(axis=1))
+
+    @cached_property
+    def is_ruled(self) -> Bools:
+        return self.among(self.rulings.units)
+
+    @cached_property
     def is_known(self) -> Bools:
-        """Which items have gold or a ruling."""
-        return self.has_gold | self.among(self.rulings.items)
+        """Which units have gold or a ruling for all of their answer."""
+        return np.asarray(self.is_given(self.known).all(axis=1))
 
     @cached_property
     def sampled(self) -> Bools:
-        """Which items have a known answer and were drawn at random."""
+        """Which units have a known answer and were drawn at random."""
         return self.among(self.rulings.sample) & self.is_known
 
-    def among(self, items: pd.Index) -> Bools:
-        """Which items have one of these ids."""
-        found = np.zeros(self.n_items + 1, dtype=bool)
-        found[locate(items, self.items)] = True
-        return found[:-1]
+    def is_given(self, values: Array) -> Bools:
+        """(row, part): where answers in the form of `gold` are not `UNKNOWN`."""
+        return np.column_stack([pd.notna(values) & (values != self.UNKNOWN)])
+
+    def with_gold(self, gold: Array) -> Self:
+        """With this row per unit as the gold."""
+        return replace(self, gold=gold)
+
+    def with_gold_of(self, units: Bools) -> Self:
+        """With the known answers of these units as the only gold."""
+        gold = self.known.copy()
+        gold[~units] = self.UNKNOWN
+        return self.with_gold(gold)
+
+    def without_gold(self) -> Self:
+        """With nothing known but the rulings."""
+        return self.with_gold(np.full_like(self.unit_gold, self.UNKNOWN))
+
+    def knowing(self, units: Bools | bool) -> Self:
+        """As a method gets it: with the known answers of these units as gold, and no rulings."""
+        data = self.with_gold_of(np.broadcast_to(units, self.n_units))
+        return replace(data, rulings=Rulings())
+
+    # Sums and changed copies
 
     def sum_by_item(self, values: Array) -> Floats:
         """Add up one value, or one row of values, per answer into one per item."""
@@ -182,18 +284,36 @@ class Responses(ABC):
         """The same answers over `items`, which must include every item that has one."""
         rows, code = locate(items, self.items), locate(self.items, items).astype(np.int32)
         arrays: dict[str, Any] = {name: code[getattr(self, name)] for name in self.ITEM_CODES}
-        for name, unknown in self.PER_ITEM.items():
-            values = getattr(self, name)
-            blank = np.full((1, *values.shape[1:]), unknown, values.dtype)
-            arrays[name] = np.concatenate([values, blank])[rows]
         moved = replace(
             self,
             items=items.rename("item"),
+            gold=self._gold_of_items(rows),
             content=self.content.take(rows),
             item_fields=pd.DataFrame(),
             **arrays,
         )
         return moved.take(np.argsort(moved.item, kind="stable")).with_item_fields(self.item_fields)
+
+    def _gold_of_items(self, rows: Ints) -> Array:
+        blank = np.full((1, *self.gold.shape[1:]), self.UNKNOWN, self.gold.dtype)
+        return np.concatenate([self.gold, blank])[rows]
+
+    def with_classes(self, classes: pd.Index, code: Ints | None = None) -> Self:
+        """The same answers over `classes`, among which the present ones are at `code`.
+
+        By default they are found by name. Known answers follow.
+        """
+        code = locate(self.classes, classes) if code is None else code
+        return self._recoded(classes.rename("label"), code.astype(np.int32))
+
+    def _recoded(self, classes: pd.Index, code: Ints) -> Self:
+        return replace(self, classes=classes)
+
+    def _with_known_recoded(self, recode: Callable[[Array], Array], **changes: Any) -> Self:
+        rulings = self.rulings
+        if len(rulings.units):
+            rulings = replace(rulings, values=recode(rulings.values))
+        return replace(self, gold=recode(self.gold), rulings=rulings, **changes)
 
     def with_item_fields(self, table: pd.DataFrame) -> Self:
         """With the columns of `table`, which has at most one row per item and is indexed by it."""
@@ -207,20 +327,5 @@ class Responses(ABC):
     def with_warnings(self, *warnings: str) -> Self:
         return replace(self, warnings=(*self.warnings, *warnings))
 
-    def without_gold(self) -> Self:
-        """With nothing known of any item but the rulings."""
-        blank: dict[str, Any] = {
-            name: np.full_like(getattr(self, name), unknown)
-            for name, unknown in self.PER_ITEM.items()
-        }
-        return replace(self, **blank)
-
 
 R = TypeVar("R", bound=Responses)
-
-
-def refusal(what: str, answer: str) -> UnsupportedDataError:
-    return UnsupportedDataError(
-        f"{what} is not available for answer={answer!r}. "
-        "The page on kinds of answer in the manual lists what each kind can do."
-    )

@@ -2,25 +2,28 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
+from annotrust.core.arrays import Array
+
 SAMPLE, DOUBT = "sample", "doubt"
-"""The purposes for which an item is reviewed: to measure accuracy, or to mend its label."""
+"""The purposes for which a unit is reviewed: to measure the result, or to mend its answer."""
 
 
-def _none() -> pd.Index:
+def no_ids() -> pd.Index:
     return pd.Index([], dtype=object)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Rulings:
-    """Final answers. They are kept by id, and so hold for any subset of the items."""
+    """Final answers. They are kept by id, and so hold for any subset of the units."""
 
-    items: pd.Index = field(default_factory=_none)
-    labels: pd.Index = field(default_factory=_none)
-    """The answer for each of `items`, such as its class."""
-    sample: pd.Index = field(default_factory=_none)
-    """The items that were drawn at random. After a fit, it includes gold that passed for that."""
+    units: pd.Index = field(default_factory=no_ids)
+    values: Array = field(default_factory=lambda: np.zeros(0, dtype=int))
+    """The answer for each of `units`, in the form of the data's gold."""
+    sample: pd.Index = field(default_factory=no_ids)
+    """The units that were drawn at random. After a fit, it includes gold that passed for that."""
     n_skipped: int = 0
     """How many more were drawn and got no answer, once those have been taken out of `sample`."""
     alerts: tuple[str, ...] = ()

@@ -1,17 +1,17 @@
 """`Selections`: who ticked which classes for which item, and what a method concludes from them."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from annotrust.core.arrays import Array, Bools, Floats, Ints
+from annotrust.core.arrays import Array, Bools, Floats, Ints, sum_by
 from annotrust.core.fit import BaseFit
-from annotrust.core.ids import as_text, locate
+from annotrust.core.ids import as_text
 from annotrust.core.responses import Responses
 
 NONE = "(none)"
@@ -21,36 +21,14 @@ UNKNOWN = -1
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Selections(Responses):
-    """Any number of classes per answer. A ruling is kept as the tuple of its classes."""
+    """Any number of classes per answer. Gold has a column per class: 1, 0 or `UNKNOWN`."""
 
     answer = "multi"
     PER_ANSWER = ("ticks",)
-    PER_ITEM: ClassVar[Mapping[str, Any]] = {"gold": UNKNOWN}
+    UNKNOWN = UNKNOWN
 
     ticks: Bools
     """(n_answers, n_classes)."""
-    gold: Ints
-    """(n_items, n_classes): 1 where the class applies, 0 where it does not, or `UNKNOWN`."""
-
-    @property
-    def has_gold(self) -> Bools:
-        return np.asarray((self.gold != UNKNOWN).any(axis=1))
-
-    @cached_property
-    def known(self) -> Ints:
-        """`gold`, with the rulings in its place."""
-        known = self.gold.copy()
-        for item, ruling in zip(
-            locate(self.rulings.items, self.items), self.rulings.labels, strict=True
-        ):
-            if item >= 0:
-                known[item] = self.classes.isin(ruling)
-        return known
-
-    @cached_property
-    def is_known(self) -> Bools:
-        """Which items are known in every class."""
-        return np.asarray((self.known != UNKNOWN).all(axis=1))
 
     @cached_property
     def counts(self) -> Floats:
@@ -62,43 +40,43 @@ class Selections(Responses):
     def labels(self, rows: Ints | slice) -> Sequence[Any]:
         return self.spell(self.ticks[rows])
 
-    def known_labels(self, items: Ints) -> Sequence[Any]:
-        written = zip(self.spell(self.known[items] == 1), self.is_known[items], strict=True)
-        return [text if is_known else None for text, is_known in written]
+    def sum_over_ticks(self, table: Floats) -> Floats:
+        """Per answer: the sum of an (n_items, n_classes) table over the classes that it ticks."""
+        row, label = np.nonzero(self.ticks)
+        return sum_by(row, table[self.item[row], label], len(self))
 
     def sets(self, ticks: Bools) -> list[tuple[Any, ...]]:
         """The classes that are ticked in each row."""
         names = self.classes.to_numpy(object)
         return [tuple(names[row]) for row in ticks]
 
-    def spell(self, ticks: Bools) -> list[str]:
+    def spell(self, values: Array) -> list[str]:
         """Each row as `a|b`, or as a JSON list where a class has a bar in its name."""
-        names = as_text(self.classes).to_numpy(object)
+        names, ticks = as_text(self.classes).to_numpy(object), values == 1
         if any("|" in name for name in names):
             return [json.dumps(list(names[row]), ensure_ascii=False) for row in ticks]
         return ["|".join(names[row]) or NONE for row in ticks]
 
-    def with_classes(self, classes: pd.Index) -> Self:
-        """The same answers over `classes`, which must include every present class."""
-        column = locate(self.classes, classes)
-
-        def widened(table: Array, blank: Array) -> Array:
-            wide = np.repeat(blank[:, None], len(classes), axis=1).astype(table.dtype)
-            wide[:, column] = table
+    def _recoded(self, classes: pd.Index, code: Ints) -> Self:
+        def widened(table: Array) -> Array:
+            # An answer that covers all the classes rules out a new one too.
+            is_whole = (table != UNKNOWN).all(axis=1, keepdims=True) & (self.n_classes > 0)
+            wide = np.where(is_whole, 0, UNKNOWN).astype(table.dtype).repeat(len(classes), axis=1)
+            wide[:, code] = table
             return wide
 
-        # Gold that lists all of an item's classes rules out a new one too.
-        is_whole = (self.gold != UNKNOWN).all(axis=1) & (self.n_classes > 0)
-        ticks = widened(self.ticks, np.zeros(len(self)))
-        gold = widened(self.gold, np.where(is_whole, 0, UNKNOWN))
-        return replace(self, ticks=ticks, gold=gold, classes=classes.rename("label"))
+        return self._with_known_recoded(widened, ticks=widened(self.ticks), classes=classes)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SelectionFit(BaseFit):
-    """Its `reliability` is the expected F1 of each answer against the item's true classes."""
-
     posterior: Floats
     """(n_items, n_classes): the chance that each class applies."""
-    held_out: Floats
-    """The same for the items that are known in every class, without that knowledge."""
+
+    def made_final(self, data: Selections) -> Self:
+        """Its `reliability` is the expected F1 of each answer against the item's true classes."""
+        posterior = np.where(data.known == UNKNOWN, self.posterior, data.known)
+        found, given = data.sum_over_ticks(posterior), data.ticks.sum(axis=1)
+        overlap = 2 * found / np.maximum(given + posterior.sum(axis=1)[data.item], 1)
+        reliability = np.where(given > 0, overlap, (1 - posterior).prod(axis=1)[data.item])
+        return replace(self, posterior=posterior, reliability=reliability)

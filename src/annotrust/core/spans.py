@@ -1,17 +1,17 @@
 """`Spans`: who marked which stretch of which text, and what a method concludes from that."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from annotrust.core.arrays import Array, Bools, Floats, Ints, ranges
 from annotrust.core.fit import BaseFit
-from annotrust.core.ids import as_text, locate
+from annotrust.core.ids import as_text
 from annotrust.core.responses import Responses
 
 NOTHING = -1
@@ -51,22 +51,19 @@ class Marks(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Spans(Responses):
-    """A row per marked span, or one with `NOTHING` where someone read an item and marked none."""
+    """A row per marked span, or one with `NOTHING` where someone read an item and marked none.
+
+    Gold is the true spans of each item as `write` gives them.
+    """
 
     answer = "spans"
     PER_ANSWER = ("start", "end", "label")
     EXACT_TEXT = True
-    PER_ITEM: ClassVar[Mapping[str, Any]] = {"gold": np.array("", dtype=object)}
+    UNKNOWN = np.array("", dtype=object)
 
     start: Ints
     end: Ints
     label: Ints
-    gold: Array
-    """The true spans of each item as `write` gives them, or an empty string."""
-
-    @property
-    def has_gold(self) -> Bools:
-        return np.asarray(self.gold != "")
 
     @cached_property
     def is_mark(self) -> Bools:
@@ -79,19 +76,12 @@ class Spans(Responses):
 
     @cached_property
     def opens_reading(self) -> Bools:
-        """Which rows are the first of a reading, which is one annotator's work on one item."""
         return np.asarray(
             (np.diff(self.item, prepend=-1) | np.diff(self.annotator, prepend=-1)) != 0
         )
 
     @cached_property
-    def reading(self) -> Ints:
-        """The number of each row's reading."""
-        return np.cumsum(self.opens_reading) - 1
-
-    @cached_property
-    def n_readers(self) -> Ints:
-        """How many annotators read each item."""
+    def per_unit(self) -> Ints:
         return np.bincount(self.item[self.opens_reading], minlength=self.n_items)
 
     @cached_property
@@ -100,14 +90,18 @@ class Spans(Responses):
         return np.full(self.n_items, "", object) if self.content.text is None else self.content.text
 
     @cached_property
-    def known(self) -> Marks:
+    def known_marks(self) -> Marks:
         """The spans of the items with a ruling or gold, in order."""
-        items, code = np.flatnonzero(self.is_known), {c: k for k, c in enumerate(self.class_names)}
+        return self.parse(self.known[self.is_known], np.flatnonzero(self.is_known))
+
+    def parse(self, written: Iterable[str], items: Iterable[int]) -> Marks:
+        """Undo `write`."""
+        code = {name: k for k, name in enumerate(self.class_names)}
         return Marks.of(
             [
                 (item, int(span["start"]), int(span["end"]), code[span["label"]])
-                for item, written in zip(items, self.known_labels(items), strict=True)
-                for span in parse_spans(written) or ()
+                for item, text in zip(items, written, strict=True)
+                for span in parse_spans(text) or ()
             ]
         )
 
@@ -131,10 +125,16 @@ class Spans(Responses):
         spelled = iter(self._spelled(marks.take(marks.label != NOTHING)))
         return [NO_SPANS if label == NOTHING else next(spelled) for label in marks.label]
 
-    def known_labels(self, items: Ints) -> Sequence[Any]:
-        known, ruled = self.gold.copy(), locate(self.rulings.items, self.items)
-        known[ruled[ruled >= 0]] = self.rulings.labels.to_numpy(object)[ruled >= 0]
-        return [written or None for written in known[items]]
+    def spell(self, values: Array) -> Sequence[Any]:
+        return list(values)
+
+    def _recoded(self, classes: pd.Index, code: Ints) -> Self:
+        data = replace(self, classes=classes, label=np.append(code, np.int32(NOTHING))[self.label])
+        known = self.known_marks._replace(label=code[self.known_marks.label])
+        gold, ruled = self.gold.copy(), self.locate_units(self.rulings.units)
+        gold[self.has_gold] = data.write(known, np.flatnonzero(self.has_gold))
+        values = np.array(data.write(known, ruled), object)
+        return replace(data, gold=gold, rulings=replace(self.rulings, values=values))
 
     def to_frame(self) -> pd.DataFrame:
         """`item`, `annotator`, `start`, `end` and `label`, the last three empty for no span."""
@@ -162,6 +162,16 @@ class Spans(Responses):
         ]
 
 
+class SpanCounts(NamedTuple):
+    """A fit's spans per item. `right` and `true` are 0 unless the item's spans are known."""
+
+    found: Array
+    expected_right: Array
+    expected_true: Array
+    right: Array
+    true: Array
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SpanFit(BaseFit):
     """Every span that was considered, in reading order. Any that someone marked is among them."""
@@ -172,8 +182,15 @@ class SpanFit(BaseFit):
     """The chance that exactly this span, with its class, is true."""
     chosen: Bools
     """Which are the final spans."""
-    held_out: Ints
-    """Rows of the spans that were found in the random sample by fits that did not know them."""
+    unlisted: Floats
+    """Per item: how many true spans are expected that were not even considered."""
+
+    @classmethod
+    def of(cls, rows: Ints, probability: Floats, chosen: Bools, **more: Any) -> Self:
+        """Of a span that is listed twice, such as in two layers, the better listing stands."""
+        order = np.lexsort((-probability, ~chosen, *rows.T[::-1]))
+        order = order[np.diff(rows[order], axis=0, prepend=-1).any(axis=1)]
+        return cls(spans=rows[order], probability=probability[order], chosen=chosen[order], **more)
 
     @cached_property
     def candidates(self) -> Marks:
@@ -183,24 +200,52 @@ class SpanFit(BaseFit):
     def final(self) -> Marks:
         return self.candidates.take(self.chosen)
 
-    def unlisted(self, data: Spans) -> Floats:
-        """Per item: how many true spans are expected that were not even considered.
+    def made_final(self, data: Spans) -> Self:
+        """On an item with known spans, those are certain and all others are wrong."""
+        known, is_open = np.column_stack(data.known_marks), ~data.is_known[self.candidates.item]
+        merged = self.of(
+            np.vstack([self.spans, known]),
+            np.concatenate([self.probability * is_open, np.ones(len(known))]),
+            np.concatenate([self.chosen & is_open, np.ones(len(known), bool)]),
+            unlisted=self.unlisted * ~data.is_known,
+        )
+        reliability = merged.item_confidence()[data.item]
+        reliability[np.isin(data.item, merged.final.item)] = 0
+        reliability[data.is_mark] = merged.probability[data.marks.find(merged.candidates)]
+        own = {name: getattr(merged, name) for name in ("spans", "probability", "chosen")}
+        return replace(self, **own, unlisted=merged.unlisted, reliability=reliability)
 
-        On real data those are about as many as the true ones that were considered and dropped.
-        """
-        size = np.array([len(text) or 1 for text in data.texts]) * ~data.is_known
-        return np.asarray(self.probability[~self.chosen].sum() * size / max(size.sum(), 1))
+    def counts(self, data: Spans) -> Floats:
+        """A row of `SpanCounts` per item."""
+        final, known, n = self.final, data.known_marks, data.n_items
+        counts = SpanCounts(
+            found=np.bincount(final.item, minlength=n),
+            expected_right=np.bincount(final.item, self.probability[self.chosen], n),
+            expected_true=np.bincount(self.candidates.item, self.probability, n) + self.unlisted,
+            right=np.bincount(final.item, final.find(known) >= 0, n),
+            true=np.bincount(known.item, minlength=n),
+        )
+        return np.column_stack(counts)
 
-    def item_confidence(self, data: Spans) -> Floats:
+    def item_confidence(self) -> Floats:
         """The chance that all of an item's final spans are right, and that no other is missing."""
         spans, final = self.candidates, self.final
         # If the final spans are right, their rivals are wrong already.
         counts = np.ones(len(self.spans), bool)
         counts[overlaps(spans.item, spans, final.item, final)[0]] = False
         right = np.where(self.chosen, self.probability, 1 - self.probability * counts)
-        confidence = np.exp(-self.unlisted(data))
+        confidence = np.exp(-self.unlisted)
         np.multiply.at(confidence, spans.item, right)
         return confidence
+
+
+def unlisted_spans(data: Spans, dropped: Floats) -> Floats:
+    """`SpanFit.unlisted`, given the probabilities of the spans that were considered and dropped.
+
+    On real data about as many true spans are never considered as are dropped.
+    """
+    size = np.array([len(text) or 1 for text in data.texts]) * ~data.is_known
+    return np.asarray(dropped.sum() * size / max(size.sum(), 1))
 
 
 def quotable(words: str) -> str:

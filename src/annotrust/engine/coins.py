@@ -13,8 +13,8 @@ from annotrust.engine.lanes import (
     add_to_class,
     all_classes,
     choose,
-    settle,
     smaller,
+    softmax_with_gold,
     summed,
     vote_in,
 )
@@ -58,7 +58,7 @@ def weigh_votes(
     for row in rows:
         j, given = vote_in(votes, row)
         add_to_class(scores, given, weights[j, smaller(given, weights.shape[1] - 1)])
-    normaliser = settle(scores, votes.gold[i])
+    normaliser = softmax_with_gold(scores, votes.gold[i])
     for k in all_classes(scores):
         posterior[i, k] = scores[k]
     return choose(is_observed(votes, i, rows), normaliser, 0.0)

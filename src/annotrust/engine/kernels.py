@@ -19,8 +19,8 @@ from annotrust.engine.lanes import (
     inlined,
     log,
     place_in,
-    settle,
     smaller,
+    softmax_with_gold,
     summed,
     total_of,
     vote_in,
@@ -92,7 +92,7 @@ def confusion_pass(
     # Exponentials would take most of the time, so logs are kept for items that need them.
     if anywhere((votes.gold[i] >= 0) | ~((likelihood > SAFE_PRODUCT) & (likelihood < 1e300))):
         _log_joint(votes, i, rows, logs, joint)
-        log_likelihood = settle(joint, votes.gold[i])
+        log_likelihood = softmax_with_gold(joint, votes.gold[i])
     else:
         log_likelihood, scale = log(likelihood), 1 / likelihood
         for k in all_classes(joint):
@@ -114,7 +114,7 @@ def accuracy_without_own_answer(
         j, given = vote_in(votes, row)
         for k in all_classes(joint):
             others[k] = joint[k] - logs.table[j, given, k]
-        settle(others, votes.gold[i])
+        softmax_with_gold(others, votes.gold[i])
         for k in all_classes(joint):
             others[k] *= exp(logs.table[j, k, k])
         accuracy[row] = smaller(total_of(others), 1.0)

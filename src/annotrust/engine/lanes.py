@@ -160,7 +160,7 @@ def softmax_in_place(scores: Lanes) -> Lanes:
 
 
 @inlined
-def settle(scores: Lanes, gold: Lanes) -> Lanes:
+def softmax_with_gold(scores: Lanes, gold: Lanes) -> Lanes:
     """`softmax_in_place`, in which gold rules the other classes out."""
     if anywhere(gold >= 0):
         for k in classes_of(scores):

@@ -1,5 +1,6 @@
 """Methods by name, for `aggregate(method=...)` and for saved models."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import fields
 from difflib import get_close_matches
@@ -8,10 +9,12 @@ from typing import Any, TypeVar
 from annotrust.core.errors import SettingError, preview
 from annotrust.methods.frames.base import BaseMethod, Method
 
-M = TypeVar("M", bound=type[Method])
+M = TypeVar("M", bound=type[BaseMethod[Any, Any]])
 B = TypeVar("B", bound=BaseMethod)
 
-REGISTRY: dict[str, type[Method]] = {}
+METHODS: dict[str, dict[str, Any]] = defaultdict(dict)
+"""By kind of answer and by name. A kind's own are there once its package has been imported."""
+REGISTRY: dict[str, type[Method]] = METHODS[Method.answer]
 
 
 def register(method: M) -> M:
@@ -19,24 +22,34 @@ def register(method: M) -> M:
 
     Use it as a decorator on the class. A program that loads such a model must register it too.
     """
-    if not (isinstance(method, type) and issubclass(method, Method)):
-        raise SettingError(f"register takes a subclass of Method, not {method!r}.")
-    if not _owns_its_name(method, REGISTRY):
+    if not (isinstance(method, type) and issubclass(method, BaseMethod)):
+        raise SettingError(
+            f"register takes a subclass of Method, or of another kind's method, not {method!r}."
+        )
+    if not _owns_its_name(method):
         raise SettingError(
             f"{method.__name__} needs a name that no other method has. Set one in its body, as in "
             f'name = "{method.__name__}".'
         )
-    REGISTRY[method.name] = method
+    METHODS[method.answer][method.name] = method
     return method
 
 
-def stored_name(method: BaseMethod, methods: Mapping[str, type] = REGISTRY) -> str:
+def registered(*methods: type[BaseMethod[Any, Any]]) -> dict[str, Any]:
+    """Register the methods of one kind, and return all that it has, later ones included."""
+    for method in methods:
+        register(method)
+    return METHODS[methods[0].answer]
+
+
+def stored_name(method: BaseMethod) -> str:
     """Its name in files. A subclass under its parent's name must not come back as the parent."""
-    return method.name if _owns_its_name(type(method), methods) else type(method).__name__
+    return method.name if _owns_its_name(type(method)) else type(method).__name__
 
 
-def _owns_its_name(method: type[BaseMethod], methods: Mapping[str, type]) -> bool:
+def _owns_its_name(method: type[BaseMethod]) -> bool:
     # Classes are compared by their path, since running a notebook's cell again makes a new one.
+    methods = METHODS[method.answer]
     return "name" in vars(method) and repr(methods.get(method.name, method)) == repr(method)
 
 

@@ -6,13 +6,10 @@ from typing import Any, Generic, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Floats
-from annotrust.core.errors import InputError, preview
 from annotrust.core.fit import BaseFit, Parameters
 from annotrust.core.ids import locate
 from annotrust.core.responses import Responses
-from annotrust.io.read.labels import locate_classes
 from annotrust.methods.frames.base import BaseMethod
 
 M = TypeVar("M", bound=BaseMethod)
@@ -48,21 +45,6 @@ class TrainedMethod(Generic[M]):
     def settings(self) -> dict[str, Any]:
         """The method's options and the seed."""
         return {**self.method.settings(), "seed": self.seed}
-
-    def adopt(self, data: Annotations) -> Annotations:
-        """The same annotations over the model's classes."""
-        found = locate_classes(data.classes, self.classes)
-        if len(unknown := data.classes[found < 0]):
-            raise InputError(
-                f"The model has never seen the class {preview(unknown)}; it knows "
-                f"{preview(self.classes, 20)}. Mend the labels, or aggregate the old and the new "
-                "annotations together."
-            )
-        if len(respelled := data.classes[locate(data.classes, self.classes) < 0]):
-            data = data.with_warnings(f"Read {preview(respelled)} as the model spells that class.")
-        ruled = self.classes[found][locate(data.rulings.labels, data.classes)]
-        data = replace(data, rulings=replace(data.rulings, labels=ruled))
-        return replace(data, classes=self.classes[found]).with_classes(self.classes)
 
     def parameters_for(self, annotators: pd.Index) -> Parameters:
         """The parameters with a row for each of these annotators, newcomers included."""

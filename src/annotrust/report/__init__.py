@@ -3,10 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from annotrust.report.page import notebook_html, render
-
 if TYPE_CHECKING:
-    from annotrust.report.figures import (
+    from annotrust.kinds.choice.report.figures import (
         plot_agreement,
         plot_annotators,
         plot_calibration,
@@ -15,6 +13,7 @@ if TYPE_CHECKING:
         plot_review,
         plot_topics,
     )
+    from annotrust.pipeline.writing import notebook_html, render
 
 __all__ = [
     "notebook_html",
@@ -30,9 +29,10 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    # The page does without Matplotlib, which is slow to import.
+    # These take any kind's result, so they live above this package. Matplotlib is slow to import.
     if name in __all__:
-        return getattr(import_module("annotrust.report.figures"), name)
+        home = "kinds.choice.report.figures" if name.startswith("plot") else "pipeline.writing"
+        return getattr(import_module(f"annotrust.{home}"), name)
     raise AttributeError(f"module 'annotrust.report' has no attribute {name!r}")
 
 

@@ -1,54 +1,16 @@
 """How the report words the audit's flags and remarks, for any kind of answer."""
 
-from collections.abc import Mapping
 from itertools import compress
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from annotrust.analysis.audit import needs_attention
+from annotrust.analysis.audit.remarks import needs_attention
+from annotrust.analysis.audit.terms import CLEAR, Flag
+from annotrust.analysis.outcome import Outcome
 from annotrust.core.errors import plural
 from annotrust.report.shell import Finding
 from annotrust.report.wording import count, listed, percent, person
-
-CLEAR = ("ok", "too-few")
-"""The flags that accuse nobody."""
-
-
-class Flag(NamedTuple):
-    tone: str
-    meaning: str
-    conduct: tuple[str, str] = ("", "")
-    """What one annotator with this flag does, and what several do."""
-
-
-FLAGS = {
-    "ok": Flag("plain", "Better than guessing, and not biased or copying."),
-    "too-few": Flag("quiet", "Too little evidence to judge, which is no fault."),
-    "biased": Flag(
-        "warn",
-        "Gives one class too often. May need retraining.",
-        ("favours one class", "favour one class"),
-    ),
-    "copier": Flag(
-        "warn",
-        "Shares another's answers, mistakes included.",
-        ("shares answers with another", "share their answers"),
-    ),
-    "spammer": Flag(
-        "bad",
-        "Little better than guessing.",
-        ("does little better than guessing", "do little better than guessing"),
-    ),
-    "adversarial": Flag(
-        "bad",
-        "Worse than guessing. May have swapped classes.",
-        ("is systematically wrong", "are systematically wrong"),
-    ),
-}
-"""Those of `choice`. Another kind keeps the ones that suit it, in its own words."""
-
 
 REMARKS = {
     "below-bar": Flag(
@@ -80,8 +42,9 @@ def remarks(audit: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(found, audit.index)
 
 
-def ranked(audit: pd.DataFrame, flags: Mapping[str, Flag] = FLAGS) -> pd.DataFrame:
+def ranked(result: Outcome) -> pd.DataFrame:
     """The annotators in the page's order: who needs attention first, then the busiest."""
+    audit, flags = result.audit, result.auditor.flags
     found = remarks(audit)
     names = list(found)
     table = audit.assign(
@@ -93,8 +56,9 @@ def ranked(audit: pd.DataFrame, flags: Mapping[str, Flag] = FLAGS) -> pd.DataFra
     return table.sort_values(["urgent", "n_annotations", "code"], ascending=[False, False, True])
 
 
-def flags_finding(audit: pd.DataFrame, flags: Mapping[str, Flag], all_clear: str) -> Finding:
+def flags_finding(result: Outcome, all_clear: str) -> Finding:
     """How many annotators need attention, and why."""
+    audit, flags = result.audit, result.auditor.flags
     flagged, sentences = audit[needs_attention(audit)], []
     unjudged = int((audit["flag"] == "too-few").sum())
     if len(flagged):

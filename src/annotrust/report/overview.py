@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from annotrust.analysis.audit.terms import CLEAR
 from annotrust.analysis.outcome import Outcome
 from annotrust.core.errors import plural
 from annotrust.report import shell
-from annotrust.report.blocks import TABLE, Measure
-from annotrust.report.flags import CLEAR, Flag
+from annotrust.report.blocks import TABLE, listed_section
+from annotrust.report.headline import Headline
 from annotrust.report.listing import fill
-from annotrust.report.shell import Finding, Headline, Page, Section, section
+from annotrust.report.shell import Finding, Page, Section, section
 from annotrust.report.templating import template
 from annotrust.report.wording import clip, count, listed, quoted
 
@@ -24,9 +25,6 @@ class Question(NamedTuple):
     result: Outcome
     lines: Mapping[str, str]
     """What the terminal says of it, by topic."""
-    measure: Measure
-    """The one by which its annotators are judged."""
-    flags: Mapping[str, Flag]
 
 
 def render_overview(
@@ -36,16 +34,16 @@ def render_overview(
     items = {item for question in questions for item in question.result.data.items}
     people = {person for question in questions for person in question.result.data.annotators}
     page = Page(
-        headline=Headline(
-            f"{plural(len(questions), 'question')} on {plural(len(items), 'item')}",
-            f"{plural(len(people), 'annotator')} answered them.",
-        ),
         lede="Each question was aggregated by itself, and has its own report and tables.",
         findings=[*_attention(annotators), *_least_agreed(questions)],
         preview=pd.DataFrame(),
         sections=_sections(questions, annotators),
     )
-    return shell.render_page(page, warnings=warnings)
+    headline = Headline(
+        f"{plural(len(questions), 'question')} on {plural(len(items), 'item')}",
+        f"{plural(len(people), 'annotator')} answered them.",
+    )
+    return shell.render_page(page, headline=headline, warnings=warnings)
 
 
 def _attention(annotators: pd.DataFrame | None) -> Iterator[Finding]:
@@ -84,12 +82,11 @@ def _sections(questions: Sequence[Question], annotators: pd.DataFrame | None) ->
         macros.row(name, questions, [cells.get((name, q.name)) for q in questions])
         for name in order
     )
-    yield section(
+    yield listed_section(
         "annotators",
         "Annotators",
-        "sections/listed.html",
-        heading="Who can be trusted on which question?",
-        lede="Each question judges its annotators by the measure that suits it. Its own report "
+        "Who can be trusted on which question?",
+        "Each question judges its annotators by the measure that suits it. Its own report "
         "has the intervals, and the evidence for each flag.",
-        block=macros.table(questions, fill(rows, TABLE, len(order)), annotators["flag"].unique()),
+        macros.table(questions, fill(rows, TABLE, len(order)), annotators["flag"].unique()),
     )

@@ -10,7 +10,6 @@ import pyarrow as pa
 
 from annotrust.analysis.review import OWN_COLUMNS
 from annotrust.core.rulings import SAMPLE
-from annotrust.core.selections import NONE
 from annotrust.io.formulas import guard
 from annotrust.report.fields import Field, cell_text, fields_of
 from annotrust.report.templating import asset, template
@@ -35,10 +34,10 @@ class Question(NamedTuple):
     """The fields that hold a class, such as a model's prediction."""
 
 
-def render_review(sheet: pd.DataFrame, classes: Sequence[str], *, several: bool = False) -> str:
+def render_review(sheet: pd.DataFrame, classes: Sequence[str], *, none: str | None = None) -> str:
     """The page on which a person rules on the rows of `sheet`, and then downloads it as CSV.
 
-    With `several`, a ruling is any number of the classes.
+    With `none`, a ruling is any number of the classes, or that word for none of them.
     """
     names = [cell_text(name) for name in classes]
     columns, rows = [str(name) for name in sheet.columns], _rows(sheet)
@@ -49,10 +48,10 @@ def render_review(sheet: pd.DataFrame, classes: Sequence[str], *, several: bool 
         questions=[_question(dict(zip(columns, row, strict=True)), opinions) for row in rows],
         classes=names,
         keys=class_keys(names),
-        sheet=sheet_for_script(sheet, names) | ({"none": NONE} if several else {}),
+        sheet=sheet_for_script(sheet, names) | ({"none": none} if none else {}),
         style=asset("base.css", "review.css"),
         script=asset(
-            "progress.js", "review_shell.js", "sets.js" if several else "single.js", "review.js"
+            "progress.js", "review_shell.js", "sets.js" if none else "single.js", "review.js"
         ),
     )
 

@@ -8,22 +8,8 @@ import pandas as pd
 from markupsafe import Markup
 
 from annotrust.analysis.outcome import Outcome
+from annotrust.report.headline import Headline, headline
 from annotrust.report.templating import asset, template
-
-
-class Verdict(NamedTuple):
-    tone: str
-    title: str
-    advice: str
-
-
-class Headline(NamedTuple):
-    """The answer to how good the result is."""
-
-    title: str
-    basis: str
-    """The range around the figure, and what it rests on."""
-    verdict: Verdict | None = None
 
 
 class Finding(NamedTuple):
@@ -49,10 +35,9 @@ class Section(NamedTuple):
 class Page:
     """What a kind of answer puts into the report."""
 
-    headline: Headline
     lede: str
     """What was read, and what was done with it."""
-    findings: Sequence[Finding]
+    findings: Sequence[Finding | None]
     preview: pd.DataFrame
     """A few rows of text for the notebook view, whose index is not shown."""
     sections: Iterable[Section]
@@ -71,16 +56,22 @@ def section(id: str, title: str, name: str, **context: Any) -> Section:
 def render(result: Outcome, page: Page) -> str:
     """One HTML page that loads nothing from anywhere."""
     citation = result.model.method.citation
-    return render_page(page, **_notices(result), summary=result.facts, citation=citation)
+    return render_page(page, **_opening(result), summary=result.facts, citation=citation)
 
 
 def render_page(
-    page: Page, *, warnings: Sequence[str], alerts: Sequence[str] = (), **footer: Any
+    page: Page,
+    *,
+    headline: Headline,
+    warnings: Sequence[str],
+    alerts: Sequence[str] = (),
+    **footer: Any,
 ) -> str:
     """A page that may be about several results. Its footer needs one's `summary` and `citation`."""
     styles = ("base.css", "page.css", "items.css", "estimates.css", "media.css", *page.styles)
     return template("shell.html").render(
         page=page,
+        headline=headline,
         sections=list(page.sections),
         alerts=alerts,
         warnings=warnings,
@@ -95,9 +86,10 @@ def notebook_html(result: Outcome, page: Page) -> str:
     tables = ["items", "annotators", "annotations"]
     if result.class_probabilities is not None:
         tables.insert(1, "probabilities")
-    return template("notebook.html").render(**_notices(result), page=page, tables=tables)
+    return template("notebook.html").render(**_opening(result), page=page, tables=tables)
 
 
-def _notices(result: Outcome) -> dict[str, Any]:
+def _opening(result: Outcome) -> dict[str, Any]:
     alerts, warnings = result.facts["alerts"], result.facts["warnings"]
-    return {"alerts": alerts, "warnings": [text for text in warnings if text not in alerts]}
+    others = [text for text in warnings if text not in alerts]
+    return {"headline": headline(result), "alerts": alerts, "warnings": others}

@@ -4,7 +4,6 @@ from base64 import b64encode
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
-from importlib.resources import files
 from math import log10
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +16,11 @@ from annotrust.core.errors import plural
 from annotrust.core.version import __version__
 from annotrust.report import axes, wording
 
+_PACKAGE = Path(__file__).parents[1]
+_LOADER = jinja2.FileSystemLoader(
+    [_PACKAGE / "report/templates", *_PACKAGE.glob("kinds/*/templates")]
+)
+
 
 class Asset(NamedTuple):
     """A style sheet or script, with the hash by which the page's security policy admits it."""
@@ -26,8 +30,7 @@ class Asset(NamedTuple):
 
 
 def asset(*names: str) -> Asset:
-    folder = files("annotrust.report") / "templates"
-    source = "\n".join((folder / name).read_text(encoding="utf-8") for name in names)
+    source = "\n".join(_LOADER.get_source(_environment(), name)[0] for name in names)
     return Asset(Markup(source), "sha256-" + b64encode(sha256(source.encode()).digest()).decode())
 
 
@@ -52,7 +55,7 @@ class _Compiled(jinja2.FileSystemBytecodeCache):
 def _environment() -> jinja2.Environment:
     versions = f"{__version__}-{jinja2.__version__}"
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("annotrust.report"),
+        loader=_LOADER,
         bytecode_cache=_Compiled(str(cache_folder() / "templates" / versions)),
         autoescape=True,
         undefined=jinja2.StrictUndefined,

@@ -111,7 +111,7 @@ def test_a_saved_model_repeats_the_fit(small, options, pairs, tmp_path, monkeypa
     again = model.predict(small.annotations[50:], items=items[10:][::-1])
 
     assert_allclose(again.probabilities, result.probabilities[10:], atol=1e-5)
-    expected = result.expected_accuracy.reshape(30, 5)
+    expected = result.measure.expected_accuracy.reshape(30, 5)
     assert_allclose(model.expected_accuracy(items), expected, atol=1e-5)
     assert json.loads(json.dumps(result.model.method.settings())) == model.method.settings()
 
@@ -121,7 +121,7 @@ def test_a_newcomer_is_the_average_annotator(reviews):
 
     judged = result.model.predict(crowd.annotations.assign(annotator="new")[::4], items=crowd.items)
 
-    assert judged.expected_accuracy.mean() == pytest.approx(crowd.accuracy.mean(), abs=0.1)
+    assert judged.measure.expected_accuracy.mean() == pytest.approx(crowd.accuracy.mean(), abs=0.1)
 
 
 def test_a_module_is_copied_and_must_be_given_again_after_loading(small, tmp_path):

@@ -7,11 +7,9 @@ nobody worse, and a colleague's decline makes nobody better.
 import numpy as np
 import pandas as pd
 
-from annotrust.analysis.audit.checked import Counts
-from annotrust.analysis.audit.posterior import Audited
 from annotrust.analysis.audit.remarks import Remarks
-from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Bools, Floats
+from annotrust.core.responses import Responses
 
 MIN_ANSWERS = 20
 """Before a change, and after it."""
@@ -23,15 +21,10 @@ Z_ONE_TIME = 2.33
 """The same risk, for a cut that is fixed beforehand."""
 
 
-def changes_over_time(data: Annotations, posterior: Audited) -> Remarks:
+def changes_over_time(data: Responses, scores: Floats, usual: Floats, name: str) -> Remarks:
     """Cut each annotator's checked answers, in order of time, where the two parts differ most."""
-    right = posterior[data.item, data.label]
-    colleagues = data.per_item[data.item] - 1
-    of_colleagues = (data.sum_by_item(right)[data.item] - right) / np.maximum(colleagues, 1)
-    answers = pd.DataFrame(
-        {"who": data.annotator, "time": data.metadata["time"], "own": right}
-    ).assign(net=right - of_colleagues)
-    answers = answers[((colleagues > 0) | data.has_gold[data.item]) & answers["time"].notna()]
+    columns = {"who": data.annotator, "time": data.metadata["time"], "own": scores}
+    answers = pd.DataFrame(columns).assign(net=scores - usual).dropna()
     cuts = _cuts(answers.sort_values(["who", "time"], kind="stable", ignore_index=True))
     best = cuts.loc[cuts["z_own"].abs().groupby(cuts["who"]).idxmax()]
     best = best.assign(gap=best["after"] - best["before"])
@@ -40,7 +33,7 @@ def changes_over_time(data: Annotations, posterior: Audited) -> Remarks:
     change = np.full(data.n_annotators, np.nan)
     change[best["who"]] = best["gap"]
     sentences = {
-        cut.who: f"{_verb(cut.gap)} from {cut.before:.0%} on the first "
+        cut.who: f"{name} {_verb(cut.gap)} from {cut.before:.0%} on the first "
         f"{cut.n_before:,} checked labels to {cut.after:.0%} on the {cut.n_after:,} after "
         f"{cut.time:%Y-%m-%d %H:%M}."
         for cut in best.itertuples()
@@ -48,10 +41,10 @@ def changes_over_time(data: Annotations, posterior: Audited) -> Remarks:
     return Remarks({"change": change}, sentences)
 
 
-def changes_since(earlier: Floats, counts: Counts) -> Remarks:
-    """Compare with `earlier`, which has each annotator's right answers and answers."""
-    n_before, n_after = earlier[:, 1], counts.checked
-    right = np.array([earlier[:, 0], counts.gold_right + counts.compared_right])
+def changes_since(earlier: Floats, now: Floats) -> Remarks:
+    """Each array has every annotator's right answers and answers."""
+    n_before, n_after = earlier[:, 1], now[:, 1]
+    right = np.array([earlier[:, 0], now[:, 0]])
     tested = np.minimum(n_before, n_after) >= MIN_ANSWERS
     before, after = right / np.maximum([n_before, n_after], 1)
     pooled = (right.sum(axis=0) + 1) / (n_before + n_after + 2)
@@ -60,7 +53,8 @@ def changes_since(earlier: Floats, counts: Counts) -> Remarks:
     of_colleagues = (weight @ gap - weight * gap) / np.maximum(weight.sum() - weight, 1)
     found = _is_change(gap, gap * precision, (gap - of_colleagues) * precision, Z_ONE_TIME)
     sentences = {
-        j: f"{_verb(gap[j])} from {before[j]:.0%} in earlier batches to {after[j]:.0%} in this one."
+        j: f"Accuracy {_verb(gap[j])} from {before[j]:.0%} in earlier batches to {after[j]:.0%} "
+        "in this one."
         for j in np.flatnonzero(found).tolist()
     }
     return Remarks({"change": np.where(found, gap, np.nan)}, sentences)
@@ -89,4 +83,4 @@ def _is_change(gap: Floats, z_own: Floats, z_net: Floats, z: float) -> Bools:
 
 
 def _verb(change: float) -> str:
-    return "Accuracy rose" if change > 0 else "Accuracy fell"
+    return "rose" if change > 0 else "fell"

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from annotrust.analysis.audit.terms import CLEAR, Column
 from annotrust.core.arrays import Array
 
 
@@ -29,11 +30,11 @@ def with_remarks(table: pd.DataFrame, remarks: Iterable[Remarks]) -> pd.DataFram
     return table.assign(reason=reasons)
 
 
-def against_bar(table: pd.DataFrame, min_accuracy: float) -> Remarks:
+def against_bar(table: pd.DataFrame, column: Column, least: float) -> Remarks:
     """Someone is above or below the user's bar only if their whole interval is."""
-    low, high = table["accuracy_low"].to_numpy(), table["accuracy_high"].to_numpy()
-    bar = np.select([low >= min_accuracy, high < min_accuracy], ["above", "below"], "cannot-tell")
-    sentence = f"Below the minimum accuracy of {100 * min_accuracy:g}%."
+    low, high = (table[end].to_numpy() for end in column.ends)
+    bar = np.select([low >= least, high < least], ["above", "below"], "cannot-tell")
+    sentence = f"Below the {column.bar(least)}."
     return Remarks({"bar": bar}, dict.fromkeys(np.flatnonzero(bar == "below").tolist(), sentence))
 
 
@@ -41,7 +42,7 @@ def needs_attention(table: pd.DataFrame) -> pd.Series:
     """Who has a flag or a remark against them, or has changed for the better."""
     remarked = table.reindex(columns=["bar", "change", "too_fast"])
     return (
-        ~table["flag"].isin(["ok", "too-few"])
+        ~table["flag"].isin(CLEAR)
         | remarked["bar"].eq("below")
         | remarked["change"].notna()
         | remarked["too_fast"].eq(True)

@@ -20,8 +20,8 @@ def fast_work(data: Responses) -> Remarks:
     seconds = pd.Series(data.metadata["duration"], dtype=float)
     seconds = seconds.where(seconds > 0)  # Tools write 0 for answers that were imported.
     logs = np.log(seconds)
-    by_item = logs.groupby(data.item)
-    of_colleagues = (by_item.transform("sum") - logs) / (by_item.transform("count") - 1)
+    by_unit = logs.groupby(data.unit)
+    of_colleagues = (by_unit.transform("sum") - logs) / (by_unit.transform("count") - 1)
     answers = pd.DataFrame({"seconds": seconds, "ratio": np.exp(logs - of_colleagues)})
     by_annotator = answers.groupby(data.annotator)
     everyone = np.arange(data.n_annotators)

@@ -1,24 +1,94 @@
 """The caller's terms for a plan, checked: who may be asked what, how often and at what cost."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from annotrust.core.arrays import Floats
-from annotrust.core.errors import SettingError, preview
+from annotrust.analysis.outcome import Outcome
+from annotrust.core.arrays import Bools, Floats, Ints
+from annotrust.core.errors import SettingError, check_share, preview
 from annotrust.core.ids import as_text, encode, locate
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.tables.loading import load_table
 from annotrust.io.read.tables.table import Table
 
+Allowed = tuple[Ints, Ints]
+"""Items and annotators, in pairs that are sorted by item."""
 
-def read_candidates(candidates: Any) -> pd.DataFrame:
-    """The allowed pairs, as columns `item` and `annotator`."""
-    table = load_table(candidates, "candidates", ReadOptions())
-    return pd.DataFrame({role: _column(table, role) for role in ("item", "annotator")})
+
+@dataclass(frozen=True, kw_only=True)
+class Terms:
+    """The keywords of `annotrust.route`."""
+
+    budget: float
+    candidates: Any = None
+    capacity: Any = None
+    costs: Any = None
+    target: float | None = None
+
+    def workforce(self, result: Outcome, *named: Any) -> tuple[pd.Index, Floats, Floats]:
+        """All who could be asked, how many answers each can give, and what one costs."""
+        capacity = read_amounts(self.capacity, "capacity", "capacity")
+        costs = read_amounts(self.costs, "costs", "cost")
+        priced = [amounts.index for amounts in (capacity, costs) if isinstance(amounts, pd.Series)]
+        annotators = extended(result.data.annotators, result.model.annotators, *priced, *named)
+        room, cost = (
+            per_annotator(capacity, annotators, np.inf),
+            per_annotator(costs, annotators, 1.0),
+        )
+        if not (room >= 0).all() or not (cost > 0).all():
+            raise SettingError("Every capacity must be 0 or more, and every cost above 0.")
+        return annotators, room, cost
+
+    def on_items(self, result: Outcome) -> "Market":
+        """For a kind whose units are items. Codes past the result's own stand for new ones."""
+        items, allowed, named = result.data.items, None, []
+        if self.candidates is not None:
+            table = load_table(self.candidates, "candidates", ReadOptions())
+            offered, named = _column(table, "item"), [_column(table, "annotator")]
+            items = extended(items, offered)
+        annotators, room, cost = self.workforce(result, *named)
+        if named:
+            cells = locate(offered, items) * len(annotators) + locate(named[0], annotators)
+            allowed = np.divmod(np.unique(cells), len(annotators))
+        wanted = np.ones(len(items), dtype=bool)
+        if self.target is not None:
+            wanted[: result.data.n_items] = ~settled(result, target=self.target)
+        return Market(items, annotators, room, cost, allowed, wanted)
+
+
+class Market(NamedTuple):
+    items: pd.Index
+    annotators: pd.Index
+    room: Floats
+    cost: Floats
+    allowed: Allowed | None
+    """None allows anyone any item."""
+    wanted: Bools
+
+    def plan(self, rows: list[tuple[int, int, float]]) -> pd.DataFrame:
+        """From an item, an annotator and a gain for each answer, with the best buy first."""
+        item, annotator, gain = np.reshape(rows, (-1, 3)).T
+        item, annotator = item.astype(int), annotator.astype(int)
+        plan = {"item": self.items[item], "annotator": self.annotators[annotator], "gain": gain}
+        order = np.argsort(-gain / self.cost[annotator], kind="stable")
+        return pd.DataFrame(plan).iloc[order].reset_index(drop=True)
+
+
+def settled(result: Outcome, *, target: float = 0.95) -> pd.Series:
+    """For each item, or other unit, whether its final answer is at least as probable as `target`.
+
+    >>> share_done = annotrust.settled(result, target=0.95).mean()
+    """
+    check_share("target", target)
+    sides = result.data.items_of(np.arange(result.data.n_units))
+    table = pd.DataFrame({side: result.data.items[items] for side, items in sides.items()})
+    table["settled"] = (result.chance_right >= target) | result.data.is_known
+    return table.set_index(list(sides))["settled"]
 
 
 def read_amounts(amounts: Any, option: str, column: str) -> pd.Series | float | None:

@@ -1,18 +1,16 @@
 """A fit on a cluster: the method learns on the client, from sums that the workers make."""
 
-from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from operator import attrgetter
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from annotrust.analysis.known import made_final
 from annotrust.api.cluster.reading import SpreadAnnotations, read_spread, with_known_answers
 from annotrust.api.cluster.result import ClusterResult
-from annotrust.api.reading import read_options
 from annotrust.core import progress, scores
 from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Floats, Ints
@@ -24,10 +22,13 @@ from annotrust.engine.cluster import ClusterShards, connect
 from annotrust.engine.shards import ClusterShard, Sums
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.tables.loading import paths_in
-from annotrust.kinds.choice.jobs import Attempt, Job
+from annotrust.kinds.choice.kind import KIND
 from annotrust.methods import REGISTRY, Method
 from annotrust.methods.frames.base import Context
 from annotrust.methods.frames.sharded import ShardedMethod
+from annotrust.methods.trained import TrainedMethod
+from annotrust.pipeline.jobs import AnyMeasure, Job
+from annotrust.pipeline.reading import read_options
 
 SAMPLE_ANNOTATIONS = 5_000_000
 """About the most that the client fetches, for a method that learns from content."""
@@ -36,12 +37,7 @@ EXCERPT_ITEMS = 20_000
 LOCAL_OPTIONS = ("embeddings", "probabilities", "format", "question", "time", "duration")
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class ClusterAttempt(Attempt):
-    shards: ClusterShards
-
-
-class ClusterJob(Job[ClusterAttempt]):
+class ClusterJob(Job):
     """`cleanup` stops a cluster that was started for this job, until the result takes it over."""
 
     def __init__(
@@ -50,6 +46,7 @@ class ClusterJob(Job[ClusterAttempt]):
         annotations: Any,
         scheduler: Any,
         method: Method,
+        earlier: TrainedMethod | None,
         *,
         items: Any,
         gold: Any,
@@ -66,13 +63,16 @@ class ClusterJob(Job[ClusterAttempt]):
         with progress.stage("Reading"):
             self.spread = read_spread(client, annotations, items, gold, rulings, options, repeats)
         excerpt = self.spread.excerpt(0 if gold is None and rulings is None else EXCERPT_ITEMS)
-        self.data = replace(excerpt, paths=tuple(paths_in(annotations, items, gold, rulings)))
+        super().__init__(
+            KIND, replace(excerpt, paths=tuple(paths_in(annotations, items, gold, rulings)))
+        )
+        if earlier is not None:
+            adopt = partial(KIND.codec.adopt, classes=earlier.classes)
+            self.spread, self.data = self.spread.map(adopt), adopt(self.data)
         self.cleanup = cleanup
+        self.attempts: list[tuple[Parameters, ClusterShards, Floats]] = []
 
-    def change(self, function: Callable[[Annotations], Annotations]) -> None:
-        self.spread, self.data = self.spread.map(function), function(self.data)
-
-    def attempt(self, method: Method, context: Context, seen: Annotations) -> ClusterAttempt:
+    def attempt(self, method: Any, context: Context, seen: Annotations) -> Fit:
         method, spread = _sharded(method), self.spread
         del self.spread  # Or the workers would keep a second copy of any shard that moves.
         spread = spread.knowing(seen)
@@ -87,16 +87,20 @@ class ClusterJob(Job[ClusterAttempt]):
         posterior = np.zeros((seen.n_items, seen.n_classes))
         for rows, part in shards.held.map(_posterior_of, seen.items).gather():
             posterior[rows] = part
-        fit = method.as_fit(learned, posterior)
-        return ClusterAttempt(fit=fit, track_record=track_record, shards=shards)
+        self.attempts.append((learned.parameters, shards, track_record))
+        del self.attempts[2:]  # Any after the blind and the taught fit are folds.
+        return method.as_fit(learned, posterior)
 
-    def deliver(self, attempt: ClusterAttempt, result: Any) -> ClusterResult:
+    def track_record(self, final: AnyMeasure) -> Floats:
+        self.attempts = [each for each in self.attempts if each[0] is final.fit.parameters]
+        return self.attempts[0][2]
+
+    def deliver(self, result: Any) -> ClusterResult:
         """What the caller gets, given the `Result` for the items on this machine."""
+        shards = self.attempts[0][1]
         if result.data.is_known.any():
-            attempt.shards.sweep(_make_final, only_items(result.data, result.data.has_gold))
-        return ClusterResult(
-            _shards=attempt.shards, _outline=result, _cleanup=self.cleanup.pop_all()
-        )
+            shards.sweep(_make_final, only_items(result.data, result.data.has_gold))
+        return ClusterResult(_shards=shards, _outline=result, _cleanup=self.cleanup.pop_all())
 
 
 def _posterior_of(shard: ClusterShard, items: pd.Index) -> tuple[Ints, Floats]:
@@ -109,7 +113,7 @@ def _make_final(shard: ClusterShard, known: Annotations) -> Sums:
     shard.data = with_known_answers(shard.data, known)
     shard.votes = shard.votes._replace(gold=shard.data.gold)
     fit = Fit(posterior=shard.posterior, reliability=shard.state.get("reliability"))
-    if (reliability := made_final(shard.data, fit).reliability) is not None:
+    if (reliability := fit.made_final(shard.data).reliability) is not None:
         shard.state["reliability"] = reliability
     return ()
 
@@ -156,7 +160,7 @@ def _score_shard(shard: ClusterShard, method: ShardedMethod, parameters: Paramet
 
 
 def _score_by_record(shard: ClusterShard, right: Floats, given: Any) -> Sums:
-    """What `Labelling.expected_accuracy` derives, from the records of all shards."""
+    """What `ChoiceMeasure.expected_accuracy` derives, from the records of all shards."""
     data = shard.data
     p_correct, who = shard.posterior[data.item, data.label], data.annotator
     crowd = right.sum() / given.sum()

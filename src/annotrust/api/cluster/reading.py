@@ -22,7 +22,6 @@ from annotrust.core.joining import join, only_items
 from annotrust.core.source import Source
 from annotrust.engine.cluster import Spread
 from annotrust.engine.shards import Shape
-from annotrust.io.read.gold import attach_gold, gold_classes, read_gold
 from annotrust.io.read.items import unused_content_warnings
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.partitioned import answers, items
@@ -30,8 +29,8 @@ from annotrust.io.read.partitioned.answers import Census, Codebook
 from annotrust.io.read.partitioned.dealing import deal, item_hash
 from annotrust.io.read.partitioned.sources import Partitioned, partitioned, require_files
 from annotrust.io.read.raw import EMPTY
-from annotrust.io.read.rulings import read_rulings, with_ruled_classes
 from annotrust.io.read.tables.loading import is_dask, load_table
+from annotrust.kinds.choice.codec import ChoiceCodec
 
 SHARD_ROWS = 1_000_000
 MIN_SHARDS = 4
@@ -181,18 +180,18 @@ def _with_gold(spread: SpreadAnnotations, source: Any, options: ReadOptions) -> 
     """Gold is scarce, so it is matched on the client, with a copy of the items that it is for."""
     source = source.compute() if is_dask(source) else source
     # Some items are enough to tell whether a table without ids is meant to name them by row.
-    gold, table = read_gold(source, spread.fetch(_is_early), options)
+    gold, table = ChoiceCodec().gold_rows(spread.fetch(_is_early), source, options)
     known = spread.fetch(Annotations.among, pd.Index(gold["item"].unique()))
-    known = attach_gold(known, gold, table, options, gold_classes)
+    known = ChoiceCodec().attach_gold(known, gold, table, options)
     return spread.knowing(known).with_warnings(*known.warnings)
 
 
 def _with_rulings(
     spread: SpreadAnnotations, source: Any, options: ReadOptions
 ) -> SpreadAnnotations:
-    rows = read_rulings(source, spread.fetch(_is_early), options)
-    known = spread.fetch(_is_ruled_or_known, pd.Index(rows["item"].unique()))
-    known = with_ruled_classes(known, rows, options)
+    sheets = ChoiceCodec().ruling_rows(spread.fetch(_is_early), source, options)
+    known = spread.fetch(_is_ruled_or_known, pd.Index(pd.concat(sheets)["item"].unique()))
+    known = ChoiceCodec().with_rulings(known, sheets, options)
     return spread.knowing(known).with_warnings(*known.warnings)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from copy import copy, deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
@@ -17,29 +17,28 @@ import pandas as pd
 from dask.delayed import delayed
 from distributed import wait
 
-from annotrust.analysis import summary
-from annotrust.analysis.audit import Audit, prepare_posterior
-from annotrust.analysis.coefficients import Tally
-from annotrust.analysis.known import made_final
-from annotrust.analysis.open_items import OpenItems
-from annotrust.api.fitted import Model
-from annotrust.api.stored import MODEL_FILE
-from annotrust.api.writing import (
-    SUMMARY_FILE,
-    check_cluster_output,
-    items_with_probabilities,
-)
-from annotrust.core.errors import OutputError, UnsupportedDataError
+from annotrust.analysis.totals import Totals, add
+from annotrust.core.errors import OutputError, UnavailableError
 from annotrust.core.fit import Fit
-from annotrust.core.labelling import Labelling
 from annotrust.engine.cluster import ClusterShards
 from annotrust.engine.shards import ClusterShard, Sums
 from annotrust.io.write.atomic import Writer
 from annotrust.io.write.ownership import write_job
 from annotrust.io.write.tables import write_json, write_table
-from annotrust.kinds.choice.kind import typed_items
+from annotrust.kinds.choice.audit.auditor import ChoiceAuditor
+from annotrust.kinds.choice.audit.posterior import prepare_posterior
+from annotrust.kinds.choice.measure import ChoiceMeasure
+from annotrust.kinds.choice.tables import annotation_table, typed_items
+from annotrust.methods import Majority
+from annotrust.pipeline.results import Model
+from annotrust.pipeline.writing import (
+    SUMMARY_FILE,
+    check_cluster_output,
+    items_with_probabilities,
+)
+from annotrust.store.schema import MODEL_FILE
 
-TableOf = Callable[[Labelling], Any]
+TableOf = Callable[[ChoiceMeasure], Any]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -70,12 +69,12 @@ class ClusterResult:
     @property
     def probabilities(self) -> dd.DataFrame:
         """Per item, the probability of each class."""
-        return self._frame(Labelling.probability_table)
+        return self._frame(_probabilities)
 
     @property
     def annotations(self) -> dd.DataFrame:
         """Per annotation: `expected_accuracy`, `p_correct` and `reliability`."""
-        return self._frame(Labelling.annotation_table)
+        return self._frame(annotation_table)
 
     @cached_property
     def annotators(self) -> pd.DataFrame:
@@ -84,19 +83,19 @@ class ClusterResult:
 
     @cached_property
     def _audit(self) -> pd.DataFrame:
-        return self._account.table(self.model, self._outline.bars)
+        return self._auditor.table(self._outline.thresholds.min_accuracy)
 
     @cached_property
-    def _account(self) -> Audit:
+    def _auditor(self) -> ChoiceAuditor:
         shards = copy(self._shards)  # A sweep makes new shards, so this one's are its own.
         prepare_posterior(shards, self.model.method)
         shards.sweep(_keep_known_answers)
-        return Audit.of(shards, self._outline)
+        return ChoiceAuditor(self._outline.measure, self.model, shards)
 
     @cached_property
     def confusions(self) -> pd.DataFrame:
         """Per annotator and true class, the probability of giving each class."""
-        return self._account.confusion_table()
+        return self._auditor.confusion_table()
 
     @cached_property
     def summary(self) -> dict[str, Any]:
@@ -105,11 +104,8 @@ class ClusterResult:
 
     @cached_property
     def _facts(self) -> dict[str, Any]:
-        held, outline = self._shards.held, self._outline
-        totals = summary.Totals(*held.map(_of_labelling, summary.add_up).total())
-        rest = OpenItems(*held.map(_of_labelling, OpenItems.of).total())
-        tally = Tally(*held.map(summary.tally).total())
-        return summary.describe(outline, self.model, outline.bars, totals, rest, tally)
+        whole = self._shards.held.map(_of_shard, _totals).total(add)
+        return dict(replace(self._outline, whole=whole).facts)
 
     def write(self, folder: str | PathLike[str], **options: Any) -> list[Path]:
         """Write the tables as Parquet, the summary and the model: all of them or none.
@@ -121,7 +117,7 @@ class ClusterResult:
         writers: dict[str, Writer] = {
             "items.parquet/": partial(self._write_parts, _items_with_probabilities),
             "annotators.parquet": partial(write_table, table=self._audit),
-            "annotations.parquet/": partial(self._write_parts, Labelling.annotation_table),
+            "annotations.parquet/": partial(self._write_parts, annotation_table),
             SUMMARY_FILE: partial(write_json, value=self._facts),
             MODEL_FILE: self.model.save,
         }
@@ -140,17 +136,17 @@ class ClusterResult:
     @property
     def data(self) -> Any:
         """Whatever needs a whole `Result` starts by asking for this or for `fit`."""
-        raise UnsupportedDataError(
+        raise UnavailableError(
             "This needs all the annotations on one machine, but they are on a cluster. Pass "
             "those of the items that interest you to result.model.predict, and use its result."
         )
 
-    fit = explain = to_training_set = data
+    fit = measure = explain = to_training_set = data
 
     def _frame(self, table_of: TableOf) -> dd.DataFrame:
-        parts = [delayed(_of_labelling)(shard, table_of) for shard in self._shards.held.futures]
+        parts = [delayed(_of_shard)(shard, table_of) for shard in self._shards.held.futures]
         with dask.config.set({"dataframe.convert-string": False}):
-            return dd.from_delayed(parts, meta=table_of(self._outline), verify_meta=False)
+            return dd.from_delayed(parts, meta=table_of(self._outline.measure), verify_meta=False)
 
     def _write_parts(self, table_of: TableOf, folder: Path) -> None:
         folder.mkdir()
@@ -162,11 +158,11 @@ class ClusterResult:
 
 
 def _keep_known_answers(shard: ClusterShard) -> Sums:
-    made_final(shard.data, Fit(posterior=shard.posterior))
+    Fit(posterior=shard.posterior).made_final(shard.data)
     return ()
 
 
-def _labelling(shard: ClusterShard) -> Labelling:
+def _measure(shard: ClusterShard) -> ChoiceMeasure:
     """A shard by itself, so that its tables are made as on one machine."""
     fit = Fit(
         posterior=shard.posterior,
@@ -174,19 +170,29 @@ def _labelling(shard: ClusterShard) -> Labelling:
         reliability=shard.state.get("reliability"),
         item_columns={name: shard.state[name] for name in shard.state.keys() & {"difficulty"}},
     )
-    return Labelling(data=shard.data, fit=fit)
+    return ChoiceMeasure(shard.data, fit, Majority())  # No table asks for the method.
 
 
-def _of_labelling(shard: ClusterShard, table_of: TableOf) -> Any:
-    return table_of(_labelling(shard))
+def _of_shard(shard: ClusterShard, table_of: TableOf) -> Any:
+    return table_of(_measure(shard))
 
 
-def _items_with_probabilities(result: Labelling) -> Iterator[pd.DataFrame]:
-    return items_with_probabilities(typed_items(result), result.data, result.fit.posterior).pieces()
+def _totals(measure: ChoiceMeasure) -> Totals:
+    return Totals.of(measure.data, measure.expected_losses, measure.own_totals())
+
+
+def _probabilities(measure: ChoiceMeasure) -> pd.DataFrame:
+    return pd.DataFrame(measure.fit.posterior, measure.data.items, measure.data.classes, copy=True)
+
+
+def _items_with_probabilities(measure: ChoiceMeasure) -> Iterator[pd.DataFrame]:
+    return items_with_probabilities(
+        typed_items(measure), measure.data, measure.predictions
+    ).pieces()
 
 
 def _write_part(job: tuple[ClusterShard, Path], table_of: TableOf) -> None:
     shard, path = job
     if not path.parent.is_dir():
         raise OutputError("a worker cannot see that folder, which all must share")
-    write_table(path, _of_labelling(shard, table_of))
+    write_table(path, _of_shard(shard, table_of))

@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from annotrust.core.arrays import Floats, Ints
+from annotrust.core.arrays import Floats
 from annotrust.core.encoding import Repeats, encode_responses, sort_responses
 from annotrust.core.errors import InputError, SettingError, preview
 from annotrust.core.ratings import Ratings, is_in_words, step_values
-from annotrust.io.read.gold import one_per_item
 from annotrust.io.read.labels import MARKERS, class_key, locate_classes
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.plausibility import shape_warnings
@@ -41,7 +40,7 @@ def to_ratings(raw: RawAnswers, options: ReadOptions, repeats: Repeats) -> Ratin
         first, wrong = answers[is_wrong].iloc[0], answers["label"][is_wrong].unique()
         raise InputError(
             f"{raw.name}: {first['annotator']} gave item {first['item']} the rating "
-            f"{preview(wrong[:1])}, which is {_expected(steps)}."
+            f"{preview(wrong[:1])}, which is {expected_rating(steps)}."
             + (f" So did others with {preview(wrong[1:], 8)}." if len(wrong) > 1 else "")
             + " Mend it, or list every step from lowest to highest as order (--order)."
         )
@@ -89,39 +88,6 @@ def numbers_in(labels: pd.Series, steps: pd.Index, options: ReadOptions) -> tupl
     return np.append(value, np.nan)[codes], np.append(is_wrong, False)[codes]
 
 
-def gold_scores(
-    data: Ratings, item: Ints, written: pd.Series, name: str, options: ReadOptions
-) -> tuple[Ratings, Ints]:
-    """`SetGold` for ratings."""
-    value = _known_scores(data, written, np.full(len(item), name), options)
-    given = ~np.isnan(value)
-    gold, contested = one_per_item(item[given], value[given], np.full(data.n_items, np.nan))
-    return replace(data, gold=gold), contested
-
-
-def ruled_scores(data: Ratings, rows: pd.DataFrame, options: ReadOptions) -> tuple[Ratings, Floats]:
-    """`ParseRulings` for ratings."""
-    places = rows["place"].to_numpy()
-    value = _known_scores(data, rows["ruling"], places, options)
-    if (unread := np.isnan(value)).any():
-        raise InputError(f"{places[unread][0]}: the ruling is no score. Empty the cell to skip it.")
-    return data, value
-
-
-def _known_scores(data: Ratings, written: pd.Series, places: Any, options: ReadOptions) -> Floats:
-    """A known score may lie between the steps, as the mean of several experts does."""
-    value, is_wrong = numbers_in(written, data.classes, options)
-    if data.in_words:
-        value[is_wrong], is_wrong[is_wrong] = numbers_in(written[is_wrong], pd.Index([]), options)
-    if is_wrong.any():
-        steps = data.classes if data.in_words else data.classes[:0]
-        raise InputError(
-            f"{places[is_wrong][0]}: the score {preview(written[is_wrong][:1])} is "
-            f"{_expected(steps)}. Write it as the ratings are written."
-        )
-    return value
-
-
 def _leading_numbers(written: pd.Series) -> list[float]:
     """From `3,5`, `80%`, `4 - good`, `4 stars`, and from `4/5` if all are out of the same."""
     found = [_NUMBER.fullmatch(class_key(label)) for label in written]
@@ -134,7 +100,7 @@ def _leading_numbers(written: pd.Series) -> list[float]:
     ]
 
 
-def _expected(steps: pd.Index) -> str:
+def expected_rating(steps: pd.Index) -> str:
     return f"none of the steps ({preview(steps, 12)})" if len(steps) else "not a plain number"
 
 

@@ -15,7 +15,7 @@ from annotrust.core.errors import InputError, plural, preview
 from annotrust.core.ids import locate
 from annotrust.core.responses import R, Responses
 from annotrust.core.source import Source
-from annotrust.io.read.gold import with_classes_for
+from annotrust.io.read.known import with_classes_for
 from annotrust.io.read.labels import merge_spellings
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.plausibility import shape_warnings

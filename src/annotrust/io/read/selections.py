@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from annotrust.core import ids
-from annotrust.core.arrays import Bools, Ints
+from annotrust.core.arrays import Ints
 from annotrust.core.encoding import Repeats, encode_responses, sort_responses
-from annotrust.core.errors import InputError, SettingError, plural, preview
+from annotrust.core.errors import InputError, SettingError, plural
 from annotrust.core.selections import NONE, UNKNOWN, Selections
-from annotrust.io.read.labels import class_key, locate_classes, merge_spellings
+from annotrust.io.read.labels import class_key, merge_spellings
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.raw import EMPTY, RawAnswers
 from annotrust.io.read.tables.table import spell
@@ -72,39 +72,6 @@ def parse_sets(
 
     is_blank = np.array([*(not isinstance(c, tuple) and not class_key(c) for c in cells), True])
     return np.where(is_blank[codes], -1, codes), [split(cell) for cell in cells]
-
-
-def known_ticks(data: Selections, written: pd.Series, places: Any, options: ReadOptions) -> Bools:
-    """Gold or rulings, none of them blank, as a row each. They may only name known classes."""
-    codes, sets = parse_sets(written, options, data.classes)
-    table = np.zeros((len(sets), data.n_classes), dtype=bool)
-    for k, names in enumerate(sets):
-        found = locate_classes(list(names), data.classes, merge=options.merge_labels)
-        if (found < 0).any():
-            raise InputError(
-                f"{places[np.argmax(codes == k)]}: {preview([names[found.argmin()]])} is none of "
-                f"the classes ({preview(data.classes, 12)}). Spell it as they do, join several "
-                f"with |, and write {NONE} for none."
-            )
-        table[k, found] = True
-    return table[codes]
-
-
-def gold_sets(
-    data: Selections, item: Ints, written: pd.Series, name: str, options: ReadOptions
-) -> tuple[Selections, Ints]:
-    """`SetGold` for whole sets. The rows of one item add up."""
-    gold = np.full((data.n_items, data.n_classes), UNKNOWN, dtype=np.int8)
-    np.maximum.at(gold, item, known_ticks(data, written, [name] * len(item), options))
-    return replace(data, gold=gold), item[:0]
-
-
-def ruled_sets(
-    data: Selections, rows: pd.DataFrame, options: ReadOptions
-) -> tuple[Selections, Any]:
-    """`ParseRulings` for sets."""
-    ticks = known_ticks(data, rows["ruling"], rows["place"].to_numpy(), options)
-    return data, pd.Series(data.sets(ticks), dtype=object).array
 
 
 def _listed(cell: Any) -> Any:

@@ -11,7 +11,7 @@ from annotrust.io.read.formats.export import read_export, single_labels
 from annotrust.io.read.formats.recognition import TOOLS, recognise
 from annotrust.io.read.formats.tool import Tool
 from annotrust.io.read.options import ReadOptions
-from annotrust.io.read.plain.doubts import read_plain, refuse_pooled_questions
+from annotrust.io.read.plain.ambiguity import read_plain, refuse_pooled_questions
 from annotrust.io.read.plain.matrix import read_matrix
 from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.tables.loading import load_tables

@@ -8,22 +8,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from annotrust.core.errors import plural, preview
-from annotrust.core.ids import locate
-from annotrust.core.selections import UNKNOWN, Selections
+from annotrust.core.errors import preview
+from annotrust.core.selections import UNKNOWN
 from annotrust.core.source import Source
-from annotrust.io.read import columns
 from annotrust.io.read.formats.export import read_export
 from annotrust.io.read.formats.tool import Answer, Tool
 from annotrust.io.read.formats.values import chosen, is_structured, split_joined
-from annotrust.io.read.gold import as_table, attach_gold, label_column
-from annotrust.io.read.items import item_ids, text_columns
-from annotrust.io.read.labels import class_key, locate_classes
+from annotrust.io.read.items import text_columns
+from annotrust.io.read.known import as_table
+from annotrust.io.read.labels import class_key
 from annotrust.io.read.options import ReadOptions
+from annotrust.io.read.plain.times import chosen_timing
 from annotrust.io.read.raw import RawAnswers
-from annotrust.io.read.selections import gold_sets, parse_sets
+from annotrust.io.read.selections import parse_sets
 from annotrust.io.read.sources import Reader
-from annotrust.io.read.tables.loading import load_table
 from annotrust.io.read.tables.table import Table, spell
 
 BOXES = {"1": 1, "true": 1, "yes": 1, "x": 1, "0": 0, "false": 0, "no": 0, "": UNKNOWN}
@@ -40,7 +38,8 @@ class TickReader(Reader):
             raise table.lacks("item")
         item, texts = table.ids(column, "item"), text_columns(table, options)
         taken = [column, *texts.values(), *(table.find("ignore", name) for name in options.ignore)]
-        rest = table.filled(name for name in table.columns if name not in taken)
+        timed, timing = chosen_timing(table, options)
+        rest = table.filled(name for name in table.columns if name not in taken + timed)
         chosen_people = [table.find("annotator", name) for name in options.annotators]
         who = None if len(chosen_people) > 1 else next(iter(chosen_people), table.find("annotator"))
         if who is None:
@@ -49,7 +48,7 @@ class TickReader(Reader):
         else:
             used, labels = _labels(table, [c for c in rest if c != who], options)
             used, layout, people = [who, *used], "long", table.ids(who, "annotator")
-            answers = pd.DataFrame({"item": item, "annotator": people, "label": labels})
+            answers = pd.DataFrame({"item": item, "annotator": people, "label": labels, **timing})
             answers = _with_ticks_joined(answers, options)
         unused = [name for name in rest if name not in used]
         shown = {} if options.text is False else {k: table.cells(c) for k, c in texts.items()}
@@ -78,43 +77,11 @@ def with_tuples(source: Any) -> Any:
     return frame
 
 
-def with_gold_sets(data: Selections, source: Any, options: ReadOptions) -> Selections:
-    """Gold is a set per item, or a row per `item` and `class` with its `value`."""
-    table = load_table(with_tuples(source), "gold labels", options)
-    table = replace(table, frame=with_tuples(table.frame))
-    name, value = (columns.matching(table.columns, role) for role in ("class", "value"))
-    item, column = item_ids(table, data, options)
-    if name and value:
-        return _with_gold_cells(data, table, item, name[0], value[0], options)
-    gold = pd.DataFrame({"item": item, "gold": table.cells(label_column(table, column, options))})
-    return attach_gold(data, gold, table, options, gold_sets)
-
-
-def _with_gold_cells(
-    data: Selections, table: Table, items: pd.Series, name: Any, value: Any, options: ReadOptions
-) -> Selections:
-    if (state := _boxes(table, value)) is None:
-        raise table.error(f"the column {value!r} must hold 1 where a class applies, else 0.")
-    item = locate(items.to_numpy(), data.items)
-    label = locate_classes(table.ids(name, "class"), data.classes, merge=options.merge_labels)
-    usable = (item >= 0) & (label >= 0) & (state != UNKNOWN)
-    gold = np.full((data.n_items, data.n_classes), UNKNOWN, dtype=np.int8)
-    gold[item[usable], label[usable]] = state[usable]
-    if (contested := usable & (gold[item, label] != state)).any():
-        row = table.frame.index[contested.argmax()]
-        raise table.error("another row gives this item and class the other value. Keep one.", row)
-    if lost := int(np.sum((item < 0) | (label < 0))):
-        data = data.with_warnings(
-            f"Ignored {plural(lost, 'row')} of {table.name} whose item or class nobody gave."
-        )
-    return replace(data, gold=gold)
-
-
 def _labels(table: Table, rest: list[Any], options: ReadOptions) -> tuple[list[Any], Any]:
     """The columns that hold the answers, and a label or a tuple of classes per row."""
     if (label := table.find("label", options.label or options.question)) is not None:
         return [label], table.frame[label]
-    boxes = {name: state for name in rest if (state := _boxes(table, name)) is not None}
+    boxes = {name: state for name in rest if (state := boxes_in(table, name)) is not None}
     if len(boxes) < 2:
         if len(rest) == 1:
             return rest, table.frame[rest[0]]
@@ -123,7 +90,7 @@ def _labels(table: Table, rest: list[Any], options: ReadOptions) -> tuple[list[A
     return list(boxes), pd.Series([tuple(names[row]) for row in ticks], table.frame.index, object)
 
 
-def _boxes(table: Table, name: Any) -> Any:
+def boxes_in(table: Table, name: Any) -> Any:
     """A column of ticks as 1, 0 or `UNKNOWN`, or None if it holds anything else."""
     codes, distinct = pd.factorize(table.frame[name])
     states = [BOXES.get(class_key(value)) for value in distinct]
@@ -137,7 +104,7 @@ def _by_annotator(
     found = [parse_sets(table.frame[name], options)[1] for name in names]
     given = [{class_key(label) for labels in sets for label in labels} for sets in found]
     is_shared = [sum(bool(own & other) for other in given) > 1 for own in given]
-    are_boxes = all(_boxes(table, name) is not None for name in names)
+    are_boxes = all(boxes_in(table, name) is not None for name in names)
     if not named and (are_boxes or not all(is_shared) or not item.is_unique):
         raise table.lacks("annotator", " For a column per annotator, name each in that way.")
     cells = table.frame[names].astype(object).set_axis(pd.Index(item, name="item"))
@@ -151,7 +118,8 @@ def _with_ticks_joined(answers: pd.DataFrame, options: ReadOptions) -> pd.DataFr
     if any(len(names) > 1 for names in sets) or not answers.duplicated(["item", "annotator"]).any():
         return answers
     ticks = answers[codes >= 0].assign(label=[sets[code] for code in codes[codes >= 0]])
-    joined = ticks.groupby(["item", "annotator"], sort=False)["label"].agg(lambda s: sum(s, ()))
+    by_answer = ticks.groupby(["item", "annotator"], sort=False)
+    joined = by_answer.first().assign(label=by_answer["label"].agg(lambda s: sum(s, ())))
     return pd.concat([joined.reset_index(), answers[codes < 0]])
 
 

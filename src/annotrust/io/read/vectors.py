@@ -13,8 +13,8 @@ from annotrust.core.errors import plural, preview
 from annotrust.core.ids import locate
 from annotrust.core.responses import R, Responses
 from annotrust.io.read import columns
-from annotrust.io.read.gold import with_classes_for
 from annotrust.io.read.items import extended, first_rows, item_ids
+from annotrust.io.read.known import with_classes_for
 from annotrust.io.read.labels import locate_classes
 from annotrust.io.read.numbers import numeric_columns
 from annotrust.io.read.options import ReadOptions

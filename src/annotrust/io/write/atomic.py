@@ -154,3 +154,10 @@ def _swap(names: list[str], removing: Collection[str], folder: Path, new: Path, 
             if os.path.lexists(old / name):
                 (old / name).replace(folder / name)
         raise
+
+
+def lines_writer(lines: Callable[[], Iterable[str]]) -> Writer:
+    def write(path: Path) -> None:
+        path.write_text("".join(f"{line}\n" for line in lines()), encoding="utf-8")
+
+    return write

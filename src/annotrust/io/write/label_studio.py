@@ -10,7 +10,6 @@ from typing import Any
 from annotrust.core.arrays import Floats
 from annotrust.core.errors import SettingError
 from annotrust.core.ids import as_text
-from annotrust.core.labelling import Labelling
 from annotrust.core.responses import Responses
 from annotrust.core.source import Source
 from annotrust.core.version import __version__
@@ -20,14 +19,6 @@ from annotrust.io.read.formats.label_studio import PATH_JOINER, VALUE_KEYS
 from annotrust.io.read.formats.values import is_json_text
 from annotrust.io.write.atomic import Writer
 from annotrust.io.write.tables import write_json
-
-
-def label_studio(result: Labelling, method: str, **names: str | None) -> dict[str, Writer]:
-    """One class per item."""
-    control = result.data.source.control or "choices"
-    values = [[result_value(label, control)] for label in as_text(result.data.classes)]
-    chosen = (values[label] for label in result.winners[0])
-    return prediction_files(result.data, method, control, chosen, result.confidence, **names)
 
 
 def result_value(label: str, control: str) -> dict[str, Any]:

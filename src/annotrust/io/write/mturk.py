@@ -10,7 +10,7 @@ import pandas as pd
 
 from annotrust.core.errors import SettingError
 from annotrust.core.ids import locate
-from annotrust.core.labelling import Labelling
+from annotrust.core.responses import Responses
 from annotrust.io.write.atomic import Writer
 from annotrust.io.write.tables import write_table
 
@@ -24,11 +24,9 @@ FEEDBACK = "Your answers in this batch were checked, and were not accurate enoug
 """The worker reads this. The evidence is not theirs to see, since it can name other workers."""
 
 
-def mturk(
-    result: Labelling, method: str, *, annotators: pd.DataFrame, reject: bool = False
-) -> dict[str, Writer]:
+def marked_batch(data: Responses, annotators: pd.DataFrame, *, reject: bool) -> dict[str, Writer]:
     """`annotators` is the audit's table. Marks that the requester has made stay as they are."""
-    if (batch := result.data.source.batch) is None:
+    if (batch := data.source.batch) is None:
         raise SettingError(
             "The mturk export fills in MTurk's own batch file, but these annotations were not "
             "read from one. Aggregate the file that MTurk gives under Manage, Results."

@@ -11,8 +11,7 @@ from annotrust.core.errors import SettingError
 from annotrust.core.ids import as_text
 from annotrust.core.spans import SpanFit, Spans
 from annotrust.core.tokens import place_tokens
-from annotrust.io.write.atomic import Writer
-from annotrust.io.write.exports import lines_writer
+from annotrust.io.write.atomic import Writer, lines_writer
 from annotrust.io.write.label_studio import prediction_files
 
 
@@ -76,7 +75,7 @@ def label_studio(data: Spans, fit: SpanFit, method: str, **names: str | None) ->
         ]
         for spans in _by_item(data, fit)
     ]
-    return prediction_files(data, method, "labels", values, fit.item_confidence(data), **names)
+    return prediction_files(data, method, "labels", values, fit.item_confidence(), **names)
 
 
 def _by_item(data: Spans, fit: SpanFit) -> list[list[dict[str, Any]]]:
@@ -99,7 +98,7 @@ def _on_one_line(value: str) -> str:
 
 
 def _need_texts(data: Spans, tool: str) -> None:
-    if (data.texts[data.n_readers > 0] == "").any():
+    if (data.texts[data.per_unit > 0] == "").any():
         raise SettingError(
             f"The {tool} export needs every item's text. Pass them as items (--items)."
         )

@@ -10,8 +10,8 @@ import scipy
 
 from annotrust.core.arrays import Bools, Floats
 from annotrust.features.space import View
+from annotrust.methods.auto.duplicates import DuplicateItems
 from annotrust.methods.auto.ridge import DenseRidge, SparseRidge
-from annotrust.methods.auto.twins import Twins
 
 
 class Classifier:
@@ -22,10 +22,10 @@ class Classifier:
         views: Mapping[str, View],
         outside: Mapping[str, Floats],
         known: Bools,
-        twins: Twins,
+        duplicates: DuplicateItems,
         n_classes: int,
     ) -> None:
-        known, self.first = known & twins.is_first, twins.first
+        known, self.first = known & duplicates.is_first, duplicates.first
         self.ridges = {
             name: (SparseRidge if scipy.sparse.issparse(view) else DenseRidge)(view, known)
             for name, view in views.items()

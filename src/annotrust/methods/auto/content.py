@@ -22,11 +22,11 @@ from annotrust.methods.auto.annotators import AnnotatorModel
 from annotrust.methods.auto.classifier import Blend, Classifier
 from annotrust.methods.auto.crowd import count_lone_votes
 from annotrust.methods.auto.difficulty import fitted_accuracy
+from annotrust.methods.auto.duplicates import DuplicateItems
 from annotrust.methods.auto.em import EMState, em_round, fit_confusions
 from annotrust.methods.auto.expertise import MAX_SHIFT, Expertise
 from annotrust.methods.auto.likelihood import ShardArrays, weigh_items
 from annotrust.methods.auto.subjects import Subjects
-from annotrust.methods.auto.twins import Twins
 
 ROUNDS, EXPERTISE_STEPS = 3, 3
 """Alternations of content and crowd, and Newton steps in each. More of either changes little."""
@@ -148,12 +148,14 @@ def learn_content(
     # Without a second opinion, nothing shows on which items an annotator goes wrong.
     per_item = "expertise" not in without and not state.assumptions.lone_votes
     with progress.stage("Learning from content", ROUNDS + 1) as advance:
-        (space, features), twins = FeatureSpace.fit(data.content), Twins.of(data)
+        (space, features), duplicates = FeatureSpace.fit(data.content), DuplicateItems.of(data)
         views, known = {} if "classifier" in without else _views(features), data.per_item > 0
         outside, known = _own_scores(data.content), known | data.has_gold
-        classifier = Classifier(views, outside, known, twins, data.n_classes)
+        classifier = Classifier(views, outside, known, duplicates, data.n_classes)
         subjects, is_rule = Subjects.fit(features.dense), state.assumptions.is_rule
-        expertise = Expertise(data, subjects.transform(features.dense), is_rule, twins.is_repeat)
+        expertise = Expertise(
+            data, subjects.transform(features.dense), is_rule, duplicates.is_repeat
+        )
         terms, ease_weights = ContentTerms(), dict[str, Floats]()
         advance()
         for _ in range(ROUNDS):

@@ -1,4 +1,4 @@
-"""Annotators who share their mistakes count as about one voice."""
+"""Annotators who share their mistakes count as about one annotator."""
 
 from __future__ import annotations
 
@@ -35,14 +35,14 @@ class Copies(NamedTuple):
         renumbered = np.unique(np.append(group, 0), return_inverse=True)[1][:-1]
         return Copies(renumbered, np.where(kept, earlier.likeness, self.likeness))
 
-    def voices(self, shard: Shard) -> Floats:
-        """Per annotation, its part of a voice: n exact copies on an item get 1/n each."""
+    def vote_weights(self, shard: Shard) -> Floats:
+        """Per annotation, the weight of its vote: n exact copies on an item get 1/n each."""
         if not self.group.any():
             return np.ones(1)
         annotator = shard.votes.annotator
         party = shard.item * (self.group.max() + 1) + self.group[annotator]
         _, which, size = np.unique(party, return_inverse=True, return_counts=True)
-        # The root errs toward one voice: a group that counts for two can vouch for itself.
+        # The root errs toward one vote: a group that counts for two would confirm itself.
         return np.asarray(1 / (1 + (size[which] - 1) * np.sqrt(self.likeness[annotator])))
 
     def are_fellow_experts(self, data: Annotations, shift: Floats | None) -> bool:

@@ -76,7 +76,7 @@ def fit_crowd(
         candidates = (state.assuming(row_weight=weight) for weight in row_weights)
         state = max(candidates, key=lambda candidate: log_likelihood(shards, candidate))
     if "dependence" not in without:
-        share = ONE_COIN_SHARE * dependence_of(shards, state, earlier).doubt
+        share = ONE_COIN_SHARE * dependence_of(shards, state, earlier).shrinkage
         state = state.assuming(one_coin_share=share)
     return fit_confusions(shards, state)
 

@@ -44,11 +44,11 @@ class Damping(NamedTuple):
 
     @classmethod
     def of(cls, dependence: Dependence) -> "Damping":
-        doubt = dependence.doubt
+        shrinkage = dependence.shrinkage
         return cls(
-            curvature=CURVATURE * doubt,
-            scale=1 - GUESSWORK * doubt * dependence.guesswork,
-            vote_share=VOTE_SHARE * doubt * (1 - dependence.told_by_content),
+            curvature=CURVATURE * shrinkage,
+            scale=1 - GUESSWORK * shrinkage * dependence.guesswork,
+            vote_share=VOTE_SHARE * shrinkage * (1 - dependence.told_by_content),
         )
 
 
@@ -59,7 +59,7 @@ def damp(
     work: Lanes,
     votes: Votes,
     damping: Damping,
-    voice: Floats,
+    vote_weight: Floats,
     log_prior: Floats,
     evidence: Floats,
 ) -> float:
@@ -76,13 +76,13 @@ def damp(
         scores[k] = -damping.scale * choose(curvature > NO_CURVATURE, bent, gap)
     softmax_in_place(scores)
     if len(rows) > 1:  # One answer has no shares to fall back on.
-        voices: Lanes = 0.0
+        total_weight: Lanes = 0.0
         for row in rows:
-            voices = voices + voice[place_in(voice, row)]
+            total_weight = total_weight + vote_weight[place_in(vote_weight, row)]
         for k in all_classes(scores):
             scores[k] *= 1 - damping.vote_share
         for row in rows:
-            share = voice[place_in(voice, row)] / voices
+            share = vote_weight[place_in(vote_weight, row)] / total_weight
             add_to_class(scores, vote_in(votes, row)[1], damping.vote_share * share)
     for k in all_classes(scores):
         evidence[i, k] = scores[k]

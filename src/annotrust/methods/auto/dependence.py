@@ -82,7 +82,7 @@ class Dependence(NamedTuple):
         return float(((1 - reliability) * (1 - self.told_by_content)) ** 3)
 
     @property
-    def doubt(self) -> float:
+    def shrinkage(self) -> float:
         """From 0 to 1. It is low only if errors are shown to be independent and answers agree."""
         return 1 - (1 - self.probability) * (1 - self.guesswork)
 

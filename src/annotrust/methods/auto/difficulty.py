@@ -14,8 +14,8 @@ from annotrust.engine.lanes import (
     log,
     place_in,
     plus,
-    settle,
     smaller,
+    softmax_with_gold,
     total_of,
     vote_in,
 )
@@ -81,25 +81,33 @@ def _judge_by_others(
         residuals[k] = information[k] = 0.0
     for row in rows:
         weigh_vote(model, votes, shard, i, row, likelihood, accuracy)
-        voice, given = shard.voice[place_in(shard.voice, row)], vote_in(votes, row)[1]
+        vote_weight, given = (
+            shard.vote_weight[place_in(shard.vote_weight, row)],
+            vote_in(votes, row)[1],
+        )
         for k in classes_of(joint):
-            residuals[k] += voice * ((k == given) - accuracy[k])
-            information[k] += voice * accuracy[k] * (1 - accuracy[k])
+            residuals[k] += vote_weight * ((k == given) - accuracy[k])
+            information[k] += vote_weight * accuracy[k] * (1 - accuracy[k])
     for k in classes_of(joint):  # One Newton step toward the mode of the effect.
         effect[i, k] = (mean + variance * residuals[k]) / (1 + variance * information[k])
 
     for row in rows:
         weigh_vote(model, votes, shard, i, row, likelihood, accuracy)
-        voice, (j, given) = shard.voice[place_in(shard.voice, row)], vote_in(votes, row)
+        vote_weight, (j, given) = (
+            shard.vote_weight[place_in(shard.vote_weight, row)],
+            vote_in(votes, row),
+        )
         for k in classes_of(joint):
-            others[k] = joint[k] - (1 - model.one_coin_share) * voice * log(likelihood[k] + TINY)
-        add_to_class(others, given, -voice * one_coin_evidence(model, accuracy))
-        settle(others, votes.gold[i])
+            others[k] = joint[k] - (1 - model.one_coin_share) * vote_weight * log(
+                likelihood[k] + TINY
+            )
+        add_to_class(others, given, -vote_weight * one_coin_evidence(model, accuracy))
+        softmax_with_gold(others, votes.gold[i])
         chance = 0.0
         for k in classes_of(joint):
             right = accuracy[k]
-            residual = residuals[k] - voice * ((k == given) - right)
-            spread = 1 + variance * (information[k] - voice * right * (1 - right))
+            residual = residuals[k] - vote_weight * ((k == given) - right)
+            spread = 1 + variance * (information[k] - vote_weight * right * (1 - right))
             shift = larger((mean + variance * residual) / spread + offset[j], -30.0)
             chance = plus(chance, others[k] * right / (right + (1 - right) * exp(-shift)))
         expected[row] = smaller(chance, 1.0)

@@ -23,7 +23,7 @@ VOTE_ITEMS = 100.0
 SETTLED = 0.01
 """Where there are too many classes for a table per annotator, later rounds leave an item's other
 classes out once they have less probability than this. Its final probabilities have them all."""
-LONE_VOTE_DOUBT = 0.12
+LONE_VOTE_SMOOTHING = 0.12
 LONE_VOTE_ROUNDS = 2
 """With one label per item, noise and a weak classifier look alike. So such labels start out nearly
 always right, and EM is not let far."""
@@ -141,19 +141,19 @@ def _start(
     shard: Shard, weight: Floats, own_tables: bool, copies: Copies, is_rule: Bools, lone_votes: bool
 ) -> Sums:
     votes, posterior, item, n_items = shard.votes, shard.posterior, shard.item, len(shard.posterior)
-    voice = shard.state["voice"] = copies.voices(shard)
+    vote_weight = shard.state["vote_weight"] = copies.vote_weights(shard)
     shard.state.pop("settled", None)
-    doubt = LONE_VOTE_DOUBT * lone_votes
+    smoothing = LONE_VOTE_SMOOTHING * lone_votes
     posterior[:] = 1e-9
-    say = weight[votes.annotator] * voice
+    say = weight[votes.annotator] * vote_weight
     add_at(posterior, (item, votes.label), say)
     totals = np.bincount(item, say, n_items) + 1e-9 * shard.n_classes
-    posterior *= ((1 - doubt) / totals[:, None]).astype(posterior.dtype)
-    posterior += doubt / shard.n_classes
+    posterior *= ((1 - smoothing) / totals[:, None]).astype(posterior.dtype)
+    posterior += smoothing / shard.n_classes
     clamp_gold(shard)
 
-    voices = np.bincount(item, np.broadcast_to(voice, item.shape), n_items)
-    checked = voices >= (0.5 if lone_votes else 1.5)
+    total_weight = np.bincount(item, np.broadcast_to(vote_weight, item.shape), n_items)
+    checked = total_weight >= (0.5 if lone_votes else 1.5)
     # Rules cannot check each other: they agree whenever they match the same words.
     if is_rule.any():
         checked &= np.bincount(item, ~is_rule[votes.annotator], n_items) > 0

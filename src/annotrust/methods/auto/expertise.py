@@ -38,7 +38,7 @@ class Expertise:
         """The busy annotators' answers, in which each of them has a span."""
         self.features = features.astype(np.float32)[data.item[self.rows]]
         self.teaches = ~is_repeat[self.rows]
-        """Repeated answers to twins are scored like the first, but do not count again."""
+        """Repeated answers to duplicates are scored like the first, but do not count again."""
         self.variance: Floats = np.ones(features.shape[1])
         self.weights = np.zeros((data.n_annotators, features.shape[1]))
         self.shift = np.zeros(len(data))
@@ -82,5 +82,5 @@ class Expertise:
 def _reestimate(variance: Floats, weights: Floats, covariance: Floats) -> Floats:
     """MacKay's update of the prior variances, with three more annotators whose weights are 0."""
     determined = (1 - np.einsum("jdd->jd", covariance) / variance).clip(1e-12)
-    doubt = 3 * np.minimum(determined.max(axis=0), 1)
-    return np.asarray(((weights**2).sum(axis=0) / (determined.sum(axis=0) + doubt)).clip(1e-3, 30))
+    pull = 3 * np.minimum(determined.max(axis=0), 1)
+    return np.asarray(((weights**2).sum(axis=0) / (determined.sum(axis=0) + pull)).clip(1e-3, 30))

@@ -1,4 +1,4 @@
-"""Stacking: a Bayesian softmax regression of the gold on the model's verdict and on each vote.
+"""Stacking: a Bayesian softmax regression of the gold on the model's posterior and on each vote.
 
 The unsupervised fit trusts whoever agrees with the rest, and a few gold items cannot outweigh
 thousands of agreements. Here only gold counts, and the fit is one predictor among others.
@@ -41,7 +41,7 @@ class Stack(NamedTuple):
 
     def weights(self, items: "Judged") -> Floats:
         """Of each vote. Copies share the common weight, but gold can raise each one's own."""
-        return self.vote * items.voice + self.annotators[items.annotator]
+        return self.vote * items.vote_weight + self.annotators[items.annotator]
 
     def apply(self, items: "Judged") -> Floats:
         logits = self.model * floored_log(items.probabilities) + self.classes
@@ -58,7 +58,7 @@ class Judged(NamedTuple):
     """Per item, its number of votes. The arrays below have one entry per vote."""
     annotator: Ints
     label: Ints
-    voice: Floats
+    vote_weight: Floats
 
     @property
     def item(self) -> Ints:
@@ -86,7 +86,7 @@ def fit_stack(items: Judged, start: Stack) -> Stack:
         return start
     count = np.bincount(items.annotator, minlength=len(start.annotators))
     own = np.argsort(-count, kind="stable")[: min(np.count_nonzero(count), MAX_ANNOTATORS)]
-    design, votes = _design(items, own), max(items.voice.sum() / n_items, 1)
+    design, votes = _design(items, own), max(items.vote_weight.sum() / n_items, 1)
 
     def vector(model: float, vote: float, classes: Floats | float, each: Floats | float) -> Floats:
         return np.r_[model, vote, classes + np.zeros(n_classes), each + np.zeros(len(own))]
@@ -122,8 +122,8 @@ def _design(items: Judged, own: Ints) -> "scipy.sparse.csr_array":
     row = items.item * n_classes + items.label
     shape = n_items * n_classes, items.annotator.max(initial=0) + 1
     by_annotator = scipy.sparse.csr_array((np.ones(len(row)), (row, items.annotator)), shape=shape)
-    voices = np.bincount(row, items.voice, shape[0])
-    shared = np.c_[floored_log(items.probabilities).ravel(), voices]
+    total_weight = np.bincount(row, items.vote_weight, shape[0])
+    shared = np.c_[floored_log(items.probabilities).ravel(), total_weight]
     by_class = scipy.sparse.kron(np.ones((n_items, 1)), scipy.sparse.eye_array(n_classes))
     return scipy.sparse.csr_array(scipy.sparse.hstack([shared, by_class, by_annotator[:, own]]))
 

@@ -21,8 +21,8 @@ from annotrust.engine.lanes import (
     mean_of,
     place_in,
     plus,
-    settle,
     smaller,
+    softmax_with_gold,
     vote_in,
 )
 from annotrust.engine.shards import Shard, Votes
@@ -39,7 +39,7 @@ class ShardArrays(NamedTuple):
     posterior: Floats  # (item, true)
     counted: Floats  # (item,): 1 if the item's posterior is in the counts, else 0
     log_prior: Floats  # (item, true)
-    voice: Floats  # (annotation,): below 1 where copies of the annotator also answered
+    vote_weight: Floats  # (annotation,): below 1 where copies of the annotator also answered
     shift: Floats  # (annotation,): how the item changes the annotator's log odds of being right
 
     @classmethod
@@ -50,7 +50,7 @@ class ShardArrays(NamedTuple):
             posterior=shard.posterior,
             counted=state["counted"] if "counted" in state else np.zeros(len(shard.posterior)),
             log_prior=state.get("log_prior", model.prior.log_prior[None]),
-            voice=state.get("voice", np.ones(1)),
+            vote_weight=state.get("vote_weight", np.ones(1)),
             shift=state.get("shift", np.zeros(1)),
         )
 
@@ -154,12 +154,12 @@ def weigh_item(
     pull = model.vote_pull / len(rows) if len(rows) > 1 else 0.0
     for row in rows:
         weigh_vote(model, votes, shard, i, row, likelihood, accuracy)
-        voice = shard.voice[place_in(shard.voice, row)]
-        for_own_class = voice * (one_coin_evidence(model, accuracy) + pull)
+        vote_weight = shard.vote_weight[place_in(shard.vote_weight, row)]
+        for_own_class = vote_weight * (one_coin_evidence(model, accuracy) + pull)
         add_to_class(evidence, vote_in(votes, row)[1], for_own_class)
-        if anywhere(voice != 1):
+        if anywhere(vote_weight != 1):
             for k in classes_of(evidence):
-                likelihood[k] = exp(voice * log(likelihood[k] + TINY))
+                likelihood[k] = exp(vote_weight * log(likelihood[k] + TINY))
         for k in classes_of(evidence):
             product[k] *= likelihood[k]
         left -= 1
@@ -202,7 +202,7 @@ def e_step(
     joint, prior = work[0], place_in(shard.log_prior, i)
     for k in classes_of(joint):
         joint[k] += shard.log_prior[prior, k]
-    log_likelihood = settle(joint, votes.gold[i])
+    log_likelihood = softmax_with_gold(joint, votes.gold[i])
     if len(classes):
         for k in classes_of(joint):
             shard.posterior[i, k] = joint[k]

@@ -17,13 +17,13 @@ from annotrust.engine.shards import ClusterShard, LocalShards, Shape, Shard, Sha
 from annotrust.features.embedding import count_cuts, cut_warnings, with_embeddings
 from annotrust.features.encoders import check_prompt
 from annotrust.methods.auto import saved
+from annotrust.methods.auto.calibration import Calibration, calibrate
 from annotrust.methods.auto.content import ContentModel, ContentTerms, learn_content
 from annotrust.methods.auto.counts import MAX_OWN_CELLS
 from annotrust.methods.auto.crowd import fit_crowd
 from annotrust.methods.auto.em import Assumptions, EMState
 from annotrust.methods.auto.sampling import Sampled, apply_content
 from annotrust.methods.auto.scoring import part_of
-from annotrust.methods.auto.verdict import Verdict, reach_verdict
 from annotrust.methods.frames.base import Context
 from annotrust.methods.frames.options import option
 from annotrust.methods.frames.sharded import Learned, Scores, ShardedMethod
@@ -84,15 +84,17 @@ class Auto(ShardedMethod):
 
     def fit(self, data: Annotations, context: Context) -> Fit:
         shards, state, content, terms = self._fit_locally(self._encoded(data), context)
-        verdict = self._verdict(shards, state, context)
+        calibration = self._calibration(shards, state, context)
         counted = np.concatenate([shard.state["counted"] for shard in shards.shards])
-        learned = _with_cuts(_learned(state, verdict, content), self._cuts(data.content))
+        learned = _with_cuts(_learned(state, calibration, content), self._cuts(data.content))
         fit = self._conclude(shards, learned)
-        return terms.onto(replace(fit, held_out=verdict.held_out(), workings={"counted": counted}))
+        return terms.onto(
+            replace(fit, held_out=calibration.held_out(), workings={"counted": counted})
+        )
 
     def learn(self, shards: Shards, context: Context) -> Learned:
         state = self._fit_crowd(shards, context)
-        return _learned(state, self._verdict(shards, state, context), None)
+        return _learned(state, self._calibration(shards, state, context), None)
 
     def learn_with_sample(self, shards: Shards, sample: Annotations, context: Context) -> Learned:
         if not len(sample) or sample.n_classes == 1:
@@ -104,7 +106,7 @@ class Auto(ShardedMethod):
         assert content is not None
         sampled = Sampled(sample.items, sample.offsets, terms, content)
         state = apply_content(shards, state, sampled, self._encoded)
-        learned = _learned(state, self._verdict(shards, state, context), content)
+        learned = _learned(state, self._calibration(shards, state, context), content)
         if self.encoder is None:
             return learned
         return _with_cuts(learned, *shards.sweep(self._cuts_of_shard))
@@ -191,9 +193,9 @@ class Auto(ShardedMethod):
     def _without_copies(self) -> "Auto":
         return replace(self, without=(*self.without, "copies"))
 
-    def _verdict(self, shards: Shards, state: EMState, context: Context) -> Verdict:
+    def _calibration(self, shards: Shards, state: EMState, context: Context) -> Calibration:
         earlier = saved.earlier(context.prior) if context.prior else None
-        return reach_verdict(shards, state, earlier, damped="dependence" not in self.without)
+        return calibrate(shards, state, earlier, damped="dependence" not in self.without)
 
 
 class _LocalFit(NamedTuple):
@@ -203,8 +205,8 @@ class _LocalFit(NamedTuple):
     terms: ContentTerms
 
 
-def _learned(state: EMState, verdict: Verdict, content: ContentModel | None) -> Learned:
-    dependence, scorer = verdict.dependence, verdict.scorer
+def _learned(state: EMState, calibration: Calibration, content: ContentModel | None) -> Learned:
+    dependence, scorer = calibration.dependence, calibration.scorer
     details = {
         "error_correlation": dependence.probability * dependence.correlation,
         "damping": scorer.damping.curvature,
@@ -213,7 +215,7 @@ def _learned(state: EMState, verdict: Verdict, content: ContentModel | None) -> 
     if scorer.stack is not None:
         details["model_weight"] = scorer.stack.model
     return Learned(
-        parameters=saved.parameters(state, verdict, content),
+        parameters=saved.parameters(state, calibration, content),
         history=state.history,
         converged=state.converged,
         details=details,
@@ -230,7 +232,7 @@ def _warnings(assumptions: Assumptions, has_gold: bool) -> Iterator[str]:
         yield (
             f"{np.count_nonzero(group):,} annotators, in {plural(int(group.max()), 'group')}, "
             "agree with each other far more than their accuracy explains. Each group counts as "
-            "about one voice."
+            "about one annotator."
         )
     if n_rules := int(assumptions.is_rule.sum()):
         caution = "" if has_gold else " Without gold, their precision is largely presumed."

@@ -9,6 +9,7 @@ import numpy as np
 from annotrust.core.arrays import Array
 from annotrust.core.fit import Parameters
 from annotrust.methods.auto.annotators import AnnotatorModel
+from annotrust.methods.auto.calibration import Calibration
 from annotrust.methods.auto.content import ContentModel
 from annotrust.methods.auto.copies import Copies
 from annotrust.methods.auto.counts import SoftCounts
@@ -19,13 +20,14 @@ from annotrust.methods.auto.em import EMState
 from annotrust.methods.auto.gold import Stack
 from annotrust.methods.auto.pooling import Batches, CrowdPrior
 from annotrust.methods.auto.scoring import Scorer
-from annotrust.methods.auto.verdict import Verdict
 
 TIED_TO_FIT = ("expertise", "copy_group", "copy_likeness", "batch_classes")
 
 
-def parameters(state: EMState, verdict: Verdict, content: ContentModel | None) -> Parameters:
-    scorer, errors, model = verdict.scorer, verdict.dependence, verdict.scorer.model
+def parameters(
+    state: EMState, calibration: Calibration, content: ContentModel | None
+) -> Parameters:
+    scorer, errors, model = calibration.scorer, calibration.dependence, calibration.scorer.model
     shared: dict[str, Array] = {
         "classes": model.counts.classes,
         "hedge": np.array(model.one_coin_share),

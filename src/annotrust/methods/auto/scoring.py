@@ -47,7 +47,7 @@ class Scorer:
 
     def score(self, shard: Shard) -> Scores:
         """Replace the shard's posterior by the final probabilities."""
-        shard.state["voice"] = self.copies.voices(shard)
+        shard.state["vote_weight"] = self.copies.vote_weights(shard)
         expected, effect = accuracy_given_others(
             shard, self.model, self.ease_variance, self.accuracy_offset
         )
@@ -65,16 +65,16 @@ class Scorer:
         arrays, (offsets, annotator, label, gold) = ShardArrays.of(shard, self.model), shard.votes
         out = np.empty_like(shard.posterior) if out is None else out
         weigh_items(shard, self.model, arrays, out)
-        damp(shard, self.damping, arrays.voice, arrays.log_prior, out)
-        voice = np.broadcast_to(arrays.voice, label.shape)
-        return Judged(out, gold, np.diff(offsets), annotator, label, voice)
+        damp(shard, self.damping, arrays.vote_weight, arrays.log_prior, out)
+        vote_weight = np.broadcast_to(arrays.vote_weight, label.shape)
+        return Judged(out, gold, np.diff(offsets), annotator, label, vote_weight)
 
     def explain(self, shard: Shard) -> Iterator[Floats]:
         """Per item, (1 + votes, true): what the prior and each vote add to its log odds.
 
         Damping acts on their sum, so each is scaled as that sum was.
         """
-        shard.state["voice"] = self.copies.voices(shard)
+        shard.state["vote_weight"] = self.copies.vote_weights(shard)
         _, _, label, _ = votes = shard.votes
         priors, added = (np.empty((len(x), shard.n_classes)) for x in (votes.gold, label))
         _list_steps(shard, self.model, ShardArrays.of(shard, self.model), priors, added)
@@ -113,7 +113,7 @@ def _list_steps(
             step[k] = (1 - model.one_coin_share) * log(step[k] + TINY)
         add_to_class(step, vote_in(votes, row)[1], one_coin_evidence(model, accuracy))
         for k in all_classes(step):
-            added[row, k] = shard.voice[place_in(shard.voice, row)] * step[k]
+            added[row, k] = shard.vote_weight[place_in(shard.vote_weight, row)] * step[k]
     return 0.0
 
 
@@ -137,7 +137,7 @@ def part_of(shard: Shard, items: Ints) -> Shard:
     offsets, annotator, label, gold = shard.votes
     start, stop = offsets[items], offsets[items + 1]
     _, rows = ranges(start, stop)
-    places = {"counted": items, "log_prior": items, "voice": rows, "shift": rows}
+    places = {"counted": items, "log_prior": items, "vote_weight": rows, "shift": rows}
     state = {
         name: array[place_in(array, places[name])]
         for name, array in shard.state.items()

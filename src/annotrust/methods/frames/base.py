@@ -53,6 +53,8 @@ class BaseMethod(ABC, Generic[R, F]):
     """The kind of answer that it takes."""
     name: ClassVar[str]
     citation: ClassVar[str]
+    probabilistic: ClassVar[bool] = True
+    """False when its confidences are normalised scores, such as shares of the votes."""
     takes_prior: ClassVar[bool] = False
     """Whether `fit` builds on `Context.prior`."""
     tied_to_fit: ClassVar[tuple[str, ...]] = ()
@@ -68,11 +70,18 @@ class BaseMethod(ABC, Generic[R, F]):
 
     @abstractmethod
     def fit(self, data: R, context: Context) -> F:
-        """Learn from `data`. Items with gold must come back certain of it."""
+        """Learn from `data`, whose gold is a random sample. It never has rulings."""
 
     @abstractmethod
     def predict(self, data: R, parameters: Parameters) -> F:
         """Judge new items with what `fit` learned, which has rows for `data`'s annotators."""
+
+    def check(self, data: R) -> None:
+        """Refuse data that does not meet `needs`, naming a method that can take it."""
+
+    def expected_accuracy(self, data: R, parameters: Parameters) -> Floats | None:
+        """(n_items, n_annotators), from content alone. None if it is the same on every item."""
+        raise data.refusal("expected_accuracy")
 
     def settings(self) -> dict[str, Any]:
         """The options, as JSON from which `type(self)(**settings)` makes this method again."""
@@ -85,13 +94,10 @@ class Method(BaseMethod[Annotations, Fit]):
     """A way to aggregate one class per item. Its fields are its options; it holds no state."""
 
     answer = Annotations.answer
-    probabilistic: ClassVar[bool] = True
-    """False when the rows of its posterior are normalised scores."""
     calibrated: ClassVar[bool] = False
     """Whether its probabilities allow for errors that annotators share."""
 
     def expected_accuracy(self, data: Annotations, parameters: Parameters) -> Floats | None:
-        """(n_items, n_annotators), from content alone. None if it is the same on every item."""
         return None
 
     def contributions(self, data: Annotations, fit: Fit, items: Ints) -> Iterator[Floats]:
@@ -115,7 +121,6 @@ class Method(BaseMethod[Annotations, Fit]):
         return np.ones(data.n_annotators)
 
     def check(self, data: Annotations) -> None:
-        """Refuse data that does not meet `needs`, naming a method that can take it."""
         needs, classes = self.needs, plural(data.n_classes, "class")
         if needs.two_classes and data.n_classes != 2:
             raise UnsupportedDataError(

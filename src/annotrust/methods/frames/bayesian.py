@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,6 @@ import scipy
 
 from annotrust.core.arrays import Floats, normalize
 from annotrust.core.fit import Parameters
-from annotrust.core.labelling import Labelling
 from annotrust.methods.frames import dirichlet
 from annotrust.methods.frames.confusion import ConfusionMethod, Counts, Tables
 from annotrust.methods.frames.options import option
@@ -37,7 +37,7 @@ class BayesianConfusions(ConfusionMethod):
     def confusions(self, parameters: Parameters) -> Floats:
         return normalize(self._concentrations(parameters))
 
-    def confusion_posterior(self, result: Labelling) -> pd.DataFrame:
+    def confusion_posterior(self, result: Any) -> pd.DataFrame:
         """The posterior of every cell of every confusion matrix in a result of this method.
 
         Columns: the Dirichlet's `concentration`, the `mean`, and `low` and `high` (90%).

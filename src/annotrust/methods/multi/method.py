@@ -1,12 +1,11 @@
 """The default method for multi-select answers, and its baseline."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import special
 
-from annotrust.core.arrays import Floats, Ints, sum_by
+from annotrust.core.arrays import Floats, Ints
 from annotrust.core.fit import Parameters
 from annotrust.core.selections import UNKNOWN, SelectionFit, Selections
 from annotrust.engine.em import EMRun, run_em
@@ -20,13 +19,19 @@ USUAL_HIT, USUAL_FALSE_ALARM = 0.8, 0.05
 
 
 @dataclass(frozen=True, kw_only=True)
-class Majority(BaseMethod[Selections, SelectionFit]):
+class MultiMethod(BaseMethod[Selections, SelectionFit]):
+    """A way to aggregate any number of classes per item."""
+
+    answer = Selections.answer
+
+
+@dataclass(frozen=True, kw_only=True)
+class Majority(MultiMethod):
     """A class applies if more than half of an item's annotators ticked it.
 
     Its probabilities are the shares of the votes.
     """
 
-    answer = "multi"
     name = "majority"
     citation = "A vote on each class"
 
@@ -34,11 +39,11 @@ class Majority(BaseMethod[Selections, SelectionFit]):
         return self.predict(data, Parameters())
 
     def predict(self, data: Selections, parameters: Parameters) -> SelectionFit:
-        return _conclude(data, _vote_shares(data))
+        return SelectionFit(posterior=_vote_shares(data))
 
 
 @dataclass(frozen=True, kw_only=True)
-class Auto(BaseMethod[Selections, SelectionFit]):
+class Auto(MultiMethod):
     """Each annotator has a hit rate and a false-alarm rate, pooled across classes.
 
     P(j ticks k | k applies) = hit[j, k], and P(j ticks k | it does not) = false_alarm[j, k].
@@ -46,7 +51,6 @@ class Auto(BaseMethod[Selections, SelectionFit]):
     its own share of the items, which an item's other classes and its content then shift.
     """
 
-    answer = "multi"
     name = "auto"
     citation = "annotrust, after Dawid and Skene (1979), with each class a question of yes or no"
 
@@ -58,7 +62,6 @@ class Auto(BaseMethod[Selections, SelectionFit]):
         run = self._run(ticks)
         share, rates, newcomer = _m_step(ticks, run.state)
         log_prior, log_ratio = special.logit(share), ticks.log_ratio(rates)
-        # The sources read the posterior without gold, so that `held_out` stays without it.
         sources = prior.learn_sources(data, special.expit(log_prior + log_ratio), share)
         weights = prior.weigh_sources(sources.shifts, log_prior, log_ratio)
         parameters = Parameters(
@@ -67,15 +70,16 @@ class Auto(BaseMethod[Selections, SelectionFit]):
             newcomer=newcomer,
         )
         posterior = special.expit(log_prior + log_ratio + np.tensordot(weights, sources.shifts, 1))
-        course = {"history": run.history, "converged": run.converged}
-        return _conclude(data, posterior, parameters=parameters, **course)
+        return SelectionFit(
+            posterior=posterior, parameters=parameters, history=run.history, converged=run.converged
+        )
 
     def predict(self, data: Selections, parameters: Parameters) -> SelectionFit:
         log_ratio = Ticks(data).log_ratio(Rates(parameters["hit"], parameters["false_alarm"]))
         log_odds = special.logit(parameters["share"]) + log_ratio
         shifts = prior.saved_shifts(data, special.expit(log_odds), parameters.shared)
         shift = np.tensordot(parameters["source_weights"], shifts, 1)
-        return _conclude(data, special.expit(log_odds + shift))
+        return SelectionFit(posterior=special.expit(log_odds + shift))
 
     def _run(self, ticks: Ticks) -> EMRun[Floats]:
         data = ticks.data
@@ -96,7 +100,7 @@ def _m_step(ticks: Ticks, posterior: Floats) -> tuple[Floats, Rates, dict[str, F
     data = ticks.data
     answered = data.per_item > 0
     share = (posterior[answered].sum(axis=0) + 1) / (answered.sum() + 2)
-    # An answer that nothing can contradict would only vouch for itself.
+    # An answer counts only if its item has gold or an independent annotator.
     checked = data.is_shared[:, None] | (data.gold != UNKNOWN)
     hit, crowd_hit = pooled_rate(*ticks.counts(posterior * checked), USUAL_HIT)
     alarm, crowd_alarm = pooled_rate(*ticks.counts((1 - posterior) * checked), USUAL_FALSE_ALARM)
@@ -113,14 +117,3 @@ def _vote_shares(data: Selections) -> Floats:
 
 def _certain(posterior: Floats, known: Ints) -> Floats:
     return np.where(known == UNKNOWN, posterior, known)
-
-
-def _conclude(data: Selections, belief: Floats, **more: Any) -> SelectionFit:
-    """The fit in which known answers are final, with each answer's expected F1."""
-    posterior = _certain(belief, data.known)
-    row, label = np.nonzero(data.ticks)
-    found, given = sum_by(row, posterior[data.item[row], label], len(data)), data.ticks.sum(axis=1)
-    overlap = 2 * found / np.maximum(given + posterior.sum(axis=1)[data.item], 1)
-    reliability = np.where(given > 0, overlap, (1 - posterior).prod(axis=1)[data.item])
-    held_out = belief[data.is_known]
-    return SelectionFit(posterior=posterior, held_out=held_out, reliability=reliability, **more)

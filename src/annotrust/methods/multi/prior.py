@@ -17,7 +17,7 @@ PENALTY = 5.0
 """In items: the ridge penalty on predicting a class from the others."""
 MAX_FACTOR = 10
 """No source makes a class, or its absence, more than this many times rarer than it usually is."""
-COMPANY = "company"
+CO_OCCURRENCE = "company"
 
 
 class Sources(NamedTuple):
@@ -38,7 +38,7 @@ def learn_sources(data: Selections, posterior: Floats, share: Floats) -> Sources
     # The inverse of the Gram matrix holds the ridge regression of each class on all the others.
     inverse = np.linalg.inv(excess.T @ excess + PENALTY * np.eye(data.n_classes))
     company = np.eye(data.n_classes) - inverse / np.diag(inverse)
-    predictions, arrays = {COMPANY: excess @ company}, {f"weights.{COMPANY}": company}
+    predictions, arrays = {CO_OCCURRENCE: excess @ company}, {f"weights.{CO_OCCURRENCE}": company}
     if data.content:
         space, features = FeatureSpace.fit(data.content)
         arrays |= space.arrays()
@@ -53,7 +53,7 @@ def learn_sources(data: Selections, posterior: Floats, share: Floats) -> Sources
 def saved_shifts(data: Selections, posterior: Floats, saved: Mapping[str, Array]) -> Floats:
     """`Sources.shifts` for new items. Content that they lack shifts nothing."""
     share, names = saved["share"], saved.get("sources", ())
-    inputs = {COMPANY: (posterior - share) * (data.per_item > 0)[:, None]}
+    inputs = {CO_OCCURRENCE: (posterior - share) * (data.per_item > 0)[:, None]}
     if data.content and len(names) > 1:
         inputs |= FeatureSpace.from_arrays(saved).transform(data.content).views
     shifts = np.zeros((len(names), *posterior.shape))

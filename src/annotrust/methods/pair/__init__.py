@@ -1,5 +1,8 @@
 """Methods for `answer="pair"`. Pass a name or a configured object as `method=`."""
 
-from annotrust.methods.pair.method import Auto, BradleyTerry, WinRate
+from annotrust.methods.pair.method import Auto, BradleyTerry, PairMethod, WinRate
+from annotrust.methods.registry import registered
 
-__all__ = ["Auto", "BradleyTerry", "WinRate"]
+METHODS = registered(Auto, BradleyTerry, WinRate)
+
+__all__ = ["Auto", "BradleyTerry", "PairMethod", "WinRate"]

@@ -78,11 +78,12 @@ class Rows(NamedTuple):
 
     @classmethod
     def of(cls, data: Comparisons) -> "Rows":
-        (first, second), n = data.known_items, len(data.known_won)
+        first, second = (side[data.has_gold] for side in data.pairs[:2])
+        n, gold = len(first), data.unit_gold[data.has_gold]
         codes = (data.item, first), (data.right, second), (data.annotator, [data.n_annotators] * n)
         left, right, annotator = (np.append(*parts).astype(np.int32) for parts in codes)
         has_sides = np.append(data.has_sides, np.zeros(n)).astype(float)
-        return cls(left, right, annotator, np.append(data.won, data.known_won), has_sides)
+        return cls(left, right, annotator, np.append(data.won, gold), has_sides)
 
 
 class Run(NamedTuple):

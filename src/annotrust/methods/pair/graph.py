@@ -38,13 +38,15 @@ class Graph(NamedTuple):
 
     @classmethod
     def of(cls, data: Comparisons, crowd: Crowd, spread: float) -> "Graph":
-        rows, pairs, (score, variance) = Rows.of(data), data.pairs, crowd.score
+        rows, (score, variance) = Rows.of(data), crowd.score
         skill, bias = (habit[0, rows.annotator] for habit in with_referee(crowd.skill, crowd.bias))
         unknown = skill**2 * (variance[rows.left] + variance[rows.right])
         mean = skill * (score[rows.left] - score[rows.right]) + bias * rows.has_sides
         p = mean_sigmoid(mean, unknown)
         weight = skill**2 * p * (1 - p) / np.sqrt(1 + np.pi / 8 * unknown)
-        pair_weight = sum_by(np.append(pairs.of_answer, pairs.of_known), weight, len(pairs.first))
+        pair_weight = sum_by(
+            np.append(data.unit, np.flatnonzero(data.has_gold)), weight, data.n_units
+        )
         precision = _by_item(data, pair_weight, pair_weight) + spread**-2
         pull, n = skill * (rows.won - p), len(data)
         return cls(data, spread**-2, pull[:n], weight[:n], pair_weight, precision)

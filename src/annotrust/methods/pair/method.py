@@ -63,16 +63,12 @@ class PairMethod(BaseMethod[Comparisons, PairFit]):
             newcomer=dict(zip(HABITS, map(np.array, newcomer), strict=True)),
         )
         fit = self._conclude(data, parameters, Normal(unit * score.mean, unit**2 * score.variance))
-        if len(data.known_won):
-            fit = replace(fit, held_out=_gaps(data, self.fit(_unknown(data), context)))
         return replace(fit, history=run.history, converged=run.converged)
 
     def predict(self, data: Comparisons, parameters: Parameters) -> PairFit:
         given = *_habits(parameters), float(parameters["spread"])
         run = learn_scores(data, *given, max_iter=self.max_iter, tol=self.tol)
         fit = self._conclude(data, parameters, run.crowd.score)
-        if len(data.known_won):
-            fit = replace(fit, held_out=_gaps(data, self.predict(_unknown(data), parameters)))
         return replace(fit, converged=run.converged)
 
     def _conclude(self, data: Comparisons, parameters: Parameters, score: Normal) -> PairFit:
@@ -83,7 +79,6 @@ class PairMethod(BaseMethod[Comparisons, PairFit]):
             **self.scores(data, score.mean, graph, group)._asdict(),
             group=group,
             expected=mean_sigmoid(*others),
-            held_out=np.zeros(0),
             reliability=_reliability(data, crowd, others),
             parameters=parameters,
         )
@@ -144,14 +139,6 @@ class WinRate(PairMethod):
 def _habits(parameters: Parameters) -> tuple[Normal, Normal]:
     arrays = [parameters[name] for name in HABITS]
     return Normal(*arrays[:2]), Normal(*arrays[2:])
-
-
-def _unknown(data: Comparisons) -> Comparisons:
-    return data.keeping_known(np.zeros(len(data.known_won), dtype=bool))
-
-
-def _gaps(data: Comparisons, fit: PairFit) -> Floats:
-    return fit.gap(*data.known_items)[0]
 
 
 def _reliability(data: Comparisons, crowd: Crowd, others: Normal) -> Floats:

@@ -93,8 +93,7 @@ class RatingMethod(BaseMethod[Ratings, RatingFit]):
 
     def predict(self, data: Ratings, parameters: Parameters) -> RatingFit:
         view = self._view(data, parameters, content.saved_prior(data, parameters.shared))
-        held_out = Line.from_arrays(parameters.shared).apply(view.scores).mean
-        return self._conclude(data, parameters, view, held_out)
+        return self._conclude(data, parameters, view, np.zeros(0))
 
     def _view(self, data: Ratings, parameters: Parameters, prior: Normal) -> View:
         units, anchor = Units(*parameters["units"]), Anchor(*parameters["anchor"])
@@ -117,7 +116,7 @@ class RatingMethod(BaseMethod[Ratings, RatingFit]):
     def _conclude(
         self, data: Ratings, parameters: Parameters, view: View, held_out: Floats
     ) -> RatingFit:
-        """In the caller's units, within the scale, and with each known score as final."""
+        """In the caller's units, and within the scale. `held_out` has the scores of the gold."""
         units, line = Units(*parameters["units"]), Line.from_arrays(parameters.shared)
         on_scale = data.value[~view.is_off]
         ends = on_scale.min(initial=units.lowest), on_scale.max(initial=units.highest)
@@ -126,8 +125,7 @@ class RatingMethod(BaseMethod[Ratings, RatingFit]):
         score, held_out = units.original(mean), units.original(held_out)
         if not self.is_plain:
             score, held_out = score.clip(lowest, highest), held_out.clip(lowest, highest)
-        score = np.where(data.is_known, data.known, score)
-        deviation = np.where(data.is_known, 0, units.spread * np.sqrt(variance))
+        deviation = units.spread * np.sqrt(variance)
         reach = special.ndtri(0.95) * deviation
         return RatingFit(
             score=score,
@@ -136,7 +134,7 @@ class RatingMethod(BaseMethod[Ratings, RatingFit]):
             high=np.maximum(np.minimum(score + reach, highest), score),
             others=units.original(view.others.mean),
             others_variance=units.spread**2 * view.others.variance,
-            held_out=held_out[data.is_known],
+            held_out=np.column_stack([held_out, deviation[data.has_gold]]),
             reliability=view.reliability,
             parameters=parameters,
             details={"uses_content": "content" in parameters, **line.in_units(units)},

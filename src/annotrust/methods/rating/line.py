@@ -12,19 +12,15 @@ from scipy import special
 
 from annotrust.core.arrays import Array, Floats
 from annotrust.core.errors import plural
-from annotrust.core.ratings import Ratings
+from annotrust.core.ratings import FEW, Ratings
 from annotrust.methods.rating.crowd import Normal
 from annotrust.methods.rating.units import Units
 
 STRENGTHS: tuple[float, ...] = (30.0, 3.0, 0.3, 1e-3, 1e-6)
 """How many known items the unchanged line may be worth. The last two allow for another unit."""
-FEW = 5
-"""Fewer known items than this cannot show that they are in another unit."""
 VARIANCE_ITEMS = 3
 """How many known items the model's own view of its errors is worth."""
 FIXED = 1e12
-ENOUGH = 10
-"""With this many random items, those that were chosen in other ways are left out."""
 MIN_CORRELATION = 0.1
 
 
@@ -59,12 +55,13 @@ class Line(NamedTuple):
 def learn_line(
     data: Ratings, units: Units, scores: Normal, *, may_move: bool
 ) -> tuple[Line, Floats, tuple[str, ...]]:
-    """The line, each item's score by a line that did not see its known one, and any warning."""
-    used = data.sampled if data.sampled.sum() >= ENOUGH else data.is_known
+    """The line, each gold item's score by a line that did not see its gold, and any warning."""
+    used = data.has_gold
     if not used.any():
-        return Line(np.zeros(2), np.zeros((2, 2)), np.ones(()), np.array(True)), scores.mean, ()
-    own, known = Normal(scores.mean[used], scores.variance[used]), data.known[used]
-    strengths, warnings = STRENGTHS[: None if len(known) >= FEW else 3], []
+        return Line(np.zeros(2), np.zeros((2, 2)), np.ones(()), np.array(True)), np.zeros(0), ()
+    own, known = Normal(scores.mean[used], scores.variance[used]), data.gold[used]
+    # No check can tell so few from corrections, so they hardly move the line.
+    strengths, warnings = STRENGTHS[: None if len(known) >= FEW else 1], []
     if _is_unrelated(own.mean, known):
         warnings.append(
             f"The known scores of {plural(len(known), 'item')} do not rise with the ratings, so "
@@ -74,14 +71,9 @@ def learn_line(
         strengths = (FIXED,)
     fits = (_fit(own, units.standard(known), strength) for strength in strengths)
     _, line, held_out = max(fits, key=lambda fit: fit[0])
-    if not data.sampled[used].all():
-        # These may be the worst errors, which say nothing of the usual one.
-        line = line._replace(stretch=np.asarray((1 + line.change[1]) ** 2))
     is_inside = (known >= units.lowest) & (known <= units.highest)
     line = line._replace(is_bounded=np.asarray(is_inside.all()))
-    unseen = line.apply(scores).mean
-    unseen[used] = held_out
-    return line, unseen, tuple(warnings)
+    return line, held_out, tuple(warnings)
 
 
 def _is_unrelated(scores: Floats, known: Floats) -> bool:

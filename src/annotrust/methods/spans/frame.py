@@ -1,19 +1,20 @@
-"""What the methods for spans share: from judged spans to a fit, and what known spans change."""
+"""What the methods for spans share: from judged spans to a fit, calibrated by any gold."""
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import scipy
 
 from annotrust.core.arrays import Bools, Floats, Ints
 from annotrust.core.fit import Parameters
-from annotrust.core.rulings import Rulings
-from annotrust.core.spans import SpanFit, Spans
+from annotrust.core.spans import Marks, SpanFit, Spans, unlisted_spans
 from annotrust.methods.frames.base import BaseMethod, Context
 from annotrust.methods.spans.layout import Layout, Stretches, lay_out
 
+FOLDS = 6
+"""The tagger learns much from each item of gold, so fewer folds would understate the F1."""
 CALIBRATION_PULL = 2.0
 """The precision of the prior that holds the calibration at a slope of 1 and no shift."""
 
@@ -31,8 +32,7 @@ class SpanMethod(BaseMethod[Spans, SpanFit]):
     """A way to aggregate spans. A subclass judges them on a `Layout` of tokens."""
 
     answer = Spans.answer
-    probabilistic: ClassVar[bool] = False
-    """Whether its confidence is meant as a probability, rather than as a share of the votes."""
+    probabilistic = False
 
     @abstractmethod
     def judge(self, layout: Layout, parameters: Parameters) -> Judged:
@@ -48,35 +48,25 @@ class SpanMethod(BaseMethod[Spans, SpanFit]):
             return _as_fit(layout, *self.learn(layout, context))
 
         fit = learned(data)
-        if not data.sampled.any():
-            return _with_known(data, fit, fit)
-        # Each half of the sample is judged by a fit that did not know its spans.
-        sample = np.flatnonzero(data.sampled)
-        sample = sample[np.argsort(data.texts[sample], kind="stable")]
-        parts = []
-        for half in (sample[::2], sample[1::2]):
-            part = learned(_not_knowing(data, half))
-            rows = part.chosen & np.isin(part.candidates.item, half)
-            parts.append((part.spans[rows], part.probability[rows], part.chosen[rows]))
-        spans, probability, chosen = map(np.concatenate, zip(*parts, strict=True))
-        held_out = _in_order(spans, probability, chosen, Parameters())
-        if self.probabilistic:
-            shared = {**fit.parameters.shared, "calibration": _calibration(data, held_out)}
-            fit = replace(fit, parameters=replace(fit.parameters, shared=shared))
-        return _with_known(data, _calibrated(fit), held_out)
+        if not (self.probabilistic and data.has_gold.any()):
+            return fit
+        # Each fold of the gold is judged by a fit that did not know its spans.
+        fold, gold = np.full(data.n_items, -1), np.flatnonzero(data.has_gold)
+        fold[gold[np.argsort(data.texts[gold], kind="stable")]] = np.arange(len(gold)) % FOLDS
+        parts = [learned(data.knowing(fold != k)) for k in range(fold.max() + 1)]
+        line = _calibration(data, parts, fold)
+        counts = [_calibrated(part, line).counts(data) for part in parts]
+        shared = {**fit.parameters.shared, "calibration": line}
+        return replace(
+            _calibrated(fit, line),
+            parameters=replace(fit.parameters, shared=shared),
+            held_out=np.array(counts)[fold[gold], gold],
+        )
 
     def predict(self, data: Spans, parameters: Parameters) -> SpanFit:
-        layout = lay_out(_not_knowing(data, np.arange(data.n_items)))
+        layout = lay_out(data)
         fit = _as_fit(layout, parameters, self.judge(layout, parameters))
-        return _with_known(data, _calibrated(fit), fit)
-
-
-def _not_knowing(data: Spans, items: Ints) -> Spans:
-    gold = np.array(
-        [written or "" for written in data.known_labels(np.arange(data.n_items))], object
-    )
-    gold[items] = ""
-    return replace(data, gold=gold, rulings=Rulings())
+        return _calibrated(fit, parameters["calibration"]) if "calibration" in parameters else fit
 
 
 def best_first(spans: Stretches, score: Floats, least: float) -> Bools:
@@ -94,46 +84,21 @@ def best_first(spans: Stretches, score: Floats, least: float) -> Bools:
 
 def _as_fit(layout: Layout, parameters: Parameters, judged: Judged) -> SpanFit:
     rows = np.column_stack(layout.in_characters(judged.spans))
-    return _in_order(rows, judged.probability, judged.chosen, parameters=parameters)
-
-
-def _in_order(rows: Ints, probability: Floats, chosen: Bools, parameters: Parameters) -> SpanFit:
-    """Of a span that is listed twice, such as in two layers, the better listing stands."""
-    order = np.lexsort((-probability, ~chosen, *rows.T[::-1]))
-    order = order[np.diff(rows[order], axis=0, prepend=-1).any(axis=1)]
-    return SpanFit(
-        spans=rows[order],
-        probability=probability[order],
-        chosen=chosen[order],
-        held_out=rows[:0],
-        parameters=parameters,
-    )
-
-
-def _with_known(data: Spans, fit: SpanFit, blind: SpanFit) -> SpanFit:
-    """On an item with known spans, those are certain and all others are wrong."""
-    known, is_open = np.column_stack(data.known), ~data.is_known[fit.candidates.item]
-    fit = _in_order(
-        np.vstack([fit.spans, known]),
-        np.concatenate([fit.probability * is_open, np.ones(len(known))]),
-        np.concatenate([fit.chosen & is_open, np.ones(len(known), bool)]),
-        parameters=fit.parameters,
-    )
-    reliability = fit.item_confidence(data)[data.item]
-    reliability[np.isin(data.item, fit.final.item)] = 0
-    reliability[data.is_mark] = fit.probability[data.marks.find(fit.candidates)]
-    held_out = blind.spans[blind.chosen & data.sampled[blind.candidates.item]]
-    return replace(fit, reliability=reliability, held_out=held_out)
+    fit = SpanFit.of(rows, *judged[1:], parameters=parameters, unlisted=np.zeros(0))
+    return replace(fit, unlisted=unlisted_spans(layout.data, fit.probability[~fit.chosen]))
 
 
 def _log_odds(probability: Floats) -> Floats:
     return np.asarray(scipy.special.logit(np.clip(probability, 0.005, 0.995)))
 
 
-def _calibration(data: Spans, held_out: SpanFit) -> Floats:
-    """The slope and shift of the log odds that fit the sample's final spans best (Platt 1999)."""
-    is_true = held_out.final.find(data.known) >= 0
-    design = np.column_stack([_log_odds(held_out.probability), np.ones(len(is_true))])
+def _calibration(data: Spans, parts: list[SpanFit], fold: Ints) -> Floats:
+    """The slope and shift of the log odds that fit the held-out spans best (Platt 1999)."""
+    held = [(part, part.chosen & (fold[part.candidates.item] == k)) for k, part in enumerate(parts)]
+    spans = Marks.of(np.concatenate([part.spans[rows] for part, rows in held]))
+    probability = np.concatenate([part.probability[rows] for part, rows in held])
+    is_true = spans.find(data.known_marks) >= 0
+    design = np.column_stack([_log_odds(probability), np.ones(len(is_true))])
     neutral = np.array([1.0, 0.0])
 
     def loss(line: Floats) -> tuple[float, Floats]:
@@ -145,9 +110,7 @@ def _calibration(data: Spans, held_out: SpanFit) -> Floats:
     return np.asarray(scipy.optimize.minimize(loss, neutral, jac=True, bounds=bounds).x)
 
 
-def _calibrated(fit: SpanFit) -> SpanFit:
-    if "calibration" not in fit.parameters:
-        return fit
-    slope, shift = fit.parameters["calibration"]
+def _calibrated(fit: SpanFit, line: Floats) -> SpanFit:
+    slope, shift = line
     calibrated = scipy.special.expit(slope * _log_odds(fit.probability) + shift)
     return replace(fit, probability=np.where(fit.chosen, calibrated, fit.probability))

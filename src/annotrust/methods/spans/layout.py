@@ -61,7 +61,7 @@ class Layout(NamedTuple):
     @property
     def n_votes(self) -> Ints:
         """Per position."""
-        return self.data.n_readers[self.item[self.sequence]]
+        return self.data.per_unit[self.item[self.sequence]]
 
     def vote_counts(self) -> Floats:
         """(position, tag)."""
@@ -86,9 +86,9 @@ class Layout(NamedTuple):
 def lay_out(data: Spans) -> Layout:
     """No span may start or end with white space."""
     n_marks, opens = len(data.marks.item), data.opens_reading
-    marks = Marks(*map(np.concatenate, zip(data.marks, data.known, strict=True)))
+    marks = Marks(*map(np.concatenate, zip(data.marks, data.known_marks, strict=True)))
     # The known spans of an item count as one more reading of it.
-    reading = np.concatenate([data.reading[data.is_mark], len(data) + data.known.item])
+    reading = np.concatenate([data.reading[data.is_mark], len(data) + data.known_marks.item])
     cuts = np.tile(marks.item, 2), np.concatenate([marks.start, marks.end])
     tokens = place_tokens(_texts(data, marks), *cuts)
     first, depth = tokens.first, _layers(data, reading, marks)
@@ -109,7 +109,7 @@ def lay_out(data: Spans) -> Layout:
     marked = Stretches(start[:n_marks], stop[:n_marks], data.marks.label)
     own = Stretches(marked.start + moved, marked.stop + moved, marked.label)
     votes = Votes(position, data.annotator[opens][owner], *_tags(own, is_first[position]))
-    known = _tags(Stretches(start[n_marks:], stop[n_marks:], data.known.label), is_first)[0]
+    known = _tags(Stretches(start[n_marks:], stop[n_marks:], data.known_marks.label), is_first)[0]
     known[~data.is_known[item[sequence]]] = UNKNOWN
     return Layout(data, tokens, item, layer, bounds, sequence, token, votes, marked, known)
 

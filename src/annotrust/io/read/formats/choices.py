@@ -10,8 +10,6 @@ from annotrust.io.read.columns import matching
 from annotrust.io.read.formats.content import is_address, is_prose
 from annotrust.io.read.formats.tool import UNNAMED, Answer
 from annotrust.io.read.formats.values import chosen, is_structured, ticked
-from annotrust.io.read.options import ReadOptions
-from annotrust.io.read.tables.table import Table
 
 CHOOSE_QUESTION = "Choose one question with question= (--question), or aggregate --question all."
 MANY_ITEMS = 20
@@ -72,12 +70,6 @@ def choose_question(
     if not found:
         raise QuestionError(f"In {name}, any of {listed} could hold the answers. {CHOOSE_QUESTION}")
     raise QuestionError(f"{name} has several questions: {listed}. {CHOOSE_QUESTION}")
-
-
-def no_question_warnings(table: Table, options: ReadOptions) -> list[str]:
-    if options.question is None:
-        return []
-    return [f"{table.name} names no question {options.question!r}; read its only labels instead."]
 
 
 def _questions(answers: list[Answer]) -> set[str]:

@@ -23,13 +23,13 @@ _SKIPS = {"ignore": "ignored", "reject": "rejected"}
 
 def _answers(row: Row) -> Iterator[Answer]:
     task = row.cells
-    verdict = task["answer"].strip().lower()
+    response = task["answer"].strip().lower()
     annotator = task.get("_annotator_id", task.get("_session_id"))
     if annotator is None:
         raise InputError("it names no annotator. Annotate in named sessions (?session=NAME).")
-    if verdict != "accept" and verdict not in _SKIPS:
-        raise ValueError(f"the answer {verdict!r} is not accept, reject or ignore")
-    skip, value = _SKIPS.get(verdict), ticked(task.get("accept"))
+    if response != "accept" and response not in _SKIPS:
+        raise ValueError(f"the answer {response!r} is not accept, reject or ignore")
+    skip, value = _SKIPS.get(response), ticked(task.get("accept"))
     if _is_choice(task):
         if not value and task.get("config", {}).get("choice_style") == "multiple":
             value = [NONE]
@@ -38,10 +38,10 @@ def _answers(row: Row) -> Iterator[Answer]:
             "expected single-choice answers, not spans, drawings or free text. For spans, pass "
             "answer='spans' (--answer spans)."
         )
-    else:  # The verdict on a suggestion is itself the vote. A comparison says what each means.
+    else:  # The response to a suggestion is itself the vote. A comparison says what each means.
         pairs = task.get("mapping", {}).items()
-        value = [{**{v: k for k, v in pairs}, **dict(pairs)}.get(verdict, verdict)]
-        skip = skip if verdict == "ignore" else None
+        value = [{**{v: k for k, v in pairs}, **dict(pairs)}.get(response, response)]
+        skip = skip if response == "ignore" else None
     yield Answer(
         row=row,
         item=task["_input_hash"],

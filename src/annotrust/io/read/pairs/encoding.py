@@ -22,7 +22,7 @@ def to_comparisons(raw: RawAnswers, options: ReadOptions, repeats: Repeats) -> C
     given = answers["label"].notna().to_numpy()
     answers = answers if given.all() else answers[given]
     won, has_sides = answers["label"].to_numpy(float), answers["has_sides"].to_numpy(bool)
-    data = encode_responses(Comparisons, answers, won=won, has_sides=has_sides)
+    data = encode_responses(Comparisons, answers, won=won, has_sides=has_sides, gold=won[:0])
     differs = data.item != data.right
     skipped = {EMPTY: int(np.sum(~given)), "comparing an item with itself": int(np.sum(~differs))}
     data = _without_repeats(replace(data.select(differs), skipped=skipped), repeats)

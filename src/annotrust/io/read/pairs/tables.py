@@ -12,7 +12,7 @@ from annotrust.core.source import Source
 from annotrust.io.read import columns, sides
 from annotrust.io.read.labels import class_key
 from annotrust.io.read.options import ReadOptions
-from annotrust.io.read.plain.times import read_timing
+from annotrust.io.read.plain.times import chosen_timing
 from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.tables.table import Table
 
@@ -47,17 +47,17 @@ def read_table(table: Table, options: ReadOptions) -> RawAnswers | None:
         )
     is_wide = options.format == "wide" or len(options.annotators) > 1
     who = None if is_wide else table.find("annotator", *options.annotators, besides=pair)
-    verdicts = {} if is_wide else _verdicts(table, pair, who, is_ranked, options)
-    if not verdicts and who is None:
-        is_wide, verdicts = True, _by_annotator(table, pair, options)
-    if not verdicts:
+    wins = {} if is_wide else _wins(table, pair, who, is_ranked, options)
+    if not wins and who is None:
+        is_wide, wins = True, _by_annotator(table, pair, options)
+    if not wins:
         raise table.lacks("label")
-    given = ~np.isnan(list(verdicts.values())).all(axis=0)
+    given = ~np.isnan(list(wins.values())).all(axis=0)
     left, right = (table.ids(name, "item", needed=given) for name in pair)
     shared = pd.DataFrame({"item": left, "right": right, "has_sides": not is_ranked}, copy=False)
-    used, warnings = [*pair, who, *verdicts], []
+    used, warnings = [*pair, who, *wins], []
     if is_wide:
-        parts = [shared.assign(annotator=name, label=won) for name, won in verdicts.items()]
+        parts = [shared.assign(annotator=name, label=won) for name, won in wins.items()]
         answers = pd.concat(part[part["label"].notna()] for part in parts)
     else:
         annotator = table.owner or UNNAMED
@@ -65,11 +65,9 @@ def read_table(table: Table, options: ReadOptions) -> RawAnswers | None:
             warnings.append(f"{table.name} names no annotator, so all of it is {annotator!r}'s.")
         else:
             annotator = table.ids(who, "annotator", needed=given)
-        answers = shared.assign(annotator=annotator, label=next(iter(verdicts.values())))
-        for kind in ("time", "duration"):
-            if (name := getattr(options, kind)) is not None:
-                used.append(column := table.find(kind, name))
-                answers[kind] = read_timing(table, kind, column)
+        answers = shared.assign(annotator=annotator, label=next(iter(wins.values())))
+        timed, timing = chosen_timing(table, options)
+        answers, used = answers.assign(**timing), used + timed
     if unused := [c for c in table.columns if c not in used and not columns.is_unnamed(c)]:
         warnings.append(f"Did not use {preview(unused, 8)} in {table.name}.")
     source = Source(format="wide" if is_wide else "long")
@@ -97,7 +95,7 @@ def winner_column(table: Table, taken: list[Any], options: ReadOptions) -> Any:
     return table.find("label", options.label, besides=taken)
 
 
-def _verdicts(
+def _wins(
     table: Table, pair: list[Any], who: Any, is_ranked: bool, options: ReadOptions
 ) -> dict[Any, Floats]:
     """The left item's shares, under the name of each column that they were read from."""
@@ -122,11 +120,11 @@ def _by_annotator(table: Table, pair: list[Any], options: ReadOptions) -> dict[A
     names = [table.find("annotator", name) for name in options.annotators]
     ids = {str(name) for column in pair for name in table.trimmed(column).unique()}
 
-    def holds_verdicts(column: Any) -> bool:
+    def holds_wins(column: Any) -> bool:
         cells = table.frame[column].dropna().astype(str).str.strip()
         known = [cell in ids or sides.share_of(cell) >= 0 for cell in cells[cells != ""][:100]]
         return sum(known) > len(known) / 2
 
     others = (c for c in table.columns if c not in pair and not columns.is_unnamed(c))
     others = (c for c in others if not columns.has_role(c, "item", "gold", "remark"))
-    return {c: shares_in(table, pair, c, options) for c in names or filter(holds_verdicts, others)}
+    return {c: shares_in(table, pair, c, options) for c in names or filter(holds_wins, others)}

@@ -91,8 +91,8 @@ def from_tasks(raw: RawAnswers, options: ReadOptions) -> RawAnswers:
         answers = _from_sides(answers, fields, raw.name, options)
         known = listed.reindex(columns=["item", "gold"]).dropna().rename(columns={"gold": "label"})
         known = _from_sides(known, fields, raw.name, options).dropna(subset="label")
-        verdicts = list(zip(known["right"], known["label"], strict=True))
-        gold = pd.DataFrame({"item": known["item"].array, "gold": verdicts})
+        wins = list(zip(known["right"], known["label"], strict=True))
+        gold = pd.DataFrame({"item": known["item"].array, "gold": wins})
     own = answers[answers["task"].notna()]
     items = pd.concat(
         own[[side, "task"]].set_axis(["item", "task"], axis=1) for side in ("item", "right")

@@ -15,7 +15,7 @@ from annotrust.core.cases import Cases
 from annotrust.core.encoding import Repeats, sort_annotations
 from annotrust.io.read.labels import merge_spellings
 from annotrust.io.read.options import ReadOptions
-from annotrust.io.read.plain.account import unused_warnings
+from annotrust.io.read.plain.roles import unused_warnings
 from annotrust.io.read.tables.table import Table
 
 ROWS_PER_PARTITION = 2**32

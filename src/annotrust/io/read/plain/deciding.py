@@ -8,7 +8,7 @@ from annotrust.io.read.labels import class_key
 from annotrust.io.read.plain import families, long
 from annotrust.io.read.plain.counts import counts_layout
 from annotrust.io.read.plain.keys import guesses
-from annotrust.io.read.plain.layout import Doubt, Flags, Layout
+from annotrust.io.read.plain.layout import AmbiguousLayout, Flags, Layout
 from annotrust.io.read.plain.lists import Lists, list_columns, lists_layout, vote_lists
 from annotrust.io.read.plain.members import ENOUGH_ROWS
 from annotrust.io.read.plain.panels import vocabularies
@@ -20,41 +20,45 @@ from annotrust.io.read.plain.wide import label_columns, wide_layout
 
 
 def work_out(profile: Profile, texts: dict[str, Any], *, own_file: bool) -> Layout:
-    """The one plausible layout, or a `Doubt`. A table may be one annotator's `own_file`."""
+    """The one plausible layout, or `AmbiguousLayout`. A table may be one annotator's `own_file`."""
     try:
         layout = _layout(profile, texts, own_file)
-    except Doubt as doubt:
-        raise _with_long_ways(profile, doubt) from None
+    except AmbiguousLayout as ambiguity:
+        raise _with_long_ways(profile, ambiguity) from None
     try:
         layout = with_one_question(profile, layout)
-    except Doubt as doubt:  # What seems to be the question may be the annotator.
-        doubt.ways += (
+    except AmbiguousLayout as ambiguity:  # What seems to be the question may be the annotator.
+        ambiguity.ways += (
             guesses(profile) if layout.format == "wide" and not profile.options.annotators else []
         )
         raise
     try:
-        _doubt_repeated_names(profile, layout)
-        _doubt_repeated_items(profile, layout)
-        _doubt_other_keys(profile, layout)
-    except Doubt as doubt:
-        raise _with_long_ways(profile, doubt) from None
+        _check_repeated_names(profile, layout)
+        _check_repeated_items(profile, layout)
+        _check_other_keys(profile, layout)
+    except AmbiguousLayout as ambiguity:
+        raise _with_long_ways(profile, ambiguity) from None
     return layout
 
 
-def _with_long_ways(profile: Profile, doubt: Doubt) -> Doubt:
+def _with_long_ways(profile: Profile, ambiguity: AmbiguousLayout) -> AmbiguousLayout:
     """Whatever else is unclear, the table may be a long one with other names or no annotators."""
     options = profile.options
     is_open = options.format in (None, "long") and options.named and not options.annotators
-    if not is_open or columns.naming(profile.names, "annotator") or {"header": False} in doubt.ways:
-        return doubt
-    if not (doubt.ways and _has_row_ids(profile)):
-        doubt.ways[:0] = [
+    if (
+        not is_open
+        or columns.naming(profile.names, "annotator")
+        or {"header": False} in ambiguity.ways
+    ):
+        return ambiguity
+    if not (ambiguity.ways and _has_row_ids(profile)):
+        ambiguity.ways[:0] = [
             *guesses(profile),
             *([{"named": False}] if _items_repeat(profile) else []),
         ]
     elif profile.n_rows >= ENOUGH_ROWS:
-        doubt.ways += guesses(profile)
-    return doubt
+        ambiguity.ways += guesses(profile)
+    return ambiguity
 
 
 def _items_repeat(profile: Profile) -> bool:
@@ -124,7 +128,7 @@ def _recognised(profile: Profile, texts: dict[str, Any], own_file: bool) -> str:
         return "long"
     if person and _names_each_answer(profile, person[0], texts, is_chosen=bool(chosen)):
         return "long"
-    _doubt_header(profile)
+    _check_header(profile)
     names = label_columns(profile, texts)
     groups = vocabularies(profile, [name for name in names if name not in label[:own_file]])
     asked = columns.matching(profile.names, options.question)
@@ -143,7 +147,7 @@ def _recognised(profile: Profile, texts: dict[str, Any], own_file: bool) -> str:
         return "long" if chosen else "wide"
     if not label:
         return "lists"
-    raise Doubt("found no annotator column.", [{"named": False}])
+    raise AmbiguousLayout("found no annotator column.", [{"named": False}])
 
 
 def _is_plain_panel(group: list[Any]) -> bool:
@@ -175,7 +179,7 @@ def _names_each_answer(
     return bool(has_item) or not is_mostly_unique or not any(set(g) - {person} for g in groups)
 
 
-def _doubt_header(profile: Profile) -> None:
+def _check_header(profile: Profile) -> None:
     """Names that recur in their own columns are a first row of data."""
     table = profile.table
     if not (table.from_file and table.unit == "row" and profile.options.header):
@@ -187,7 +191,7 @@ def _doubt_header(profile: Profile) -> None:
     recurring = sum(key in profile[c].values for c, key in zip(named, written, strict=True))
     is_matrix = not table.repeated and [named] == vocabularies(profile, named)
     if recurring > max(len(named) / 2, 1):
-        raise Doubt(
+        raise AmbiguousLayout(
             "its first row looks like labels, not a header.",
             [{"header": False}, *([{"format": "wide"}] if is_matrix else [])],
             "A table needs a header. A matrix of labels needs format='mace' or 'snorkel'.",
@@ -198,19 +202,19 @@ def _numberings(size: int) -> list[list[str]]:
     return [[str(k + first) for k in range(size)] for first in (0, 1)]
 
 
-def _doubt_repeated_names(profile: Profile, layout: Layout) -> None:
+def _check_repeated_names(profile: Profile, layout: Layout) -> None:
     """A repeated name matters only if its columns are read, and then the caller has to say how."""
     options, repeated = profile.options, profile.table.repeated
     chosen = columns.listed(options.label) or options.annotators or layout.format == "transposed"
     if not chosen and (twice := {repeated[name] for name in layout.used if name in repeated}):
-        raise Doubt(
+        raise AmbiguousLayout(
             f"more than one column is called {preview(sorted(twice))}.",
             [layout.flags],
             "Give each its own name.",
         )
 
 
-def _doubt_repeated_items(profile: Profile, layout: Layout) -> None:
+def _check_repeated_items(profile: Profile, layout: Layout) -> None:
     """With a row per item, an id that often repeats is a group's, or the rows are annotations."""
     options = profile.options
     if layout.format == "long" or not layout.item or options.item or options.annotators:
@@ -219,14 +223,14 @@ def _doubt_repeated_items(profile: Profile, layout: Layout) -> None:
     if options.format is None and profile.n_distinct(*key) <= profile.n_distinct(*layout.used) / 2:
         unique = [c for c in profile.besides(*layout.used) if profile[c].is_unique]
         ways: list[Flags] = [{"item": name} for name in unique[:1]]
-        raise Doubt(
+        raise AmbiguousLayout(
             f"found no annotator column, and {preview(layout.item)} repeats too often to name "
             "one item per row.",
             [*ways, {"ignore": layout.item}, {"item": tuple(layout.item)}],
         )
 
 
-def _doubt_other_keys(profile: Profile, layout: Layout) -> None:
+def _check_other_keys(profile: Profile, layout: Layout) -> None:
     """Rows that nothing names may be annotations, if two other columns tell them apart."""
     names_rows = layout.annotator if layout.format == "transposed" else layout.item
     is_said = profile.options.format or profile.options.annotators or layout.format == "long"
@@ -236,4 +240,4 @@ def _doubt_other_keys(profile: Profile, layout: Layout) -> None:
         key = [guess["item"], *guess["annotators"]]
         if profile.n_distinct(key[0]) * profile.n_distinct(key[1]) < 3 * profile.n_rows:
             problem = f"found no annotator column by name, but {preview(key)} tell its rows apart."
-            raise Doubt(problem, [layout.flags])
+            raise AmbiguousLayout(problem, [layout.flags])

@@ -1,4 +1,4 @@
-"""`Layout`: which way a table lies and what each column is. `Doubt`: that this is unclear."""
+"""Which way a table lies and what each column is, or the error that this is unclear."""
 
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
@@ -40,7 +40,7 @@ class Layout:
     question: str | None = None
     question_column: Any = None
     """The column in which the rows to read have `question`."""
-    verdicts: Sequence[Any] = ()
+    decisions: Sequence[Any] = ()
     """Labels that are nobody's vote, such as the majority's."""
     why: Mapping[Any, str] = field(default_factory=dict)
     """By column, the reason for the part that it has."""
@@ -66,7 +66,7 @@ class Layout:
         return replace(self, why={**self.why, **why})
 
 
-class Doubt(Exception):
+class AmbiguousLayout(Exception):
     """The table has no one plausible reading. Each of `ways` may give one, once it is tried."""
 
     def __init__(self, problem: str, ways: Iterable[Flags] = (), advice: str = "") -> None:

@@ -9,7 +9,7 @@ from annotrust.core.errors import preview
 from annotrust.io.read import columns
 from annotrust.io.read.labels import class_key, is_number
 from annotrust.io.read.plain import agreement
-from annotrust.io.read.plain.layout import NAMED, Doubt, Flags, Layout
+from annotrust.io.read.plain.layout import NAMED, AmbiguousLayout, Flags, Layout
 from annotrust.io.read.plain.profile import ENOUGH, Profile, is_list
 from annotrust.io.read.plain.rows import item_column
 
@@ -93,22 +93,22 @@ def _labels(lists: dict[Any, Lists]) -> Any:
     counted = [name for name in found if _are_counts(lists[name])]
     found = [name for name in found if name not in counted]
     if counted and not found:
-        raise Doubt(
+        raise AmbiguousLayout(
             f"the lists in {preview(counted)} look like counts of votes for each class.",
             advice="Export the annotations themselves, or give each class's count a column.",
         )
     found = [name for name in found if columns.mentions(name, "label")] or found
     if len(found) > 1:
         ways = [{"question": str(name)} for name in found]
-        raise Doubt(f"it has lists for several questions: {preview(found, 30)}.", ways)
+        raise AmbiguousLayout(f"it has lists for several questions: {preview(found, 30)}.", ways)
     if not found:
-        raise Doubt("found no list of labels.", advice="Name it with --label-column.")
+        raise AmbiguousLayout("found no list of labels.", advice="Name it with --label-column.")
     cells = lists[found[0]]
     rows = np.repeat(np.arange(len(cells)), [len(cell) for cell in cells])
     codes = pd.factorize(np.array([key for cell in cells for key in cell], dtype=object))[0]
     is_vouched = columns.mentions(found[0], "annotator") or _people(lists, found[0])
     if len(cells) >= ENOUGH and not is_vouched and agreement.within(rows, codes) < 0.1:
-        raise Doubt(
+        raise AmbiguousLayout(
             f"the labels in each list of {found[0]!r} agree no more than chance, so they may be "
             "one multi-select answer or a label per word, and not several people's votes.",
             [{"format": "lists", "label": found[0]}] if vote_lists(lists) else [],
@@ -147,7 +147,7 @@ def _annotators(lists: dict[Any, Lists], label: Any) -> list[Any]:
     if len(named) == 1 or not found:
         return named[:1]
     ways: list[Flags] = [{"annotators": (name,)} for name in found]
-    raise Doubt(
+    raise AmbiguousLayout(
         f"{preview(found)} may or may not say who gave the labels in {label!r}.",
         [{"format": "lists", **way} for way in (*ways, {"named": False})],
     )

@@ -11,7 +11,7 @@ from annotrust.core.errors import preview
 from annotrust.io.read import columns
 from annotrust.io.read.plain import agreement
 from annotrust.io.read.plain.keys import is_question, item_candidates
-from annotrust.io.read.plain.layout import NAMED, Doubt, Flags, Layout
+from annotrust.io.read.plain.layout import NAMED, AmbiguousLayout, Flags, Layout
 from annotrust.io.read.plain.profile import ENOUGH, Profile
 
 BY_NAME = "by its name"
@@ -29,7 +29,7 @@ def long_layout(profile: Profile, texts: dict[str, Any], *, own_file: bool) -> L
         )
         why |= more
     if not annotator and options.named and not own_file:
-        raise Doubt("found no annotator column.")
+        raise AmbiguousLayout("found no annotator column.")
     taken = [*annotator, *texts.values()]
     label, more = _named_label(profile, profile.besides(*item, *taken))
     why |= more
@@ -46,9 +46,9 @@ def long_layout(profile: Profile, texts: dict[str, Any], *, own_file: bool) -> L
     elif options.label is None and not columns.has_role(label[0], "label"):
         question = str(label[0])
     elif options.label is None:
-        _doubt_label(profile, item, label[0], others)
+        _check_label(profile, item, label[0], others)
     if options.item is None and annotator:
-        _doubt_item(profile, item, annotator, [*others, *texts.values()])
+        _check_item(profile, item, annotator, [*others, *texts.values()])
     return Layout(
         format="long",
         item=item,
@@ -72,7 +72,7 @@ def named_columns(
     if len(found) > 1:
         part = "annotators" if role == "annotator" else role
         ways = [{part: (name,)} for name in found]
-        raise Doubt(f"any of {preview(found)} could be the {role} column.", ways)
+        raise AmbiguousLayout(f"any of {preview(found)} could be the {role} column.", ways)
     return found, dict.fromkeys(found, BY_NAME)
 
 
@@ -95,7 +95,7 @@ def _item(profile: Profile, annotator: list[Any], taken: list[Any]) -> list[Any]
     ):
         return found
     advice = "" if found else "Call it 'item', or name it with --item-column."
-    raise Doubt("found no item column.", [{"item": name} for name in found], advice)
+    raise AmbiguousLayout("found no item column.", [{"item": name} for name in found], advice)
 
 
 def _label(
@@ -132,7 +132,7 @@ def _label(
     problem = (
         f"it has several questions: {preview(asked, 30)}." if asked else "found no label column."
     )
-    raise Doubt(problem, ways, advice)
+    raise AmbiguousLayout(problem, ways, advice)
 
 
 def _one_hot(profile: Profile, names: list[Any]) -> dict[str, list[Any]]:
@@ -155,7 +155,7 @@ def _one_hot(profile: Profile, names: list[Any]) -> dict[str, list[Any]]:
     return found
 
 
-def _doubt_label(profile: Profile, item: list[Any], label: Any, others: list[Any]) -> None:
+def _check_label(profile: Profile, item: list[Any], label: Any, others: list[Any]) -> None:
     """A `label` on which all agree may be the item's own, with the answers in another column."""
     if not others or profile.n_rows - profile.n_distinct(*item) < 2 * ENOUGH:
         return
@@ -166,21 +166,21 @@ def _doubt_label(profile: Profile, item: list[Any], label: Any, others: list[Any
         and agreement.within(profile.key(item), profile[name].codes) > 0.1
     ]
     if rivals:
-        raise Doubt(
+        raise AmbiguousLayout(
             f"{label!r} never differs within an item, unlike {preview(rivals)}, so it may be a "
             "fact about the item and not an answer.",
             [{"label": name} for name in (*rivals, label)],
         )
 
 
-def _doubt_item(profile: Profile, item: list[Any], annotator: list[Any], others: list[Any]) -> None:
+def _check_item(profile: Profile, item: list[Any], annotator: list[Any], others: list[Any]) -> None:
     """An id that no two rows share may only number them."""
     if others and profile.n_rows == len(profile.table.frame) and profile[item[0]].is_unique:
         rivals = [
             c for c in item_candidates(profile, annotator, others) if profile.n_rows >= ENOUGH
         ]
         if rivals:
-            raise Doubt(
+            raise AmbiguousLayout(
                 f"{item[0]!r} is different in every row, so it may only number them, while "
                 f"{preview(rivals[:1])} repeats as an item does.",
                 [{"item": name} for name in (*rivals[:2], item[0])],

@@ -8,30 +8,30 @@ import numpy as np
 from annotrust.core.arrays import Ints
 from annotrust.io.read import columns
 from annotrust.io.read.plain import agreement, families
-from annotrust.io.read.plain.layout import Doubt
+from annotrust.io.read.plain.layout import AmbiguousLayout
 from annotrust.io.read.plain.panels import MANY_COLUMNS
 from annotrust.io.read.plain.profile import ENOUGH, Profile
 
 MAJORITY = "it always equals the others' majority"
-NAMED_VERDICT = "by its name"
+NAMED_DECISION = "by its name"
 ENOUGH_ROWS = 40
 """With as many, an annotator's kappa is seldom near zero by chance."""
 
 
 def annotators_in(profile: Profile, panel: list[Any]) -> tuple[list[Any], dict[Any, str]]:
-    """The annotators' columns, and the verdicts with the reason for calling them so."""
+    """The annotators' columns, and the final decisions with the reason for calling them so."""
     counted = [name for family in families.numbered(panel).values() for name in family.values()]
     shared = set(families.shared_words(panel))
-    verdicts = {
-        name: NAMED_VERDICT
+    decisions = {
+        name: NAMED_DECISION
         for name in panel
-        if name not in counted and _is_named_verdict(name, shared)
+        if name not in counted and _is_named_decision(name, shared)
     }
-    members = [name for name in panel if name not in verdicts]
+    members = [name for name in panel if name not in decisions]
     people = {n for n in members if n in counted or columns.mentions(n, "annotator", but=shared)}
     others = [name for name in members if name not in people]
     if len(members) < 3 or len(others) > MANY_COLUMNS:
-        return members, verdicts
+        return members, decisions
     # Beside rater1, rater2 and rater3, another name stands out, unless it has a version in it.
     is_uniform = len(families.numbered(members)) == 1 and len(people) > max(len(others) - 1, 1)
     is_uniform |= sum(columns.mentions(name, "annotator") for name in counted) > 1
@@ -44,8 +44,8 @@ def annotators_in(profile: Profile, panel: list[Any]) -> tuple[list[Any], dict[A
         if len(rest) < 2:
             break
         kind = _judge(profile, name, rest[:MANY_COLUMNS], stands_out)
-        if kind == "doubt":
-            raise Doubt(
+        if kind == "unclear":
+            raise AmbiguousLayout(
                 f"{name!r} holds the same labels as the annotators' columns, but may be no "
                 "annotator: it could be a verdict, gold or a fact about the item.",
                 [{"ignore": [name]}, {"format": "wide", "annotators": tuple(members)}],
@@ -53,18 +53,18 @@ def annotators_in(profile: Profile, panel: list[Any]) -> tuple[list[Any], dict[A
         if kind != "annotator":
             members.remove(name)
         if kind == "verdict":
-            verdicts[name] = MAJORITY
-    return members, verdicts
+            decisions[name] = MAJORITY
+    return members, decisions
 
 
-def _is_named_verdict(name: Any, shared: set[str]) -> bool:
+def _is_named_decision(name: Any, shared: set[str]) -> bool:
     return columns.has_role(name, "label", "verdict", "gold") or columns.mentions(
         name, "verdict", "gold", but=shared
     )
 
 
 def _judge(profile: Profile, name: Any, rest: list[Any], stands_out: bool) -> str:
-    """`annotator`, `verdict`, `other` or `doubt`."""
+    """`annotator`, `verdict`, `other` or `unclear`."""
     column, theirs = profile[name], profile.matrix(rest)
     if column.filled < ENOUGH and not stands_out:
         return "annotator"
@@ -80,21 +80,21 @@ def _judge(profile: Profile, name: Any, rest: list[Any], stands_out: bool) -> st
     if stands_out:
         if is_majority and decided.sum() >= ENOUGH:
             return "verdict"
-        return "other" if commonplace and (kappa < 0.1 or foreign > 0.2) else "doubt"
+        return "other" if commonplace and (kappa < 0.1 or foreign > 0.2) else "unclear"
     is_odd = len(columns.words(name)) not in {len(columns.words(other)) for other in rest}
     if commonplace and not is_majority and _is_worked_out(column.codes, theirs):
-        return "other" if is_odd else "doubt"
+        return "other" if is_odd else "unclear"
     if is_majority and (is_odd or _is_at_edge(profile, name, rest)):
         expected = _usual_differences(theirs) * decided.sum()
         if expected >= 10:
             return "verdict"
         if expected >= (4 if len(rest) == 2 and not is_odd else 1):
-            return "doubt"
+            return "unclear"
     if commonplace and kappa < 0.15 and (is_odd or foreign > 0.1 or column.filled >= ENOUGH_ROWS):
         if foreign > 0.3:
             return "other"
         if agreement.along_rows(theirs) > 0.25 and (kappa < 0.07 or column.filled < ENOUGH_ROWS):
-            return "doubt"
+            return "unclear"
     return "annotator"
 
 

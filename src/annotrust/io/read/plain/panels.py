@@ -10,7 +10,7 @@ from annotrust.core.errors import preview
 from annotrust.io.read import columns
 from annotrust.io.read.plain import agreement, families
 from annotrust.io.read.plain.families import Family, shared_words
-from annotrust.io.read.plain.layout import Doubt, Flags
+from annotrust.io.read.plain.layout import AmbiguousLayout, Flags
 from annotrust.io.read.plain.profile import ENOUGH, Profile
 
 MANY_COLUMNS = 60
@@ -120,7 +120,7 @@ def choose_panel(profile: Profile, panels: list[Panel], others: Sequence[Flags] 
     ]
     lacking = "" if wanted is None else f"it has no question {wanted!r}, but "
     problem = f"{lacking}its columns answer several questions: {preview(questions, 30)}."
-    raise Doubt(problem, [*ways, *others])
+    raise AmbiguousLayout(problem, [*ways, *others])
 
 
 def _only_counts(names: Sequence[Any], role: str) -> bool:

@@ -10,13 +10,13 @@ from annotrust.core.errors import InputError, plural, preview
 from annotrust.core.source import Source
 from annotrust.io.read import columns
 from annotrust.io.read.options import ReadOptions
-from annotrust.io.read.plain.account import column_roles, layout_warnings, why_taken
 from annotrust.io.read.plain.deciding import work_out
 from annotrust.io.read.plain.extraction import extract
-from annotrust.io.read.plain.layout import NAMED, Doubt, Layout
+from annotrust.io.read.plain.layout import NAMED, AmbiguousLayout, Layout
 from annotrust.io.read.plain.nesting import unnested
 from annotrust.io.read.plain.panels import vocabularies
 from annotrust.io.read.plain.profile import SAMPLE_ROWS, Profile
+from annotrust.io.read.plain.roles import column_roles, layout_warnings, why_taken
 from annotrust.io.read.plain.times import read_timing, timing_columns
 from annotrust.io.read.plain.trimming import trimmed
 from annotrust.io.read.raw import RawAnswers
@@ -24,7 +24,7 @@ from annotrust.io.read.tables.table import Table, spell
 
 
 def read_table(table: Table, options: ReadOptions, *, own_file: bool) -> RawAnswers:
-    """The answers, or a `Doubt`. A table among others may be one annotator's `own_file`."""
+    """The answers, or `AmbiguousLayout`. One of several tables may be an annotator's `own_file`."""
     table = unnested(trimmed(table), options)
     if not len(table.frame):
         nothing = pd.DataFrame(columns=["item", "annotator", "label"])
@@ -39,7 +39,7 @@ def read_table(table: Table, options: ReadOptions, *, own_file: bool) -> RawAnsw
         table = replace(table, frame=table.frame[asked.to_numpy(bool)])
     answers, item = extract(table, layout)
     if not (options.numeric or all(layout.why.get(name) == NAMED for name in layout.label)):
-        _doubt_classes(answers["label"], layout)
+        _check_classes(answers["label"], layout)
 
     others = table.filled(profile.besides(*layout.used, *texts.values()))
     timing, warnings = _timing(profile, table, layout, others)
@@ -92,14 +92,14 @@ def _text_columns(table: Table, options: ReadOptions) -> dict[str, Any]:
     return {kind: column for kind, column in found.items() if column is not None}
 
 
-def _doubt_classes(labels: pd.Series, layout: Layout) -> None:
+def _check_classes(labels: pd.Series, layout: Layout) -> None:
     """Refuse a reading whose classes are nearly as many as its answers, and prose or countless."""
     sample = labels[:SAMPLE_ROWS].dropna()
     classes = [spell(label) for label in sample.unique()]
     is_prose = np.mean([len(label.split()) > 3 for label in classes or [""]]) > 0.5
     most = max(len(sample) / 4, 9) if is_prose else max(len(sample) / 2, 999)
     if len(classes) > most:
-        raise Doubt(
+        raise AmbiguousLayout(
             f"{preview(layout.label)} would give {plural(len(classes), 'class')} or more, such as "
             f"{preview(classes[:2])}, which look like texts or ids and not labels.",
             [{"ignore": layout.label}],
@@ -141,7 +141,7 @@ def _items(
     own = [
         name
         for name in own
-        if name not in layout.verdicts and not _is_answer(profile, layout, name)
+        if name not in layout.decisions and not _is_answer(profile, layout, name)
     ]
     fields = {
         str(name): table.trimmed(name)

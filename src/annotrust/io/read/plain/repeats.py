@@ -10,7 +10,7 @@ from annotrust.core.errors import preview
 from annotrust.io.read import columns
 from annotrust.io.read.labels import class_key
 from annotrust.io.read.plain import agreement
-from annotrust.io.read.plain.layout import NAMED, Doubt, Flags, Layout
+from annotrust.io.read.plain.layout import NAMED, AmbiguousLayout, Flags, Layout
 from annotrust.io.read.plain.profile import Profile
 
 MOST_QUESTIONS = 30
@@ -86,7 +86,9 @@ def _is_round(profile: Profile, layout: Layout, splitters: list[Any]) -> bool:
     return across > max(0.15, (0.7 if counts else 0.95) * same)
 
 
-def _several_questions(profile: Profile, layout: Layout, splitters: Sequence[Any]) -> Doubt:
+def _several_questions(
+    profile: Profile, layout: Layout, splitters: Sequence[Any]
+) -> AmbiguousLayout:
     asked = sorted(profile[splitters[0]].head.dropna().unique(), key=str)
     ways: list[Flags] = []
     if len(splitters) == 1 and len(asked) <= MOST_QUESTIONS and layout.question_column is None:
@@ -98,4 +100,4 @@ def _several_questions(profile: Profile, layout: Layout, splitters: Sequence[Any
         problem = f"the rows of one item differ in {preview(splitters)}, so they may be several."
     else:
         problem = f"{splitters[0]!r} seems to hold several questions: {preview(asked, 30)}."
-    return Doubt(problem, ways)
+    return AmbiguousLayout(problem, ways)

@@ -6,7 +6,7 @@ from typing import Any
 from annotrust.core.errors import preview
 from annotrust.io.read import columns
 from annotrust.io.read.plain.keys import unlikeness_to_ids
-from annotrust.io.read.plain.layout import NAMED, Doubt
+from annotrust.io.read.plain.layout import NAMED, AmbiguousLayout
 from annotrust.io.read.plain.profile import Profile
 
 
@@ -22,7 +22,7 @@ def item_column(
     named = [name for name in named if name in unique] or named
     if len(named) > 1:
         ways = [{"item": name} for name in named]
-        raise Doubt(f"any of {preview(named)} could be the item column.", ways)
+        raise AmbiguousLayout(f"any of {preview(named)} could be the item column.", ways)
     unnamed = [name for name in others if columns.is_unnamed(name)]
     unique = [name for name in unique if not profile[name].is_time and profile.n_rows > 1]
     first = [name for name in unique if name == profile.names[0]]

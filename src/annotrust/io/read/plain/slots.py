@@ -6,7 +6,7 @@ from annotrust.core.errors import preview
 from annotrust.io.read import columns
 from annotrust.io.read.plain import agreement, families
 from annotrust.io.read.plain.families import Family
-from annotrust.io.read.plain.layout import NAMED, Doubt, Layout
+from annotrust.io.read.plain.layout import NAMED, AmbiguousLayout, Layout
 from annotrust.io.read.plain.panels import (
     never_agree,
 )
@@ -53,7 +53,7 @@ def paired_layout(profile: Profile, slots: Family, people: Family) -> Layout:
     layout = Layout(format="slots", annotator=annotator, label=label, why=why)
     if not _names_people(families.shared_words(annotator)):
         problem = f"{preview(annotator)} may or may not say who gave {preview(label)}."
-        raise Doubt(problem, [layout.flags, {"ignore": annotator}])
+        raise AmbiguousLayout(problem, [layout.flags, {"ignore": annotator}])
     return layout
 
 
@@ -63,7 +63,9 @@ def slots_layout(profile: Profile, texts: dict[str, Any]) -> Layout:
     label = profile.chosen("label", options.label)
     annotator = profile.chosen("annotator", options.annotators)
     if not label or len(label) != len(annotator):
-        raise Doubt("slots need one --annotator-column for each --label-column, in the same order.")
+        raise AmbiguousLayout(
+            "slots need one --annotator-column for each --label-column, in the same order."
+        )
     item, why = item_column(profile, [*label, *annotator], texts)
     why |= dict.fromkeys([*label, *annotator], NAMED)
     return Layout(format="slots", item=item, annotator=annotator, label=label, why=why)

@@ -7,7 +7,7 @@ import pandas as pd
 from annotrust.core.errors import preview
 from annotrust.io.read import columns
 from annotrust.io.read.plain import agreement, families
-from annotrust.io.read.plain.layout import NAMED, Doubt, Flags, Layout
+from annotrust.io.read.plain.layout import NAMED, AmbiguousLayout, Flags, Layout
 from annotrust.io.read.plain.panels import choose_panel, named_panel, vocabularies
 from annotrust.io.read.plain.profile import ENOUGH, Profile
 from annotrust.io.read.plain.rows import annotator_column
@@ -40,7 +40,9 @@ def is_transposed(profile: Profile, names: list[Any], texts: dict[str, Any]) -> 
     ways: list[Flags] = [{"format": "transposed"}, {"format": "wide"}]
     if len(names) > len(panel) + 1 and not any(families.grids(panel)):
         ways[1] = {"format": "wide", "annotators": tuple(panel)}
-    raise Doubt("its rows could be the items or the annotators.", ways if lean > 0 else ways[::-1])
+    raise AmbiguousLayout(
+        "its rows could be the items or the annotators.", ways if lean > 0 else ways[::-1]
+    )
 
 
 def _hint(profile: Profile, panel: list[Any], texts: dict[str, Any]) -> int:
@@ -90,7 +92,7 @@ def _items(profile: Profile) -> tuple[str | None, list[Any]]:
     varied = [g for g in groups if len(set().union(*(profile[name].values for name in g))) > 1]
     groups = [group for group in varied or groups if len(group) > 1]
     if not groups:
-        raise Doubt("found no columns that share labels, to take as the items.")
+        raise AmbiguousLayout("found no columns that share labels, to take as the items.")
     # A few questions about the respondent may share answers too.
     groups = [group for group in groups if len(group) > len(groups[0]) / 4]
     strays = _strays(profile, names, [name for group in groups for name in group])
@@ -99,7 +101,7 @@ def _items(profile: Profile) -> tuple[str | None, list[Any]]:
     parts = [part for group in groups for part in _by_question(group)]
     if strays and len(parts) == 1:
         problem = f"{preview(strays)} may be among the items, though no other has the same labels."
-        raise Doubt(problem, [{"ignore": strays}, together])
+        raise AmbiguousLayout(problem, [{"ignore": strays}, together])
     panel = choose_panel(profile, [named_panel(profile, part) for part in parts], [together])
     return panel.question if len(parts) > 1 else None, panel.columns
 

@@ -8,10 +8,10 @@ import numpy as np
 from annotrust.core.errors import preview
 from annotrust.io.read import columns
 from annotrust.io.read.plain import agreement, families
-from annotrust.io.read.plain.counts import doubt_counts, trade_off
+from annotrust.io.read.plain.counts import check_counts, trade_off
 from annotrust.io.read.plain.keys import guesses
-from annotrust.io.read.plain.layout import NAMED, Doubt, Layout
-from annotrust.io.read.plain.members import ENOUGH_ROWS, NAMED_VERDICT, annotators_in
+from annotrust.io.read.plain.layout import NAMED, AmbiguousLayout, Layout
+from annotrust.io.read.plain.members import ENOUGH_ROWS, NAMED_DECISION, annotators_in
 from annotrust.io.read.plain.panels import (
     MANY_COLUMNS,
     choose_panel,
@@ -87,13 +87,13 @@ def _is_no_label(profile: Profile, name: Any) -> bool:
 
 def _panel(profile: Profile, texts: dict[str, Any]) -> Layout:
     names = label_columns(profile, texts)
-    doubt_counts(profile, names)
+    check_counts(profile, names)
     people = people_columns(profile, names)
     names = [name for name in names if name not in people.values()]
     if not (panels := find_panels(profile, names)):
         scores = [tuple(family.values()) for family in families.numbered(names).values()]
         ways = [{"annotators": own} for own in scores if all(profile[c].is_numeric for c in own)]
-        raise Doubt("found no annotator column, and no columns that share labels.", ways)
+        raise AmbiguousLayout("found no annotator column, and no columns that share labels.", ways)
     pooled = [name for panel in panels for name in panel.columns]
     others = other_splits(profile, panels)
     if len(vocabularies(profile, pooled)) == 1 and _kappa(profile, pooled) > 0.3:
@@ -103,17 +103,21 @@ def _panel(profile: Profile, texts: dict[str, Any]) -> Layout:
     question = panel.question if asked else None
     if people and (slots := label_slots(names, panel.columns, people)):
         return replace(paired_layout(profile, slots, people), question=question)
-    members, verdicts = annotators_in(profile, panel.columns)
+    members, decisions = annotators_in(profile, panel.columns)
     if len(members) < 2:
         ways = [{"annotators": tuple(panel.columns)}]
-        raise Doubt(
-            f"{preview(verdicts)} is named like a verdict, which leaves one annotator.", ways
+        raise AmbiguousLayout(
+            f"{preview(decisions)} is named like a verdict, which leaves one annotator.", ways
         )
     idle = _idle(profile, names, members) if len(panels) == 1 else []
-    verdicts |= {name: NAMED_VERDICT for name in idle if columns.mentions(name, "verdict", "gold")}
-    members = [name for name in names if name in (*members, *idle) and name not in verdicts]
-    why = dict.fromkeys(members, "they share their labels") | verdicts
-    return Layout(format="wide", label=members, question=question, verdicts=list(verdicts), why=why)
+    decisions |= {
+        name: NAMED_DECISION for name in idle if columns.mentions(name, "verdict", "gold")
+    }
+    members = [name for name in names if name in (*members, *idle) and name not in decisions]
+    why = dict.fromkeys(members, "they share their labels") | decisions
+    return Layout(
+        format="wide", label=members, question=question, decisions=list(decisions), why=why
+    )
 
 
 def _idle(profile: Profile, names: list[Any], members: list[Any]) -> list[Any]:
@@ -142,9 +146,9 @@ def _checked(profile: Profile, layout: Layout) -> Layout:
         return layout
     itself = {part: value for part, value in layout.flags.items() if part != "item"}
     if not layout.item and guesses(profile) and _kappa(profile, labels) < 0.2:
-        raise Doubt("found no annotator column by name.", [itself])
+        raise AmbiguousLayout("found no annotator column by name.", [itself])
     if never_agree(profile, labels):
-        raise Doubt(f"found no annotator column, and {preview(labels)} never agree.")
+        raise AmbiguousLayout(f"found no annotator column, and {preview(labels)} never agree.")
     is_counted = sum(map(len, families.numbered(labels).values())) == len(labels)
     compared = int(((profile.matrix(labels) >= 0).sum(axis=1) > 1).sum())
     if is_counted or columns.has_role("".join(stem), "label") or compared < 2 * ENOUGH:
@@ -152,7 +156,7 @@ def _checked(profile: Profile, layout: Layout) -> Layout:
     kappa = _kappa(profile, labels)
     if kappa < 0.15 and trade_off(profile, labels):
         problem = f"{preview(labels)} may be counts of votes for each class, and not annotators."
-        raise Doubt(problem, [{"format": "counts", "label": tuple(labels)}, itself])
+        raise AmbiguousLayout(problem, [{"format": "counts", "label": tuple(labels)}, itself])
     is_commonplace = all(profile[c].is_numeric or len(profile[c].values) < 3 for c in labels)
     varies = len(set().union(*(profile[name].values for name in labels))) > 1
     if not (is_commonplace and varies and kappa < (0.05 if compared >= ENOUGH_ROWS else 0.15)):
@@ -162,8 +166,8 @@ def _checked(profile: Profile, layout: Layout) -> Layout:
         "facts about the items, and not annotators."
     )
     # Real teams do disagree so, and it takes another sign to stop the run.
-    has_label = columns.candidates(profile.besides(*layout.verdicts), "label")
+    has_label = columns.candidates(profile.besides(*layout.decisions), "label")
     sizes = [len(profile[name].values) for name in labels]
     if stem or has_label or max(sizes) > 2 * np.median(sizes) + 1:
-        raise Doubt(problem, [itself])
+        raise AmbiguousLayout(problem, [itself])
     return replace(layout, warnings=[f"In {profile.table.name}, {problem}"])

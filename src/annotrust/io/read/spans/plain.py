@@ -8,6 +8,7 @@ from annotrust.core.errors import preview
 from annotrust.core.source import Source
 from annotrust.io.read.columns import simplify
 from annotrust.io.read.options import ReadOptions
+from annotrust.io.read.plain.times import chosen_timing
 from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.spans import offsets
 from annotrust.io.read.spans.exports import ENDS, STARTS, spans_in
@@ -59,8 +60,11 @@ def read_plain(table: Table, options: ReadOptions, *, needs_annotator: bool = Tr
         elif texts is not None and _are_quotes(texts, rows):
             rows["words"], texts = texts, None
         used = [start, end, label, quote]
+    timed, timing = chosen_timing(table, options)
+    for kind, values in timing.items():
+        rows[kind] = rows["place"].map(dict(zip(who["place"], values, strict=True)))
     unused = table.filled(
-        c for c in table.columns if c not in (item, annotator, text, *used, *OWN_OUTPUT)
+        c for c in table.columns if c not in (item, annotator, text, *used, *timed, *OWN_OUTPUT)
     )
     warnings = [f"Did not use {preview(unused, 8)} in {table.name}."] if unused else []
     items = None if texts is None else pd.DataFrame({"item": who["item"], "text": texts})

@@ -1,0 +1,56 @@
+"""How a kind names its figures and flags."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from annotrust.stats.intervals import Interval
+
+CLEAR = ("ok", "too-few")
+"""The flags that accuse nobody."""
+
+
+class Column(NamedTuple):
+    """A column of numbers."""
+
+    name: str
+    title: str
+    format: str = ".2f"
+    interval: bool = False
+    """Whether it has one, in `low` and `high` for a `score` and else in `<name>_low` and so on."""
+
+    @property
+    def ends(self) -> tuple[str, str]:
+        stem = "" if self.name == "score" else f"{self.name}_"
+        return f"{stem}low", f"{stem}high"
+
+    def of(self, values: Interval) -> dict[str, Any]:
+        return dict(zip((self.name, *self.ends), values, strict=True))
+
+    def write(self, value: float) -> str:
+        return "?" if np.isnan(value) else format(value, self.format)
+
+    def bar(self, value: float) -> str:
+        """A user's minimum, in words."""
+        figure = f"{100 * value:g}%" if self.format.endswith("%") else f"{value:g}"
+        return f"minimum {self.title if self.title.isupper() else self.title.lower()} of {figure}"
+
+
+class Flag(NamedTuple):
+    tone: str
+    meaning: str
+    conduct: tuple[str, str] = ("", "")
+    """What one annotator with this flag does, and what several do."""
+
+
+TOO_FEW = Flag("quiet", "Too little evidence to judge, which is no fault.")
+SPAMMER = Flag(
+    "bad",
+    "Little better than guessing.",
+    ("does little better than guessing", "do little better than guessing"),
+)
+COPIER = Flag(
+    "warn",
+    "Shares another's answers, mistakes included.",
+    ("shares answers with another", "share their answers"),
+)

@@ -1,0 +1,220 @@
+"""`Measure`: the few functions of a unit from which every figure and safeguard is derived."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar, Generic, NamedTuple, Self
+
+import numpy as np
+
+from annotrust.analysis.agreement import Agreeing
+from annotrust.analysis.coefficients import Coefficients
+from annotrust.analysis.totals import Totals
+from annotrust.core.arrays import Array, Bools, Floats, Ints
+from annotrust.core.responses import R
+from annotrust.methods.frames.base import BaseMethod, Context, F
+from annotrust.stats.intervals import Interval, model_range
+
+FOLDS = 4
+NO_CLASSES = (
+    "These answers have no probabilities of classes or steps. If they are ratings on a scale "
+    "with steps, list those as order (--order)."
+)
+
+
+class Figure(NamedTuple):
+    """The one figure by which a kind's final answers are judged, and the words for it."""
+
+    key: str
+    """Its name in the summary."""
+    title: str
+    claim: str
+    """The headline, in which `{value}` is the figure and `{answers}` is such as `the 80 labels`."""
+    noun: str = "label"
+    count_key: str = "n_items"
+    """The summary's key for how many of those there are."""
+    aim: str = "right"
+    """What follows a target, as in `95% right`."""
+    unmeasured: str | None = None
+    """The headline where the model's own figure means something else."""
+    is_share: bool = True
+    """Whether it is one less the mean loss. If not, it is the root of the mean loss."""
+    min_sample: int = 10
+    """A smaller sample gives a wider interval than the model's own range."""
+
+    def value(self, mean_loss: Any) -> Any:
+        return 1 - mean_loss if self.is_share else np.sqrt(mean_loss)
+
+    def mean_loss(self, value: float) -> float:
+        return 1 - value if self.is_share else value**2
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Measure(ABC, Generic[R, F]):
+    """A fit, as a prediction for each unit: a row of numbers from which its loss follows.
+
+    Losses come as two columns: a unit's loss, and the number of cases that it stands for. The
+    figure is a function of the ratio of their sums.
+    """
+
+    figure: ClassVar[Figure]
+    coefficients: ClassVar[Mapping[str, str]]
+    """The title of each coefficient of agreement. The terminal quotes the first two."""
+    units_are_linked: ClassVar[bool] = False
+    """Whether a known answer bears on other units even if the model learns nothing from it."""
+    classes_exclude: ClassVar[bool] = True
+    """Whether the `class_probabilities` of a unit add up to 1."""
+
+    data: R
+    fit: F
+    method: BaseMethod[R, F]
+
+    # What every kind provides
+
+    @property
+    @abstractmethod
+    def predictions(self) -> Floats:
+        """A row per unit."""
+
+    @abstractmethod
+    def expected(self, predictions: Floats, units: Ints | slice) -> Floats:
+        """The losses that the model expects of these predictions, which are for `units`."""
+
+    @abstractmethod
+    def observed(self, predictions: Floats, units: Ints) -> Floats:
+        """Their losses against the known answers."""
+
+    @abstractmethod
+    def final(self, units: Ints) -> Array:
+        """The fit's answers, in the form of gold."""
+
+    @staticmethod
+    @abstractmethod
+    def agreeing(data: Any, level: str | None, order: Sequence[Any] | None) -> Agreeing:
+        """The sums from which agreement is computed."""
+
+    # What a kind may know better
+
+    @property
+    def confidence(self) -> Floats:
+        """Per unit, the chance that its final answer is exactly right."""
+        return 1 - self.expected_loss
+
+    @property
+    def can_compare(self) -> bool:
+        """Whether any answer could have been contradicted by another."""
+        return bool(self.data.is_shared.any())
+
+    @property
+    def needs_gold(self) -> bool:
+        """Whether the fit must learn from known answers, however they were chosen."""
+        return self.method.needs.gold
+
+    @property
+    def strata(self) -> Ints | None:
+        """Per unit, a group by its final answer. A random sample has its share of each."""
+        return None
+
+    def overturns(self, units: Ints) -> Bools:
+        """Which known answers are corrections of the fit's."""
+        return np.asarray(self.observed(self.predictions[units], units)[:, 0] > 0)
+
+    def overturn_chance(self, units: Ints) -> float:
+        """The largest share of these that could be corrections, had they been drawn at random."""
+        return float(1 - model_range(self.confidence[units].mean(), self.data.n_units).low)
+
+    def gains_from(self, taught: Floats, units: Ints) -> bool:
+        """Whether to keep a fit that a review's sample taught, by its held-out predictions."""
+        return True
+
+    def presumed_loss(self, totals: Totals) -> Interval:
+        """The loss on the open units by the model alone, which cannot see errors that all share."""
+        loss, cases = totals.open.losses.sum(), totals.open.cases
+        right, low, high = model_range(1 - loss / max(cases, 1e-9), cases)
+        return Interval(*(cases * (1 - share) for share in (right, high, low)))
+
+    def scores(self, predictions: Floats, units: Ints) -> dict[str, float]:
+        """What `evaluate` reports. Shares are in percent."""
+        loss, cases = self.observed(predictions, units).sum(axis=0)
+        value = self.figure.value(loss / cases if cases else np.nan)
+        return {self.figure.key: float(value * (100 if self.figure.is_share else 1))}
+
+    @staticmethod
+    def explanatory_power(method: Any, data: Any, context: Context) -> dict[str, float]:
+        """For `compare`: figures on how well a method explains the answers."""
+        return {}
+
+    def against(self, data: R) -> Self:
+        """The same fit with other known answers, which may have added classes or units."""
+        return replace(self, data=data)
+
+    def class_probabilities(self, predictions: Floats) -> Floats | None:
+        """(unit, class), for a kind that has them."""
+        return None
+
+    def least_confidence(self, figure: float) -> float:
+        """The share of the final answers that are exactly right, if the figure is this poor."""
+        return figure
+
+    def own_totals(self) -> Any:
+        """A named tuple of further sums over the units, for `presumed_loss` and the summary."""
+        return 0
+
+    def agreement(self, totals: Totals) -> tuple[Coefficients, list[str]]:
+        """The coefficients, and remarks on them."""
+        return self.agreeing(self.data, None, None).values()
+
+    @property
+    def track_scores(self) -> Floats:
+        """Per answer, what it adds to its annotator's track record."""
+        return np.asarray(self.fit.reliability)
+
+    # What follows
+
+    @cached_property
+    def expected_losses(self) -> Floats:
+        return self.expected(self.predictions, slice(None))
+
+    @property
+    def expected_loss(self) -> Floats:
+        """Per unit. It is highest where a ruling or another answer is needed most."""
+        return self.expected_losses[:, 0]
+
+    @cached_property
+    def held_out(self) -> Floats:
+        """The prediction for each unit with a known answer, by a fit that did not see that one."""
+        data, fit = self.data, self.fit
+        if fit.held_out is not None or not data.is_known.any():
+            return self.predictions[:0] if fit.held_out is None else fit.held_out
+        # Some stored results lack it. Their parameters did learn from the gold.
+        blind = self.method.predict(data.knowing(False), fit.parameters)
+        return replace(self, fit=blind).predictions[data.is_known]
+
+    def suggestions(self, units: Ints) -> Sequence[Any]:
+        """The final answers of these units, as a ruling would be written."""
+        return self.data.spell(self.final(units))
+
+    def least_sure(self, units: Ints) -> Ints:
+        """Those of `units` whose answer is not known, from the highest expected loss down."""
+        units = units[~self.data.is_known[units]]
+        return units[np.argsort(-self.expected_loss[units], kind="stable")]
+
+    def differs_from(self, other: Self, units: Ints) -> Bools:
+        differs = np.column_stack([self.final(units) != other.final(units)])
+        return np.asarray(differs.any(axis=1))
+
+    def cross_predicted(self, units: Bools, refit: Callable[[R], F], context: Context) -> Floats:
+        """Each of these known units by a `refit` that knew only those of the other folds."""
+        fold = np.full(len(units), -1)
+        fold[units] = context.rng().permutation(int(units.sum())) % FOLDS
+        predictions = self.predictions[units].astype(float)
+        for k in np.unique(fold[units]):
+            part = replace(self, fit=refit(self.data.knowing(units & (fold != k))))
+            predictions[fold[units] == k] = part.predictions[fold == k]
+        return predictions
+
+
+def one_each(loss: Array) -> Floats:
+    """Losses of units that are one case each."""
+    return np.column_stack([loss, np.ones(len(loss))])

@@ -1,1 +1,0 @@
-"""Agreement, audit and accuracy for multi-select answers."""

@@ -1,1 +1,0 @@
-"""Analyses of ratings: agreement, the audit and the error of the scores."""

@@ -1,0 +1,222 @@
+"""`Codec`: from what people wrote to a kind's arrays, for answers, gold and rulings alike."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, ClassVar, Generic
+
+import numpy as np
+import pandas as pd
+
+from annotrust.core.arrays import Array, Ints
+from annotrust.core.encoding import Repeats
+from annotrust.core.errors import InputError, plural, preview
+from annotrust.core.ids import as_text, locate
+from annotrust.core.responses import R, Responses
+from annotrust.core.rulings import Rulings
+from annotrust.io.read import known
+from annotrust.io.read.formats.tool import Tool
+from annotrust.io.read.labels import MARKERS, class_key, locate_classes
+from annotrust.io.read.options import ReadOptions
+from annotrust.io.read.raw import RawAnswers
+from annotrust.io.read.sources import Reader, read_answers
+from annotrust.io.read.tables.table import Table
+
+SKIPS = (MARKERS - {"none"}) | {
+    *("skip", "skipped", "unsure", "not sure", "uncertain", "unclear", "undecided", "unknown"),
+    *("don't know", "dont know", "do not know", "idk", "no idea", "can't tell", "cannot tell"),
+    *("tbd", "todo", "??", "???", "--"),
+}
+"""What people write in place of a known answer. One that is also a class is that class."""
+
+
+class Codec(ABC, Generic[R]):
+    """A kind provides `encode` and `parse`, and overrides whatever its tables do differently."""
+
+    data_type: type[R]
+    reader: ClassVar[Reader] = Reader()
+    options: ClassVar[tuple[str, ...]] = ()
+    """Which it takes of the keywords of `read` that not every kind does."""
+
+    # Answers
+
+    def recognises(self, tool: Tool, tables: list[Table], options: ReadOptions) -> bool:
+        """Whether an export that could not be read as the default kind declares this one."""
+        return False
+
+    def suits(self, labels: Responses, order: Sequence[Any] | None) -> dict[str, Any] | None:
+        """If answers of the default kind are better read as this one, the keywords for that."""
+        return None
+
+    def read_answers(self, source: Any, options: ReadOptions) -> list[RawAnswers]:
+        """The answers as they are written in each table or file."""
+        return read_answers(source, options, self.reader)
+
+    @abstractmethod
+    def encode(self, raw: RawAnswers, options: ReadOptions, repeats: Repeats) -> R:
+        """The sorted answers, with a count of those `skipped`. There may be none."""
+
+    def with_content_checked(self, data: R) -> R:
+        """The answers in the light of the items' content, once all of that has been read."""
+        return data
+
+    def finished(self, data: R) -> R:
+        """The answers as they go into a fit, when nothing more will be added to them."""
+        return data
+
+    def options_for(self, classes: pd.Index) -> dict[str, Any]:
+        """The keywords of `read` for a new batch, given a model's classes."""
+        return {}
+
+    def adopt(self, data: R, classes: pd.Index) -> R:
+        """A new batch over a model's classes."""
+        found = locate_classes(data.classes, classes)
+        if len(unknown := data.classes[found < 0]):
+            raise InputError(
+                f"The model has never seen the class {preview(unknown)}; it knows "
+                f"{preview(classes, 20)}. Mend the labels, or aggregate the old and the new "
+                "annotations together."
+            )
+        if len(respelled := data.classes[locate(data.classes, classes) < 0]):
+            data = data.with_warnings(f"Read {preview(respelled)} as the model spells that class.")
+        return data if data.classes.identical(classes) else data.with_classes(classes, found)
+
+    # Known answers, which come as the rows of `io.read.known`
+
+    @abstractmethod
+    def parse(
+        self, data: R, rows: pd.DataFrame, options: ReadOptions, *, is_gold: bool
+    ) -> tuple[R, Array]:
+        """The data with any new class, and each row's `label` in the form of gold."""
+
+    def choices(self, data: R) -> list[str]:
+        """What a reviewer picks one of. With none, rulings are typed."""
+        return list(as_text(data.classes))
+
+    def gold_rows(self, data: R, source: Any, options: ReadOptions) -> tuple[pd.DataFrame, Table]:
+        table = known.gold_table(source, data, options)
+        return known.gold_rows(table, data, options), table
+
+    def ruling_rows(self, data: R, source: Any, options: ReadOptions) -> list[pd.DataFrame]:
+        """Those of each sheet."""
+        return [known.sheet_rows(t, data, options) for t in known.sheets_in(source, options)]
+
+    def locate(self, data: R, rows: pd.DataFrame) -> tuple[R, Ints]:
+        """The data with any new unit, and each row's unit or -1."""
+        return data, known.locate_resaved(rows["item"], data.items)
+
+    def merged(self, data: R, unit: Ints, values: Array) -> tuple[Array, Ints]:
+        """Gold with a row per unit, and the units that get none because theirs disagree."""
+        gold = np.full_like(data.unit_gold, data.UNKNOWN)
+        gold[unit] = values
+        contested = np.unique(unit[gold[unit] != values])
+        gold[contested] = data.UNKNOWN
+        return gold, contested
+
+    def with_gold(self, data: R, source: Any, options: ReadOptions) -> R:
+        """With the caller's gold in place of any other."""
+        return self.attach_gold(data, *self.gold_rows(data, source, options), options)
+
+    def attach_gold(self, data: R, rows: pd.DataFrame, table: Table, options: ReadOptions) -> R:
+        data = data.without_gold().with_warnings(*table.warnings)
+        data, rows = self._located(data, rows[_keys(rows) != ""])
+        if len(lost := rows["item"][rows["unit"] < 0].unique()):
+            data = data.with_warnings(
+                f"Ignored the gold labels of {plural(len(lost), 'id')} in {table.name} that match "
+                f"no {data.UNIT}: {preview(sorted(lost, key=str), 3)}."
+            )
+        data, rows, values = self._parsed(data, rows, options, is_gold=True)
+        gold, contested = self.merged(data, rows["unit"].to_numpy(), values)
+        if len(contested):
+            raise table.error(
+                f"more than one gold label for {preview(data.unit_ids(contested))}. "
+                f"Give each {data.UNIT} only one."
+            )
+        unused = f"No gold label was used: {table.name} has none for these {data.UNIT}s."
+        return data.with_gold(gold).with_warnings(*[unused] * rows.empty)
+
+    def with_export_gold(self, data: R, gold: pd.DataFrame, options: ReadOptions) -> R:
+        """With the `gold` of each `item` that came with the answers, unless it allows several."""
+        table = Table(frame=gold.set_axis(gold["item"]), name="the export's gold", unit="item")
+        cells = gold.rename(columns={"gold": "label"})
+        data, rows = self._located(data, known.rows_of(table, **cells))
+        data, rows, values = self._parsed(data, rows, options, is_gold=True)
+        merged, contested = self.merged(data, rows["unit"].to_numpy(), values)
+        data = data.with_gold(merged)
+        if len(contested):
+            data = data.with_warnings(
+                f"The export has more than one gold label for {plural(len(contested), data.UNIT)}, "
+                f"such as {preview(data.unit_ids(contested[:3]))}, so none of those was used."
+            )
+        if count := int(data.has_gold.sum()):
+            data = data.with_warnings(
+                f"Used the export's own gold labels for {plural(count, data.UNIT)}. "
+                "gold=False (--no-gold) ignores them."
+            )
+        return data
+
+    def with_rulings(self, data: R, sheets: list[pd.DataFrame], options: ReadOptions) -> R:
+        """With what `ruling_rows` found. Where sheets differ on a unit, the last is final."""
+        data, rows = self._located(data, pd.concat(s.assign(sheet=k) for k, s in enumerate(sheets)))
+        sample = np.unique(rows["unit"][rows["is_sample"] & (rows["unit"] >= 0)])
+        rows = rows[_keys(rows) != ""]
+        if len(lost := rows[rows["unit"] < 0]):
+            count, ids = plural(len(lost), "ruling"), preview(lost["item"], 3)
+            problem = f"{count} for no known {data.UNIT}: {ids}"
+            if len(lost) == len(rows):
+                raise known.error_in(lost, True, f"found {problem}. Use this job's sheet.")
+            data = data.with_warnings(f"Ignored {problem}.")
+        data, rows, values = self._parsed(data, rows, options, is_gold=False)
+        if rows.empty:
+            return data.with_warnings("No ruling was used: the column of rulings is empty.")
+
+        rows = rows.assign(position=range(len(rows)), answer=list(data.spell(values)))
+        distinct = rows.drop_duplicates(["sheet", "unit", "answer"])
+        if (twice := distinct.duplicated(["sheet", "unit"])).any():
+            name = preview(data.unit_ids(distinct["unit"][twice].to_numpy()[:1]))
+            problem = f"the {data.UNIT} {name} has another ruling above. Give each only one."
+            raise known.error_in(distinct, twice, problem)
+        final = distinct.drop_duplicates("unit", keep="last").sort_values("unit")
+        unit, values = final["unit"].to_numpy(), values[final["position"]]
+        gold = data.unit_gold[unit]
+        overruled = unit[(data.is_given(gold) & np.column_stack([gold != values])).any(axis=1)]
+        revised = np.flatnonzero(
+            np.bincount(distinct.drop_duplicates(["unit", "answer"])["unit"]) > 1
+        )
+        for changed, what in ((revised, "an earlier sheet"), (overruled, "their gold")):
+            if len(changed):
+                data = data.with_warnings(
+                    f"The rulings on {plural(len(changed), data.UNIT)} differ from {what}, and are "
+                    f"final: {preview(data.unit_ids(changed), 3)}."
+                )
+        rulings = Rulings(units=data.unit_ids(unit), values=values, sample=data.unit_ids(sample))
+        return replace(data, rulings=rulings).with_gold_of(data.has_gold)
+
+    def _located(self, data: R, rows: pd.DataFrame) -> tuple[R, pd.DataFrame]:
+        data, unit = self.locate(data, rows)
+        return data, rows.assign(unit=unit).reset_index(drop=True)
+
+    def _parsed(
+        self, data: R, rows: pd.DataFrame, options: ReadOptions, *, is_gold: bool
+    ) -> tuple[R, pd.DataFrame, Array]:
+        """The data, the rows that hold an answer for one of its units, and those answers."""
+        rows = rows[(rows["unit"] >= 0) & (_keys(rows) != "")]
+        words = (SKIPS - set(map(class_key, data.classes))) | {
+            *map(class_key, options.missing or ())
+        }
+        is_answer, values = ~np.isin(_keys(rows), list(words)), data.unit_gold[:0]
+        if is_answer.any():
+            data, values = self.parse(data, rows[is_answer], options, is_gold=is_gold)
+            is_answer[is_answer] = is_given = data.is_given(values).any(axis=1)
+            values = values[is_given]
+        if len(skipped := rows[~is_answer]):
+            count = plural(len(skipped), "gold label" if is_gold else "ruling")
+            said = preview(skipped["label"].unique(), 3)
+            data = data.with_warnings(f"Skipped {count} given as {said}, which is no answer.")
+        return data, rows[is_answer], values
+
+
+def _keys(rows: pd.DataFrame) -> Array:
+    code, labels = pd.factorize(rows["label"].to_numpy())
+    keys = [class_key(label).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'") for label in labels]
+    return np.array([*keys, ""], dtype=object)[code]

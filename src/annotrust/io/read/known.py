@@ -1,0 +1,142 @@
+"""Tables of known answers, such as gold and review sheets, as rows that remember their place.
+
+The rows have `item` and `label` as they are written, `is_sample`, and `source` and `row`.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from annotrust.core import ids
+from annotrust.core.arrays import Ints
+from annotrust.core.errors import InputError, preview
+from annotrust.core.responses import R, Responses
+from annotrust.core.rulings import SAMPLE
+from annotrust.io.formulas import unguard
+from annotrust.io.read import columns
+from annotrust.io.read.items import extended, item_ids
+from annotrust.io.read.labels import class_key, locate_classes
+from annotrust.io.read.options import ReadOptions
+from annotrust.io.read.tables.loading import load_table, load_tables
+from annotrust.io.read.tables.table import Table
+
+
+def error_in(rows: pd.DataFrame, is_wrong: Any, problem: str) -> InputError:
+    """An error at the first wrong row. `{label}` in `problem` stands for what it says."""
+    row = rows.iloc[int(np.argmax(is_wrong))]
+    return InputError(
+        f"{row['source']} {row['row']}: {problem.replace('{label}', preview([row['label']]))}"
+    )
+
+
+def rows_of(table: Table, **cells: Any) -> pd.DataFrame:
+    """The rows of `table`, given at least their `item` and `label`."""
+    is_sample: Any = False
+    if (purpose := column_called(table, "purpose")) is not None:
+        is_sample = (table.cells(purpose).astype(object).map(class_key) == SAMPLE).to_numpy(bool)
+    found = {name: pd.Series(column).to_numpy(object) for name, column in cells.items()}
+    place = {"source": f"{table.name}, {table.unit}", "row": table.frame.index.to_flat_index()}
+    return pd.DataFrame(found, dtype=object).assign(is_sample=is_sample, **place)
+
+
+def gold_table(source: Any, data: Responses, options: ReadOptions) -> Table:
+    table = load_table(source := as_table(source), "gold labels", options)
+    if len(table.columns) > 1 or not table.from_file or data.source.n_rows is None:
+        return table
+    # MACE's control file: one line for each line of the matrix, and no header.
+    table = load_table(source, "gold labels", options, header=False)
+    if len(table.frame) > data.source.n_rows:
+        raise table.error("expected one line, with a label or blank, per line of the annotations.")
+    frame = pd.DataFrame({"item": table.frame.index, "label": table.frame.iloc[:, 0]})
+    return replace(table, frame=frame)
+
+
+def gold_rows(table: Table, data: Responses, options: ReadOptions) -> pd.DataFrame:
+    item, column = item_ids(table, data, options)
+    return rows_of(table, item=item, label=table.cells(_label_column(table, column, options)))
+
+
+def sheets_in(source: Any, options: ReadOptions) -> list[Table]:
+    """The tables of rulings, in the order given."""
+    is_list = isinstance(source, list | tuple) and not any(
+        isinstance(part, Mapping) and "item" in part for part in source
+    )
+    parts = source if is_list and len(source) else [source]
+    tables = [t for part in parts for t in load_tables(as_table(part), "rulings", options)]
+    # A review's workbook also has the list behind its drop-down.
+    sheets = [table for table in tables if column_called(table, "ruling") is not None]
+    owners = {table.name.partition("#")[0] for table in sheets}
+    return [t for t in tables if t in sheets or t.name.partition("#")[0] not in owners]
+
+
+def sheet_rows(table: Table, data: Responses, options: ReadOptions) -> pd.DataFrame:
+    column = column_called(table, "ruling")
+    if column is None and column_called(table, "suggestion") is not None:
+        raise table.error("this sheet has lost its column 'ruling'. Give it that name again.")
+    if (own := column_called(table, "item")) is not None:
+        item = table.ids(own, "item")
+    else:
+        item, own = item_ids(table, data, options)
+    label = table.trimmed(_label_column(table, own, options) if column is None else column)
+    return rows_of(table, item=unguarded(item, table), label=unguarded(label, table))
+
+
+def with_classes_for(data: R, labels: pd.Index, why: str, *, merge: bool) -> R:
+    """`data` with a class for each of these labels, and a warning about those that are new."""
+    new = labels[locate_classes(labels, data.classes, merge=merge) < 0]
+    if not len(new):
+        return data
+    warnings = [f"No annotator used {preview(new)}, which {why}; added to the classes."]
+    return data.with_classes(extended(data.classes, new)).with_warnings(*warnings[: len(data)])
+
+
+def as_table(source: Any) -> Any:
+    """A dict or Series of labels by item as a table. Anything else is returned as it is."""
+    if isinstance(source, Mapping) and not any(map(pd.api.types.is_list_like, source.values())):
+        source = pd.Series(source, dtype=object)
+    if isinstance(source, pd.Series):
+        source = pd.DataFrame({"item": source.index.to_flat_index(), "label": source.array})
+    return source
+
+
+def column_called(table: Table, name: str) -> Any:
+    return next(iter(columns.matching(table.columns, name)), None)
+
+
+def unguarded(cells: pd.Series, table: Table) -> Any:
+    """Without the guard against formulas that a written sheet has."""
+    if not table.from_file:
+        return cells
+    return unguard(pa.array(cells, pa.large_string(), from_pandas=True)).to_pylist()
+
+
+def locate_resaved(wanted: pd.Series, items: pd.Index) -> Ints:
+    """`locate`, but a spreadsheet may have made 7 of 007 or TRUE of true, where that is unique."""
+    found = ids.locate(wanted.infer_objects(), items)
+    if (lost := found < 0).any():
+        keys = pd.Index([_resaved(item) for item in items])
+        unique = np.flatnonzero(~keys.duplicated(keep=False))
+        position = keys[unique].get_indexer([_resaved(item) for item in wanted[lost]])
+        found[lost] = np.append(unique, -1)[position]
+    return found
+
+
+def _resaved(value: Any) -> str:
+    key = class_key(value)
+    return (key.lstrip("0") or "0") if key.isdecimal() else key
+
+
+def _label_column(table: Table, item: Any, options: ReadOptions) -> Any:
+    others = [column for column in table.columns if column != item]
+    named = [column for column in (options.label, options.question) if column in others]
+    found = (table.find("gold"), *named, table.find("label"), *(others if len(others) == 1 else ()))
+    for column in found:
+        if column is not None:
+            return column
+    if "ruling" in others:
+        raise table.error("this is a review sheet. Pass it as rulings (--rulings).")
+    raise table.error(f"found no gold column among {preview(table.columns, 30)}. Call it 'label'.")

@@ -1,0 +1,80 @@
+"""What is said of a reading: the role of each column, and warnings about those left out."""
+
+from collections import defaultdict
+from typing import Any
+
+from annotrust.core.errors import preview
+from annotrust.io.read import columns
+from annotrust.io.read.options import ReadOptions
+from annotrust.io.read.plain.layout import NAMED, Layout
+from annotrust.io.read.plain.profile import Profile
+from annotrust.io.read.tables.table import Table
+
+_LABEL_ROLES = {"wide": "annotators", "transposed": "items", "counts": "counts"}
+
+
+def unused_warnings(table: Table, used: list[Any], options: ReadOptions) -> list[str]:
+    unused = [c for c in table.columns if c not in used and not columns.is_unnamed(c)]
+    unused = table.filled(
+        c for c in unused if not (options.text is False and columns.has_role(c, "text"))
+    )
+    if not unused:
+        return []
+    advice = ""
+    if columns.candidates(unused, "gold"):
+        advice = " To use its gold column, pass the file as gold (--gold) too."
+    if {"start", "end"} <= set(map(columns.simplify, unused)):
+        advice += " If the rows are spans of text, pass answer='spans' (--answer spans)."
+    return [f"Did not use {preview(unused, 8)} in {table.name}.{advice}"]
+
+
+def layout_warnings(
+    profile: Profile, layout: Layout, others: list[Any], texts: dict[str, Any]
+) -> list[str]:
+    table, options = profile.table, profile.options
+    warnings = unused_warnings(table, [c for c in table.columns if c not in others], options)
+    prose = [c for c in others if profile[c].is_wordy and profile[c].filled > profile.n_rows / 2]
+    if warnings and prose and not texts and options.text is None and options.guess_text:
+        warnings[0] += f" If the items' text is in {preview(prose, 4)}, name it with --text."
+    if layout.format == "wide" and (idle := [c for c in layout.label if not table.filled([c])]):
+        warnings.append(f"Left out {preview(idle)} in {table.name}, whose column is empty.")
+    asked = options.question
+    if asked is not None and not (layout.question or columns.matching(layout.label, asked)):
+        warnings.append(f"{table.name} names no question {asked!r}; read its only labels instead.")
+    if not layout.named:
+        warnings.append(
+            f"{table.name} does not say who gave each label. The votes are numbered within each "
+            "item, and since those numbers are not people, they get no audit."
+        )
+    return warnings
+
+
+def why_taken(options: ReadOptions, kind: str) -> str:
+    return NAMED if getattr(options, kind) else "by its name and what it holds"
+
+
+def column_roles(
+    profile: Profile, layout: Layout, roles: dict[Any, tuple[str, str]], fields: list[str]
+) -> list[dict[str, Any]]:
+    """Every column, grouped by its role and the reason for it."""
+    parts = {
+        "item": layout.item,
+        "annotator": layout.annotator,
+        _LABEL_ROLES.get(layout.format, "label"): layout.label,
+        "question": [layout.question_column],
+        "verdict": layout.decisions,
+    }
+    roles |= {c: (role, layout.why.get(c, "")) for role, names in parts.items() for c in names}
+    groups = defaultdict(list)
+    for name in [*(c for c in roles if c is not None), *profile.table.columns]:
+        if name not in profile.names:
+            roles[name] = "unused", NAMED
+        elif name not in roles:
+            role = "item field" if str(name) in fields else "unused"
+            roles[name] = role, f"it holds {profile[name].kind}"
+        groups[roles[name]].append(str(name))
+    order = [*parts, "text", "text_pair", "time", "duration", "item field", "unused"]
+    return [
+        {"role": role, "names": list(dict.fromkeys(groups[role, why])), "why": why}
+        for role, why in sorted(groups, key=lambda group: order.index(group[0]))
+    ]

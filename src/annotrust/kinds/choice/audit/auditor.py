@@ -1,0 +1,128 @@
+"""`ChoiceAuditor`: the sums on each annotator, from which their row and their matrix both come."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from annotrust.analysis.audit.auditor import Auditor, People
+from annotrust.analysis.audit.changes import changes_since
+from annotrust.analysis.audit.remarks import Remarks
+from annotrust.analysis.audit.terms import Column
+from annotrust.core import progress
+from annotrust.core.annotations import Annotations
+from annotrust.core.arrays import Floats, Ints
+from annotrust.core.errors import UnavailableError
+from annotrust.core.fit import MAX_CONFUSION_CELLS, Parameters
+from annotrust.engine.shards import Shards
+from annotrust.kinds.choice.audit.accuracy import Accuracy, estimate_accuracy
+from annotrust.kinds.choice.audit.checked import Counts, copy_groups, count_answers
+from annotrust.kinds.choice.audit.confusions import confusion_matrices
+from annotrust.kinds.choice.audit.flags import FLAGS, flag_annotators
+from annotrust.kinds.choice.audit.overlap import measure_overlap
+from annotrust.kinds.choice.audit.posterior import Audited
+from annotrust.kinds.choice.audit.skill import profiles
+from annotrust.kinds.choice.measure import ChoiceMeasure
+from annotrust.methods.copies import Links, find_links
+from annotrust.stats.intervals import Interval
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ChoiceAuditor(Auditor[ChoiceMeasure]):
+    """An answer is right with the probability that the shards' posterior gives its class.
+
+    The audit adds those up per annotator, and works out how far the sums can be trusted.
+    """
+
+    columns = (Column("accuracy", "Accuracy", ".0%", interval=True),)
+    flags = FLAGS
+
+    elsewhere: Shards | None = None
+    """The answers, where they are on a cluster. They are touched only through `sweep`."""
+
+    @cached_property
+    def posterior(self) -> Audited:
+        return Audited.of(self.measure)
+
+    @cached_property
+    def shards(self) -> Shards:
+        data = self.measure.data
+        return self.elsewhere or self.posterior.shards(data, data.n_annotators * data.n_classes)
+
+    @cached_property
+    def annotator_stats(self) -> tuple[Links, Counts, Accuracy]:
+        with progress.stage("Auditing annotators"):
+            links = find_links(self.shards)
+            return links, *_counted(self.shards, copy_groups(links, self.measure.data.n_annotators))
+
+    def figure(self, people: People) -> Interval:
+        data = self.measure.data
+        apart = replace(data, annotator=people.of_answer, annotators=pd.RangeIndex(people.size))
+        group = copy_groups(self.annotator_stats[0], data.n_annotators)[people.annotator]
+        group = np.unique(np.c_[group, people.group], axis=0, return_inverse=True)[1].ravel()
+        return _interval(*_counted(self.posterior.shards(apart, people.size), group))
+
+    def judged(self) -> pd.DataFrame:
+        data, (links, counts, accuracy) = self.measure.data, self.annotator_stats
+        flag, reason = flag_annotators(profiles(self.shards, counts, accuracy), links, data)
+        figures = {"n_annotations": counts.given, **self.columns[0].of(_interval(counts, accuracy))}
+        return pd.DataFrame(figures | {"flag": flag, "reason": reason}, index=data.annotators)
+
+    def answer_scores(self) -> Floats:
+        data = self.measure.data
+        is_checked = (data.per_item > 1) | data.has_gold
+        return np.where(is_checked[data.item], self.posterior[data.item, data.label], np.nan)
+
+    def remarks(self) -> Iterator[Remarks]:
+        yield from super().remarks()
+        data, counts = self.measure.data, self.annotator_stats[1]
+        model = replace(self.model, parameters=Parameters()).for_annotators(data.annotators)
+        earlier = model.track_record if self.measure.fit.is_prediction else model.earlier_record
+        if earlier is not None and model.method.probabilistic:  # Scores cannot be compared.
+            right = counts.gold_right + counts.compared_right
+            yield changes_since(earlier, np.c_[right, counts.checked])
+
+    def table(self, min_accuracy: float | None) -> pd.DataFrame:
+        """It ends with the method's own columns."""
+        table, own = super().table(min_accuracy), self.measure.fit.annotator_columns
+        table = table.fillna({"accuracy_low": 0.0, "accuracy_high": 1.0})
+        return table.assign(**{name: values for name, values in own.items() if name not in table})
+
+    def confusion_table(self, annotators: Ints | None = None) -> pd.DataFrame:
+        """Per annotator and true class, the probability of giving each class."""
+        data, learned = self.measure.data, self.measure.fit.confusions
+        if annotators is None:
+            annotators = _all_that_fit(data)
+        matrices = self.matrices(annotators) if learned is None else learned[annotators]
+        rows = [data.annotators[annotators], data.classes.rename("true_label")]
+        cells = matrices.reshape(-1, data.n_classes)
+        return pd.DataFrame(cells, pd.MultiIndex.from_product(rows), data.classes.copy())
+
+    def matrices(self, annotators: Ints) -> Floats:
+        """They agree with the accuracies, as those that a method learns need not."""
+        accuracy = self.annotator_stats[2].mean[annotators]
+        return confusion_matrices(self.shards, annotators, accuracy)
+
+
+def _counted(shards: Shards, copy_group: Ints) -> tuple[Counts, Accuracy]:
+    counts = count_answers(shards, copy_group)
+    return counts, estimate_accuracy(counts, measure_overlap(shards, copy_group, counts))
+
+
+def _interval(counts: Counts, accuracy: Accuracy) -> Interval:
+    """Where no answer at all can be checked, there is not even a crowd's accuracy to go by."""
+    if counts.checked.any():
+        return Interval(accuracy.mean, accuracy.low, accuracy.high)
+    return Interval(*(np.full(len(counts.given), value) for value in (np.nan, 0.0, 1.0)))
+
+
+def _all_that_fit(data: Annotations) -> Ints:
+    if data.n_annotators * data.n_classes**2 > MAX_CONFUSION_CELLS:
+        raise UnavailableError(
+            f"The confusion matrices of {data.n_annotators:,} annotators over "
+            f"{data.n_classes:,} classes are too large for one table. "
+            "On one machine, ask for one at a time with result.confusion(annotator)."
+        )
+    return np.arange(data.n_annotators)

@@ -1,0 +1,1 @@
+"""The report on one class per item, and its plots."""

@@ -1,0 +1,101 @@
+"""How much each annotator finds of what applies, and how much they invent."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from annotrust.analysis.audit.auditor import MIN_CHECKED, Auditor, People
+from annotrust.analysis.audit.terms import SPAMMER, TOO_FEW, Column, Flag
+from annotrust.core.arrays import Bools, Floats
+from annotrust.core.errors import plural
+from annotrust.core.selections import UNKNOWN
+from annotrust.kinds.multi.measure import MultiMeasure
+from annotrust.stats.blending import rate
+from annotrust.stats.intervals import Interval
+
+FLAGS = {
+    "ok": Flag("plain", "Ticks what applies far more often than what does not."),
+    "too-few": TOO_FEW,
+    "biased": Flag(
+        "warn",
+        "Omits or invents far more than the others.",
+        ("ticks far too little or too much", "tick far too little or too much"),
+    ),
+    "spammer": SPAMMER,
+}
+GUESSING = 0.15
+"""Someone's hit rate must surely exceed their false-alarm rate by less than this to be guessing."""
+
+
+class MultiAuditor(Auditor[MultiMeasure]):
+    columns = (
+        Column("f1", "F1", ".0%", interval=True),
+        Column("hit_rate", "Finds", ".0%"),
+        Column("precision", "Ticks that are right", ".0%"),
+        Column("false_alarm_rate", "False alarms", ".1%"),
+    )
+    flags = FLAGS
+    score_name = "F1"
+
+    def figure(self, people: People) -> Interval:
+        return self._rates(people)["f1"]
+
+    def judged(self) -> pd.DataFrame:
+        data, checked, rates = self.measure.data, self._checked, self._rates(self.everyone)
+        crowd = {name: np.sum(part, axis=1) for name, part in self._cases(checked).items()}
+        return self.flagged(
+            {key: v for column in self.columns for key, v in column.of(rates[column.name]).items()},
+            _judge,
+            n_checked=data.sum_by_annotator(~np.isnan(self.answer_scores())).astype(int),
+            **{f"usual_{name}": found / max(cases, 1) for name, (found, cases) in crowd.items()},
+        )
+
+    def answer_scores(self) -> Floats:
+        is_checked = (self._checked.sum(axis=1) > 0)[self.measure.data.item]
+        return np.where(is_checked, np.asarray(self.measure.fit.reliability), np.nan)
+
+    @property
+    def _checked(self) -> Bools:
+        return np.asarray(
+            self.measure.data.is_shared[:, None] | (self.measure.data.known != UNKNOWN)
+        )
+
+    def _rates(self, people: People) -> dict[str, Interval]:
+        is_gold = self.measure.data.gold != UNKNOWN
+        by_crowd, by_gold = self._cases(self._checked & ~is_gold), self._cases(is_gold)
+        return {
+            k: rate(people.of_answer, people.size, by_crowd[k], by_gold[k], self.gold_overlap)
+            for k in by_crowd
+        }
+
+    def _cases(self, counted: Bools) -> dict[str, tuple[Floats, Floats]]:
+        """For each rate and answer: what it found, and among how many of the `counted` cells."""
+        data, posterior = self.measure.data, self.measure.fit.posterior
+        tables = posterior * counted, (1 - posterior) * counted
+        hits, alarms = map(data.sum_over_ticks, tables)
+        present, absent = (table.sum(axis=1)[data.item] for table in tables)
+        return {
+            "f1": (hits, (hits + alarms + present) / 2),
+            "hit_rate": (hits, present),
+            "precision": (hits, hits + alarms),
+            "false_alarm_rate": (alarms, absent),
+        }
+
+
+def _judge(row: Any) -> tuple[str, str]:
+    if row.n_checked < MIN_CHECKED or np.isnan(row.hit_rate):
+        answers = plural(row.n_checked, "answer")
+        return "too-few", f"Only {answers} could be checked, which shows little."
+    found = f"Ticks {row.hit_rate:.0%} of the classes that apply"
+    record = f"{found}, and {np.nan_to_num(row.false_alarm_rate):.0%} of those that do not"
+    if row.hit_rate_high - row.false_alarm_rate_low < GUESSING:
+        return "spammer", f"{record}, which is little better than not looking."
+    if row.hit_rate_high < row.usual_hit_rate / 2:
+        return "biased", f"{found}, where the crowd ticks {row.usual_hit_rate:.0%}."
+    if row.precision_high < row.usual_precision / 2:
+        return "biased", (
+            f"Ticks far too much: {row.precision:.0%} of their ticks are right, against "
+            f"{row.usual_precision:.0%} of the crowd's."
+        )
+    return "ok", f"{record}."

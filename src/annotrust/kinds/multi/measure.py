@@ -1,0 +1,58 @@
+"""The maths of multi-select answers. A prediction is the chance that each class applies."""
+
+import numpy as np
+
+from annotrust.analysis.evaluation import f1_scores
+from annotrust.analysis.measure import Figure, Measure, one_each
+from annotrust.core.arrays import Array, Floats, Ints
+from annotrust.core.selections import SelectionFit, Selections
+from annotrust.kinds.multi.agreement import agreeing
+
+SHARED_ERRORS = 0.03
+"""The share of items on which even a unanimous crowd is presumed to differ from an expert."""
+
+
+class MultiMeasure(Measure[Selections, SelectionFit]):
+    """An item is right if all of its classes are."""
+
+    figure = Figure(
+        "accuracy",
+        "Accuracy",
+        "{value} of {answers} should have exactly the right classes",
+        "item",
+        min_sample=20,
+    )
+    coefficients = {"krippendorff_alpha": "Krippendorff's alpha", "pairwise_f1": "Pairwise F1"}
+    classes_exclude = False
+    agreeing = staticmethod(agreeing)
+
+    @property
+    def predictions(self) -> Floats:
+        return self.fit.posterior
+
+    def expected(self, predictions: Floats, units: Ints | slice) -> Floats:
+        right = np.maximum(predictions, 1 - predictions).prod(axis=1)
+        return one_each(1 - (1 - SHARED_ERRORS) * right)
+
+    def observed(self, predictions: Floats, units: Ints) -> Floats:
+        return one_each((self.data.known[units] == (predictions <= 0.5)).any(axis=1))
+
+    def final(self, units: Ints | slice) -> Array:
+        return (self.fit.posterior[units] > 0.5).astype(np.int8)
+
+    @property
+    def confidence(self) -> Floats:
+        return np.where(self.data.is_known, 1, super().confidence)
+
+    @property
+    def strata(self) -> Ints:
+        """The likeliest class, or none."""
+        return np.asarray(np.insert(self.fit.posterior, 0, 0.5, axis=1).argmax(axis=1))
+
+    def scores(self, predictions: Floats, units: Ints) -> dict[str, float]:
+        known, applies = self.data.known[units], predictions > 0.5
+        counts = np.sum(applies & (known == 1)), np.sum(applies & (known >= 0)), np.sum(known == 1)
+        return super().scores(predictions, units) | f1_scores(*counts)
+
+    def class_probabilities(self, predictions: Floats) -> Floats:
+        return predictions

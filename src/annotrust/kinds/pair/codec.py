@@ -1,0 +1,109 @@
+"""Reading which of two items is the better. A known answer's row has the `right` item too."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from annotrust.core.arrays import Floats, Ints
+from annotrust.core.comparisons import SIDES, TIE, Comparisons
+from annotrust.core.errors import InputError, preview
+from annotrust.core.ids import locate
+from annotrust.core.responses import Responses
+from annotrust.io.read import known, sides
+from annotrust.io.read.codec import Codec
+from annotrust.io.read.options import ReadOptions
+from annotrust.io.read.pairs.encoding import to_comparisons
+from annotrust.io.read.pairs.tables import find_sides, winner_column
+from annotrust.io.read.pairs.tasks import PairReader, from_tasks, is_pairwise
+from annotrust.io.read.raw import RawAnswers
+from annotrust.io.read.tables.table import Table
+
+
+class PairCodec(Codec[Comparisons]):
+    data_type = Comparisons
+    reader = PairReader()
+    options = ("left", "right")
+
+    recognises = staticmethod(is_pairwise)
+    encode = staticmethod(to_comparisons)
+
+    def suits(self, labels: Responses, order: Sequence[Any] | None) -> dict[str, Any] | None:
+        return {} if labels.source.control == "pairwise" else None
+
+    def read_answers(self, source: Any, options: ReadOptions) -> list[RawAnswers]:
+        return [from_tasks(part, options) for part in super().read_answers(source, options)]
+
+    def choices(self, data: Comparisons) -> list[str]:
+        return list(SIDES[::-1])
+
+    def locate(self, data: Comparisons, rows: pd.DataFrame) -> tuple[Comparisons, Ints]:
+        left, right = _items(data, rows)
+        is_pair = (left >= 0) & (right >= 0) & (left != right)
+        data = data.listing(left[is_pair], right[is_pair])
+        return data, np.where(is_pair, data.locate_pairs(left, right), -1)
+
+    def parse(
+        self, data: Comparisons, rows: pd.DataFrame, options: ReadOptions, *, is_gold: bool
+    ) -> tuple[Comparisons, Floats]:
+        def error(problem: str, row: int) -> InputError:
+            return known.error_in(rows[row:], True, problem)
+
+        won = sides.shares_won(rows["item"], rows["right"], rows["label"], error)
+        return data, np.where(np.less(*_items(data, rows)), won, 1 - won)
+
+    def ruling_rows(
+        self, data: Comparisons, source: Any, options: ReadOptions
+    ) -> list[pd.DataFrame]:
+        options = replace(options, left=None, right=None)
+        return [_rows(table, options) for table in known.sheets_in(source, options)]
+
+    def with_gold(self, data: Comparisons, source: Any, options: ReadOptions) -> Comparisons:
+        """From a table of pairs and their winners, or of items and their true scores."""
+        options = replace(options, left=None, right=None)
+        table = known.gold_table(source, data, options)
+        if find_sides(table, options)[0]:
+            return self.attach_gold(data, _rows(table, options), table, options)
+        gold = known.gold_rows(table, data, options).dropna().drop_duplicates(["item", "label"])
+        scores = pd.to_numeric(gold["label"], errors="coerce").to_numpy(float)
+        if (is_wrong := np.isnan(scores) | gold["item"].duplicated().to_numpy()).any():
+            raise known.error_in(
+                gold,
+                is_wrong,
+                "gold for pairs is one number per item, or else a table with left, right and "
+                f"label. Mend it for {preview(gold['item'][is_wrong][:1])}.",
+            )
+        data = data.without_gold()
+        score = np.append(scores, np.nan)[locate(data.items, pd.Index(gold["item"].tolist()))]
+        gap = score[data.pairs.first] - score[data.pairs.second]
+        if not (differs := np.abs(gap) > 0).any():
+            unused = f"No gold was used: {table.name} orders no pair that was compared."
+            return data.with_warnings(unused)
+        data = data.listing(data.pairs.first[differs], data.pairs.second[differs])
+        return replace(data.with_gold(np.where(differs, gap > 0, np.nan)), gold_is_implied=True)
+
+    def with_export_gold(
+        self, data: Comparisons, gold: pd.DataFrame, options: ReadOptions
+    ) -> Comparisons:
+        """Each `gold` is the right item, with the left one's share."""
+        right, won = (pd.Series([cell[k] for cell in gold["gold"]], gold.index) for k in (0, 1))
+        winner = gold["item"].astype(object).where(won > 0.5, right).mask(won == 0.5, TIE)
+        return super().with_export_gold(data, gold.assign(right=right, gold=winner), options)
+
+
+def _items(data: Comparisons, rows: pd.DataFrame) -> list[Ints]:
+    return [known.locate_resaved(rows[side], data.items) for side in ("item", "right")]
+
+
+def _rows(table: Table, options: ReadOptions) -> pd.DataFrame:
+    pair, is_ranked = find_sides(table, options)
+    if not pair:
+        raise table.error("rulings on pairs need the columns left and right. Use this job's sheet.")
+    column = pair[0] if is_ranked else known.column_called(table, "ruling") or table.find("gold")
+    if column is None and (column := winner_column(table, pair, options)) is None:
+        raise table.error("there is no column 'ruling' or 'label' that says which item is better.")
+    cells = *(table.ids(name, "item") for name in pair), table.trimmed(column)
+    left, right, label = (known.unguarded(column, table) for column in cells)
+    return known.rows_of(table, item=left, right=right, label=label)

@@ -1,0 +1,64 @@
+"""The maths of comparisons. A prediction is the gap between a pair's scores, and its variance."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from annotrust.analysis.measure import Figure, Measure, one_each
+from annotrust.analysis.totals import Totals
+from annotrust.core.arrays import Bools, Floats, Ints
+from annotrust.core.comparisons import Comparisons, PairFit
+from annotrust.kinds.pair.agreement import agreeing
+from annotrust.kinds.pair.order import DECIMALS
+from annotrust.stats.intervals import Interval
+
+
+class PairMeasure(Measure[Comparisons, PairFit]):
+    """A pair is right if its better item wins. One that is known to be a tie counts for nothing."""
+
+    figure = Figure(
+        "accuracy",
+        "Accuracy",
+        "{value} of {answers} should be in the right order",
+        "pair",
+        "n_pairs",
+        unmeasured="more answers should confirm the order of {value} of {answers}",
+    )
+    coefficients = {"krippendorff_alpha": "Krippendorff's alpha", "raw_agreement": "Raw agreement"}
+    units_are_linked = True
+    agreeing = staticmethod(agreeing)
+
+    @cached_property
+    def predictions(self) -> Floats:
+        return np.nan_to_num(np.column_stack(self.fit.gap(*self.data.pairs[:2])))
+
+    def expected(self, predictions: Floats, units: Ints | slice) -> Floats:
+        gap, variance = predictions.T
+        return one_each(special.ndtr(-np.abs(gap) / np.sqrt(variance)))
+
+    def observed(self, predictions: Floats, units: Ints) -> Floats:
+        known = self.data.known[units]
+        return one_each(np.abs(_won(predictions) - known)) * (known != 0.5)[:, None]
+
+    def final(self, units: Ints | slice) -> Floats:
+        return np.where(self.data.is_known, self.data.known, _won(self.predictions))[units]
+
+    @property
+    def confidence(self) -> Floats:
+        return np.where(self.data.is_known, 1, super().confidence)
+
+    @property
+    def can_compare(self) -> bool:
+        return bool(self.data.n_compared.max(initial=0) > 1)
+
+    def overturns(self, units: Ints) -> Bools:
+        return np.asarray(_won(self.predictions[units]) != self.data.known[units])
+
+    def presumed_loss(self, totals: Totals) -> Interval:
+        """It has no range: real crowds share too many errors for one to hold."""
+        return Interval(totals.open.losses.sum(), np.nan, np.nan)
+
+
+def _won(predictions: Floats) -> Floats:
+    return (np.sign(predictions[:, 0].round(DECIMALS)) + 1) / 2

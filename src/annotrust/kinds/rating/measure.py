@@ -1,0 +1,108 @@
+"""The maths of ratings. A prediction is a score and its deviation; the loss is squared error."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from annotrust.analysis.measure import NO_CLASSES, Figure, Measure, one_each
+from annotrust.analysis.totals import Totals
+from annotrust.core.arrays import Bools, Floats, Ints
+from annotrust.core.errors import UnavailableError
+from annotrust.core.ratings import RatingFit, Ratings
+from annotrust.kinds.rating.agreement import agreeing
+from annotrust.stats.intervals import Interval
+
+MODEL_RANGE = np.array([1, 0.5, 2.5])
+"""Without known scores, the true error lay within these multiples of the model's on public sets."""
+NEAR = 0.5
+"""Nobody corrects a score that is off by less than this share of the usual correction."""
+
+
+class RatingMeasure(Measure[Ratings, RatingFit]):
+    figure = Figure(
+        "error", "Error", "{answers} should be off by {value}", "score", aim="off", is_share=False
+    )
+    coefficients = {
+        "krippendorff_alpha": "Krippendorff's alpha",
+        "icc": "ICC",
+        "icc_of_mean": "ICC of an item's mean",
+    }
+    agreeing = staticmethod(agreeing)
+
+    @cached_property
+    def predictions(self) -> Floats:
+        return np.column_stack([self.fit.score, self.fit.deviation])
+
+    def expected(self, predictions: Floats, units: Ints | slice) -> Floats:
+        """The model's variance, and how far from the others lie those who are usually reliable."""
+        data, fit = self.data, self.fit
+        usual = data.sum_by_annotator(np.asarray(fit.reliability)) / data.per_annotator.clip(1)
+        apart = data.sum_by_item(usual[data.annotator] * (data.value - fit.others) ** 2)
+        return one_each(predictions[:, 1] ** 2 + (apart / data.per_item.clip(1) ** 2)[units])
+
+    def observed(self, predictions: Floats, units: Ints) -> Floats:
+        return one_each((predictions[:, 0] - self.data.known[units]) ** 2)
+
+    def final(self, units: Ints) -> Floats:
+        """The likeliest step, where there are steps."""
+        if (probabilities := self.class_probabilities(self.predictions[units])) is not None:
+            return self.data.steps[probabilities.argmax(axis=1)]
+        return self.fit.score[units].round(self.decimals)
+
+    @property
+    def confidence(self) -> Floats:
+        if (probabilities := self.class_probabilities(self.predictions)) is None:
+            raise UnavailableError(f"A score is never exactly right. {NO_CLASSES}")
+        return probabilities.max(axis=1)
+
+    @property
+    def needs_gold(self) -> bool:
+        """Or the known scores would stand among others in another unit."""
+        return self.data.is_other_unit(self.data.known[self.data.is_known])
+
+    def overturns(self, units: Ints) -> Bools:
+        low, high = self._accepted(units)
+        return np.asarray((self.data.known[units] < low) | (self.data.known[units] > high))
+
+    def overturn_chance(self, units: Ints) -> float:
+        """Corrections have no small errors. Normal errors around any line through them would."""
+        known, (low, high) = self.data.known[units], self._accepted(units)
+        design = np.column_stack([np.ones(len(units)), self.fit.score[units]])
+        line = design @ np.linalg.lstsq(design, known)[0]
+        spread = np.sqrt(np.sum((known - line) ** 2) / max(len(units) - 2, 1)) + 1e-300
+        return float(1 - np.mean(np.subtract(*special.ndtr(([high, low] - line) / spread))))
+
+    def presumed_loss(self, totals: Totals) -> Interval:
+        return Interval(*(MODEL_RANGE**2 * np.sum(self.fit.deviation**2)))
+
+    def class_probabilities(self, predictions: Floats) -> Floats | None:
+        """The chance that each step is the nearest to the true score."""
+        if not self.data.n_classes:
+            return None
+        score, deviation = np.hsplit(predictions, 2)
+        return np.diff(special.ndtr((self._edges - score) / (deviation + 1e-12)), axis=1)
+
+    def least_confidence(self, figure: float) -> float:
+        stretch = figure / (np.sqrt(np.mean(self.fit.deviation**2)) or 1)
+        fit = replace(self.fit, deviation=self.fit.deviation * stretch)
+        return float(RatingMeasure(self.data, fit, self.method).confidence.mean())
+
+    @cached_property
+    def decimals(self) -> int:
+        """As many as show a tenth of the usual error."""
+        usual = np.sqrt(np.sum(self.fit.deviation**2) / max(int(np.sum(self.fit.deviation > 0)), 1))
+        return max(1 - int(np.floor(np.log10(usual or 1))), 0)
+
+    @property
+    def _edges(self) -> Floats:
+        steps = self.data.steps
+        return np.concatenate([[-np.inf], (steps[1:] + steps[:-1]) / 2, [np.inf]])
+
+    def _accepted(self, units: Ints) -> tuple[Floats, Floats]:
+        """The true scores at which nobody would correct these: near, and on the same step."""
+        score, edges = self.fit.score[units], self._edges
+        reach = NEAR * np.sqrt(np.mean((self.data.known[units] - score) ** 2))
+        above = np.searchsorted(edges, score)
+        return np.maximum(score - reach, edges[above - 1]), np.minimum(score + reach, edges[above])

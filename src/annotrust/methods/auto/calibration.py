@@ -1,0 +1,55 @@
+"""The last stage of a fit: how far to trust it, by the dependence of errors and by any gold."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import scipy
+
+from annotrust.core.arrays import Floats
+from annotrust.engine.shards import Shards
+from annotrust.methods.auto.crowd import Earlier, dependence_of
+from annotrust.methods.auto.damping import Damping
+from annotrust.methods.auto.dependence import Dependence
+from annotrust.methods.auto.difficulty import variance_of_ease
+from annotrust.methods.auto.em import EMState
+from annotrust.methods.auto.gold import Judged, Stack, cross_fit, fit_stack
+from annotrust.methods.auto.pooling import FEW_ANSWERS
+from annotrust.methods.auto.scoring import Scorer, count_right, judge_gold
+
+
+class Calibration(NamedTuple):
+    scorer: Scorer
+    dependence: Dependence
+    gold: Judged
+    start: Stack
+    """The stack before it saw `gold`."""
+
+    def held_out(self) -> Floats | None:
+        """The probabilities of the gold items, each from a fit that did not use its gold."""
+        return cross_fit(self.gold, self.start) if len(self.gold.gold) else None
+
+
+def calibrate(shards: Shards, state: EMState, earlier: Earlier | None, damped: bool) -> Calibration:
+    """Measure the dependence of errors, damp the model by it, and stack it on the gold."""
+    assumptions, dependence = state.assumptions, dependence_of(shards, state, earlier)
+    scorer = Scorer(
+        model=state.model._replace(vote_pull=0.0),
+        copies=assumptions.copies,
+        damping=Damping.of(dependence) if damped else Damping(),
+        ease_variance=damped * variance_of_ease(dependence),
+        accuracy_offset=np.zeros(len(assumptions.given)),
+    )
+
+    gold = Judged(*map(np.concatenate, zip(*shards.sweep(judge_gold, scorer)[0], strict=True)))
+    inherited = earlier.stack if earlier else None
+    start = inherited or Stack.neutral(*assumptions.given.shape)
+    if len(gold.gold) or inherited:
+        stack = fit_stack(gold, start)
+        total = assumptions.given.sum(axis=1) + FEW_ANSWERS
+        before, after = (
+            scipy.special.logit((right + FEW_ANSWERS / 2) / total)
+            for right in shards.sweep(count_right, scorer, stack)
+        )
+        scorer = replace(scorer, stack=stack, accuracy_offset=after - before)
+    return Calibration(scorer, dependence, gold, start)

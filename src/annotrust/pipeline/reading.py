@@ -1,0 +1,277 @@
+"""`read`: any supported input to `Annotations`, or to the answers of another kind."""
+
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import replace
+from inspect import signature
+from typing import Any, Literal
+
+import pandas as pd
+
+from annotrust.core.encoding import Repeats
+from annotrust.core.errors import InputError, QuestionError, SettingError, preview
+from annotrust.core.memory import release_unused
+from annotrust.core.progress import stage
+from annotrust.core.responses import Responses
+from annotrust.io.read.columns import matching
+from annotrust.io.read.formats.tool import Tool
+from annotrust.io.read.items import text_columns, with_item_table
+from annotrust.io.read.options import Limits, ReadOptions
+from annotrust.io.read.raw import RawAnswers, completed, pool
+from annotrust.io.read.sources import Reader, read_answers
+from annotrust.io.read.tables.loading import load_table, paths_in
+from annotrust.io.read.tables.table import Table
+from annotrust.io.read.vectors import with_embeddings, with_probabilities
+from annotrust.methods.trained import TrainedMethod
+from annotrust.registry import KINDS, Kind, kind_named, kind_of
+
+OTHER_SOURCES = ("items", "gold", "rulings", "embeddings", "probabilities")
+
+
+def read(
+    source: Any,
+    *,
+    answer: str | None = None,
+    order: Sequence[Any] | None = None,
+    separator: str | None = None,
+    left: str | None = None,
+    right: str | None = None,
+    items: Any = None,
+    gold: Any = None,
+    rulings: Any = None,
+    embeddings: Any = None,
+    probabilities: Any = None,
+    format: str | None = None,
+    question: str | None = None,
+    item: str | Sequence[str] | None = None,
+    annotator: str | Sequence[str] | Literal[False] | None = None,
+    label: str | Sequence[str] | None = None,
+    text: str | Literal[False] | None = None,
+    text_pair: str | None = None,
+    time: str | None = None,
+    duration: str | None = None,
+    ignore: str | Sequence[str] | None = None,
+    header: bool = True,
+    missing: str | Sequence[Any] | None = None,
+    repeats: Repeats = "distinct",
+    skip_multiple: bool = False,
+    merge_labels: bool = True,
+    encoding: str | None = None,
+    limits: Mapping[str, int] | None = None,
+) -> Any:
+    """Read annotations from a table or a tool's export, with what is known about the items.
+
+    Parameters
+    ----------
+    source
+        A path (`-` is standard input), a DataFrame, a list of them, or `Annotations` to add to.
+        With None, there are only `items`.
+    answer
+        What kind of answer each is, such as `rating`. The default is `choice`, one class per item,
+        unless an export declares a kind that cannot be read as that.
+    order
+        For ratings: the steps of the scale, from lowest to highest.
+    separator
+        For `multi`: what stands between the classes of one answer, if not a bar or a semicolon.
+    left, right
+        For pairs: the columns or fields that name the two items, where their names do not tell.
+    items
+        A table with `item` and any of `text`, `text_pair`, numeric columns and others.
+    gold
+        Known labels: a table with `item` and `label`, a Series or a dict. They replace an export's
+        own gold, which False ignores.
+    rulings
+        Final labels: filled-in review sheets, or anything that `gold` takes.
+    embeddings, probabilities
+        Your own vectors, or out-of-sample class probabilities: a table keyed by item, or an array
+        with a row for each row of `items`.
+    format
+        A tool, or the layout of a plain table: `long`, `wide`, `transposed`, `slots`, `lists` or
+        `counts`. It is recognised from the content, except for `mace` and `snorkel`.
+    question
+        Which question to read, where there are several.
+    item, annotator, label, text, text_pair
+        The columns or fields to use, where their names do not tell. Several names for `annotator`
+        are the columns of a wide table. `text=False` ignores the texts in `source`, and
+        `annotator=False` says that the votes are unnamed. See docs/tables.md.
+    time, duration
+        The columns of a long table that say when each answer was given, and in how many seconds.
+    ignore
+        Columns of a plain table to leave out.
+    header
+        With False, the first row is data, and the columns are called 1, 2 and so on.
+    missing
+        The labels that mean no answer. By default, markers such as `NA` do among numbers.
+    repeats
+        When one annotator answered one item more than once, keep each `distinct` answer once,
+        `all` of them, or the `first` or `last`.
+    skip_multiple
+        Leave out the answers that tick several classes, where there should be one.
+    merge_labels
+        Whether labels that differ only by case, space, Unicode form or `.0` are one class.
+    encoding
+        The encoding of files that are not Unicode. By default it is guessed, with a warning.
+    limits
+        Changes to `cell_size`, `json_depth`, `unpacked_size` and `classes`.
+
+    Examples
+    --------
+    >>> data = annotrust.read("annotations.csv", items="items.csv")
+    """
+    return _read(None, **locals())
+
+
+def read_batch(source: Any, model: TrainedMethod | None, options: dict[str, Any]) -> Any:
+    """`read`, in the terms of `model` if there is one."""
+    if model is not None:
+        kind = KINDS[model.method.answer]
+        if (answer := options.get("answer")) not in (None, kind.name):
+            raise SettingError(f"The model is one of answer={kind.name!r}, not {answer!r}.")
+        is_read = source is None or isinstance(source, Responses)
+        own = {} if is_read else kind.codec.options_for(model.classes)
+        options = {**own, **options, "answer": kind.name}
+    keywords = signature(read).bind(source, **options)
+    keywords.apply_defaults()
+    return _read(None if model is None else model.classes, **keywords.arguments)
+
+
+def _read(classes: pd.Index | None, source: Any, repeats: Repeats, **keywords: Any) -> Any:
+    others = [keywords.pop(name) for name in OTHER_SOURCES]
+    items, gold, rulings, embeddings, probabilities = others
+    if source is None and items is None and embeddings is None and probabilities is None:
+        raise InputError("There is nothing to read. Pass annotations, items or both.")
+    if isinstance(source, Generator | map):  # As from Path.glob, which can be gone through once.
+        source = list(source)
+    options, data = read_options(**keywords), source
+    own = {name: keywords[name] for name in ("order", "separator", "left", "right")}
+    own["probabilities"] = probabilities
+    kind = None if options.answer is None else kind_named(options.answer)
+    with stage("Reading"):
+        table = None if items is None else load_table(items, "items", options)
+        raw = None
+        if source is None or isinstance(source, Responses):
+            data = _no_answers(kind or kind_named(None)) if source is None else source
+            _check_already_read(data, kind, options, repeats)
+            (kind := kind_of(data)).check_options(**own)
+        else:
+            answering = _without_texts_of(table, options)
+            kind, raw = _raw_answers(source, kind, answering, own)
+            data = completed(kind.codec.encode(raw, answering, repeats), raw)
+        codec = kind.codec
+        if gold is None and raw is not None and raw.items is not None and "gold" in raw.items:
+            data = codec.with_export_gold(data, raw.items[["item", "gold"]].dropna(), options)
+        if table is not None:
+            data = with_item_table(data, table, options)
+        data = codec.with_content_checked(data)
+        if classes is not None:  # A known answer may be a class that this batch lacks.
+            data = codec.adopt(data, classes)
+        if gold is not None:
+            data = data.without_gold() if gold is False else codec.with_gold(data, gold, options)
+        if rulings is not None:
+            data = codec.with_rulings(data, codec.ruling_rows(data, rulings, options), options)
+        if embeddings is not None:
+            data = with_embeddings(data, embeddings, table, options)
+        if probabilities is not None:
+            data = with_probabilities(data, probabilities, table, options)
+    # Arrow would keep what it took for the texts, several times their size, for the whole fit.
+    del table, raw
+    release_unused()
+    data = data if classes is None else codec.adopt(data, classes)
+    paths = paths_in(source, *others)
+    return replace(data, paths=(*data.paths, *paths)) if paths else data
+
+
+def read_options(
+    annotator: Any = None,
+    ignore: Any = None,
+    missing: Any = None,
+    limits: Any = None,
+    order: Any = None,
+    **others: Any,
+) -> ReadOptions:
+    """The keywords of `read`, as its readers take them."""
+    for part in others.keys() & {"item", "label"}:
+        names = _several(others[part])
+        others[part] = names if len(names) > 1 else next(iter(names), None)
+    if order is not None and not pd.api.types.is_list_like(order, allow_sets=False):
+        raise SettingError(f"order must be a list of steps from lowest to highest, not {order!r}.")
+    if others.get("question") is not None:
+        others["question"] = str(others["question"])
+    others["order"] = () if order is None else tuple(order)
+    return ReadOptions(
+        annotators=() if annotator is False else _several(annotator),
+        named=annotator is not False,
+        ignore=_several(ignore),
+        missing=None if missing is None else _several(missing),
+        limits=Limits.changed(limits),
+        **others,
+    )
+
+
+def _several(names: Any) -> tuple[Any, ...]:
+    return () if names is None else tuple(names) if pd.api.types.is_list_like(names) else (names,)
+
+
+def _no_answers(kind: Kind) -> Any:
+    """The kind's data without any answer, to add items to."""
+    raw = RawAnswers(name="", answers=pd.DataFrame(columns=kind.codec.reader.columns, dtype=object))
+    return replace(kind.codec.encode(raw, ReadOptions(), "distinct"), skipped={})
+
+
+class _AnyKind(Reader):
+    """Reads the default kind, unless an export cannot be read as that and declares another."""
+
+    kind: Kind | None = None
+
+    def export(self, tool: Tool, tables: list[Table], options: ReadOptions) -> list[RawAnswers]:
+        try:
+            return super().export(tool, tables, options)
+        except QuestionError:
+            raise
+        except InputError:
+            declared = (
+                kind for kind in KINDS.values() if kind.codec.recognises(tool, tables, options)
+            )
+            if (kind := next(declared, None)) is None:
+                raise
+        self.kind = kind
+        return kind.codec.reader.export(tool, tables, options)
+
+
+def _raw_answers(
+    source: Any, kind: Kind | None, options: ReadOptions, own: dict[str, Any]
+) -> tuple[Kind, RawAnswers]:
+    if kind is None:
+        parts = read_answers(source, options, reader := _AnyKind())
+        (kind := reader.kind or kind_named(None)).check_options(**own)
+    else:
+        kind.check_options(**own)
+        parts = kind.codec.read_answers(source, options)
+    return kind, pool(parts)
+
+
+def _check_already_read(
+    data: Responses, kind: Kind | None, options: ReadOptions, repeats: Repeats
+) -> None:
+    late = {
+        "answer": kind not in (None, kind_of(data)),
+        "order": options.order,
+        "left": options.left,
+        "right": options.right,
+        "format": options.format,
+        "question": options.question,
+        "label": options.label,
+        "repeats": repeats != "distinct",
+        **{name: getattr(options, name) for name in ("time", "duration", "ignore", "missing")},
+    }
+    if given := [name for name, value in late.items() if value]:
+        raise SettingError(f"These annotations are already read. Pass {preview(given)} to read.")
+
+
+def _without_texts_of(items: Table | None, options: ReadOptions) -> ReadOptions:
+    """Where the items table has the texts, the annotations need not have those columns too."""
+    if items is not None and (texts := text_columns(items, options)):
+        options = replace(options, guess_text=False)
+        for part, column in texts.items():
+            if matching([column], getattr(options, part) or None):
+                options = replace(options, **{part: None})  # type: ignore[arg-type]
+    return options

@@ -1,0 +1,219 @@
+"""What users hold after a fit: a `Result` has its `Model`, which gives more results."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from copy import deepcopy
+from dataclasses import dataclass, fields, replace
+from functools import cached_property, partial
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
+import pandas as pd
+
+from annotrust.analysis.measure import NO_CLASSES, Measure
+from annotrust.analysis.outcome import M, Outcome
+from annotrust.core.errors import InputError, SettingError, UnavailableError, preview
+from annotrust.core.ids import locate
+from annotrust.core.responses import R, Responses
+from annotrust.core.thresholds import Thresholds
+from annotrust.io.write.atomic import write_file
+from annotrust.methods.frames.base import F
+from annotrust.methods.trained import TrainedMethod
+from annotrust.pipeline.jobs import predict
+from annotrust.pipeline.reading import read_batch
+from annotrust.pipeline.writing import notebook_html, write
+from annotrust.registry import KINDS, kind_of
+from annotrust.store.schema import MODEL_FILE, RESULT_FILE, read_model, read_result, write_model
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Model(TrainedMethod):
+    """What a fit learned, ready for new items."""
+
+    def __repr__(self) -> str:
+        classes = f" and {len(self.classes):,} classes" if len(self.classes) else ""
+        return f"<Model: {self.method.name} with {len(self.annotators):,} annotators{classes}>"
+
+    def predict(self, annotations: Any = None, *, items: Any = None, **options: Any) -> Result:
+        """Judge a new batch with what was learned, and learn nothing from it.
+
+        `annotations`, `items` and the options are those of `annotrust.read`. Items may come
+        with content alone. An annotator whom the model has not seen counts as a newcomer.
+        """
+        data = self._read(annotations, items, options)
+        parameters = self.parameters_for(data.annotators)
+        final = predict(KINDS[self.method.answer], data, self.method, parameters)
+        warnings = (*final.fit.warnings, *self._cautions(final))
+        fit = replace(final.fit, warnings=warnings, is_prediction=True)
+        return as_result(replace(final, fit=fit), self, Thresholds())
+
+    def expected_accuracy(self, items: Any, **options: Any) -> pd.DataFrame:
+        """Who to trust on new items: per item and annotator, the chance of a right answer.
+
+        A model that does not use content gives each annotator's overall accuracy on every item.
+        """
+        data = items if isinstance(items, Responses) else self._read(None, items, options)
+        data = replace(data.select(np.zeros(len(data), dtype=bool)), annotators=self.annotators)
+        table = self.method.expected_accuracy(data, self.parameters)
+        if table is None:
+            right, given = self.track_record.T
+            overall = (right + right.sum() / max(given.sum(), 1)) / (given + 1)
+            table = np.tile(overall, (data.n_items, 1))
+        return pd.DataFrame(table, index=data.items, columns=self.annotators, copy=False)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model to one file, which `annotrust.load` reads."""
+        write_file(path, lambda scratch: write_model(scratch, self))
+
+    def _read(self, annotations: Any, items: Any, options: dict[str, Any]) -> Any:
+        if (
+            annotations is None
+            and items is None
+            and not {"embeddings", "probabilities"} & {*options}
+        ):
+            raise SettingError("There is nothing to predict. Give annotations, items or both.")
+        return read_batch(annotations, self, {"items": items, **options})
+
+    def _cautions(self, final: Measure[Any, Any]) -> Iterable[str]:
+        data = final.data
+        if not len(data) and data.n_units > 1 and not np.ptp(final.predictions, axis=0).any():
+            yield (
+                f"This {self.method.name} model makes no use of content, so items without "
+                "annotations all get the same probabilities. Fit auto with items to predict them."
+            )
+        strangers = data.annotators[locate(data.annotators, self.annotators) < 0]
+        if len(strangers) and self.parameters.per_annotator:
+            yield (
+                f"The model has not seen the work of {preview(strangers)}, and treats each as a "
+                "newcomer. Pass the model as the prior of aggregate to learn about them."
+            )
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Result(Outcome[R, F, M]):
+    """Final answers and who can be trusted, with the same tables for every method.
+
+    Each kind of answer has a subclass, such as `ChoiceResult`, with its own columns and tables.
+
+    >>> result = annotrust.aggregate("annotations.csv")
+    >>> doubtful = result.items.nsmallest(10, "confidence")
+    >>> flagged = result.annotators.query("flag != 'ok'")
+    """
+
+    model: Model
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {self.model.method.name} on {self.data!r}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(type(self), **{f.name: getattr(self, f.name) for f in fields(self)}), ()
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            """Say which kind lacks it, or else let a property raise its own error."""
+            if name.startswith("_") or hasattr(type(self), name) or name == "data":
+                return object.__getattribute__(self, name)
+            raise self.data.refusal(name)
+
+    # These are the caller's to edit: nothing in the package reads them.
+
+    @cached_property
+    def items(self) -> pd.DataFrame:
+        """Per item: the final answer, and how sure it is."""
+        return self.item_table()
+
+    @cached_property
+    def probabilities(self) -> pd.DataFrame:
+        """Per item, the probability of each class or step."""
+        if (table := self.class_probabilities) is None:
+            raise UnavailableError(NO_CLASSES)
+        return pd.DataFrame(table, self.data.items.copy(), self.data.classes.copy(), copy=True)
+
+    @cached_property
+    def annotations(self) -> pd.DataFrame:
+        """Per annotation: the answer as it was read, and its `reliability`."""
+        return self.annotation_table()
+
+    @cached_property
+    def annotators(self) -> pd.DataFrame:
+        """Per annotator: `n_annotations`, figures with 90% intervals, `flag` and `reason`."""
+        return self.audit.copy()
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """Counts, agreement, quality, warnings and settings, ready for JSON."""
+        return deepcopy(self.facts)
+
+    def annotators_by(self, column: Any) -> pd.DataFrame:
+        """Per annotator and value of a column of the items: their figure, with a 90% interval."""
+        return self.auditor.by(column)
+
+    def write(
+        self,
+        folder: str | PathLike[str],
+        *,
+        tables: str = "csv",
+        export: str | Iterable[str] = (),
+        full_items: bool = False,
+        pseudonyms: bool = False,
+        from_name: str | None = None,
+        to_name: str | None = None,
+    ) -> list[Path]:
+        """Write the tables, summary, report and model into `folder`: all of them or none.
+
+        Only what an earlier `write` left there, and nobody has edited since, is replaced.
+
+        Parameters
+        ----------
+        tables
+            `csv`, `parquet`, `jsonl` or `xlsx`.
+        export
+            Tools to write files for as well, such as `label-studio` and `mace`.
+        full_items
+            Whether the table of items also has their texts, other columns and votes.
+        pseudonyms
+            Whether the report numbers the annotators. Their table then says who is who.
+        from_name, to_name
+            For Label Studio: the names of the project's control tag, and of the tag it is about.
+        """
+        tags = {"from_name": from_name, "to_name": to_name}
+        return write(self, Path(folder), tables, export, full_items, pseudonyms, tags)
+
+    def _repr_html_(self) -> str:
+        return notebook_html(self)
+
+
+def as_result(final: Measure[Any, Any], model: TrainedMethod, thresholds: Thresholds) -> Any:
+    """A fit as users get it."""
+    model = model if isinstance(model, Model) else Model(**vars(model))
+    result_type = kind_of(final.data).result
+    return result_type(data=final.data, fit=final.fit, model=model, thresholds=thresholds)
+
+
+def load(path: str | PathLike[str]) -> Model:
+    """Read a model from the file that `Model.save` wrote, or the folder that `aggregate` did.
+
+    >>> result.model.save("model.annotrust")
+    >>> judged = annotrust.load("model.annotrust").predict(frame, items="items.csv")
+    """
+    path = Path(path).expanduser()
+    return Model(**vars(read_model(path / MODEL_FILE if path.is_dir() else path)))
+
+
+def load_result(folder: str | PathLike[str]) -> Result:
+    """Read back the result that `Result.write` or `annotrust aggregate` put in `folder`.
+
+    >>> result.write("results")
+    >>> result = annotrust.load_result("results")
+    """
+    path = Path(folder).expanduser() / RESULT_FILE
+    if not path.is_file():
+        raise InputError(
+            f"There is no {RESULT_FILE} in {folder}. Name the folder that "
+            "`annotrust aggregate --out` wrote, in a run without --scheduler."
+        )
+    return cast(Result, read_result(path, load(path.parent)))

@@ -1,0 +1,1 @@
+"""Statistics that know nothing of annotations: arrays in, arrays out."""

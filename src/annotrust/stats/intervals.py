@@ -1,0 +1,112 @@
+"""Intervals for shares and means: from a random sample, or around a model's own estimate."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import special
+
+from annotrust.core.arrays import Floats
+
+Z_90 = 1.645
+Z = 1.96
+"""One in forty."""
+Z_STRICT = 3.09
+"""One in a thousand, for lines that blameless annotators stand right on."""
+MODEL_REACH = 0.9
+"""In log odds, how far a model's estimate lies from the truth on about nine real sets in ten."""
+MAX_SLOPE = 1.5
+UNSEEN_MISSES = 1.0
+"""A small sample may show no unit on which the prediction fails, so one is counted in advance."""
+
+
+class Interval(NamedTuple):
+    estimate: Any
+    low: Any
+    high: Any
+
+    @classmethod
+    def around(cls, estimate: Any, error: Any) -> "Interval":
+        return cls(estimate, estimate - Z_90 * error, estimate + Z_90 * error)
+
+
+def wilson(share: Any, size: Any) -> Interval:
+    """Wilson's 90% interval around shares that were found among `size` independent cases."""
+    weight = Z_90**2 / np.maximum(size, 1e-100)
+    centre = (share + weight / 2) / (1 + weight)
+    reach = np.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
+    low, high = np.where(share > 0, centre - reach, 0), np.where(share < 1, centre + reach, 1)
+    return Interval(share, low.clip(0)[()], high.clip(max=1)[()])
+
+
+def model_range(right: float, size: float) -> Interval:
+    """Where the share of right answers may lie, given a model's own estimate of it."""
+    right = float(np.clip(right, 1e-6, 1 - 1e-6))
+    # Few cases add their own luck. This is the variance of log odds, with halves added.
+    luck = Z_90**2 * (1 / (right * size + 0.5) + 1 / ((1 - right) * size + 0.5))
+    reach = np.sqrt(MODEL_REACH**2 + luck)
+    low, high = special.expit(special.logit(right) + np.array([-reach, reach]))
+    return Interval(right, float(low), float(high))
+
+
+def corrected_mean(
+    found: Floats, predicted: Floats, mean_predicted: float, population: int
+) -> tuple[float, float]:
+    """A mean by prediction-powered inference, and the size of a plain sample that is as precise.
+
+    `found` and `predicted` are of the sampled units, and `mean_predicted` is over all units. This
+    is the regression estimator, known as PPI++ (Angelopoulos et al. 2023): the predictions only
+    need to be correlated with the truth, since the sample removes their bias.
+    """
+    n = len(found)
+    if n in (0, population):
+        return (float(found.mean()), np.inf) if n else (mean_predicted, 0.0)
+    y, x = found - found.mean(), predicted - predicted.mean()
+    slope = float(np.clip(x @ y / max(x @ x, 1e-12), 0, MAX_SLOPE)) if n > 2 else 0.0
+    # The slope was fitted to these same units, which costs a degree of freedom.
+    residual = np.sum((y - slope * x) ** 2) * (n - 1) / max(n - 2, 1)
+    gain = max((y @ y + UNSEEN_MISSES) / (residual + UNSEEN_MISSES), 1.0)
+    mean = found.mean() + slope * (mean_predicted - predicted.mean())
+    return float(mean), float(n * gain * (population - 1) / (population - n))
+
+
+def corrected_share(found: Floats, predicted: Floats, overall: Floats, population: int) -> Interval:
+    """The share of errors among all cases, where a row has a unit's errors and its cases.
+
+    The arguments are as for `corrected_mean`. This is the ratio estimator, linearised.
+    """
+    errors, cases = found.sum(axis=0)
+    plain = errors / cases
+    excess = found @ [1, -plain]
+    mean, size = corrected_mean(excess, predicted @ [1, -plain], overall @ [1, -plain], population)
+    share = float(np.clip(plain + mean * len(found) / cases, 0, 1))
+    # A unit is worth as many independent cases as would vary as little, and at most its own.
+    spread = plain * (1 - plain) * cases**2 / len(found)
+    size *= min((spread + UNSEEN_MISSES) / (excess @ excess + UNSEEN_MISSES), cases / len(found))
+    # Errors are few and whole, so the interval is widened by half of one (a continuity correction).
+    half = 0.5 / max(size, 1)
+    low, high = wilson(max(share - half, 0), size).low, wilson(min(share + half, 1), size).high
+    return Interval(share, low, high)
+
+
+def corrected_square(
+    found: Floats, predicted: Floats, overall: Floats, population: int
+) -> Interval:
+    """`corrected_share` for squared errors, of which each unit has one."""
+    scale = max(found[:, 0].mean(), overall[0], 1e-300)
+    squares, expected = found[:, 0] / scale, predicted[:, 0] / max(overall[0], 1e-300)
+    mean, size = corrected_mean(squares, expected, 1, population)
+    mean = max(mean, squares.mean() / 2)
+    # A mean of squares is close to a chi-squared variable, with fewer degrees of freedom the
+    # heavier the tails of the errors are.
+    freedom = size * min((2 * squares.mean() ** 2 + 1 / size) / (squares.var(ddof=1) + 1 / size), 1)
+    low, high = freedom / special.chdtri(freedom, [0.05, 0.95])
+    return Interval(scale * mean, scale * mean * low, scale * (mean + 0.5 / size) * high)
+
+
+def above_zero(interval: Interval) -> Interval:
+    """For a figure that cannot be negative: the median and top of the part that is not."""
+    estimate, low, high = interval
+    if (spread := (high - estimate) / Z_90) > 0:
+        above = special.log_ndtr(estimate / spread)
+        estimate, high = estimate - spread * special.ndtri_exp(above + np.log([0.5, 0.05]))
+    return Interval(*np.maximum([estimate, low, high], 0).tolist())

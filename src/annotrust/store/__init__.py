@@ -1,0 +1,1 @@
+"""Stored models and results: every format in, the newest out."""
