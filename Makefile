@@ -64,6 +64,10 @@ bench-review: $(VENV)/.dev
 bench-routing: $(VENV)/.base
 	$(BIN)/python -m benchmarks.routing --plot docs/images/routing.png $(ARGS)
 
+.PHONY: bench-known
+bench-known: $(VENV)/.dev
+	$(BIN)/python -m benchmarks.known_answers $(ARGS)
+
 .PHONY: bench-spans
 bench-spans: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.spans $(ARGS)

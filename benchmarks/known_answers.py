@@ -1,0 +1,79 @@
+"""What known answers measure, for every kind of answer on real crowds: make bench-known"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks import pages
+from tests.kinds.studies import study_type
+
+ROOT = Path(__file__).resolve().parents[1]
+SETS = {
+    "choice": "labels/dog labels/face labels/ms labels/rte labels/web judges/wax judges/discourse",
+    "rating": "ratings/*",
+    "multi": "multi/*",
+    "pair": "pairs/*",
+    "spans": "spans/*",
+}
+MOST_ITEMS = 1500
+
+
+def study_of(answer, folder):
+    """The items whose whole answer is known, or a random 1,500 of them."""
+    rows, gold = (pd.read_csv(folder / f"{name}.csv") for name in ("annotations", "gold"))
+    if answer == "pair":
+        rows = rows[rows["left"].isin(gold["item"]) & rows["right"].isin(gold["item"])]
+        return study_type(answer)(rows, gold)
+    if answer == "multi":
+        cells = gold.pivot(index="item", columns="class", values="value").dropna() == 1
+        labels = ["|".join(cells.columns[row]) or "(none)" for row in cells.to_numpy()]
+        gold = pd.DataFrame({"item": cells.index, "label": labels})
+    known = gold["item"][gold["item"].isin(rows["item"])].drop_duplicates()
+    known = known.sample(min(len(known), MOST_ITEMS), random_state=0)
+    tables = [rows, gold, *([pd.read_csv(folder / "items.csv")] if answer == "spans" else [])]
+    return study_type(answer)(*(table[table["item"].isin(known)] for table in tables))
+
+
+def trial(study, seed):
+    size = min(100, len(study.everything) // 3)
+    result = study.run(rulings=study.reviewed(seed, sample=size, doubtful=size // 2))
+    claim, drawn = result.summary[study.key], study.everything.sample(frac=1, random_state=seed)
+    errors = study.errors(drawn)[:40]
+
+    def is_refused(rows):
+        alerts = study.run(gold=study.as_gold(rows)).summary["alerts"]
+        return any("cannot be a random sample" in alert for alert in alerts)
+
+    return {
+        "Interval holds": study.covers(result) if claim["basis"] == "sample" else np.nan,
+        "Annotators' intervals hold": study.covers_annotators(result).mean(),
+        "Random gold refused": np.mean([is_refused(drawn[:n]) for n in (size // 5, size)]),
+        "Corrections refused": is_refused(errors) if len(errors) >= 10 else np.nan,
+    }
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("kinds", nargs="*", default=list(SETS))
+    parser.add_argument("--draws", type=int, default=20)
+    parser.add_argument("--data", type=Path, default=ROOT.parent / "shared" / "data")
+    parser.add_argument("--publish", action="store_true", help="Write the table into the docs.")
+    options, rows = parser.parse_args(), {}
+    for answer in options.kinds:
+        folders = (f for name in SETS[answer].split() for f in sorted(options.data.glob(name)))
+        for folder in (folder for folder in folders if (folder / "gold.csv").exists()):
+            if len((study := study_of(answer, folder)).annotations) >= 100:
+                trials = pd.DataFrame([trial(study, seed) for seed in range(options.draws)])
+                rows[answer, folder.name] = row = 100 * trials.astype(float).mean()
+                print(answer, folder.name, *row.round(), flush=True)
+    by_kind = pd.DataFrame(rows).T.groupby(level=0, sort=False)
+    table = by_kind.mean().assign(Sets=by_kind.size()).rename_axis("Kind")
+    print(text := pages.markdown(table, digits=0))
+    if options.publish:
+        pages.fill(ROOT / "docs" / "known-answers.md", {"kinds": text})
+
+
+if __name__ == "__main__":
+    main()
