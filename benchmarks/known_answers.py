@@ -57,7 +57,7 @@ def trial(study, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kinds", nargs="*", default=list(SETS))
-    parser.add_argument("--draws", type=int, default=20)
+    parser.add_argument("--draws", type=int, default=10)
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared" / "data")
     parser.add_argument("--publish", action="store_true", help="Write the table into the docs.")
     options, rows = parser.parse_args(), {}

@@ -21,7 +21,7 @@ class Study(BaseStudy):
     def simulated(cls, seed, misled=0):
         crowd = simulate.spans(n_items=250, per_item=2, seed=seed)
         label = crowd.gold["label"]
-        is_misled = some(crowd.gold["item"], misled, seed + 1) & label.notna()
+        is_misled = some(crowd.gold["item"], 2 * misled, seed + 1) & label.notna()
         gold = crowd.gold.assign(label=label.mask(is_misled, "ORG"))
         # Those who miss the most may be flagged for it.
         careless = sorted(set(crowd.annotations["annotator"]), key=lambda name: int(name[1:]))[-2:]

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from annotrust.analysis.measure import Figure
 from annotrust.analysis.outcome import Outcome
 from annotrust.core.errors import plural
@@ -101,7 +103,11 @@ def _basis(result: Outcome) -> str:
 
 
 def _write(figure: Figure, value: float) -> str:
-    return percent(value) if figure.is_share else f"{float(f'{value:.2g}'):,g}"
+    return (
+        percent(value)
+        if figure.is_share
+        else np.format_float_positional(value, 2, False, False).rstrip(".")
+    )
 
 
 def _target(figure: Figure, target: float) -> str:

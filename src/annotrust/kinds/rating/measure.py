@@ -22,7 +22,12 @@ NEAR = 0.5
 
 class RatingMeasure(Measure[Ratings, RatingFit]):
     figure = Figure(
-        "error", "Error", "{answers} should be off by {value}", "score", aim="off", is_share=False
+        "error",
+        "Error",
+        "{answers} should be off by {value}",
+        "score",
+        aim="for the error",
+        is_share=False,
     )
     coefficients = {
         "krippendorff_alpha": "Krippendorff's alpha",
