@@ -34,7 +34,7 @@ CONAL_APART = 1e-5
 
 def part(data, items):
     """These items alone, with their annotations and content."""
-    kept = annotrust.read(data.select(np.isin(data.item, items)).to_frame())
+    kept = annotrust.read(data.take(np.isin(data.item, items)).to_frame())
     kept = kept.with_classes(data.classes)
     return replace(kept, content=data.content.take(data.items.get_indexer(kept.items)))
 
@@ -112,7 +112,7 @@ def measure(dataset, contender):
     chosen = np.random.default_rng(0).permutation(usable)[:MAX_ITEMS]
     held, taught = np.array_split(chosen, 2)
     seen, unseen = part(data, taught), part(data, held)
-    unseen = unseen.select(np.zeros(len(unseen), dtype=bool))
+    unseen = unseen.take(np.zeros(len(unseen), dtype=bool))
     scores = predict(contender, seen, truth[seen.items].to_numpy(), unseen)
     return accuracy(scores, truth[unseen.items].to_numpy())
 

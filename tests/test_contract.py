@@ -173,7 +173,7 @@ def test_an_annotator_left_without_annotations_does_no_harm(name):
     frame, truth = crowd()
     data = annotrust.read(frame, **side_inputs(name, truth))
 
-    result = annotrust.aggregate(data.select(data.annotator != 0), method=name)
+    result = annotrust.aggregate(data.take(data.annotator != 0), method=name)
 
     assert np.isfinite(result.annotations[SCORES]).all(axis=None)
     assert (result.items["label"] == truth).mean() >= 0.85

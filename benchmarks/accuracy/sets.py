@@ -50,7 +50,7 @@ class DataSet:
         data = self.data
         order = np.lexsort((np.random.default_rng(0).random(len(data)), data.item))
         keep = np.argsort(order) - data.offsets[data.item] < per_item
-        thin = annotrust.read(data.select(keep).to_frame()).with_items(data.items)
+        thin = annotrust.read(data.take(keep).to_frame()).with_items(data.items)
         thin = replace(thin.with_classes(data.classes), content=data.content)
         return self.changed(f"{per_item} per item", thin)
 

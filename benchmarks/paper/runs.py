@@ -89,7 +89,7 @@ def _measure(run, setup):
     result, truth = _fit(run, setup), load(run.data, setup.data, run.seed).truth
     classes, scores = result.data.classes, result.fit.posterior
     if run.row == CLASSIFIER:
-        content_alone = result.data.select(np.zeros(len(result.data), dtype=bool))
+        content_alone = result.data.take(np.zeros(len(result.data), dtype=bool))
         scores = result.model.predict(content_alone).fit.posterior
     figures = {"macro_f1": macro_f1(scores, truth)}
     figures["f1"] = figures["macro_f1"]
@@ -131,7 +131,7 @@ def _cleaned(name, cleaned_by, seed, setup):
     row, _, score = cleaned_by.partition(", ")
     result = _fit(Run.of(name, row, "pair-mean", seed), setup)
     removed = annotrust.denoise(result, score=score or _published_score(row, result)).removed
-    return result.data.select(~result.annotations.index.isin(removed.index))
+    return result.data.take(~result.annotations.index.isin(removed.index))
 
 
 def _published_score(row, result):

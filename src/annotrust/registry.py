@@ -44,7 +44,7 @@ class Kind:
     """The page on which to rule on a sheet, where a ruling is not one of `Codec.choices`."""
     route: Callable[[Any, Terms], pd.DataFrame] = plan_by_loss
     exports: Mapping[str, Callable[..., dict[str, Writer]]] = field(default_factory=dict)
-    """By tool: from a result and its method's name to the writers of that tool's files."""
+    """By tool: from a result to the writers of that tool's files."""
     usual_methods: Sequence[str] = ()
     """Those that `compare` runs, if not all."""
 

@@ -1,6 +1,7 @@
 """Outputs replace only what the same job wrote, and nothing that a user edits affects them."""
 
 import shutil
+from zlib import crc32
 
 import pandas as pd
 import pytest
@@ -78,7 +79,7 @@ def test_a_prediction_does_not_replace_the_results_of_a_fit(result, tmp_path):
 def test_stale_tables_exports_and_staging_folders_go(result, tmp_path):
     result.write(tmp_path / "clean", tables="parquet")
     result.write(out := tmp_path / "out", export=["mace", "label-studio"])
-    save(out, "half a file", ".annotrust-x1y2z3/items.csv")
+    save(out, "half a file", f".annotrust-{crc32(b'aggregate'):08x}.x1y2z3/items.csv")
     own = shutil.copy(out / "items.csv", out / "items.xlsx")
     edited = save(out, (out / "annotators.csv").read_text() + "a note\n", "annotators.csv")
 

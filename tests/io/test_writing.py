@@ -163,7 +163,7 @@ def test_ids_of_any_type_are_written_and_loaded(kind, tmp_path, monkeypatch):
     ids = pd.Series(KINDS_OF_ID[kind])
     frame = pd.DataFrame({"item": ids, "annotator": ids, "label": ids})
     data = annotrust.read(frame)
-    result = annotrust.aggregate(data.select(data.item == 0), method="majority")
+    result = annotrust.aggregate(data.take(data.item == 0), method="majority")
     for tables in TABLE_FORMATS:
         result.write(tmp_path, tables=tables)
         assert read_written(tmp_path / f"items.{tables}")["item"].nunique() == 2

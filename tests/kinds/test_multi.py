@@ -245,3 +245,14 @@ def test_the_public_sets_layouts(tmp_path):
     assert ecg["gold"]["label"].tolist() == ["AF", "ST"]
     assert sonyc["annotations"].to_numpy().tolist() == [["r", 7, "engine|impact"]]
     assert sonyc["gold"].to_numpy().tolist() == [["r", "(none)"]]
+
+
+def test_partial_gold_is_no_part_of_the_sample_and_may_have_skips():
+    taggers = annotrust.simulate.selections(n_items=60)
+    value = taggers.gold["label"].str.contains("c1").astype(int).astype(object)
+    gold = taggers.gold[["item"]].assign(**{"class": "c1", "value": ["unsure", *value[1:]]})[:30]
+
+    result = annotrust.aggregate(taggers.annotations, answer="multi", gold=gold)
+
+    assert result.summary["n_gold"] == 29 and not annotrust.aggregate(result.data).summary["alerts"]
+    assert "Search classes" in annotrust.report.render(result)

@@ -197,3 +197,20 @@ def test_answers_that_are_given_four_times_over_narrow_no_interval():
 
     width = [(t["high"] - t["low"]).mean() / t["score"].std() for t in (once, repeated)]
     assert width[1] == pytest.approx(width[0], rel=0.2)
+
+
+def test_a_pair_that_was_asked_and_skipped_links_no_groups():
+    rulings = pd.DataFrame({"left": "t1", "right": ["ut1", "t2"], "ruling": ["skip", "left"]})
+
+    result = aggregate(two_leagues(), rulings=rulings)
+
+    assert result.summary["n_groups"] == 2 and np.isnan(result.lead_probability("t1", "ut1"))
+    assert len(result.pairs) == len(aggregate(two_leagues()).pairs)
+
+
+def test_a_winner_may_be_called_what_a_skip_is():
+    frame = two_leagues().replace("t1", "unknown")
+    gold = pd.DataFrame({"left": ["unknown"], "right": "t2", "label": "unknown"})
+
+    assert aggregate(frame, gold=gold).summary["n_gold"] == 1
+    assert aggregate(frame, gold={"t2": 1, "t3": 2, "t4": "unsure"}).summary["n_gold"] == 1

@@ -197,3 +197,23 @@ def test_film_ratings_beat_the_mean_and_gold_makes_the_intervals_cover():
 
     assert result.items["score"].corr(rest, method="spearman") > 0.975
     assert covered(result, rest) > 0.85
+
+
+def test_a_prediction_off_the_models_steps_opens_again(tmp_path):
+    frame = simulate.ratings(n_items=40).annotations
+    judged = rate(frame).model.predict(frame.replace({"label": {2: 2.5}}))
+
+    judged.write(tmp_path)
+
+    assert annotrust.load_result(tmp_path).items.equals(judged.items)
+
+
+@pytest.mark.parametrize(("unit", "slip"), [(1, 7), (1, -3), (20, 4400)])
+def test_a_known_score_far_from_the_scale_or_the_others_is_refused(unit, slip):
+    raters = simulate.ratings()
+    gold = raters.gold[:30].assign(label=raters.gold["label"] * unit)
+    assert rate(raters.annotations, gold=gold).summary["error"]["basis"] == "sample"
+
+    gold.loc[12, "label"] = slip
+    with pytest.raises(annotrust.InputError, match=f"row 12: the score '{slip}"):
+        rate(raters.annotations, gold=gold)

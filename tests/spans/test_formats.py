@@ -265,7 +265,7 @@ def test_what_is_written_reads_back_to_the_same_characters(tmp_path_factory, doc
     rows = table([(f"d{k}", "a", *span) for k, (_, spans) in enumerate(docs) for span in spans])
     result = annotrust.aggregate(rows, items=items, answer="spans", method="span-vote")
     for export in KINDS["spans"].exports.values():
-        for name, write in export(result, "span-vote").items():
+        for name, write in export(result).items():
             write(folder / name)
     write_table(folder / "spans.csv", result.spans)
     tasks = json.loads((folder / "label_studio_tasks.json").read_text(encoding="utf-8"))

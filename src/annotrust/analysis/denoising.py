@@ -65,9 +65,9 @@ def denoise(
     flagged
         Those by annotators with these flags. True means spammer, adversarial and copier.
     score
-        `reliability`, `p_correct`, `expected_accuracy`, `accuracy` for the annotator's own figure,
-        or your own: one number per row of `result.annotations`. An answer that takes several rows
-        stays or goes whole, by their mean.
+        `reliability`, `p_correct`, `expected_accuracy`, `accuracy` for the kind's figure of
+        annotators, or your own: one number per row of `result.annotations`. An answer that takes
+        several rows stays or goes whole, by their mean.
     allow_empty
         Let an item lose all its annotations. Otherwise it keeps the one with the highest score.
 

@@ -18,8 +18,8 @@ from annotrust.stats.intervals import Interval, model_range
 
 FOLDS = 4
 NO_CLASSES = (
-    "These answers have no probabilities of classes or steps. If they are ratings on a scale "
-    "with steps, list those as order (--order)."
+    "These answers have no probabilities of classes or steps. Classes, multi-select answers and "
+    "ratings whose steps are listed as order (--order) have them."
 )
 
 
@@ -99,7 +99,7 @@ class Measure(ABC, Generic[R, F]):
     @property
     def confidence(self) -> Floats:
         """Per unit, the chance that its final answer is exactly right."""
-        return 1 - self.expected_loss
+        return np.where(self.data.is_known, 1, 1 - self.expected_loss)
 
     @property
     def can_compare(self) -> bool:
@@ -122,7 +122,7 @@ class Measure(ABC, Generic[R, F]):
 
     def overturn_chance(self, units: Ints) -> float:
         """The largest share of these that could be corrections, had they been drawn at random."""
-        return float(1 - model_range(self.confidence[units].mean(), self.data.n_units).low)
+        return float(1 - model_range(1 - self.expected_loss[units].mean(), self.data.n_units).low)
 
     def gains_from(self, taught: Floats, units: Ints) -> bool:
         """Whether to keep a fit that a review's sample taught, by its held-out predictions."""

@@ -19,7 +19,7 @@ def with_evaluation_sample(blind: Measure[R, Any]) -> R:
     data, alerts = blind.data, []
     gold, drawn = data.has_gold & ~data.sampled, data.sampled
     n_drawn, n_ruled = len(data.rulings.sample), int(drawn.sum())
-    teaching, measuring = gold | drawn, drawn | (gold & data.gold_can_measure)
+    teaching, measuring = gold | drawn, drawn | (gold & data.is_known & data.gold_can_measure)
     if n_ruled and (how := find_selection(blind, drawn, n_drawn - n_ruled)):
         alerts.append(
             f"The {plural(n_ruled, 'ruling')} whose purpose is sample cannot be a random "

@@ -63,7 +63,7 @@ def aggregate(
     scheduler: object = None,
     **options: Any,
 ) -> Result | ClusterResult:
-    """Infer each item's true label, and how far each annotation can be trusted.
+    """Infer each item's true answer, and how far each annotation can be trusted.
 
     Parameters
     ----------

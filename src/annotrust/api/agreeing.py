@@ -19,7 +19,7 @@ def agreement(
     seed: int = 0,
     **options: Any,
 ) -> Agreement:
-    """Krippendorff's alpha, Fleiss' kappa, raw agreement and Cohen's kappa, with 90% intervals.
+    """The kind's coefficients of agreement, such as Krippendorff's alpha, with 90% intervals.
 
     Parameters
     ----------

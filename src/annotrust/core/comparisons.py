@@ -158,12 +158,12 @@ class Comparisons(Responses):
         return replace(self, gold=gold[self.pairs.of_listed])
 
     def without_gold(self) -> Self:
-        keep = self.is_ruled[self.pairs.of_listed]
-        first, second = self.listed_first[keep], self.listed_second[keep]
-        blank = np.full(len(first), np.nan)
-        return replace(
-            self, listed_first=first, listed_second=second, gold=blank, gold_is_implied=False
-        )
+        return replace(super().without_gold(), gold_is_implied=False).without_idle_pairs()
+
+    def without_idle_pairs(self) -> Self:
+        """With only the pairs listed that have a known answer."""
+        keep, names = self.is_known[self.pairs.of_listed], ("listed_first", "listed_second", "gold")
+        return replace(self, **{name: getattr(self, name)[keep] for name in names})
 
     def listing(self, left: Ints, right: Ints) -> Self:
         """With these pairs as units that can have a known answer."""

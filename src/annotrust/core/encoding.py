@@ -39,12 +39,9 @@ def metadata_in(answers: pd.DataFrame) -> dict[str, Array]:
     return {name: answers[name].to_numpy() for name in METADATA if name in answers}
 
 
-def sort_responses(data: R, label: Ints, repeats: Repeats, *, about: Ints | None = None) -> R:
-    """Sort by item, annotator and `label`, which is a code per answer, and apply `repeats`.
-
-    Where an answer is about more than its item, `about` has a code that sorts as the item does.
-    """
-    data, *found = _sorted(data, label, repeats, data.item if about is None else about)
+def sort_responses(data: R, label: Ints, repeats: Repeats) -> R:
+    """Sort by item, annotator and `label`, which is a code per answer, and apply `repeats`."""
+    data, *found = _sorted(data, label, repeats)
     return data.with_warnings(*repeat_warnings(repeats, *found))
 
 
@@ -85,7 +82,7 @@ def sort_annotations(
         gold=np.full(len(item[1]), NO_GOLD, dtype=np.int32),
         metadata=metadata or {},
     )
-    return _sorted(data, data.label, repeats, data.item)
+    return _sorted(data, data.label, repeats)
 
 
 def repeat_warnings(repeats: Repeats, exact: Cases, changed: Cases) -> list[str]:
@@ -106,16 +103,16 @@ def repeat_warnings(repeats: Repeats, exact: Cases, changed: Cases) -> list[str]
     ]
 
 
-def _sorted(data: R, label: Ints, repeats: Repeats, about: Ints) -> tuple[R, Cases, Cases]:
+def _sorted(data: R, label: Ints, repeats: Repeats) -> tuple[R, Cases, Cases]:
     check_choice("repeats", repeats, get_args(Repeats))
-    pair = about.astype(np.int64) * data.n_annotators + data.annotator
+    pair = data.item.astype(np.int64) * data.n_annotators + data.annotator
     order = _sorted_rows(pair, label)
     data = data.take(order)
     again = _same_as_previous(pair[order])
     if not again.any():
         return data, Cases(), Cases()
     exact = again & _same_as_previous(label[order])
-    kept = data.select(_kept(again, exact, order, repeats))
+    kept = data.take(_kept(again, exact, order, repeats))
     return kept, _cases(data, exact), _cases(data, again & ~exact)
 
 

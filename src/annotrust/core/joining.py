@@ -13,7 +13,7 @@ from annotrust.core.arrays import Bools
 
 def only_items(data: Annotations, keep: Bools) -> Annotations:
     """The items marked in `keep`, with their annotations. Annotators and classes all stay."""
-    return data.select(keep[data.item]).with_items(data.items[keep])
+    return data.take(keep[data.item]).with_items(data.items[keep])
 
 
 def join(parts: Sequence[Annotations]) -> Annotations:

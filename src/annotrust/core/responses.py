@@ -51,7 +51,7 @@ class Responses(ABC):
     items: pd.Index
     annotators: pd.Index
     gold: Array
-    """A row per item: the answer that a method may take as given, or `UNKNOWN`."""
+    """Per item, unless the kind says otherwise: what a method may take as given, or `UNKNOWN`."""
     classes: pd.Index = field(default_factory=lambda: pd.Index([], dtype=object, name="label"))
     """What an annotator chooses from. It is empty where answers are free, as numbers are."""
     rulings: Rulings = field(default_factory=Rulings)
@@ -275,10 +275,6 @@ class Responses(ABC):
         names = ("item", "annotator", *self.PER_ANSWER)
         metadata = {name: values[rows] for name, values in self.metadata.items()}
         return replace(self, metadata=metadata, **{n: getattr(self, n)[rows] for n in names})
-
-    def select(self, keep: Bools) -> Self:
-        """Only the answers marked in `keep`."""
-        return self.take(keep)
 
     def with_items(self, items: pd.Index) -> Self:
         """The same answers over `items`, which must include every item that has one."""

@@ -35,6 +35,10 @@ class Shape(NamedTuple):
     n_classes: int
     n_annotations: int
 
+    @classmethod
+    def of(cls, data: Annotations) -> Shape:
+        return cls(data.n_items, data.n_annotators, data.n_classes, len(data))
+
 
 class Votes(NamedTuple):
     """A shard's read-only arrays. Item `i` owns rows `offsets[i]` up to `offsets[i + 1]`."""
@@ -43,6 +47,10 @@ class Votes(NamedTuple):
     annotator: Ints
     label: Ints
     gold: Ints
+
+    @classmethod
+    def from_data(cls, data: Annotations) -> Votes:
+        return cls(data.offsets, data.annotator, data.label, data.gold)
 
     @classmethod
     def of(cls, size: Ints, *arrays: Ints) -> Votes:
@@ -93,7 +101,7 @@ class ClusterShard(Shard):
 
     @classmethod
     def of(cls, data: Annotations) -> ClusterShard:
-        votes = Votes(data.offsets, data.annotator, data.label, data.gold)
+        votes = Votes.from_data(data)
         return cls(votes, data.n_annotators, np.zeros((data.n_items, data.n_classes)), data=data)
 
 
@@ -116,7 +124,7 @@ class LocalShards:
     def __init__(
         self, data: Annotations, statistics: int = 0, posterior: Floats | None = None
     ) -> None:
-        self.shape = Shape(data.n_items, data.n_annotators, data.n_classes, len(data))
+        self.shape = Shape.of(data)
         if posterior is None:
             is_huge = data.n_items * data.n_classes > HUGE_TABLE
             posterior = np.zeros((data.n_items, data.n_classes), np.float32 if is_huge else float)

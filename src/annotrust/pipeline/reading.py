@@ -25,6 +25,10 @@ from annotrust.methods.trained import TrainedMethod
 from annotrust.registry import KINDS, Kind, kind_named, kind_of
 
 OTHER_SOURCES = ("items", "gold", "rulings", "embeddings", "probabilities")
+ONLY_WHILE_READING = (
+    *("order", "left", "right", "format", "question", "label"),
+    *("time", "duration", "ignore", "missing"),
+)
 
 
 def read(
@@ -254,14 +258,8 @@ def _check_already_read(
 ) -> None:
     late = {
         "answer": kind not in (None, kind_of(data)),
-        "order": options.order,
-        "left": options.left,
-        "right": options.right,
-        "format": options.format,
-        "question": options.question,
-        "label": options.label,
         "repeats": repeats != "distinct",
-        **{name: getattr(options, name) for name in ("time", "duration", "ignore", "missing")},
+        **{name: getattr(options, name) for name in ONLY_WHILE_READING},
     }
     if given := [name for name, value in late.items() if value]:
         raise SettingError(f"These annotations are already read. Pass {preview(given)} to read.")

@@ -56,7 +56,7 @@ class Model(TrainedMethod):
         A model that does not use content gives each annotator's overall accuracy on every item.
         """
         data = items if isinstance(items, Responses) else self._read(None, items, options)
-        data = replace(data.select(np.zeros(len(data), dtype=bool)), annotators=self.annotators)
+        data = replace(data.take(np.zeros(len(data), dtype=bool)), annotators=self.annotators)
         table = self.method.expected_accuracy(data, self.parameters)
         if table is None:
             right, given = self.track_record.T

@@ -63,7 +63,7 @@ def write(
     }
     for name in sorted(export):  # So that mturk-reject wins over mturk.
         options = tags if name == "label-studio" else {}
-        writers |= kind.exports[name](result, result.model.method.name, **options)
+        writers |= kind.exports[name](result, **options)
     job = "predict" if result.fit.is_prediction else "aggregate"
     return write_job(folder, job, writers, inputs=result.data.paths)
 

@@ -35,7 +35,7 @@ def with_pseudonyms(result: T) -> T:
         data,
         annotators=pseudonyms_for(data),
         item_fields=pd.DataFrame(),  # An export's own fields may say who worked on an item.
-        source=Source(format=data.source.format),
+        source=Source(format=data.source.format, unnamed=data.source.unnamed),
         warnings=(notice,) if withheld else (),
     )
     model = result.model.for_annotators(result.data.annotators)

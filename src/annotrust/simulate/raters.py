@@ -10,13 +10,13 @@ from annotrust.core.errors import SettingError, check_count, check_share
 
 @dataclass(frozen=True, eq=False)
 class Raters:
-    """Simulated ratings or comparisons, with the truth behind them."""
+    """Simulated ratings, comparisons or ticks, with the truth behind them."""
 
     annotations: pd.DataFrame
     gold: pd.DataFrame
-    """The true score of every item, in `label`."""
+    """The true score or classes of every item, in `label`."""
     habits: pd.DataFrame
-    """Per annotator: `guesses`, with `bias`, `scale` and `noise` or `skill` and `side_bias`."""
+    """Per annotator: the numbers that their answers were drawn by, such as `bias` or `skill`."""
 
 
 def ratings(

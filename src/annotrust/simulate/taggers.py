@@ -1,23 +1,11 @@
 """Simulated multi-select answers, from annotators who omit more than they invent."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
 from annotrust.core.errors import SettingError, check_count
 from annotrust.core.selections import NONE
-
-
-@dataclass(frozen=True, eq=False)
-class Taggers:
-    """Simulated ticks, with the truth behind them."""
-
-    annotations: pd.DataFrame
-    gold: pd.DataFrame
-    """The true classes of every item, in `label`."""
-    habits: pd.DataFrame
-    """Per annotator: `hit_rate` and `false_alarm_rate`."""
+from annotrust.simulate.raters import Raters
 
 
 def selections(
@@ -27,7 +15,7 @@ def selections(
     n_classes: int = 6,
     per_item: int = 3,
     seed: int = 0,
-) -> Taggers:
+) -> Raters:
     """Each class applies to a tenth to a third of the items, and `per_item` annotators see each.
 
     >>> taggers = annotrust.simulate.selections(n_items=50)
@@ -51,7 +39,7 @@ def selections(
     given, true = (["|".join(classes[row]) or NONE for row in rows] for rows in (ticks, truth))
     items = pd.Index([f"t{i + 1}" for i in range(n_items)])
     people = pd.Index([f"a{j + 1}" for j in range(n_annotators)], name="annotator")
-    return Taggers(
+    return Raters(
         pd.DataFrame({"item": items[item], "annotator": people[who], "label": given}),
         pd.DataFrame({"item": items, "label": true}),
         pd.DataFrame({"hit_rate": hit, "false_alarm_rate": alarm}, people),

@@ -120,8 +120,12 @@ def _check_lengths(result: Outcome) -> None:
 def _check_pair(tree: dict[str, Any], data: Responses, model: TrainedMethod, path: Path) -> None:
     """A result without a fingerprint can only be compared by its method and classes."""
     method = model.method.answer, stored_name(model.method)
-    is_alike = (data.answer, tree["method"]) == method and data.classes.equals(model.classes)
-    if not is_alike or tree.get("model") not in (None, _fingerprint(model)):
+    is_alike = (
+        tree["model"] == _fingerprint(model)
+        if tree.get("model")
+        else data.classes.equals(model.classes)
+    )
+    if not is_alike or (data.answer, tree["method"]) != method:
         raise ModelFileError(
             f"The {MODEL_FILE} beside {path} is from another run. Put back the one that was "
             "written with it, or run aggregate again."

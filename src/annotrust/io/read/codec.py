@@ -16,18 +16,11 @@ from annotrust.core.responses import R, Responses
 from annotrust.core.rulings import Rulings
 from annotrust.io.read import known
 from annotrust.io.read.formats.tool import Tool
-from annotrust.io.read.labels import MARKERS, class_key, locate_classes
+from annotrust.io.read.labels import locate_classes
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.sources import Reader, read_answers
 from annotrust.io.read.tables.table import Table
-
-SKIPS = (MARKERS - {"none"}) | {
-    *("skip", "skipped", "unsure", "not sure", "uncertain", "unclear", "undecided", "unknown"),
-    *("don't know", "dont know", "do not know", "idk", "no idea", "can't tell", "cannot tell"),
-    *("tbd", "todo", "??", "???", "--"),
-}
-"""What people write in place of a known answer. One that is also a class is that class."""
 
 
 class Codec(ABC, Generic[R]):
@@ -93,6 +86,10 @@ class Codec(ABC, Generic[R]):
         """What a reviewer picks one of. With none, rulings are typed."""
         return list(as_text(data.classes))
 
+    def names(self, data: R) -> pd.Index:
+        """The words that are answers, whatever else they could mean."""
+        return data.classes
+
     def gold_rows(self, data: R, source: Any, options: ReadOptions) -> tuple[pd.DataFrame, Table]:
         table = known.gold_table(source, data, options)
         return known.gold_rows(table, data, options), table
@@ -119,7 +116,7 @@ class Codec(ABC, Generic[R]):
 
     def attach_gold(self, data: R, rows: pd.DataFrame, table: Table, options: ReadOptions) -> R:
         data = data.without_gold().with_warnings(*table.warnings)
-        data, rows = self._located(data, rows[_keys(rows) != ""])
+        data, rows = self._located(data, rows[known.keys(rows["label"]) != ""])
         if len(lost := rows["item"][rows["unit"] < 0].unique()):
             data = data.with_warnings(
                 f"Ignored the gold labels of {plural(len(lost), 'id')} in {table.name} that match "
@@ -159,7 +156,7 @@ class Codec(ABC, Generic[R]):
         """With what `ruling_rows` found. Where sheets differ on a unit, the last is final."""
         data, rows = self._located(data, pd.concat(s.assign(sheet=k) for k, s in enumerate(sheets)))
         sample = np.unique(rows["unit"][rows["is_sample"] & (rows["unit"] >= 0)])
-        rows = rows[_keys(rows) != ""]
+        rows = rows[known.keys(rows["label"]) != ""]
         if len(lost := rows[rows["unit"] < 0]):
             count, ids = plural(len(lost), "ruling"), preview(lost["item"], 3)
             problem = f"{count} for no known {data.UNIT}: {ids}"
@@ -200,23 +197,14 @@ class Codec(ABC, Generic[R]):
         self, data: R, rows: pd.DataFrame, options: ReadOptions, *, is_gold: bool
     ) -> tuple[R, pd.DataFrame, Array]:
         """The data, the rows that hold an answer for one of its units, and those answers."""
-        rows = rows[(rows["unit"] >= 0) & (_keys(rows) != "")]
-        words = (SKIPS - set(map(class_key, data.classes))) | {
-            *map(class_key, options.missing or ())
-        }
-        is_answer, values = ~np.isin(_keys(rows), list(words)), data.unit_gold[:0]
+        rows = rows[(rows["unit"] >= 0) & (known.keys(rows["label"]) != "")]
+        is_answer = ~known.is_skip(rows["label"], options, self.names(data))
+        values = data.unit_gold[:0]
         if is_answer.any():
             data, values = self.parse(data, rows[is_answer], options, is_gold=is_gold)
             is_answer[is_answer] = is_given = data.is_given(values).any(axis=1)
             values = values[is_given]
-        if len(skipped := rows[~is_answer]):
-            count = plural(len(skipped), "gold label" if is_gold else "ruling")
-            said = preview(skipped["label"].unique(), 3)
-            data = data.with_warnings(f"Skipped {count} given as {said}, which is no answer.")
+        data = known.with_skips(
+            data, rows["label"][~is_answer], "gold label" if is_gold else "ruling"
+        )
         return data, rows[is_answer], values
-
-
-def _keys(rows: pd.DataFrame) -> Array:
-    code, labels = pd.factorize(rows["label"].to_numpy())
-    keys = [class_key(label).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'") for label in labels]
-    return np.array([*keys, ""], dtype=object)[code]

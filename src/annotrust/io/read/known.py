@@ -3,7 +3,7 @@
 The rows have `item` and `label` as they are written, `is_sample`, and `source` and `row`.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -12,17 +12,41 @@ import pandas as pd
 import pyarrow as pa
 
 from annotrust.core import ids
-from annotrust.core.arrays import Ints
-from annotrust.core.errors import InputError, preview
+from annotrust.core.arrays import Array, Bools, Ints
+from annotrust.core.errors import InputError, plural, preview
 from annotrust.core.responses import R, Responses
 from annotrust.core.rulings import SAMPLE
 from annotrust.io.formulas import unguard
 from annotrust.io.read import columns
 from annotrust.io.read.items import extended, item_ids
-from annotrust.io.read.labels import class_key, locate_classes
+from annotrust.io.read.labels import MARKERS, class_key, locate_classes
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.tables.loading import load_table, load_tables
 from annotrust.io.read.tables.table import Table
+
+SKIPS = (MARKERS - {"none"}) | {
+    *("skip", "skipped", "unsure", "not sure", "uncertain", "unclear", "undecided", "unknown"),
+    *("don't know", "dont know", "do not know", "idk", "no idea", "can't tell", "cannot tell"),
+    *("tbd", "todo", "??", "???", "--"),
+}
+"""What people write in place of a known answer. One that is also a class is that class."""
+
+
+def keys(labels: pd.Series) -> Array:
+    """The `class_key` of each, which is empty for a blank."""
+    code, distinct = pd.factorize(labels.to_numpy(object))
+    found = [class_key(label).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'") for label in distinct]
+    return np.array([*found, ""], dtype=object)[code]
+
+
+def is_skip(labels: pd.Series, options: ReadOptions, names: Iterable[Any] = ()) -> Bools:
+    words = (SKIPS - set(map(class_key, names))) | set(map(class_key, options.missing or ()))
+    return np.isin(keys(labels), list(words))
+
+
+def with_skips(data: R, skipped: pd.Series, noun: str) -> R:
+    warning = f"Skipped {plural(len(skipped), noun)} given as {preview(skipped.unique(), 3)}"
+    return data.with_warnings(f"{warning}, which is no answer.") if len(skipped) else data
 
 
 def error_in(rows: pd.DataFrame, is_wrong: Any, problem: str) -> InputError:

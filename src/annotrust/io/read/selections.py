@@ -1,4 +1,4 @@
-"""Multi-select answers, gold and rulings as people write them, to ticks per class."""
+"""Multi-select answers as people write them, to ticks per class."""
 
 import ast
 from collections.abc import Collection

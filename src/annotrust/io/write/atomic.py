@@ -134,10 +134,9 @@ def _staging_in(folder: Path, job: str | None) -> Iterator[Path]:
 
 
 def _clear_abandoned(folder: Path, prefix: str) -> None:
-    """Remove what killed runs left, unless it is marked as another job's, which may be running."""
-    for path in folder.glob(f"{STAGING}*"):
-        if path.name.startswith(prefix) or not path.suffix:
-            shutil.rmtree(path, ignore_errors=True)
+    """Remove what killed runs left, unless it is another job's, which may be running."""
+    for path in folder.glob(f"{prefix}*"):
+        shutil.rmtree(path, ignore_errors=True)
 
 
 def _swap(names: list[str], removing: Collection[str], folder: Path, new: Path, old: Path) -> None:

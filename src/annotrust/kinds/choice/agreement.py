@@ -30,7 +30,7 @@ def agreeing(data: Annotations, level: str | None, order: Sequence[Any] | None) 
             values["krippendorff_alpha"] = units.scaled_alpha(scale, weights)
         return values
 
-    units = Units.of(Votes(data.offsets, data.annotator, data.label, data.gold), data.n_classes)
+    units = Units.of(Votes.from_data(data), data.n_classes)
     notes = partial(remarks, n_annotators=data.n_annotators)
     return Agreeing(units, units.size, statistic, notes, level, partial(pair_table, data))
 

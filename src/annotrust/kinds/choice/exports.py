@@ -16,17 +16,17 @@ from annotrust.io.write.mturk import marked_batch
 from annotrust.kinds.choice.result import ChoiceResult
 
 
-def label_studio(result: ChoiceResult, method: str, **names: str | None) -> dict[str, Writer]:
+def label_studio(result: ChoiceResult, **names: str | None) -> dict[str, Writer]:
     """One class per item."""
     control = result.data.source.control or "choices"
     values = [[result_value(label, control)] for label in as_text(result.data.classes)]
     chosen = (values[label] for label in result.measure.winners[0])
     return prediction_files(
-        result.data, method, control, chosen, result.measure.confidence, **names
+        result.data, result.model.method.name, control, chosen, result.measure.confidence, **names
     )
 
 
-def mace(result: ChoiceResult, method: str) -> dict[str, Writer]:
+def mace(result: ChoiceResult) -> dict[str, Writer]:
     """A line per item and a number per annotator, in the order of the input or the tables."""
     data, labels = result.data, as_text(result.data.classes)
     if broken := [label for label in labels if len(label.splitlines()) > 1]:
@@ -54,7 +54,7 @@ def mace(result: ChoiceResult, method: str) -> dict[str, Writer]:
     return {f"mace.{name}": lines_writer(lines) for name, lines in files.items()}
 
 
-def mturk(result: ChoiceResult, method: str, *, reject: bool = False) -> dict[str, Writer]:
+def mturk(result: ChoiceResult, *, reject: bool = False) -> dict[str, Writer]:
     return marked_batch(result.data, result.audit, reject=reject)
 
 

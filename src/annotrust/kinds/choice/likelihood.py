@@ -20,8 +20,8 @@ def held_out_log_likelihood(
     held = _hold_out(data, context.rng())
     if not held.any():
         return np.nan
-    kept = data.select(~held)
-    chances = _chances(method.fit(kept, context), kept, data.select(held))
+    kept = data.take(~held)
+    chances = _chances(method.fit(kept, context), kept, data.take(held))
     return float(np.log(np.maximum(chances, SMALLEST_PROBABILITY)).mean())
 
 

@@ -79,6 +79,9 @@ class MultiCodec(Codec[Selections]):
         name, value = (known.column_called(table, role) for role in ("class", "value"))
         if name is None or value is None:
             return self.attach_gold(data, known.gold_rows(table, data, options), table, options)
+        is_skip = known.is_skip(table.frame[value], options)
+        data = known.with_skips(data, table.frame[value][is_skip], "gold label")
+        table = replace(table, frame=table.frame[~is_skip])
         if (state := boxes_in(table, value)) is None:
             raise table.error(f"the column {value!r} must hold 1 where a class applies, else 0.")
         item = locate(item_ids(table, data, options)[0].to_numpy(), data.items)

@@ -14,7 +14,7 @@ from annotrust.registry import Kind
 from annotrust.report.review import render_review
 
 
-def label_studio(result: MultiResult, method: str, **names: str | None) -> dict[str, Writer]:
+def label_studio(result: MultiResult, **names: str | None) -> dict[str, Writer]:
     control = result.data.source.control or "choices"
     picks = [result_value(name, control)[control][0] for name in as_text(result.data.classes)]
     chosen = (
@@ -23,7 +23,7 @@ def label_studio(result: MultiResult, method: str, **names: str | None) -> dict[
     )
     values = ([{control: own}] if own else [] for own in chosen)
     return prediction_files(
-        result.data, method, control, values, result.measure.confidence, **names
+        result.data, result.model.method.name, control, values, result.measure.confidence, **names
     )
 
 

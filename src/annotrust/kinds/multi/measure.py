@@ -41,10 +41,6 @@ class MultiMeasure(Measure[Selections, SelectionFit]):
         return (self.fit.posterior[units] > 0.5).astype(np.int8)
 
     @property
-    def confidence(self) -> Floats:
-        return np.where(self.data.is_known, 1, super().confidence)
-
-    @property
     def strata(self) -> Ints:
         """The likeliest class, or none."""
         return np.asarray(np.insert(self.fit.posterior, 0, 0.5, axis=1).argmax(axis=1))

@@ -25,8 +25,8 @@ def shared_pairs(data: Comparisons) -> Units:
         votes.annotator, prepend=-1
     ).astype(bool)
     net = np.bincount(np.cumsum(is_first) - 1, votes.label - 1)
-    votes = replace(votes.select(is_first), label=np.sign(net).astype(np.int32) + 1)
-    return Units.of(Votes(votes.offsets, votes.annotator, votes.label, votes.gold), len(SIDES))
+    votes = replace(votes.take(is_first), label=np.sign(net).astype(np.int32) + 1)
+    return Units.of(Votes.from_data(votes), len(SIDES))
 
 
 def coefficients(units: Units, weights: Floats) -> Coefficients:

@@ -89,7 +89,7 @@ class PairAuditor(Auditor[PairMeasure]):
         return np.asarray((data.n_compared[data.item] > 1) | (data.n_compared[data.right] > 1))
 
     def _accuracy(self) -> Interval:
-        """The share of their choices that are of the better item. Only gold can show that."""
+        """The share of their choices that are of the better item. It takes gold to correct it."""
         data, (gap, variance) = self.measure.data, self.measure.predictions.T
         first = np.where(data.is_known, data.known, special.ndtr(gap / np.sqrt(variance)))[
             data.unit

@@ -36,6 +36,12 @@ class PairCodec(Codec[Comparisons]):
     def read_answers(self, source: Any, options: ReadOptions) -> list[RawAnswers]:
         return [from_tasks(part, options) for part in super().read_answers(source, options)]
 
+    def finished(self, data: Comparisons) -> Comparisons:
+        return data.without_idle_pairs()
+
+    def names(self, data: Comparisons) -> pd.Index:
+        return data.items
+
     def choices(self, data: Comparisons) -> list[str]:
         return list(SIDES[::-1])
 
@@ -67,6 +73,8 @@ class PairCodec(Codec[Comparisons]):
         if find_sides(table, options)[0]:
             return self.attach_gold(data, _rows(table, options), table, options)
         gold = known.gold_rows(table, data, options).dropna().drop_duplicates(["item", "label"])
+        is_skip = known.is_skip(gold["label"], options)
+        data, gold = known.with_skips(data, gold["label"][is_skip], "gold label"), gold[~is_skip]
         scores = pd.to_numeric(gold["label"], errors="coerce").to_numpy(float)
         if (is_wrong := np.isnan(scores) | gold["item"].duplicated().to_numpy()).any():
             raise known.error_in(

@@ -45,10 +45,6 @@ class PairMeasure(Measure[Comparisons, PairFit]):
         return np.where(self.data.is_known, self.data.known, _won(self.predictions))[units]
 
     @property
-    def confidence(self) -> Floats:
-        return np.where(self.data.is_known, 1, super().confidence)
-
-    @property
     def can_compare(self) -> bool:
         return bool(self.data.n_compared.max(initial=0) > 1)
 

@@ -26,7 +26,7 @@ def item_sums(data: Ratings, level: str) -> Floats:
     The first two are of the ratings. The others are alpha's, whose ordinal distance is the interval
     distance between the ratings' mean ranks.
     """
-    data = data.select(data.is_shared[data.item])
+    data = data.take(data.is_shared[data.item])
     ranks = pd.Series(data.value).rank().to_numpy() if level == "ordinal" else data.value
     x, r = (values - values.sum() / max(len(data), 1) for values in (data.value, ranks))
     sums = [data.per_item, *map(data.sum_by_item, (x, x**2, r, r**2))]

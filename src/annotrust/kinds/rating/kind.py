@@ -11,7 +11,7 @@ from annotrust.methods.rating import METHODS
 from annotrust.registry import Kind
 
 
-def label_studio(result: RatingResult, method: str, **names: str | None) -> dict[str, Writer]:
+def label_studio(result: RatingResult, **names: str | None) -> dict[str, Writer]:
     """The likeliest step, or the score itself for a project that asks for a number."""
     data, fit = result.data, result.fit
     usual = "choices" if data.in_words else "rating" if data.n_classes else "number"
@@ -22,7 +22,7 @@ def label_studio(result: RatingResult, method: str, **names: str | None) -> dict
         labels = fit.score.round(result.measure.decimals if control == "number" else 0)
         sure = 1 / (1 + fit.deviation**2 / (fit.score.var() or 1))
     values = ([result_value(spell(label), control)] for label in labels)
-    return prediction_files(data, method, control, values, sure, **names)
+    return prediction_files(data, result.model.method.name, control, values, sure, **names)
 
 
 KIND = Kind(

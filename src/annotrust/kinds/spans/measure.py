@@ -13,7 +13,7 @@ from annotrust.core.arrays import Array, Floats, Ints
 from annotrust.core.ids import locate
 from annotrust.core.spans import SpanCounts, SpanFit, Spans
 from annotrust.kinds.spans.agreement import agreeing
-from annotrust.stats.intervals import Interval
+from annotrust.stats.intervals import Interval, model_range
 
 
 class SpanMeasure(Measure[Spans, SpanFit]):
@@ -52,7 +52,8 @@ class SpanMeasure(Measure[Spans, SpanFit]):
         counts = SpanCounts(*self.predictions[units].T)
         size = np.maximum(counts.found, counts.true)
         is_right = (counts.right.sum() / max(size.sum(), 1)) ** size
-        return max(super().overturn_chance(units), float(1 - is_right.mean()))
+        by_model = model_range(self.confidence[units].mean(), self.data.n_units).low
+        return float(1 - min(by_model, is_right.mean()))
 
     def presumed_loss(self, totals: Totals) -> Interval:
         """Shares of the votes presume nothing."""

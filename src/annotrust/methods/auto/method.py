@@ -133,7 +133,7 @@ class Auto(ShardedMethod):
         state = dict(fit.workings)
         if fit.log_odds_shift is not None:
             state["shift"] = fit.log_odds_shift
-        votes = Votes(data.offsets, data.annotator, data.label, data.gold)
+        votes = Votes.from_data(data)
         shard = part_of(Shard(votes, data.n_annotators, fit.posterior, state), items)
         is_own = "counted" in fit.workings
         parameters = fit.parameters if is_own else saved.for_new_items(fit.parameters)

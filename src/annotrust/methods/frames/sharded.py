@@ -104,7 +104,7 @@ class ShardedMethod(Method):
         return self._conclude(self._shards(data), Learned(parameters=parameters))
 
     def _shards(self, data: Annotations) -> LocalShards:
-        shape = Shape(data.n_items, data.n_annotators, data.n_classes, len(data))
+        shape = Shape.of(data)
         return LocalShards(data, self.statistics(shape))
 
     def _conclude(self, shards: LocalShards, learned: Learned) -> Fit:

@@ -16,7 +16,7 @@ from annotrust.engine.shards import Shard, Votes
 
 def whole(data: Annotations) -> Shard:
     """All of `data` as one shard, for the kernels."""
-    votes = Votes(data.offsets, data.annotator, data.label, data.gold)
+    votes = Votes.from_data(data)
     return Shard(votes, data.n_annotators, np.zeros((data.n_items, data.n_classes)))
 
 

@@ -15,7 +15,7 @@ from annotrust.core.arrays import Floats, Ints
 from annotrust.core.comparisons import Comparisons
 from annotrust.engine.jit import kernel
 
-RULING_SKILL = 8.0
+GOLD_SKILL = 8.0
 """A known pair counts as the answer of someone who errs only between near equals."""
 CERTAIN = 1e-12
 """The variance of a value that is given."""
@@ -92,9 +92,9 @@ class Run(NamedTuple):
     converged: bool
 
 
-def with_referee(skill: Normal, bias: Normal) -> tuple[Floats, Floats]:
+def with_gold_column(skill: Normal, bias: Normal) -> tuple[Floats, Floats]:
     """Each as an array of means and variances, with a last column for the known pairs."""
-    return np.c_[skill, [RULING_SKILL, 0]], np.c_[bias, [0, 0]]
+    return np.c_[skill, [GOLD_SKILL, 0]], np.c_[bias, [0, 0]]
 
 
 @kernel
@@ -158,7 +158,7 @@ class Objective:
         own, crowd = self.unpack(x)
         d_score = np.zeros((2, len(crowd.score.mean)))
         d_annotator = np.zeros((4, len(self.share) + 1))
-        habits = with_referee(crowd.skill, crowd.bias)
+        habits = with_gold_column(crowd.skill, crowd.bias)
         loss = _add_losses(self.rows, np.array(crowd.score), *habits, d_score, d_annotator)
         d_skill, d_bias = np.split(d_annotator[:, :-1], 2)
         d_shared = d_bias[0].sum()

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from annotrust.core.arrays import Floats, Ints, sum_by
 from annotrust.core.comparisons import Comparisons, mean_sigmoid
-from annotrust.methods.pair.crowd import Crowd, Normal, Rows, with_referee
+from annotrust.methods.pair.crowd import Crowd, Normal, Rows, with_gold_column
 
 MAX_INVERTED = 1000
 """The most items in a group whose precision matrix is inverted whole."""
@@ -17,8 +17,8 @@ BATCH_CELLS = 2**22
 
 def groups(data: Comparisons) -> Ints:
     """See `PairFit.group`."""
-    pairs, n = data.pairs, data.n_items
-    links = sparse.coo_array((np.ones(len(pairs.first)), (pairs.first, pairs.second)), shape=(n, n))
+    ends = tuple(side[(data.per_unit > 0) | data.has_gold] for side in data.pairs[:2])
+    links = sparse.coo_array((np.ones(len(ends[0])), ends), shape=(data.n_items, data.n_items))
     group = sparse.csgraph.connected_components(links, directed=False)[1]
     return np.argsort(np.argsort(-np.bincount(group), kind="stable"))[group]
 
@@ -39,7 +39,9 @@ class Graph(NamedTuple):
     @classmethod
     def of(cls, data: Comparisons, crowd: Crowd, spread: float) -> "Graph":
         rows, (score, variance) = Rows.of(data), crowd.score
-        skill, bias = (habit[0, rows.annotator] for habit in with_referee(crowd.skill, crowd.bias))
+        skill, bias = (
+            habit[0, rows.annotator] for habit in with_gold_column(crowd.skill, crowd.bias)
+        )
         unknown = skill**2 * (variance[rows.left] + variance[rows.right])
         mean = skill * (score[rows.left] - score[rows.right]) + bias * rows.has_sides
         p = mean_sigmoid(mean, unknown)

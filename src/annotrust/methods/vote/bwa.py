@@ -88,7 +88,7 @@ class YesOrNo(NamedTuple):
     @classmethod
     def of(cls, data: Annotations) -> "YesOrNo":
         changes = np.diff([data.item, data.annotator, data.label], prepend=-1).any(axis=0)
-        return cls(data.select(np.asarray(changes)), overlap(data).sign())
+        return cls(data.take(np.asarray(changes)), overlap(data).sign())
 
     def with_gold(self, scores: Floats) -> Floats:
         return np.where(self.yes.has_gold[:, None], shares(self.yes, scores), scores)

@@ -25,7 +25,7 @@ def to_comparisons(raw: RawAnswers, options: ReadOptions, repeats: Repeats) -> C
     data = encode_responses(Comparisons, answers, won=won, has_sides=has_sides, gold=won[:0])
     differs = data.item != data.right
     skipped = {EMPTY: int(np.sum(~given)), "comparing an item with itself": int(np.sum(~differs))}
-    data = _without_repeats(replace(data.select(differs), skipped=skipped), repeats)
+    data = _without_repeats(replace(data.take(differs), skipped=skipped), repeats)
     code = 6 * data.right.astype(np.int64) + (4 * data.won).astype(int) + data.has_sides
     # Repeats are of pairs, and have been dealt with.
     data = replace(sort_responses(data, code, "all"), warnings=data.warnings)
@@ -46,7 +46,7 @@ def _without_repeats(data: Comparisons, repeats: Repeats) -> Comparisons:
         return data
     found = f"Found {plural(int(again.sum()), 'comparison')} of a pair that the annotator had seen"
     if repeats in ("first", "last"):
-        return data.select(~again).with_warnings(f"{found}; only the {repeats} answer counts.")
+        return data.take(~again).with_warnings(f"{found}; only the {repeats} answer counts.")
     return data.with_warnings(
         f"{found}. All count, as they should if each was about another prompt. Otherwise set the "
         "repeats option to first or last."

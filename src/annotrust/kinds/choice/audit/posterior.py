@@ -33,7 +33,7 @@ class Audited:
         if (method := measure.method).probabilistic:
             return cls(measure.fit.posterior, method.calibrated)
         data = measure.data
-        shape = Shape(data.n_items, data.n_annotators, data.n_classes, len(data))
+        shape = Shape.of(data)
         prepare_posterior(shards := LocalShards(data, Auto().statistics(shape)), method)
         return cls(Fit(posterior=shards.posterior).made_final(data).posterior, is_tempered=True)
 

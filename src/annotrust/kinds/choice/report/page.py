@@ -28,7 +28,6 @@ PAIRS = Limit(5, 250_000)
 SEARCH = Limit(50_000, 4_400_000)
 """The search gets what the other lists leave of this size."""
 MAX_DOTS = 2_000
-NOTEBOOK_ROWS = 5
 
 
 def page(result: ChoiceResult) -> Page:
@@ -44,7 +43,9 @@ def page(result: ChoiceResult) -> Page:
         "topics": topics,
         "confused": confused,
     }
-    least = items.describe(result, result.measure.confidence.argsort(kind="stable")[:NOTEBOOK_ROWS])
+    least = items.describe(
+        result, result.measure.confidence.argsort(kind="stable")[: blocks.PREVIEW_ROWS]
+    )
     preview = [(clip(i.id), i.label, i.standing, excerpt(" | ".join(i.texts), 90)) for i in least]
     charts: Any = template("charts.html").module
     bands = charts.bands(confidence.bands(result), confidence.SURE, confidence.DOUBTFUL)

@@ -43,7 +43,7 @@ class NoisyBradleyTerry(BasePairwiseAggregator):
             annotators=pd.Index(workers, tupleize_cols=False),
         )
         answers = answers.take(np.lexsort((worker, answers.item)))
-        answers = answers.select(answers.item != answers.right)
+        answers = answers.take(answers.item != answers.right)
         score: Floats = np.zeros(len(items))
         bias, skill = np.zeros((2, len(workers)))
         if len(answers):

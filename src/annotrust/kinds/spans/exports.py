@@ -13,10 +13,12 @@ from annotrust.core.spans import SpanFit, Spans
 from annotrust.core.tokens import place_tokens
 from annotrust.io.write.atomic import Writer, lines_writer
 from annotrust.io.write.label_studio import prediction_files
+from annotrust.kinds.spans.result import SpanResult
 
 
-def conll(data: Spans, fit: SpanFit, method: str) -> dict[str, Writer]:
+def conll(result: SpanResult) -> dict[str, Writer]:
     """A token and its BIO tag per line. Comments give each item's id, text and nested spans."""
+    data, fit = result.data, result.fit
     _need_texts(data, "conll")
     final = fit.final.take(np.lexsort((-fit.final.end, fit.final.start, fit.final.item)))
     tokens = place_tokens(
@@ -46,8 +48,9 @@ def conll(data: Spans, fit: SpanFit, method: str) -> dict[str, Writer]:
     return {"spans.conll": lines_writer(lines)}
 
 
-def spacy(data: Spans, fit: SpanFit, method: str) -> dict[str, Writer]:
+def spacy(result: SpanResult) -> dict[str, Writer]:
     """A line per item, with its `id`, `text` and `spans`."""
+    data, fit = result.data, result.fit
     _need_texts(data, "spacy")
 
     def lines() -> Iterator[str]:
@@ -59,8 +62,9 @@ def spacy(data: Spans, fit: SpanFit, method: str) -> dict[str, Writer]:
     return {"spacy.jsonl": lines_writer(lines)}
 
 
-def label_studio(data: Spans, fit: SpanFit, method: str, **names: str | None) -> dict[str, Writer]:
+def label_studio(result: SpanResult, **names: str | None) -> dict[str, Writer]:
     """A result per span. A task's score is the confidence of its item."""
+    data, fit = result.data, result.fit
     _need_texts(data, "label-studio")
     values = [
         [
@@ -75,7 +79,9 @@ def label_studio(data: Spans, fit: SpanFit, method: str, **names: str | None) ->
         ]
         for spans in _by_item(data, fit)
     ]
-    return prediction_files(data, method, "labels", values, fit.item_confidence(), **names)
+    return prediction_files(
+        data, result.model.method.name, "labels", values, fit.item_confidence(), **names
+    )
 
 
 def _by_item(data: Spans, fit: SpanFit) -> list[list[dict[str, Any]]]:
@@ -102,3 +108,6 @@ def _need_texts(data: Spans, tool: str) -> None:
         raise SettingError(
             f"The {tool} export needs every item's text. Pass them as items (--items)."
         )
+
+
+EXPORTS = {"conll": conll, "spacy": spacy, "label-studio": label_studio}
