@@ -12,11 +12,13 @@ from annotrust.analysis.totals import OpenUnits, step_of
 N, SAMPLED = 1000, 50
 
 
-def plain_sample(observed, n_sampled, is_share):
+def plain_sample(observed, n_sampled, is_share, n_skipped=0):
     """The model is as sure of every unit, so the sample is a plain one without replacement."""
     row, steps = np.arange(len(observed)), np.bincount(step_of(np.full(N - len(observed), 0.05)))
     rest, expected = OpenUnits(steps, 0.05 * steps, steps.sum()), one_each(np.full(len(row), 0.05))
-    return measured_loss(one_each(observed), expected, row < n_sampled, rest, is_share)[0]
+    return measured_loss(one_each(observed), expected, row < n_sampled, rest, is_share, n_skipped)[
+        0
+    ]
 
 
 def test_squared_errors_get_the_chi_squared_interval_of_a_variance():
@@ -43,3 +45,12 @@ def test_errors_are_the_part_of_a_widened_wilson_interval_above_zero(found, put_
     errors = stats.truncnorm(-centre / spread, np.inf, centre, spread).ppf([0.5, 0.95])
     assert [estimate, high] == pytest.approx(errors, abs=0.1)
     assert 0 <= low < estimate
+
+
+def test_skipped_units_are_wrong_at_the_poor_end_and_move_nothing_else():
+    wrong = (np.arange(SAMPLED) < 5) * 1.0
+    plain, skipped = (plain_sample(wrong, SAMPLED, True, n_skipped) for n_skipped in (0, 10))
+
+    assert skipped[:2] == plain[:2]
+    high = proportion_confint(15, SAMPLED + 10, alpha=0.1, method="wilson")[1]
+    assert skipped.high == pytest.approx(high * N - 5, rel=0.03)

@@ -256,3 +256,5 @@ def test_partial_gold_is_no_part_of_the_sample_and_may_have_skips():
 
     assert result.summary["n_gold"] == 29 and not annotrust.aggregate(result.data).summary["alerts"]
     assert "Search classes" in annotrust.report.render(result)
+    with pytest.raises(annotrust.InputError, match="whole set"):
+        annotrust.aggregate(taggers.annotations, answer="multi", rulings=gold)

@@ -179,7 +179,7 @@ def test_a_slip_off_the_scale_is_left_out_with_a_warning(raters):
     result = rate(slipped)
 
     assert_allclose(result.items["score"], rate(clean.drop(5)).items["score"], atol=0.1)
-    assert "999 on item 't2'" in result.summary["warnings"][0]
+    assert any("999 on item 't2'" in warning for warning in result.summary["warnings"])
 
 
 def test_without_overlap_or_disagreement_the_scores_are_the_ratings():
@@ -217,3 +217,25 @@ def test_a_known_score_far_from_the_scale_or_the_others_is_refused(unit, slip):
     gold.loc[12, "label"] = slip
     with pytest.raises(annotrust.InputError, match=f"row 12: the score '{slip}"):
         rate(raters.annotations, gold=gold)
+
+
+def test_gold_for_only_the_best_items_moves_no_other_score():
+    raters = simulate.ratings()
+    best = raters.gold.nlargest(40, "label")
+
+    before, after = rate(raters.annotations), rate(raters.annotations, gold=best)
+
+    assert after.items.drop(best["item"]).equals(before.items.drop(best["item"]))
+    assert after.summary["error"]["basis"] == "model"
+
+
+def test_wild_rulings_do_not_cancel_the_error_that_a_sample_found():
+    raters = simulate.ratings(steps=11)
+    gold, rest = raters.gold[:60], raters.gold[60:]
+    slips = rest.nlargest(3, "label").assign(label=1)
+
+    before = rate(raters.annotations, gold=gold).summary
+    after = rate(raters.annotations, gold=gold, rulings=slips).summary
+
+    assert after["error"]["estimate"] > 0.85 * before["error"]["estimate"]
+    assert "Check them for slips" in after["alerts"][0]

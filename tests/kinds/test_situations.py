@@ -75,11 +75,36 @@ def a_sheet_with_only_the_errors_filled_in(answer):
     study = study_of(answer)
     sheet = study.everything[:250]
     rows = study.errors(sheet)
-    result = study.run(rulings=sheet.assign(ruling=rows["ruling"]), target=0.5)
+    for blanked_or_deleted in (sheet.assign(ruling=rows["ruling"]), rows):
+        result = study.run(rulings=blanked_or_deleted, target=0.5)
 
-    check_only_own_units_changed(study, result, rows)
-    assert result.summary["verdict"]["outcome"] == "cannot tell yet"
-    yield study, result
+        check_only_own_units_changed(study, result, rows)
+        assert result.summary["verdict"]["outcome"] == "cannot tell yet"
+        yield study, result
+
+
+@situation
+def the_hard_rows_are_skipped(answer):
+    study, held = study_of(answer, misled=0.2), []
+    for seed in range(5):
+        sheet = study.reviewed(seed, doubtful=0)
+        sheet.loc[study.errors(sheet).index, "ruling"] = "unsure"
+        result = study.run(rulings=sheet)
+        held.append(study.covers(result))
+        yield study, result
+    check_coverage(held)
+
+
+@situation
+def nearly_everything_is_known(answer):
+    study = study_of(answer)
+    for method in ("auto", study.baseline):
+        result = study.run(rulings=study.everything[:-5], method=method)
+
+        assert result.summary[study.key]["estimate"] == pytest.approx(
+            study.figure(result), abs=0.03
+        )
+        yield study, result
 
 
 @situation

@@ -115,7 +115,7 @@ def test_the_audits_remarks_count_as_needing_attention_and_can_be_filtered(visit
 
     opening = page.locator("header").inner_text()
     assert "2\nof 5 annotators need attention" in opening
-    assert f"{tired} is below your minimum accuracy, {tired} got worse and {fast} works" in opening
+    assert f"{tired} is below your minimum, {tired} got worse and {fast} works" in opening
     for remark, name in {"got-worse": tired, "below-bar": tired, "too-fast": fast}.items():
         page.get_by_label("Filter cards").select_option(remark)
         assert page.locator(".card:visible h3").all_inner_texts() == [name]

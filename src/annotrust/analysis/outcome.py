@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Generic, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from annotrust.analysis.audit.auditor import Auditor
@@ -23,6 +24,9 @@ from annotrust.methods.frames.base import F
 from annotrust.methods.trained import TrainedMethod
 
 M = TypeVar("M", bound=Measure[Any, Any])
+
+LOW_ALPHA = 0.2
+CHECK = "Check with a random sample: annotrust review draws one."
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -101,6 +105,12 @@ class Outcome(ABC, Generic[R, F, M]):
         key, target = self.measure.figure.key, self.thresholds.target
         agreement, remarks = self.measure.agreement(totals)
         alerts = [*data.rulings.alerts, *own.pop("alerts", ())]
+        alpha, has_range = agreement.get("krippendorff_alpha"), np.isfinite(self.quality.poorest)
+        if self.quality.basis == "model" and has_range and alpha is not None and alpha < LOW_ALPHA:
+            alerts.append(
+                f"Annotators agree little more than chance would (alpha is {alpha:.2f}), which "
+                f"cannot support an estimate of the {key}. {CHECK}"
+            )
         warnings = [*alerts, *data.warnings, *fit.warnings, *remarks, *own.pop("warnings", ())]
         if not fit.converged:
             warnings.append(

@@ -11,6 +11,8 @@ from annotrust.core.arrays import Bools, Floats
 from annotrust.stats.intervals import Interval, above_zero, corrected_share, corrected_square
 
 FEWEST_ALIKE = 3
+WORST_SQUARE = 9
+"""In mean squared errors: what a score that was too hard to rule on may be off by."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,13 +44,20 @@ def estimate_quality(measure: Measure[Any, Any], totals: Totals) -> Quality:
     if min(sampled.sum(), settled[sampled].sum()) < figure.min_sample:
         loss, cases = measure.presumed_loss(totals), rest.cases + settled.sum()
         return Quality(figure=figure, loss=loss, cases=cases, basis="model")
-    losses = (of(measure.held_out, units) for of in (measure.observed, measure.expected))
-    loss, cases = measured_loss(next(losses), next(losses), sampled, rest, figure.is_share)
+    observed = measure.observed(measure.held_out, units)
+    expected = measure.expected(measure.held_out, units)
+    n_skipped = measure.data.rulings.n_skipped
+    loss, cases = measured_loss(observed, expected, sampled, rest, figure.is_share, n_skipped)
     return Quality(figure=figure, loss=loss, cases=cases + settled.sum(), basis="sample")
 
 
 def measured_loss(
-    observed: Floats, expected: Floats, sampled: Bools, rest: OpenUnits, is_share: bool
+    observed: Floats,
+    expected: Floats,
+    sampled: Bools,
+    rest: OpenUnits,
+    is_share: bool,
+    n_skipped: int = 0,
 ) -> tuple[Interval, float]:
     """The loss that the sample shows the model to make, less what people put right; and its cases.
 
@@ -61,13 +70,21 @@ def measured_loss(
     found, predicted = observed[sampled & alike], expected[sampled & alike]
     population = rest.count + int(alike.sum())
     overall = (expected[alike].sum(axis=0) + np.array([rest.losses.sum(), rest.cases])) / population
-    mean = (corrected_share if is_share else corrected_square)(
-        found, predicted, overall, population
-    )
+    corrected = corrected_share if is_share else corrected_square
+    mean = corrected(found, predicted, overall, population)
 
     mended, known_cases = observed[alike].sum(axis=0)
+    if not is_share:
+        # The sample's mean holds no error beyond its own largest, so none is taken off.
+        mended = observed[alike, 0].clip(max=found[:, 0].max()).sum()
     cases = known_cases + max(rest.cases + rest.count * np.mean(found - predicted, axis=0)[1], 0)
     # A lucky sample may show less loss than was put right, but no less than none can be left.
     left = above_zero(Interval(*(np.multiply(mean, cases) - mended)))
+    if n_skipped:  # They may have been too hard, so at the poor end they are all wrong.
+        worst = overall[1] if is_share else WORST_SQUARE * mean.estimate
+        found = np.vstack([found, [[worst, overall[1]]] * n_skipped])
+        predicted = np.vstack([predicted, [overall] * n_skipped])
+        poorest = corrected(found, predicted, overall, population).high * cases - mended
+        left = left._replace(high=max(left.high, poorest))
     most = cases - known_cases if is_share else np.inf
     return Interval(*np.minimum(left, most).tolist()), cases - known_cases

@@ -41,23 +41,26 @@ def find_selection(
     """
     data = blind.data
     annotated, units = data.per_unit > 0, f"{data.UNIT}s"
-    doubt = rank_shift(blind.expected_loss[annotated], chosen[annotated])
+    # The rank tests take the units to have been chosen one by one.
+    is_testable = n_skipped is not None or data.gold_can_measure
+    doubt = is_testable and rank_shift(blind.expected_loss[annotated], chosen[annotated])
     if doubt > 0:
         return Selection(f"they are mostly the {units} in most doubt")
     judged = np.flatnonzero(chosen & annotated)
     wrong = int(blind.overturns(judged).sum())
-    if n_skipped != 0 and wrong >= max(NEARLY_ALL * len(judged), MIN_OVERTURNED):
+    # A full sheet may show that the crowd is wrong, unless not even one row that agrees is left.
+    if wrong >= max((1 if n_skipped == 0 else NEARLY_ALL) * len(judged), MIN_OVERTURNED):
         # Whoever leaves many rows of a sheet empty has probably passed those that were right.
         is_partial = n_skipped and len(judged) < NEARLY_ALL * (len(judged) + n_skipped)
         chance = 0 if is_partial else blind.overturn_chance(judged)
         if special.bdtrc(wrong - 1, len(judged), chance) < LUCK:
             return Selection(f"{wrong:,} of them overturn the annotators, as corrections do")
-    if rank_shift(data.per_unit, chosen):
+    if is_testable and rank_shift(data.per_unit, chosen):
         return Selection(f"their {units} have another number of annotations than the rest", False)
     if doubt < 0:
         return Selection(f"they are mostly the {units} in least doubt")
     if blind.strata is not None and _favours_strata(blind.strata, chosen):
-        return Selection("their classes are in other proportions than the rest")
+        return Selection("their answers are in other proportions than the rest")
     return None
 
 

@@ -24,14 +24,14 @@ def with_evaluation_sample(blind: Measure[R, Any]) -> R:
         alerts.append(
             f"The {plural(n_ruled, 'ruling')} whose purpose is sample cannot be a random "
             f"sample: {how.sign}. They fix their own {data.UNIT}s and measure nothing. Rule on "
-            "every sample row of the sheet, also where the suggestion is right."
+            "every sample row of the sheet and keep it, also where the suggestion is right."
         )
         teaching, measuring = teaching & (~drawn | blind.needs_gold), measuring & ~drawn
     elif n_drawn > n_ruled:
         alerts.append(
             f"Of {plural(n_drawn, data.UNIT)} in the sample, {n_drawn - n_ruled:,} got no ruling. "
-            "If they were skipped for being hard, the measured figure is too good. "
-            "Rule on them too."
+            "They may have been skipped for being hard, so the interval allows for them all to be "
+            "wrong. Rule on them too, or delete those that you never reached."
         )
     if gold.any() and (how := find_selection(blind, gold, None)):
         how = how._replace(misleads=how.misleads and not blind.needs_gold)

@@ -44,7 +44,7 @@ def verdict(target: float, quality: Quality, totals: Totals, data: Responses) ->
             f"--sample {to_sample}). To make sure of it, {reviewing(to_review)}."
         )
     if skipped := data.rulings.n_skipped:
-        advice += f" The measure leaves out {plural(skipped, f'sampled {unit}')} without a ruling."
+        advice += f" The interval allows for {plural(skipped, f'sampled {unit}')} without a ruling."
     counts = {"to_sample": to_sample, "to_review": to_review}
     return {"target": target, "outcome": outcome, **counts, "advice": advice}
 

@@ -215,6 +215,12 @@ class SpanFit(BaseFit):
         own = {name: getattr(merged, name) for name in ("spans", "probability", "chosen")}
         return replace(self, **own, unlisted=merged.unlisted, reliability=reliability)
 
+    def with_unlisted(self, data: Spans) -> Self:
+        """On real data, about as many true spans are never considered as are dropped."""
+        size, is_open = np.array([len(text) or 1 for text in data.texts]), ~data.is_known
+        dropped = self.probability[~self.chosen & is_open[self.candidates.item]].sum()
+        return replace(self, unlisted=dropped * size / max(size[is_open].sum(), 1))
+
     def counts(self, data: Spans) -> Floats:
         """A row of `SpanCounts` per item."""
         final, known, n = self.final, data.known_marks, data.n_items
@@ -237,15 +243,6 @@ class SpanFit(BaseFit):
         confidence = np.exp(-self.unlisted)
         np.multiply.at(confidence, spans.item, right)
         return confidence
-
-
-def unlisted_spans(data: Spans, dropped: Floats) -> Floats:
-    """`SpanFit.unlisted`, given the probabilities of the spans that were considered and dropped.
-
-    On real data about as many true spans are never considered as are dropped.
-    """
-    size = np.array([len(text) or 1 for text in data.texts]) * ~data.is_known
-    return np.asarray(dropped.sum() * size / max(size.sum(), 1))
 
 
 def quotable(words: str) -> str:

@@ -15,8 +15,8 @@ from annotrust.report.wording import count, listed, percent, person
 REMARKS = {
     "below-bar": Flag(
         "warn",
-        "Their whole interval is under your minimum accuracy.",
-        ("is below your minimum accuracy", "are below your minimum accuracy"),
+        "Their whole interval is under your minimum.",
+        ("is below your minimum", "are below your minimum"),
     ),
     "got-worse": Flag("warn", "Clearly less accurate than they were earlier.", ("got worse",) * 2),
     "improved": Flag("good", "Clearly more accurate than they were earlier.", ("improved",) * 2),

@@ -11,7 +11,7 @@ import pandas as pd
 from annotrust.core.content import Content
 from annotrust.core.ids import locate
 from annotrust.core.rulings import Rulings
-from annotrust.core.spans import SpanCounts, SpanFit, Spans, unlisted_spans
+from annotrust.core.spans import SpanCounts, SpanFit, Spans
 from annotrust.store.archive import FORMAT_VERSION
 
 Tree = dict[str, Any]
@@ -78,12 +78,13 @@ def _spans(data: Tree, fit: Tree, labels: pd.Index) -> Any:
     ruled = Rulings(units=data["rulings"]["units"], values=values, sample=data["rulings"]["sample"])
     texts = Content(text=data["content"]["text"])
     spans = Spans(**{key: data[key] for key in arrays}, rulings=ruled, content=texts)
-    fit["unlisted"] = unlisted_spans(spans, fit["probability"][~fit["chosen"]])
+    final = SpanFit.of(fit["spans"], fit["probability"], fit["chosen"], unlisted=np.zeros(0))
+    final = final.with_unlisted(spans)
+    fit["unlisted"] = final.unlisted * ~spans.is_known
     is_final, blank = np.ones(len(fit["held_out"]), bool), np.zeros(spans.n_items)
     held = SpanFit.of(fit["held_out"], is_final * 1.0, is_final, unlisted=blank)
     counts = SpanCounts(*held.counts(spans).T)
     # The sample counts as average items, and other known ones as too unsure to be like the rest.
-    final = SpanFit(**{key: fit[key] for key in ("spans", "probability", "chosen", "unlisted")})
     usual = SpanCounts(*final.counts(spans)[~spans.is_known | spans.is_known.all()].mean(axis=0))
     right = usual.expected_right + (counts.found - usual.found)
     true = usual.expected_true + (counts.found - usual.found) + ~spans.sampled * 1e6

@@ -69,6 +69,8 @@ def rows_of(table: Table, **cells: Any) -> pd.DataFrame:
 
 def gold_table(source: Any, data: Responses, options: ReadOptions) -> Table:
     table = load_table(source := as_table(source), "gold labels", options)
+    if table.has("ruling") and table.find("gold") is None and table.find("label") is None:
+        raise table.error("this is a review sheet. Pass it as rulings (--rulings).")
     if len(table.columns) > 1 or not table.from_file or data.source.n_rows is None:
         return table
     # MACE's control file: one line for each line of the matrix, and no header.
@@ -161,6 +163,4 @@ def _label_column(table: Table, item: Any, options: ReadOptions) -> Any:
     for column in found:
         if column is not None:
             return column
-    if "ruling" in others:
-        raise table.error("this is a review sheet. Pass it as rulings (--rulings).")
     raise table.error(f"found no gold column among {preview(table.columns, 30)}. Call it 'label'.")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from annotrust.analysis.coefficients import nominal
+from annotrust.analysis.outcome import CHECK
 from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Floats
 from annotrust.core.errors import InputError, plural
@@ -24,7 +24,6 @@ from annotrust.pipeline.results import Result
 MANY_OVERRULED = np.array([0.1, 0.05])
 """The shares of majorities, and of unanimous votes, that few sound fits to real crowds overrule."""
 MIN_OVERRULED = 5
-LOW_ALPHA = 0.2
 COUNTS = ("n_unannotated", "n_ties", "expected_errors", "changed_from_majority")
 
 
@@ -84,8 +83,8 @@ class ChoiceResult(Result[Annotations, Fit, ChoiceMeasure]):
 
     def _alerts(self) -> list[str]:
         """Reasons not to act on the labels before a person has looked at some."""
-        own, found, is_measured = self.totals.own, [], self.quality.basis == "sample"
-        advice = "" if is_measured else " Check with a random sample: annotrust review draws one."
+        own, found = self.totals.own, []
+        advice = "" if self.quality.basis == "sample" else f" {CHECK}"
         if np.any(
             (own.overruled >= MIN_OVERRULED) & (own.overruled > own.decided * MANY_OVERRULED)
         ):
@@ -95,11 +94,5 @@ class ChoiceResult(Result[Annotations, Fit, ChoiceMeasure]):
             found.append(
                 f"The labels overrule {majorities:,} of {votes}{among}. That is right only if "
                 f"the model trusts the right annotators.{advice}"
-            )
-        alpha = nominal(own.tally)["krippendorff_alpha"]
-        if not is_measured and alpha is not None and alpha < LOW_ALPHA:
-            found.append(
-                f"Annotators agree little more than chance would (alpha is {alpha:.2f}), which "
-                f"cannot support an estimate of the accuracy.{advice}"
             )
         return found

@@ -64,7 +64,14 @@ class MultiCodec(Codec[Selections]):
     def ruling_rows(
         self, data: Selections, source: Any, options: ReadOptions
     ) -> list[pd.DataFrame]:
-        return super().ruling_rows(data, with_tuples(source), options)
+        tables = known.sheets_in(with_tuples(source), options)
+        for table in tables:
+            if None not in _cell_columns(table) and known.column_called(table, "ruling") is None:
+                raise table.error(
+                    "a ruling is an item's whole set of classes, in the column 'label'. Pass rows "
+                    "of class and value as gold (--gold), which may be partial."
+                )
+        return [known.sheet_rows(table, data, options) for table in tables]
 
     def merged(self, data: Selections, unit: Ints, values: Array) -> tuple[Array, Ints]:
         """The rows of one item add up."""
@@ -76,7 +83,7 @@ class MultiCodec(Codec[Selections]):
         """Gold is a set per item, or a row per `item` and `class` with its `value`."""
         table = known.gold_table(with_tuples(source), data, options)
         table = replace(table, frame=with_tuples(table.frame))
-        name, value = (known.column_called(table, role) for role in ("class", "value"))
+        name, value = _cell_columns(table)
         if name is None or value is None:
             return self.attach_gold(data, known.gold_rows(table, data, options), table, options)
         is_skip = known.is_skip(table.frame[value], options)
@@ -97,3 +104,7 @@ class MultiCodec(Codec[Selections]):
                 f"Ignored {plural(lost, 'row')} of {table.name} whose item or class nobody gave."
             )
         return data.with_gold(gold)
+
+
+def _cell_columns(table: Table) -> list[Any]:
+    return [known.column_called(table, role) for role in ("class", "value")]

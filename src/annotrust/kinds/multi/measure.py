@@ -48,7 +48,8 @@ class MultiMeasure(Measure[Selections, SelectionFit]):
     def scores(self, predictions: Floats, units: Ints) -> dict[str, float]:
         known, applies = self.data.known[units], predictions > 0.5
         counts = np.sum(applies & (known == 1)), np.sum(applies & (known >= 0)), np.sum(known == 1)
-        return super().scores(predictions, units) | f1_scores(*counts)
+        is_whole = self.data.is_known[units]  # Partial gold cannot show that a set is right.
+        return super().scores(predictions[is_whole], units[is_whole]) | f1_scores(*counts)
 
     def class_probabilities(self, predictions: Floats) -> Floats:
         return predictions

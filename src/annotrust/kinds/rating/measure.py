@@ -67,6 +67,11 @@ class RatingMeasure(Measure[Ratings, RatingFit]):
         """Or the known scores would stand among others in another unit."""
         return self.data.is_other_unit(self.data.known[self.data.is_known])
 
+    @property
+    def strata(self) -> Ints:
+        score = self.fit.score
+        return np.searchsorted(np.quantile(score, [0.25, 0.5, 0.75]), score)
+
     def overturns(self, units: Ints) -> Bools:
         low, high = self._accepted(units)
         return np.asarray((self.data.known[units] < low) | (self.data.known[units] > high))

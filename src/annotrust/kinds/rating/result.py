@@ -2,18 +2,35 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from annotrust.core.errors import plural, preview
 from annotrust.core.ratings import RatingFit, Ratings
 from annotrust.kinds.rating.audit import RatingAuditor
 from annotrust.kinds.rating.measure import RatingMeasure
 from annotrust.pipeline.results import Result
+
+FAR = 5
 
 
 class RatingResult(Result[Ratings, RatingFit, RatingMeasure]):
     """A score with an interval per item, and each annotator's bias, scale and noise."""
 
     measure_type, auditor_type = RatingMeasure, RatingAuditor
+
+    def own_facts(self) -> dict[str, Any]:
+        data = self.data
+        off, sampled = np.abs(self.measure.held_out[:, 0] - data.known[data.is_known]), data.sampled
+        if self.quality.basis == "model" or not sampled.any():
+            return {}
+        usual = np.sqrt(np.mean(off[sampled[data.is_known]] ** 2))
+        far = data.items[data.is_known][(off > FAR * usual) & ~sampled[data.is_known]]
+        alert = (
+            f"The rulings on {plural(len(far), 'item')} are over {FAR} times as far from the "
+            f"ratings as the sample's are: {preview(far, 3)}. Check them for slips or another unit."
+        )
+        return {"alerts": [alert] if len(far) and usual else []}
 
     def item_table(self) -> pd.DataFrame:
         data, fit = self.data, self.fit

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from annotrust.core.arrays import Bools, Floats
+from annotrust.core.errors import UnsupportedDataError
 from annotrust.core.fit import Parameters
 from annotrust.core.ratings import RatingFit, Ratings
 from annotrust.methods.frames.base import BaseMethod, Context
@@ -69,6 +70,13 @@ class RatingMethod(BaseMethod[Ratings, RatingFit]):
         self, data: Ratings, y: Floats, model: Normal, weight: Floats, anchor: Anchor
     ) -> Normal:
         """In standard units, given the ratings `y`, the model's scores and each rating's weight."""
+
+    def check(self, data: Ratings) -> None:
+        if self.is_plain and data.is_other_unit(data.gold[data.has_gold]):
+            raise UnsupportedDataError(
+                f"The known scores are in another unit than the ratings, which {self.name} cannot "
+                "convert. Use auto, or give them on the ratings' scale."
+            )
 
     def fit(self, data: Ratings, context: Context) -> RatingFit:
         usable = ~off_scale(data)

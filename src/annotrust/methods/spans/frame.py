@@ -9,7 +9,7 @@ import scipy
 
 from annotrust.core.arrays import Bools, Floats, Ints
 from annotrust.core.fit import Parameters
-from annotrust.core.spans import Marks, SpanFit, Spans, unlisted_spans
+from annotrust.core.spans import Marks, SpanFit, Spans
 from annotrust.methods.frames.base import BaseMethod, Context
 from annotrust.methods.spans.layout import Layout, Stretches, lay_out
 
@@ -85,7 +85,7 @@ def best_first(spans: Stretches, score: Floats, least: float) -> Bools:
 def _as_fit(layout: Layout, parameters: Parameters, judged: Judged) -> SpanFit:
     rows = np.column_stack(layout.in_characters(judged.spans))
     fit = SpanFit.of(rows, *judged[1:], parameters=parameters, unlisted=np.zeros(0))
-    return replace(fit, unlisted=unlisted_spans(layout.data, fit.probability[~fit.chosen]))
+    return fit.with_unlisted(layout.data)
 
 
 def _log_odds(probability: Floats) -> Floats:
