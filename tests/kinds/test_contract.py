@@ -252,6 +252,16 @@ def test_evaluate_and_compare_give_the_figure_that_is_worked_out_apart(answer):
 
 
 @each_kind
+def test_nobody_vouches_for_their_own_answers(answer):
+    study = grouped(answer)
+    alone = study.annotations[lambda rows: rows["annotator"] == rows["annotator"].iloc[0]]
+
+    result = annotrust.aggregate(alone, answer=answer, items=study.items, min_accuracy=0.3)
+
+    assert result.annotators[["flag", "bar"]].to_numpy().tolist() == [["too-few", "cannot-tell"]]
+
+
+@each_kind
 def test_a_minimum_sorts_annotators_by_the_interval_of_the_kinds_own_figure(answer):
     study = grouped(answer)
     name = study.blind.auditor.columns[0].name

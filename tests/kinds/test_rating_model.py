@@ -239,3 +239,17 @@ def test_wild_rulings_do_not_cancel_the_error_that_a_sample_found():
 
     assert after["error"]["estimate"] > 0.85 * before["error"]["estimate"]
     assert "Check them for slips" in after["alerts"][0]
+
+
+def test_scores_are_judged_only_against_gold_in_their_own_unit():
+    raters = simulate.ratings()
+    percent = raters.gold.assign(label=25 * (raters.gold["label"] - 1))
+    plain, taught = rate(raters.annotations), rate(raters.annotations, gold=percent[:100])
+
+    for result, gold in ((plain, percent), (taught, raters.gold)):
+        with pytest.raises(annotrust.UnsupportedDataError, match="another unit"):
+            annotrust.evaluate(result, gold)
+    error = annotrust.evaluate(taught, percent).loc["error", "value"]
+    assert error == pytest.approx(25 * annotrust.evaluate(plain, raters.gold).iloc[0, 0], rel=0.15)
+    table = annotrust.compare(raters.annotations, answer="rating", gold=percent, use_gold=True)
+    assert table["error"].dropna().index.tolist() == ["auto"]

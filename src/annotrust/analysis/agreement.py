@@ -9,7 +9,7 @@ import pandas as pd
 
 from annotrust.analysis.coefficients import Coefficients, overlap_remarks
 from annotrust.core.arrays import Floats, Ints
-from annotrust.core.errors import SettingError, check_choice, check_count
+from annotrust.core.errors import SettingError, check_choice, check_counts
 from annotrust.core.responses import Responses
 
 RESAMPLES = 1000
@@ -47,7 +47,7 @@ class Agreement:
 
     def pairs(self, *, min_shared: int = 10) -> pd.DataFrame:
         """Cohen's kappa for each two annotators with at least `min_shared` items in common."""
-        check_count("min_shared", min_shared)
+        check_counts(min_shared=min_shared)
         if self._kappas is None:
             raise self.data.refusal("Cohen's kappa")
         return self._kappas(min_shared, np.random.default_rng(self.seed))

@@ -41,7 +41,7 @@ def tabulate(
                 rows[name] = {"note": str(error)}
             advance()
     if not answers:
-        raise UnsupportedDataError(" ".join(row["note"] for row in rows.values()))
+        raise UnsupportedDataError(" ".join({row["note"]: None for row in rows.values()}))
     table = pd.DataFrame(list(rows.values()), index=pd.Index(list(rows), name="method"))
     notes = table.pop("note")
     for other, theirs in answers.items():

@@ -13,7 +13,7 @@ import pandas as pd
 
 from annotrust.analysis.outcome import Outcome
 from annotrust.core.arrays import Floats, Ints
-from annotrust.core.errors import SettingError, check_choice, check_count, check_share
+from annotrust.core.errors import SettingError, check_choice, check_counts, check_share
 from annotrust.io.write.ownership import write_job
 from annotrust.io.write.tables import TABLE_FORMATS, write_table
 
@@ -83,7 +83,7 @@ def denoise(
     item = np.array([getattr(data, side)[data.opens_reading] for side in data.ITEM_CODES])
     rank, reason = _rank_within_item(item, scores), np.full(len(scores), None)
     if lowest is not None:
-        check_count("lowest", lowest)
+        check_counts(lowest=lowest)
         reason[(rank < lowest).any(axis=0)] = "lowest on its item"
     if below is not None:
         if isinstance(score, str) or not isinstance(below, Real):  # Own scores have any scale.

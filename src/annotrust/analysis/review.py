@@ -7,7 +7,7 @@ import pandas as pd
 
 from annotrust.analysis.outcome import Outcome
 from annotrust.core.arrays import Ints
-from annotrust.core.errors import check_count
+from annotrust.core.errors import check_counts
 from annotrust.core.ids import as_text
 from annotrust.core.responses import Responses
 from annotrust.core.rulings import DOUBT, SAMPLE
@@ -20,8 +20,7 @@ MAX_VOTES = 200
 
 def review_sheet(result: Outcome, *, doubtful: int, sample: int, seed: int) -> pd.DataFrame:
     """The sample is drawn first, from all units, and the doubtful ones come from the rest."""
-    for name, count in (("doubtful", doubtful), ("sample", sample), ("seed", seed)):
-        check_count(name, count)
+    check_counts(doubtful=doubtful, sample=sample, seed=seed)
     data = result.data
     order = np.random.default_rng(seed).permutation(data.n_units)
     drawn = order[~data.sampled[order]][:sample]

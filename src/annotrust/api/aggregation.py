@@ -7,7 +7,7 @@ from inspect import signature
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, overload
 
-from annotrust.core.errors import SettingError, check_count, require
+from annotrust.core.errors import SettingError, check_counts, require
 from annotrust.core.progress import Listener, reporting_to
 from annotrust.core.responses import Responses
 from annotrust.io.read.tables.loading import is_dask
@@ -105,7 +105,7 @@ def aggregate(
     >>> result = annotrust.aggregate("annotations.csv", items="items.csv")
     >>> labels = result.items["label"]
     """
-    check_count("seed", seed)
+    check_counts(seed=seed)
     reading = {name: options.pop(name) for name in signature(read).parameters if name in options}
     reading |= {"answer": answer, "items": items, "gold": gold, "rulings": rulings}
     if not isinstance(prior, Model | str | PathLike | None):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from annotrust.analysis.agreement import Agreement
-from annotrust.core.errors import check_count
+from annotrust.core.errors import check_counts
 from annotrust.core.responses import Responses
 from annotrust.pipeline.reading import read
 from annotrust.pipeline.results import Result
@@ -39,7 +39,7 @@ def agreement(
     --------
     >>> annotrust.agreement("annotations.csv").coefficients
     """
-    check_count("seed", seed)
+    check_counts(seed=seed)
     source = annotations.data if isinstance(annotations, Result) else annotations
     answer = None if isinstance(source, Responses) else options.get("answer")
     if answer is not None and "order" in kind_named(answer).codec.options:

@@ -11,7 +11,7 @@ import pandas as pd
 from annotrust.analysis.comparison import tabulate
 from annotrust.analysis.evaluation import evaluation
 from annotrust.api.aggregation import choose_method
-from annotrust.core.errors import InputError, SettingError, check_count, plural
+from annotrust.core.errors import InputError, SettingError, check_counts, plural
 from annotrust.methods.frames.base import BaseMethod
 from annotrust.pipeline.reading import read
 from annotrust.pipeline.results import Result, load_result
@@ -50,7 +50,7 @@ def compare(
     --------
     >>> annotrust.compare("annotations.csv", gold="gold.csv", methods=["majority", "ibcc"])
     """
-    check_count("seed", seed)
+    check_counts(seed=seed)
     kind = kind_of(data := read(annotations, **options))
     if methods is None or methods == "all":
         methods = (methods is None and kind.usual_methods) or list(kind.methods)
@@ -75,7 +75,7 @@ def evaluate(result: Result | str | PathLike[str], gold: Any, *, seed: int = 0) 
 
     >>> annotrust.evaluate(result, "gold.csv").loc["accuracy"]
     """
-    check_count("seed", seed)
+    check_counts(seed=seed)
     result = result if isinstance(result, Result) else load_result(result)
     fitted = result.data
     data = read(replace(fitted.without_gold(), warnings=()), gold=gold)

@@ -70,10 +70,11 @@ def check_choice(option: str, value: object, choices: Collection[object]) -> Non
         raise SettingError(f"{option} must be one of {preview(choices, 50)}, not {value!r}.")
 
 
-def check_count(option: str, value: object) -> None:
-    """Refuse a value that is not a whole number from 0."""
-    if not isinstance(value, Integral) or int(value) < 0:
-        raise SettingError(f"{option} must be a whole number from 0, not {value!r}.")
+def check_counts(least: int = 0, /, **options: object) -> None:
+    """Refuse an option that is not a whole number from `least`."""
+    for option, value in options.items():
+        if not isinstance(value, Integral) or int(value) < least:
+            raise SettingError(f"{option} must be a whole number from {least}, not {value!r}.")
 
 
 def check_share(option: str, value: object) -> None:

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy import special
 
 from annotrust.core.comparisons import TIE
-from annotrust.core.errors import SettingError, check_count, check_share
+from annotrust.core.errors import check_counts, check_share
 from annotrust.simulate.raters import Raters
 
 
@@ -32,13 +32,11 @@ def pairs(
     >>> crowd = annotrust.simulate.pairs(n_items=20)
     >>> ranks = annotrust.aggregate(crowd.annotations, answer="pair").items["rank"]
     """
-    counts = {"n_items": n_items, "n_annotators": n_annotators, "n_comparisons": n_comparisons}
-    for name, count in {**counts, "seed": seed}.items():
-        check_count(name, count)
-    for name, share in (("guessers", guessers), ("ties", ties)):
-        check_share(name, share)
-    if n_items < 2 or not n_annotators:
-        raise SettingError("Comparisons need two items and an annotator at least.")
+    check_counts(2, n_items=n_items)
+    check_counts(1, n_annotators=n_annotators)
+    check_counts(n_comparisons=n_comparisons, seed=seed)
+    check_share("guessers", guessers)
+    check_share("ties", ties)
     rng = np.random.default_rng(seed)
     guesses = np.arange(n_annotators) < round(guessers * n_annotators)
     skill = rng.uniform(0.5, 1.5, n_annotators) * ~guesses

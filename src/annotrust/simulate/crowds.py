@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from annotrust.core.arrays import Floats, Ints
-from annotrust.core.errors import SettingError, preview
+from annotrust.core.errors import SettingError, check_counts, preview
 from annotrust.core.ids import locate
 from annotrust.io.write.ownership import write_job
 from annotrust.io.write.tables import write_table
@@ -86,10 +85,10 @@ def crowd(
     --------
     >>> drawn = annotrust.simulate.crowd("plain", 5, n_items=100, labels_per_item=3)
     """
-    _check_count("n_items", n_items, least=1)
-    _check_count("n_classes", n_classes, least=2)
-    _check_count("labels_per_item", labels_per_item, least=1)
-    _check_count("seed", seed, least=0)
+    sizes = {"n_items": n_items, "labels_per_item": labels_per_item}
+    check_counts(1, **{name: size for name, size in sizes.items() if size is not None})
+    check_counts(2, n_classes=2 if n_classes is None else n_classes)
+    check_counts(seed=seed)
     rng = np.random.default_rng(seed)
     if isinstance(task, str):
         work = tasks.built_in(task, n_items or 1000, n_classes, rng)
@@ -211,8 +210,3 @@ def _originals(copies: list[int | None]) -> Ints:
                 f"not {position!r}."
             )
     return np.array([own if other is None else other for own, other in enumerate(copies)])
-
-
-def _check_count(option: str, value: Any, *, least: int) -> None:
-    if value is not None and not (isinstance(value, Integral) and int(value) >= least):
-        raise SettingError(f"{option} must be a whole number from {least}, not {value!r}.")

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from annotrust.core.errors import SettingError, check_count
 from annotrust.simulate.crowds import Crowd
+from annotrust.simulate.raters import check_design
 
 FRAMES = (
     "PER joined ORG last spring",
@@ -41,10 +41,7 @@ def spans(*, n_items: int = 300, n_annotators: int = 8, per_item: int = 3, seed:
     >>> crowd = annotrust.simulate.spans(n_items=100)
     >>> result = annotrust.aggregate(crowd.annotations, items=crowd.items, answer="spans")
     """
-    for name, count in {"n_items": n_items, "n_annotators": n_annotators, "seed": seed}.items():
-        check_count(name, count)
-    if not (n_items and 1 <= per_item <= n_annotators):
-        raise SettingError("n_items must be at least 1, and per_item from 1 to n_annotators.")
+    check_design(n_items, n_annotators, per_item, seed)
     rng = np.random.default_rng(seed)
     names = {
         label: [

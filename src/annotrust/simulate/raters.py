@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from annotrust.core.errors import SettingError, check_count, check_share
+from annotrust.core.errors import SettingError, check_counts, check_share
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +17,13 @@ class Raters:
     """The true score or classes of every item, in `label`."""
     habits: pd.DataFrame
     """Per annotator: the numbers that their answers were drawn by, such as `bias` or `skill`."""
+
+
+def check_design(n_items: int, n_annotators: int, per_item: int, seed: int) -> None:
+    check_counts(1, n_items=n_items, n_annotators=n_annotators, per_item=per_item)
+    check_counts(seed=seed)
+    if per_item > n_annotators:
+        raise SettingError(f"per_item must be from 1 to n_annotators, not {per_item}.")
 
 
 def ratings(
@@ -44,12 +51,9 @@ def ratings(
     >>> raters = annotrust.simulate.ratings(n_items=50)
     >>> scores = annotrust.aggregate(raters.annotations, answer="rating").items["score"]
     """
-    counts = {"n_items": n_items, "n_annotators": n_annotators, "per_item": per_item}
-    for name, count in {**counts, "steps": steps or 0, "seed": seed}.items():
-        check_count(name, count)
+    check_design(n_items, n_annotators, per_item, seed)
+    check_counts(steps=steps or 0)
     check_share("guessers", guessers)
-    if not 0 < per_item <= n_annotators:
-        raise SettingError(f"per_item must be from 1 to n_annotators, not {per_item}.")
     rng, top = np.random.default_rng(seed), steps or 5
     middle, unit = (1 + top) / 2, (top - 1) / 4
     habits = pd.DataFrame(

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from annotrust.core.errors import SettingError, check_count
+from annotrust.core.errors import check_counts
 from annotrust.core.selections import NONE
-from annotrust.simulate.raters import Raters
+from annotrust.simulate.raters import Raters, check_design
 
 
 def selections(
@@ -21,11 +21,8 @@ def selections(
     >>> taggers = annotrust.simulate.selections(n_items=50)
     >>> labels = annotrust.aggregate(taggers.annotations, answer="multi").items["labels"]
     """
-    counts = {"n_items": n_items, "n_annotators": n_annotators, "n_classes": n_classes}
-    for name, count in {**counts, "per_item": per_item, "seed": seed}.items():
-        check_count(name, count)
-    if not 0 < per_item <= n_annotators:
-        raise SettingError(f"per_item must be from 1 to n_annotators, not {per_item}.")
+    check_design(n_items, n_annotators, per_item, seed)
+    check_counts(n_classes=n_classes)
     rng = np.random.default_rng(seed)
     hit, alarm = rng.uniform(0.45, 0.9, n_annotators), rng.uniform(0.005, 0.06, n_annotators)
     truth = rng.random((n_items, n_classes)) < np.linspace(0.33, 0.1, n_classes)

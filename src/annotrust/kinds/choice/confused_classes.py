@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from annotrust.core.arrays import Bools, Ints
-from annotrust.core.errors import check_count
+from annotrust.core.errors import check_counts
 from annotrust.kinds.choice.result import ChoiceResult
 
 NOT_READING = ("spammer", "adversarial")
@@ -22,8 +22,7 @@ def confused_classes(result: ChoiceResult, *, top: int = 10, examples: int = 3) 
 
     >>> annotrust.confused_classes(result, top=3)
     """
-    check_count("top", top)
-    check_count("examples", examples)
+    check_counts(top=top, examples=examples)
     result.data.require("choice", "confused_classes")
     data, k = result.data, result.data.n_classes
     counted = counted_answers(result) & (result.measure.winners[0][data.item] != data.label)

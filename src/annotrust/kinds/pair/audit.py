@@ -1,5 +1,6 @@
 """The audit of those who compare: how well each follows the others, and who favours a side."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -59,8 +60,10 @@ class PairAuditor(Auditor[PairMeasure]):
         n_sided, (skill, side_bias, _) = data.sum_by_annotator(data.has_sides), self.columns
         bias = np.where(n_sided > 0, parameters["side_bias"], np.nan)
         bias_error = np.sqrt(parameters["side_bias_variance"])
+        evidence = self._evidence(self.everyone)
+        checked_skill = np.where(evidence["n_checked"] > 0, parameters["skill"], np.nan)
         columns = {
-            **skill.of(Interval.around(parameters["skill"], np.sqrt(parameters["skill_variance"]))),
+            **skill.of(Interval.around(checked_skill, np.sqrt(parameters["skill_variance"]))),
             **side_bias.of(Interval.around(bias, bias_error)),
             "tie_rate": data.sum_by_annotator(data.won == 0.5) / data.per_annotator.clip(1),
         }
@@ -69,7 +72,7 @@ class PairAuditor(Auditor[PairMeasure]):
         return self.flagged(
             columns,
             _judge,
-            **self._evidence(self.everyone),
+            **evidence,
             is_biased=np.abs(bias) - Z * bias_error > SIDE_BIAS,
             left=data.sum_by_annotator(data.has_sides & (data.won == 1)) / n_sided.clip(1),
             right=data.sum_by_annotator(data.has_sides & (data.won == 0)) / n_sided.clip(1),
@@ -83,10 +86,15 @@ class PairAuditor(Auditor[PairMeasure]):
         """Few pairs have two annotators, so this is what the model expects of a typical one."""
         return np.maximum(self.measure.fit.expected, 1 - self.measure.fit.expected)
 
-    @property
+    @cached_property
     def _checked(self) -> Bools:
+        """The answers on a known pair, or about an item that somebody else compared too."""
         data = self.measure.data
-        return np.asarray((data.n_compared[data.item] > 1) | (data.n_compared[data.right] > 1))
+        item, annotator = np.append(data.item, data.right), np.tile(data.annotator, 2)
+        anyone = np.zeros(data.n_items, annotator.dtype)
+        anyone[item] = annotator
+        is_shared = np.bincount(item, annotator != anyone[item], data.n_items) > 0
+        return np.asarray(is_shared[data.item] | is_shared[data.right] | data.is_known[data.unit])
 
     def _accuracy(self) -> Interval:
         """The share of their choices that are of the better item. It takes gold to correct it."""

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy import special
@@ -9,7 +10,7 @@ from scipy import special
 from annotrust.analysis.measure import NO_CLASSES, Figure, Measure, one_each
 from annotrust.analysis.totals import Totals
 from annotrust.core.arrays import Bools, Floats, Ints
-from annotrust.core.errors import UnavailableError
+from annotrust.core.errors import UnavailableError, UnsupportedDataError
 from annotrust.core.ratings import RatingFit, Ratings
 from annotrust.kinds.rating.agreement import agreeing
 from annotrust.stats.intervals import Interval
@@ -86,6 +87,15 @@ class RatingMeasure(Measure[Ratings, RatingFit]):
 
     def presumed_loss(self, totals: Totals) -> Interval:
         return Interval(*(MODEL_RANGE**2 * np.sum(self.fit.deviation**2)))
+
+    def against(self, data: Ratings) -> Self:
+        known, score = data.known[data.is_known], self.fit.score[data.is_known]
+        if data.is_other_unit(known) != data.is_other_unit(score):
+            raise UnsupportedDataError(
+                "The known scores are in another unit than the result's. Give them in the same "
+                "unit, or let auto learn theirs from other known scores, as --use-gold does."
+            )
+        return super().against(data)
 
     def class_probabilities(self, predictions: Floats) -> Floats | None:
         """The chance that each step is the nearest to the true score."""
