@@ -11,7 +11,7 @@ picture: $(VENV)/.dev demo
 	$(BIN)/python docs/images/make_report_picture.py demo-output
 
 test: lint docs
-	$(BIN)/pytest -q -n 2 --strict-skips
+	$(BIN)/pytest -q -n 2 --dist worksteal --strict-skips
 
 docs: $(VENV)/.dev
 	$(BIN)/mkdocs build --strict

@@ -1,3 +1,4 @@
+import gc
 import os
 from unittest.mock import patch
 
@@ -21,6 +22,8 @@ os.environ["PYTHONPATH"] = str(ROOT / "src")
 # Test processes already fill the cores; more threads in each would only wait for one another.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# PyTorch and the peers hold millions of objects, which every search for garbage would visit.
+gc.set_threshold(100_000)
 
 
 def pytest_make_parametrize_id(val, argname):

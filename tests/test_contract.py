@@ -1,6 +1,7 @@
 """What every registered method promises, checked the same way for each."""
 
 import json
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -62,8 +63,13 @@ def run(name, frame, truth=None, **options):
     return result
 
 
+@cache
+def fitted(name):
+    return run(name, *crowd())
+
+
 def test_every_table_has_its_columns(name):
-    result = run(name, *crowd())
+    result = fitted(name)
 
     assert {"label", "confidence", "n_annotations", "majority_label", "tie"} <= {*result.items}
     assert {"n_annotations", "accuracy", "accuracy_low", "accuracy_high", "flag", "reason"} <= {
@@ -78,16 +84,13 @@ def test_every_table_has_its_columns(name):
 
 
 def test_a_fair_crowd_is_mostly_right(name):
-    frame, truth = crowd()
-
-    assert (run(name, frame, truth).items["label"] == truth).mean() >= 0.85
+    assert (fitted(name).items["label"] == crowd()[1]).mean() >= 0.85
 
 
 def test_row_order_and_a_second_run_change_nothing(name):
     frame, truth = crowd()
 
-    first = run(name, frame, truth, seed=3)
-    second = run(name, frame.sample(frac=1, random_state=0), truth, seed=3)
+    first, second = fitted(name), run(name, frame.sample(frac=1, random_state=0), truth)
 
     for table in ("items", "probabilities", "annotators", "annotations", "confusions"):
         pd.testing.assert_frame_equal(
@@ -106,7 +109,7 @@ def test_renamed_ids_and_classes_give_the_same_labels(name):
         label=frame["label"].map(classes),
     )
 
-    before = run(name, frame, truth).items
+    before = fitted(name).items
     after = run(name, renamed, truth.rename(items).map(classes)).items
 
     # Random starts are drawn in the order of the ids, which may tip the closest calls.
