@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.metrics.pairwise import euclidean_distances, rbf_kernel
 
 import annotrust
 from annotrust.core.content import Content
@@ -108,13 +108,22 @@ def test_rows_of_a_sparse_matrix_are_taken_without_a_copy():
     assert np.shares_memory(rows.T.indices, matrix.indices)
 
 
-def test_kernel_features_reproduce_the_gaussian_kernel():
+def test_kernel_features_approach_the_gaussian_kernel():
     values = np.random.default_rng(0).normal(size=(50, 3)) * [1, 100, 0.01]
 
     features = KernelMap.fit(values, common_scale=False).transform(values)
 
     standard = (values - values.mean(axis=0)) / values.std(axis=0)
-    assert_allclose(features @ features.T, rbf_kernel(standard, gamma=2.5 / 3), atol=1e-3)
+    error = np.abs(features @ features.T - rbf_kernel(standard, gamma=2.5 / 3))
+    assert np.median(error) < 1e-4 and error.mean() < 2e-3
+
+
+@pytest.mark.parametrize("shape", [(40, 30), (500, 8)])
+def test_no_landmark_is_an_item(shape):
+    values = np.random.default_rng(1).normal(size=shape)
+    kernel = KernelMap.fit(values, common_scale=False)
+
+    assert euclidean_distances(kernel.landmarks, kernel.standardize(values)).min() > 0.1
 
 
 def test_a_saved_space_places_items_as_before_whatever_their_column_order():

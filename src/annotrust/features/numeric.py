@@ -15,7 +15,7 @@ MAX_CELLS = 2**25
 
 
 class KernelMap(NamedTuple):
-    """Nystroem features of a Gaussian kernel: similarities to landmark items, whitened."""
+    """Nystroem features of a Gaussian kernel: similarities to landmarks, whitened."""
 
     centre: Floats
     scale: Floats
@@ -32,7 +32,7 @@ class KernelMap(NamedTuple):
         scale = np.sqrt(np.where(spread > 0, spread, 1) * max(np.count_nonzero(spread), 1))
         points = _standardize(values, centre, scale)
         wanted = min(128 + 16 * points.shape[1], MAX_LANDMARKS, MAX_CELLS // len(points))
-        landmarks = _spread_out(points, max(wanted, 64))
+        landmarks = _like(points, max(wanted, 64))
         strength, axes = np.linalg.eigh(_similarity(landmarks, landmarks))
         kept = strength > 1e-4
         whitening = axes[:, kept] / np.sqrt(strength[kept])
@@ -66,6 +66,14 @@ class KernelMap(NamedTuple):
 
 def _standardize(values: Floats, centre: Floats, scale: Floats) -> Floats:
     return np.where(np.isfinite(values), (values - centre) / scale, 0.0)
+
+
+def _like(points: Floats, count: int) -> Floats:
+    """Normal draws with the covariance of the points. A model is shared, so it holds no item."""
+    sample = _spread_out(points, MAX_LANDMARKS)
+    _, spread, axes = np.linalg.svd(sample / np.sqrt(len(sample)), full_matrices=False)
+    draws = np.random.default_rng(0).standard_normal((count, points.shape[1]))
+    return np.asarray(draws @ axes.T * spread @ axes)
 
 
 def _spread_out(points: Floats, count: int) -> Floats:
