@@ -19,8 +19,14 @@ VARIANTS = [
     methods.Minimax(ordinal=True),
     methods.VI(inference="bp"),
 ]
+# Each fold trains the same networks again. The tests of the neural model have all five.
+LIGHTER = {"neural": pytest.param(methods.Neural(folds=2), id="neural")}
 pytestmark = pytest.mark.parametrize(
-    "name", [*methods.REGISTRY, *(pytest.param(v, id=f"{v.name} variant") for v in VARIANTS)]
+    "name",
+    [
+        *(LIGHTER.get(name, name) for name in methods.REGISTRY),
+        *(pytest.param(v, id=f"{v.name} variant") for v in VARIANTS),
+    ],
 )
 
 SCORES = ["expected_accuracy", "p_correct", "reliability"]

@@ -40,8 +40,9 @@ def demo_input(tmp_path_factory):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda p: p.name
 )
-def test_the_code_runs(page, demo_input, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(demo_input, tmp_path / "work"))
+def test_the_code_runs(page, demo_input, small_input, tmp_path, monkeypatch):
+    files = small_input if page.name == "neural.md" else demo_input  # Networks learn slowly.
+    monkeypatch.chdir(shutil.copytree(files, tmp_path / "work"))
     names = {"__name__": "__main__"}
     for language, code in BLOCK.findall(page.read_text("utf-8")):
         if language == "python":
