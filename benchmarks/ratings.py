@@ -94,10 +94,14 @@ def against_mean(rated: Rated) -> dict[str, float]:
 def errors(result: annotrust.Result, truth: pd.Series) -> dict[str, float]:
     items, claim = result.items.loc[truth.index], result.summary["error"]
     error = np.sqrt(np.mean((items["score"] - truth) ** 2))
+    # The claim is about all the scores, of which the known ones have no error.
+    estimate, low, high = (
+        claim[end] / np.sqrt(np.mean(~result.data.is_known)) for end in ("estimate", "low", "high")
+    )
     return {
         "RMSE": error,
-        "claimed": claim["estimate"],
-        "claim holds": float(claim["low"] <= error <= claim["high"]),
+        "claimed": estimate,
+        "claim holds": float(low <= error <= high),
         "intervals cover": truth.between(items["low"], items["high"]).mean(),
     }
 
