@@ -7,6 +7,7 @@ nav:
       - quickstart.md
   - How-to:
       - review.md
+      - projects.md
       - ratings.md
       - pairs.md
       - spans.md

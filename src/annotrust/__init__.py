@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from annotrust.api.aggregation import aggregate
     from annotrust.api.agreeing import agreement
     from annotrust.api.comparing import compare, evaluate
+    from annotrust.api.project import Project
     from annotrust.api.questions import aggregate_questions
     from annotrust.api.reviewing import review
     from annotrust.api.routing import route
@@ -45,6 +46,7 @@ _HOMES = {
     "api.agreeing": ("agreement",),
     "api.comparing": ("compare", "evaluate"),
     "pipeline.results": ("Model", "Result", "load", "load_result"),
+    "api.project": ("Project",),
     "api.questions": ("aggregate_questions",),
     "pipeline.reading": ("read",),
     "api.reviewing": ("review",),
@@ -70,6 +72,7 @@ __all__ = [
     "MultiResult",
     "OutputError",
     "PairResult",
+    "Project",
     "RatingResult",
     "Result",
     "SettingError",

@@ -45,10 +45,24 @@ def test_the_corrected_mean_is_the_fitted_line_at_the_mean_prediction():
     predicted = rng.random(80)
     found = (rng.random(80) < predicted).astype(float)
 
-    share, size = corrected_mean(found, predicted, 0.4, 10**6)
+    share, size = corrected_mean(found, predicted, np.ones(80), 0.4, 10**6)
 
     assert share == pytest.approx(np.polyval(np.polyfit(predicted, found, 1), 0.4))
     assert size == pytest.approx(80 / (1 - np.corrcoef(predicted, found)[0, 1] ** 2), rel=0.05)
+
+
+def test_a_weighted_mean_is_as_precise_as_it_says():
+    """Two strata, of which the larger and worse has a quarter of the sample."""
+    rng = np.random.default_rng(0)
+    weights, rates = np.repeat([300 / 90, 700 / 30], [90, 30]), np.repeat([0.05, 0.3], [90, 30])
+    draws = (rng.random(120) < rates for _ in range(2000))
+
+    share, size = np.transpose(
+        [corrected_mean(y * 1.0, np.zeros(120), weights, 0, 10**6) for y in draws]
+    )
+
+    assert share.mean() == pytest.approx(0.3 * 0.05 + 0.7 * 0.3, abs=0.005)
+    assert np.mean(share * (1 - share) / size) == pytest.approx(share.var(), rel=0.15)
 
 
 def test_measured_intervals_cover_the_truth(job):
@@ -106,10 +120,13 @@ def test_following_the_advice_reaches_the_target(job):
     first, sheet = reviewed(job, target=0.93)
     verdict = first.summary["verdict"]
 
-    second, _ = reviewed(job, sheet, after=first, sample=0, doubtful=verdict["to_review"])
+    second, _ = reviewed(
+        job, sheet, after=first, sample=0, doubtful=verdict["to_review"], target=0.93
+    )
 
     assert verdict["outcome"] == "not met"
-    assert (second.items["label"] == job[1]).mean() == pytest.approx(0.93, abs=0.03)
+    assert second.summary["verdict"]["outcome"] == "met"
+    assert 0.93 < (second.items["label"] == job[1]).mean() < 1
     assert reviewed(job, target=0.7)[0].summary["verdict"]["outcome"] == "met"
 
 

@@ -6,7 +6,7 @@ from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
 from annotrust.analysis.measure import one_each
-from annotrust.analysis.quality import measured_loss
+from annotrust.analysis.quality import Unseen, measured_loss
 from annotrust.analysis.totals import OpenUnits, step_of
 
 N, SAMPLED = 1000, 50
@@ -16,9 +16,11 @@ def plain_sample(observed, n_sampled, is_share, n_skipped=0):
     """The model is as sure of every unit, so the sample is a plain one without replacement."""
     row, steps = np.arange(len(observed)), np.bincount(step_of(np.full(N - len(observed), 0.05)))
     rest, expected = OpenUnits(steps, 0.05 * steps, steps.sum()), one_each(np.full(len(row), 0.05))
-    return measured_loss(one_each(observed), expected, row < n_sampled, rest, is_share, n_skipped)[
-        0
-    ]
+    weights, unseen = (
+        (row < n_sampled) * 1.0,
+        Unseen(n_skipped, n_skipped / (n_skipped + n_sampled)),
+    )
+    return measured_loss(one_each(observed), expected, weights, rest, is_share, unseen)[0]
 
 
 def test_squared_errors_get_the_chi_squared_interval_of_a_variance():

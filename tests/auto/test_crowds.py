@@ -238,8 +238,9 @@ def test_gold_exposes_a_crowd_that_is_wrong_together():
     assert 0.7 < (helped.fit.held_out.argmax(axis=1) == truth[:50]).mean() < 1
     expected = helped.annotations.groupby("annotator")["expected_accuracy"].mean()
     assert expected[7] > 0.75 > expected[:7].max()
-    for later in (helped.model.predict(frame), annotrust.aggregate(frame, prior=helped.model)):
-        assert accuracy(later, truth[50:]) > 0.85
+    batch = frame.assign(item=frame["item"] + 600)
+    for later in (helped.model.predict(batch), annotrust.aggregate(batch, prior=helped.model)):
+        assert accuracy(later, truth.set_axis(truth.index + 600)[50:]) > 0.85
     steps = helped.explain(99)
     assert steps["source"].tolist() == ["prior", *["vote"] * 8]
     assert steps["weight"].idxmax() == 8

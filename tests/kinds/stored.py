@@ -43,6 +43,7 @@ if __name__ == "__main__":
             for file in reviewed(answer).write(folder):
                 if file.suffix != ".annotrust":
                     file.unlink()
-            (folder / ".annotrust.json").unlink()
+            for file in [*folder.glob(".*"), folder / "ledger.csv"]:
+                file.unlink()
             recorded = json.dumps(contents(annotrust.load_result(folder)))
             (folder / "contents.json").write_text(recorded + "\n", encoding="utf-8")

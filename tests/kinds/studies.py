@@ -3,7 +3,7 @@
 A kind joins the test of situations by a `Study` in its file `<answer>_case.py`.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import import_module
 from typing import ClassVar
@@ -50,6 +50,29 @@ class BaseStudy:
     def everything(self):
         """A filled-in sheet of all units, in random order."""
         return self.filled(annotrust.review(self.blind, sample=10**9, doubtful=0))
+
+    @cached_property
+    def difficulty(self):
+        """Per annotation: its unit's rank, from 0 for the surest to under 1 for the least sure."""
+        data, rows = self.blind.data, self.annotations
+        ids = (
+            pd.Index([*zip(rows["left"], rows["right"], strict=True)], tupleize_cols=False)
+            if "left" in rows
+            else rows["item"]
+        )
+        rank = np.argsort(np.argsort(self.blind.measure.expected_loss, kind="stable"))
+        return rank[data.locate_units(ids)] / data.n_units
+
+    def part(self, start, stop):
+        """The study of the units whose `difficulty` is in this range."""
+        rows = self.annotations[(start <= self.difficulty) & (self.difficulty < stop)]
+        if "left" in rows:
+            return replace(self, annotations=rows)
+        gold, items = (
+            None if table is None else table[table["item"].isin(rows["item"])]
+            for table in (self.gold, self.items)
+        )
+        return replace(self, annotations=rows, gold=gold, items=items)
 
     def filled(self, sheet):
         return sheet.assign(ruling=pd.Series(list(self.truth(sheet)), sheet.index, object))

@@ -128,7 +128,8 @@ def test_options_reach_their_own_question_alone():
         ({"answer": {"star": "rating"}}, SettingError, "the questions are 'stars'"),
         ({"answer": {"mood": "rating"}}, InputError, "not a plain number"),
         ({"gold": pd.DataFrame({"item": ["t1"], "label": [1]})}, InputError, "named after"),
-        ({"rulings": "sheet.csv"}, SettingError, "one question"),
+        ({"rulings": pd.DataFrame({"item": ["t1"], "label": [1]})}, InputError, "which question"),
+        ({"prior": "model.annotrust"}, SettingError, "one question"),
     ],
 )
 def test_what_could_reach_the_wrong_question_is_refused(options, error, message):

@@ -219,6 +219,18 @@ def test_a_known_score_far_from_the_scale_or_the_others_is_refused(unit, slip):
         rate(raters.annotations, gold=gold)
 
 
+def test_a_rare_high_score_is_taken_where_ratings_reach_that_far():
+    """As with emotions in headlines: most items have next to none, and raters miss some."""
+    rng = np.random.default_rng(0)
+    item = np.repeat(np.arange(200), 4)
+    truth = np.where(np.arange(200) < 180, rng.uniform(0, 4, 200), rng.uniform(40, 90, 200))
+    label = truth[item] + rng.normal(0, 1, 800)
+    rows = pd.DataFrame({"item": item, "annotator": np.tile(list("abcd"), 200), "label": label})
+    rulings = pd.DataFrame({"item": range(30), "ruling": [*truth[:29], 51]})
+
+    assert rate(rows, rulings=rulings).items.loc[29, "score"] == 51
+
+
 def test_gold_for_only_the_best_items_moves_no_other_score():
     raters = simulate.ratings()
     best = raters.gold.nlargest(40, "label")

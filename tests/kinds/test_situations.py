@@ -4,6 +4,7 @@ In all of them the default is no worse than the plain baseline beyond noise, nob
 flagged, and an interval or a verdict holds as often as it says.
 """
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -180,6 +181,54 @@ def a_reviewed_sample_and_then_the_annotators_figures(answer):
         held.append(study.covers_annotators(result))
         yield study, result
     check_coverage(pd.concat(held))
+
+
+@situation
+def a_sheet_from_week_one_and_then_harder_items(answer):
+    study, held = study_of(answer, misled=0.1), []
+    week = study.part(0, 0.4)
+    for seed in range(3):
+        first = week.reviewed(seed, sample=80, doubtful=0)
+        claim = week.run(rulings=first).summary[study.key]
+        target = claim["low" if study.merit(study.blind) > 0 else "high"]
+        result = study.run(rulings=first, target=target)
+
+        assert result.summary["verdict"]["outcome"] == "cannot tell yet"
+        assert result.summary["n_unmeasured"] == study.blind.data.n_units - week.blind.data.n_units
+        second = study.filled(annotrust.review(result, seed=seed))
+        result = study.run(rulings=[first, second])
+        assert result.summary[study.key]["basis"] == "sample"
+        held.append(study.covers(result))
+        yield study, result
+    check_coverage(held)
+
+
+@situation
+def a_sheet_from_week_one_and_then_another_annotator(answer):
+    study = study_of(answer)
+    rows = study.annotations
+    is_late = rows["annotator"] == rows["annotator"].iloc[-1]
+    is_late &= np.isin(study.difficulty, study.difficulty[~is_late])
+    sheet = replace(study, annotations=rows[~is_late]).reviewed()
+    result = study.run(rulings=sheet)
+
+    assert (result.summary[study.key]["basis"], result.summary["n_sampled"]) == ("sample", 100)
+    yield study, result
+
+
+@situation
+def a_second_sheet_that_nobody_has_filled_in(answer):
+    study = study_of(answer)
+    first = study.reviewed()
+    expected = study.run(rulings=first)
+    second = annotrust.review(expected)
+
+    assert second["ruling"].notna().any()
+    for sheets in ([first, second], [second, first.drop(columns="drawn_from")]):
+        result = study.run(rulings=sheets)
+        assert_frame_equal(result.items, expected.items)
+        assert result.summary[study.key] == expected.summary[study.key]
+    yield study, result
 
 
 @pytest.mark.parametrize("name", SITUATIONS)

@@ -55,3 +55,28 @@ def test_ruling_in_the_browser_leaves_no_more_errors_than_pasting_in(
 
 def labels_ruled():
     return pd.read_csv("rulings.csv", dtype=str).dropna(subset="ruling")["item"]
+
+
+def test_two_rounds_by_two_reviewers_keep_every_ruling(visit, tmp_path, monkeypatch):
+    truth, ruled = labels(simulated(tmp_path)[0] / "gold.csv"), set()
+    monkeypatch.chdir(tmp_path)
+    run("aggregate annotations.csv --method majority --out results")
+
+    for number in (1, 2):
+        run("review results --sample 4 --doubtful 4 --reviewers ann,bob")
+        for name in ("ann", "bob"):
+            # Sent by mail, and saved under a name of the reviewer's own.
+            page = visit((tmp_path / f"results/review-{number}-{name}.html").read_text())
+            while page.locator("#item").is_visible():
+                ruled.add(item := page.locator(".about b").inner_text())
+                page.locator(
+                    "#classes button", has=page.get_by_text(truth[item], exact=True)
+                ).click()
+            (saved := download(page)).save_as(tmp_path / "downloads" / saved.suggested_filename)
+        files = sorted(path.name for path in (tmp_path / "downloads").iterdir())
+        run("rule results " + " ".join(f"downloads/{name}" for name in files))
+
+    assert files == [f"rulings-{number}-{name}.csv" for number in (1, 2) for name in ("ann", "bob")]
+    ledger = pd.read_csv("results/ledger.csv", dtype=str).dropna(subset="ruling")
+    assert set(ledger["item"]) == ruled and len(ledger) == len(ruled) + 2
+    assert labels("results/items.csv")[sorted(ruled)].equals(truth[sorted(ruled)])

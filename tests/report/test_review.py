@@ -73,7 +73,6 @@ def test_progress_survives_a_reload_and_belongs_to_one_sheet(visit, tmp_path):
 
     page.goto(other.as_uri())
     assert rulings(page) == ["", "", ""]
-    assert download(page).suggested_filename == "rulings-2.csv"
     page.goto(first)
     assert current(page) == "i2"
     press(page, "u")

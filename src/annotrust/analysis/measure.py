@@ -17,6 +17,7 @@ from annotrust.methods.frames.base import BaseMethod, Context, F
 from annotrust.stats.intervals import Interval, model_range
 
 FOLDS = 4
+SURE, FEWEST_FOR_SURE = 0.9, 3
 NO_CLASSES = (
     "These answers have no probabilities of classes or steps. Classes, multi-select answers and "
     "ratings whose steps are listed as order (--order) have them."
@@ -102,6 +103,11 @@ class Measure(ABC, Generic[R, F]):
         return np.where(self.data.is_known, 1, 1 - self.expected_loss)
 
     @property
+    def is_sure(self) -> Bools:
+        """Which final answers are fit to be shown to an annotator as the right ones."""
+        return np.asarray((self.confidence >= SURE) & (self.data.per_unit >= FEWEST_FOR_SURE))
+
+    @property
     def can_compare(self) -> bool:
         """Whether any answer could have been contradicted by another."""
         return bool(self.data.is_shared.any())
@@ -112,7 +118,7 @@ class Measure(ABC, Generic[R, F]):
         return self.method.needs.gold
 
     @property
-    def strata(self) -> Ints | None:
+    def answer_groups(self) -> Ints | None:
         """Per unit, a group by its final answer. A random sample has its share of each."""
         return None
 

@@ -10,11 +10,17 @@ import numpy as np
 import pandas as pd
 
 from annotrust.analysis.audit.auditor import Auditor
+from annotrust.analysis.late_classes import (
+    LateClasses,
+    late_classes,
+    second_look,
+    second_look_warning,
+)
 from annotrust.analysis.measure import Measure
 from annotrust.analysis.quality import Quality, estimate_quality
 from annotrust.analysis.totals import Totals
 from annotrust.analysis.verdict import verdict
-from annotrust.core.arrays import Floats
+from annotrust.core.arrays import Array, Floats, Ints
 from annotrust.core.errors import plural
 from annotrust.core.plain import plain
 from annotrust.core.responses import R
@@ -26,7 +32,7 @@ from annotrust.methods.trained import TrainedMethod
 M = TypeVar("M", bound=Measure[Any, Any])
 
 LOW_ALPHA = 0.2
-CHECK = "Check with a random sample: annotrust review draws one."
+CHECK = "Check with a random sample, which a review draws."
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -43,12 +49,18 @@ class Outcome(ABC, Generic[R, F, M]):
     fit: F
     model: TrainedMethod
     thresholds: Thresholds = field(default_factory=Thresholds)
+    prior: TrainedMethod | None = None
+    """The model that the fit built on."""
     whole: Totals | None = None
     """The sums over all units, where `data` has only the known ones and an excerpt of the rest."""
 
     @abstractmethod
     def item_table(self) -> pd.DataFrame:
         """A row for each of `data.items`."""
+
+    def final_answers(self) -> Array:
+        """For each of `data.items`: its answer as a ruling would be written, or its score."""
+        return np.asarray(self.measure.suggestions(np.arange(self.data.n_items)), dtype=object)
 
     def annotation_table(self) -> pd.DataFrame:
         return self.data.to_frame().assign(reliability=self.fit.reliability)
@@ -95,8 +107,17 @@ class Outcome(ABC, Generic[R, F, M]):
         return self.whole or Totals.of(self.data, measure.expected_losses, measure.own_totals())
 
     @cached_property
+    def late_classes(self) -> LateClasses | None:
+        return late_classes(self.data)
+
+    @cached_property
+    def second_look(self) -> Ints:
+        """The earlier units that may belong to a class that came later."""
+        return second_look(self.measure, self.late_classes)
+
+    @cached_property
     def quality(self) -> Quality:
-        return estimate_quality(self.measure, self.totals)
+        return estimate_quality(self.measure, self.totals, self.late_classes)
 
     @cached_property
     def facts(self) -> dict[str, Any]:
@@ -111,6 +132,8 @@ class Outcome(ABC, Generic[R, F, M]):
                 f"Annotators agree little more than chance would (alpha is {alpha:.2f}), which "
                 f"cannot support an estimate of the {key}. {CHECK}"
             )
+        if self.late_classes and len(self.second_look):
+            alerts.append(second_look_warning(data, self.late_classes, self.second_look))
         warnings = [*alerts, *data.warnings, *fit.warnings, *remarks, *own.pop("warnings", ())]
         if not fit.converged:
             warnings.append(
@@ -123,6 +146,7 @@ class Outcome(ABC, Generic[R, F, M]):
             "probabilistic": self.model.method.probabilistic,
             "n_annotators": data.n_annotators,
             **totals.counts._asdict(),
+            "n_unmeasured": self.quality.n_unmeasured,
             "n_skipped": sum(data.skipped.values()),
             "skipped": data.skipped,
             "classes": data.classes.tolist(),

@@ -1,13 +1,17 @@
 """How good a result's final answers are: measured by a random sample, or else presumed."""
 
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from annotrust.analysis.late_classes import LateClasses
 from annotrust.analysis.measure import Figure, Measure
 from annotrust.analysis.totals import OpenUnits, Totals, step_of
-from annotrust.core.arrays import Bools, Floats
+from annotrust.core.arrays import Floats
+from annotrust.core.batches import TOLERANCE
 from annotrust.stats.intervals import Interval, above_zero, corrected_share, corrected_square
 
 FEWEST_ALIKE = 3
@@ -23,6 +27,10 @@ class Quality:
     loss: Interval
     cases: float
     basis: Literal["sample", "model"]
+    n_unmeasured: int = 0
+    """Where a sample measures only some of the units: the open ones that came after it."""
+    remeasured: Callable[[OpenUnits], tuple[Interval, float]] | None = None
+    """`measured_loss` by the same sample, if only these units were left open."""
 
     @property
     def poorest(self) -> float:
@@ -34,57 +42,89 @@ class Quality:
         return {"estimate": estimate, "low": low, "high": high, "basis": self.basis}
 
 
-def estimate_quality(measure: Measure[Any, Any], totals: Totals) -> Quality:
+class Unseen(NamedTuple):
+    """What a sample leaves open, and the poor end of its interval therefore counts as wrong."""
+
+    n_skipped: int = 0
+    skipped_share: float = 0
+    n_units: float = 0
+    """Those that it could not have been drawn from, or whose ruling may be out of date."""
+
+
+def estimate_quality(
+    measure: Measure[Any, Any], totals: Totals, late: LateClasses | None
+) -> Quality:
     """`measure` must have the units with known answers, and `totals` the sums over all."""
-    figure, rest, units = measure.figure, totals.open, np.flatnonzero(measure.data.is_known)
+    data, figure, rest = measure.data, measure.figure, totals.open
+    units, coverage = np.flatnonzero(data.is_known), data.rulings.coverage
     settled = measure.observed(measure.predictions[units], units)[:, 1]
-    sampled = measure.data.sampled[units]
+    weights = data.sample_weights[units]
     if not rest.count:
         return Quality(figure=figure, loss=Interval(0, 0, 0), cases=settled.sum(), basis="sample")
-    if min(sampled.sum(), settled[sampled].sum()) < figure.min_sample:
+    if min(np.count_nonzero(weights), settled[weights > 0].sum()) < figure.min_sample:
         loss, cases = measure.presumed_loss(totals), rest.cases + settled.sum()
         return Quality(figure=figure, loss=loss, cases=cases, basis="model")
+
+    is_partial = coverage.n_unsampled > TOLERANCE * (rest.count + len(units))
+    n_outdated = 0 if late is None else late.share * late.stale(data).sum()
+    n_unseen = 0 if is_partial else coverage.n_unsampled + n_outdated
+    unseen = Unseen(len(coverage.skipped), coverage.skipped_share, n_unseen)
     observed = measure.observed(measure.held_out, units)
     expected = measure.expected(measure.held_out, units)
-    n_skipped = measure.data.rulings.n_skipped
-    loss, cases = measured_loss(observed, expected, sampled, rest, figure.is_share, n_skipped)
-    return Quality(figure=figure, loss=loss, cases=cases + settled.sum(), basis="sample")
+    measured = partial(
+        measured_loss, observed, expected, weights, is_share=figure.is_share, unseen=unseen
+    )
+    loss, cases = measured(rest)
+    quality = Quality(figure=figure, loss=loss, cases=cases + settled.sum(), basis="sample")
+    if not is_partial:
+        return replace(quality, remeasured=measured)
+    # The later units may be unlike the sampled ones, so only the model speaks for those.
+    presumed = measure.presumed_loss(totals)
+    ends = np.minimum(loss.low, presumed.low), np.maximum(loss.high, presumed.high)
+    loss = Interval(loss.estimate, *ends)
+    return replace(quality, loss=loss, basis="model", n_unmeasured=coverage.n_unsampled)
 
 
 def measured_loss(
     observed: Floats,
     expected: Floats,
-    sampled: Bools,
+    weights: Floats,
     rest: OpenUnits,
     is_share: bool,
-    n_skipped: int = 0,
+    unseen: Unseen,
 ) -> tuple[Interval, float]:
     """The loss that the sample shows the model to make, less what people put right; and its cases.
 
     The first three arrays are about the units with known answers, judged without those answers.
+    Those that were not drawn at random have no weight.
     """
     # Beyond the least sure open unit every answer is known, so those say nothing of the rest.
-    alike = step_of(expected[:, 0]) >= np.flatnonzero(rest.counts)[0]
+    alike, sampled = step_of(expected[:, 0]) >= np.flatnonzero(rest.counts)[0], weights > 0
     if np.sum(sampled & alike & (observed[:, 1] > 0)) < FEWEST_ALIKE:
         alike[:] = True
-    found, predicted = observed[sampled & alike], expected[sampled & alike]
+    found, predicted, weights = (part[sampled & alike] for part in (observed, expected, weights))
     population = rest.count + int(alike.sum())
     overall = (expected[alike].sum(axis=0) + np.array([rest.losses.sum(), rest.cases])) / population
     corrected = corrected_share if is_share else corrected_square
-    mean = corrected(found, predicted, overall, population)
+    mean = corrected(found, predicted, weights, overall, population)
 
     mended, known_cases = observed[alike].sum(axis=0)
     if not is_share:
         # The sample's mean holds no error beyond its own largest, so none is taken off.
         mended = observed[alike, 0].clip(max=found[:, 0].max()).sum()
-    cases = known_cases + max(rest.cases + rest.count * np.mean(found - predicted, axis=0)[1], 0)
+    surplus = np.average((found - predicted)[:, 1], weights=weights)
+    cases = known_cases + max(rest.cases + rest.count * surplus, 0)
     # A lucky sample may show less loss than was put right, but no less than none can be left.
     left = above_zero(Interval(*(np.multiply(mean, cases) - mended)))
-    if n_skipped:  # They may have been too hard, so at the poor end they are all wrong.
-        worst = overall[1] if is_share else WORST_SQUARE * mean.estimate
-        found = np.vstack([found, [[worst, overall[1]]] * n_skipped])
-        predicted = np.vstack([predicted, [overall] * n_skipped])
-        poorest = corrected(found, predicted, overall, population).high * cases - mended
+    worst = overall[1] if is_share else WORST_SQUARE * mean.estimate
+    if n := unseen.n_skipped * (unseen.skipped_share > 0):
+        # The skipped units stand for their share of all, of which the alike ones are a part.
+        odds = unseen.skipped_share / (1 - unseen.skipped_share) * sampled.sum() / len(weights)
+        found = np.vstack([found, [[worst, overall[1]]] * n])
+        predicted = np.vstack([predicted, [overall] * n])
+        weights = np.append(weights, np.full(n, odds * weights.sum() / n))
+        poorest = corrected(found, predicted, weights, overall, population).high * cases - mended
         left = left._replace(high=max(left.high, poorest))
+    left = left._replace(high=left.high + unseen.n_units * worst)
     most = cases - known_cases if is_share else np.inf
     return Interval(*np.minimum(left, most).tolist()), cases - known_cases

@@ -10,7 +10,9 @@ import numpy as np
 from scipy import special
 
 from annotrust.analysis.measure import Measure
-from annotrust.core.arrays import Array, Bools
+from annotrust.analysis.strata import Weighed
+from annotrust.core.arrays import Array, Bools, Floats
+from annotrust.stats.intervals import effective_size
 
 PLAIN_Z = 3.3
 """Each test below rejects about one random sample in a thousand."""
@@ -33,17 +35,19 @@ class Selection(NamedTuple):
 
 
 def find_selection(
-    blind: Measure[Any, Any], chosen: Bools, n_skipped: int | None
+    blind: Measure[Any, Any], chosen: Bools, weighed: Weighed, n_skipped: int | None
 ) -> Selection | None:
-    """None if the `chosen` units can be a random sample of all.
+    """None if the `chosen` units can be a random sample of those that they stand for.
 
     `n_skipped` is how many more were drawn and got no answer, or None if no draw is on record.
     """
     data = blind.data
     annotated, units = data.per_unit > 0, f"{data.UNIT}s"
-    # The rank tests take the units to have been chosen one by one.
-    is_testable = n_skipped is not None or data.gold_can_measure
-    doubt = is_testable and rank_shift(blind.expected_loss[annotated], chosen[annotated])
+    # The rank tests need the units that could have been drawn, one by one.
+    is_testable = weighed.covered is not None and (n_skipped is not None or data.gold_can_measure)
+    covered = weighed.covered if weighed.covered is not None else np.zeros_like(chosen)
+    weights, compared = weighed.weights, covered & annotated
+    doubt = is_testable and rank_shift(blind.expected_loss[compared], weights[compared])
     if doubt > 0:
         return Selection(f"they are mostly the {units} in most doubt")
     judged = np.flatnonzero(chosen & annotated)
@@ -55,32 +59,34 @@ def find_selection(
         chance = 0 if is_partial else blind.overturn_chance(judged)
         if special.bdtrc(wrong - 1, len(judged), chance) < LUCK:
             return Selection(f"{wrong:,} of them overturn the annotators, as corrections do")
-    if is_testable and rank_shift(data.per_unit, chosen):
+    if is_testable and rank_shift(data.per_unit[covered], weights[covered]):
         return Selection(f"their {units} have another number of annotations than the rest", False)
     if doubt < 0:
         return Selection(f"they are mostly the {units} in least doubt")
-    if blind.strata is not None and _favours_strata(blind.strata, chosen):
+    if blind.answer_groups is not None and _favours(blind.answer_groups[covered], weights[covered]):
         return Selection("their answers are in other proportions than the rest")
     return None
 
 
-def rank_shift(values: Array, chosen: Bools) -> int:
-    """-1 or 1 if the chosen values are plainly lower or higher than the rest, by a rank test."""
-    n, size = int(chosen.sum()), len(values)
-    if n in (0, size):
+def rank_shift(values: Array, weights: Floats) -> int:
+    """-1 or 1 if the values with a weight are plainly lower or higher than all, by a rank test."""
+    size = len(values)
+    if np.count_nonzero(weights) in (0, size):
         return 0
     _, tied, counts = np.unique(
         (values / (values.max() or 1)).round(9), return_inverse=True, return_counts=True
     )
-    percentile = ((counts.cumsum() - counts / 2) / size)[tied]
-    gap = percentile[chosen].mean() - percentile[~chosen].mean()
+    percentile, n = ((counts.cumsum() - counts / 2) / size)[tied], effective_size(weights)
+    gap = (np.average(percentile, weights=weights) - percentile.mean()) * size / (size - n)
     noise = percentile.std(ddof=1) * np.sqrt(1 / n + 1 / (size - n))
     return int(np.sign(gap)) if abs(gap) > max(PLAIN_Z * noise, PLAIN_SHIFT) else 0
 
 
-def _favours_strata(label: Array, chosen: Bools) -> bool:
-    """Whether some group is plainly commoner among the chosen units, by exact binomial tests."""
-    n, overall = int(chosen.sum()), np.bincount(label) / len(label)
-    count = np.bincount(label[chosen], minlength=len(overall))
+def _favours(group: Array, weights: Floats) -> bool:
+    """Whether some group is plainly commoner among the weighted units, by exact binomial tests."""
+    if not weights.any():
+        return False
+    n, overall = round(effective_size(weights)), np.bincount(group) / len(group)
+    count = np.rint(np.bincount(group, weights) * n / weights.sum()).astype(int)
     chance = special.bdtrc(count - 1, n, overall) * len(overall)
     return bool(np.any((chance < special.ndtr(-PLAIN_Z)) & (count > n * (overall + PLAIN_SHIFT))))

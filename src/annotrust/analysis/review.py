@@ -1,35 +1,46 @@
 """The review sheet: which units a person should rule on, with all that they need to see."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
 
 from annotrust.analysis.outcome import Outcome
+from annotrust.analysis.strata import draw
 from annotrust.core.arrays import Ints
-from annotrust.core.errors import check_counts
-from annotrust.core.ids import as_text
+from annotrust.core.errors import SettingError, check_counts, preview
+from annotrust.core.ids import as_text, natural_order
 from annotrust.core.responses import Responses
 from annotrust.core.rulings import DOUBT, SAMPLE
+from annotrust.io.read.sheets import prefilled_mark
 from annotrust.io.read.tables.table import spell
 
-OWN_COLUMNS = ("item", "purpose", "text", "text_pair", "ruling", "suggestion", "votes")
+OWN_COLUMNS = (
+    *("item", "purpose", "text", "text_pair", "ruling", "suggestion", "votes"),
+    *("question", "round", "reviewer", "drawn_from", "entered"),
+)
 MAX_VOTES = 200
 """More would not fit a spreadsheet's cell."""
+OVERLAP = 0.1
 
 
-def review_sheet(result: Outcome, *, doubtful: int, sample: int, seed: int) -> pd.DataFrame:
+def review_sheet(
+    result: Outcome, *, doubtful: int, sample: int, seed: int, round: int
+) -> pd.DataFrame:
     """The sample is drawn first, from all units, and the doubtful ones come from the rest."""
     check_counts(doubtful=doubtful, sample=sample, seed=seed)
-    data = result.data
+    data, measure = result.data, result.measure
     order = np.random.default_rng(seed).permutation(data.n_units)
-    drawn = order[~data.sampled[order]][:sample]
-    doubted = result.measure.least_sure(order[~np.isin(order, drawn)])[:doubtful]
+    drawn, frames = draw(data, measure.expected_loss, order, sample)
+    again = np.append(data.locate_units(data.rulings.disputed), result.second_look)
+    doubted = pd.unique(np.append(again, measure.least_sure(order)))
+    doubted = doubted[~np.isin(doubted, drawn)][:doubtful]
 
     units = np.concatenate([drawn, doubted])
-    sides, suggestions = data.items_of(units), result.measure.suggestions(units)
-    ruling, is_known = np.full(len(units), None), data.is_known[units]
+    sides, suggestions = data.items_of(units), measure.suggestions(units)
+    ruling, is_known = np.full(len(units), None), data.is_known[units] & ~np.isin(units, again)
     ruling[is_known] = data.spell(data.known[units[is_known]])
+    frames += [data.frame] * len(doubted)
     return pd.DataFrame(
         {
             "item": unit_names(data, units),
@@ -39,8 +50,30 @@ def review_sheet(result: Outcome, *, doubtful: int, sample: int, seed: int) -> p
             "ruling": pd.Series(ruling, dtype=object),
             "suggestion": suggestions,
             "votes": spell_votes(data.by_unit(), units),
+            **({"question": data.source.question} if data.source.question else {}),
+            "round": round,
+            "drawn_from": [
+                frame.write(data.UNIT) + ("" if own is None else prefilled_mark(spell(own)))
+                for frame, own in zip(frames, ruling, strict=True)
+            ],
         }
     )
+
+
+def shared_out(sheet: pd.DataFrame, reviewers: Sequence[str], seed: int) -> pd.DataFrame:
+    """The rows dealt out in turn, so that each part is a random one, and a few to the next too."""
+    if not all(reviewers) or len(set(map(str.casefold, reviewers))) < len(reviewers):
+        raise SettingError(f"reviewers must be names that differ, not {preview(reviewers)}.")
+    if not reviewers:
+        return sheet
+    rows, is_open = np.arange(len(sheet)), sheet["ruling"].isna().to_numpy()
+    turn = np.where(is_open, np.cumsum(is_open) - 1, rows)
+    count = int(np.ceil(OVERLAP * is_open.sum())) * (len(reviewers) > 1)
+    twice = np.random.default_rng(seed).permutation(rows[is_open])[:count]
+    rows, who = np.append(rows, twice), np.append(turn, turn[twice] + 1) % len(reviewers)
+    order = np.lexsort((rows, who))
+    sheet = sheet.iloc[rows[order]].assign(reviewer=np.array(reviewers, object)[who[order]])
+    return sheet.reset_index(drop=True)
 
 
 def unit_names(data: Responses, units: Ints) -> pd.Index:
@@ -78,6 +111,9 @@ def spell_votes(data: Responses, items: Ints) -> list[str]:
     counts = np.minimum(data.per_item[items], MAX_VOTES)
     ends = np.cumsum(counts)
     rows = np.arange(counts.sum()) + np.repeat(data.offsets[items] - (ends - counts), counts)
+    # By name, since the order of the rows could give away who is behind a pseudonym.
+    rank = np.argsort(natural_order(data.annotators))[data.annotator[rows]]
+    rows = rows[np.lexsort((rank, np.repeat(np.arange(len(items)), counts)))]
     given = zip(data.annotators[data.annotator[rows]], data.labels(rows), strict=True)
     votes = [f"{annotator}: {spell(label)}" for annotator, label in given]
     return [

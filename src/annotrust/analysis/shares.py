@@ -37,7 +37,8 @@ def shares(result: Outcome, *, by: Any = None) -> pd.DataFrame:
     data, measure = result.data, result.measure
     if (probabilities := result.class_probabilities) is None:
         raise UnavailableError(NO_CLASSES)
-    measured = bool(data.sampled.sum() >= MIN_SAMPLE or data.is_known.all())
+    is_sampled = data.sampled.sum() >= MIN_SAMPLE and not result.quality.n_unmeasured
+    measured = bool(is_sampled or data.is_known.all())
     beliefs = measure.class_probabilities(measure.held_out)
     groups = {None: np.arange(data.n_items)} if by is None else groups_of(data, by)
     tables = {}
@@ -68,7 +69,8 @@ def _measured(data: Responses, probabilities: Floats, beliefs: Floats, items: In
     total = _total(probabilities, items[~is_known]) + _total(beliefs, place[items[is_known]])
     sampled = items[data.sampled[items]]
     by_class = zip(probabilities[sampled].T, beliefs[place[sampled]].T, total, strict=True)
-    found = [corrected_mean(y, x, whole / len(items), len(items)) for y, x, whole in by_class]
+    weights, n = data.sample_weights[sampled], len(items)
+    found = [corrected_mean(y, x, weights, whole / n, n) for y, x, whole in by_class]
     share, size = np.transpose(found)
     return np.column_stack(wilson(share.clip(0, 1), size))
 
@@ -106,7 +108,7 @@ def _warnings(thin: list[Any], *, measured: bool) -> list[str]:
     if not measured:
         return [
             "These shares rest on the model, which cannot see errors that the annotators share. "
-            f"To measure them, rule on {MIN_SAMPLE} or more random items (annotrust review)."
+            f"To measure them, rule on {MIN_SAMPLE} or more random items in a review."
         ]
     if not thin:
         return []

@@ -31,6 +31,11 @@ class OpenUnits(NamedTuple):
     def count(self) -> int:  # type: ignore[override]
         return int(self.counts.sum())
 
+    def without_least_sure(self, count: int) -> "OpenUnits":
+        counts = (self.counts.cumsum() - count).clip(0, self.counts)
+        losses = self.losses * counts / self.counts.clip(1)
+        return OpenUnits(counts, losses, self.cases * (1 - count / self.count))
+
 
 class Totals(NamedTuple):
     counts: Counts

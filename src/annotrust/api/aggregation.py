@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from contextlib import ExitStack, nullcontext
-from inspect import signature
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, overload
 
@@ -14,7 +13,7 @@ from annotrust.io.read.tables.loading import is_dask
 from annotrust.methods.frames.base import BaseMethod
 from annotrust.methods.registry import resolve_among
 from annotrust.pipeline.jobs import Job
-from annotrust.pipeline.reading import read, read_batch
+from annotrust.pipeline.reading import READING, read_batch
 from annotrust.pipeline.results import Model, Result, as_result, load
 from annotrust.registry import KINDS, Kind, kind_named, kind_of
 
@@ -106,17 +105,10 @@ def aggregate(
     >>> labels = result.items["label"]
     """
     check_counts(seed=seed)
-    reading = {name: options.pop(name) for name in signature(read).parameters if name in options}
-    reading |= {"answer": answer, "items": items, "gold": gold, "rulings": rulings}
-    if not isinstance(prior, Model | str | PathLike | None):
-        raise SettingError(f"prior must be a path or a model like result.model, not {prior!r}.")
-    earlier = prior if prior is None or isinstance(prior, Model) else load(prior)
-    if earlier is not None:
-        reading["answer"] = answer or earlier.method.answer
-    elif answer is None and isinstance(annotations, Responses):
-        reading["answer"] = annotations.answer
-    elif answer is None and isinstance(method, BaseMethod):
-        reading["answer"] = method.answer
+    reading = {name: options.pop(name) for name in READING & options.keys()}
+    earlier = as_model(prior)
+    reading |= {"items": items, "gold": gold, "rulings": rulings}
+    reading["answer"] = answer_for(annotations, answer, method, earlier)
     kind = kind_named(reading["answer"] if earlier is None else earlier.method.answer)
     chosen = choose_method(kind, method, options, earlier)
     with nullcontext() if progress is None else reporting_to(progress):
@@ -134,8 +126,22 @@ def aggregate(
         if kind_of(data) is not kind:  # An export has declared its own.
             chosen = choose_method(kind := kind_of(data), method, options, earlier)
         thresholds = kind.thresholds(target, min_accuracy)
-        result: Result = as_result(*Job(kind, data).run(chosen, earlier, int(seed)), thresholds)
+        result: Result = as_result(
+            *Job(kind, data).run(chosen, earlier, int(seed)), thresholds, earlier
+        )
         return result
+
+
+def as_model(prior: Any) -> Model | None:
+    if not isinstance(prior, Model | str | PathLike | None):
+        raise SettingError(f"prior must be a path or a model like result.model, not {prior!r}.")
+    return prior if prior is None or isinstance(prior, Model) else load(prior)
+
+
+def answer_for(annotations: Any, answer: str | None, method: Any, earlier: Model | None) -> Any:
+    """The kind that is named, or that the prior, the annotations or the method are of."""
+    given = (None if earlier is None else earlier.method, annotations, method)
+    return answer or next((p.answer for p in given if isinstance(p, BaseMethod | Responses)), None)
 
 
 def choose_method(

@@ -2,22 +2,25 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
-from inspect import signature
-from typing import Any
+from numbers import Real
+from typing import Any, NamedTuple
+
+import pandas as pd
 
 from annotrust.api.aggregation import aggregate
 from annotrust.api.overview import Results
 from annotrust.core.errors import InputError, SettingError, plural, preview
+from annotrust.core.plain import plain
 from annotrust.core.responses import Responses
 from annotrust.io.read.columns import matching
 from annotrust.io.read.formats.export import parsing_once
 from annotrust.io.read.formats.tool import UNNAMED
+from annotrust.io.read.known import column_called, sheets_in, unguarded
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.questions import list_questions
 from annotrust.io.read.tables.loading import load_table, load_tables, paths_in
-from annotrust.io.read.tables.table import Table
-from annotrust.pipeline.reading import read, read_options
-from annotrust.pipeline.results import Result
+from annotrust.io.read.tables.table import Table, spell
+from annotrust.pipeline.reading import READING, read, read_options, remembered, with_sheets
 from annotrust.registry import DEFAULT, KINDS, Kind, kind_named
 
 BY_QUESTION = ("answer", "order", "gold", "rulings", "method", "prior", "target", "min_accuracy")
@@ -26,6 +29,8 @@ OF_ANSWERS = ("answer", "order", "gold", "rulings", "probabilities")
 """Those of `read` that cannot be used before a question's kind is known."""
 NOT_FOR_TABLES = ("items", "embeddings", "repeats")
 MIN_FREE_TEXT = 10
+ALL = "all"
+"""In the place of a question's name."""
 
 
 def aggregate_questions(annotations: Any, **options: Any) -> Results:
@@ -43,37 +48,112 @@ def aggregate_questions(annotations: Any, **options: Any) -> Results:
         `rulings`, `method`, `prior`, `target` and `min_accuracy` may be a dict by question. One
         `order` is for the questions whose labels are all among its steps, one `target` or
         `min_accuracy` for those whose figure is a share, and one table of `gold` has a column per
-        question.
+        question. Sheets of `rulings` name their question.
 
     Examples
     --------
     >>> results = annotrust.aggregate_questions("annotations.csv")
     >>> kinds = {question: result.summary["answer"] for question, result in results.items()}
     """
+    questions, warnings = read_questions(annotations, options)
+    results = {
+        name: aggregate(with_sheets(data, sheets), **fitting)
+        for name, (data, sheets, fitting) in questions.items()
+    }
+    return Results(results, warnings, lasting_options(options))
+
+
+class ReadQuestion(NamedTuple):
+    data: Any
+    sheets: list[Any]
+    """The rulings that are about it."""
+    fitting: dict[str, Any]
+    """The keywords of `aggregate`."""
+
+
+def read_questions(
+    annotations: Any,
+    options: dict[str, Any],
+    earlier: Mapping[str, Mapping[str, Any]] | None = None,
+) -> tuple[dict[str, ReadQuestion], list[str]]:
+    """The questions that can be read, and why others cannot.
+
+    `earlier` has the keywords by which questions were read before, which those keep.
+    """
     if given := [name for name in ("question", "label", "scheduler") if options.get(name)]:
         raise SettingError(f"{preview(given)} cannot be used when all questions are aggregated.")
-    shared = signature(read).parameters.keys() - {*OF_ANSWERS, *NOT_FOR_TABLES}
+    shared = READING - {*OF_ANSWERS, *NOT_FOR_TABLES}
     reading = read_options(**{name: options[name] for name in shared if name in options})
     tables = load_tables(annotations, "annotations", reading, header=reading.header)
     with parsing_once():
         questions = list_questions(tables, reading)
         chosen = _by_question(questions or [UNNAMED], options, reading)
-        results, refusals = {}, {}
+        found, refusals = {}, {}
         for question, own in chosen.items():
+            own |= (earlier or {}).get(question, {})
             try:
-                data = _read(tables, own | _asking(question, questions, tables, reading))
+                asking = _asking(question, questions, tables, reading)
+                data = _read(tables, own | asking | {"rulings": None})
             except InputError as error:
                 # Whoever says something about a question wants it read.
-                if any(question in options[name] for name in _dicts(options)):
+                if question in (earlier or {}) or any(
+                    question in options[name] for name in _dicts(options)
+                ):
                     raise
                 refusals[question] = str(error)
             else:
-                own = _without_foreign_shares(data, own, _dicts(options))
-                results[question] = _aggregate(data, own, paths_in(annotations))
-    if not results:
+                data = replace(
+                    data, paths=(*data.paths, *paths_in(annotations, own.get("rulings")))
+                )
+                fitting = _fitting(data, without_foreign_shares(data, own, _dicts(options)))
+                found[question] = data, fitting
+    if not found:
         raise InputError(" ".join(["No question could be read.", *refusals.values()]))
+    sheets = sheets_by_question(options.get("rulings"), list(found), reading)
     warnings = [f"Left out the question {preview([q])}. {why}" for q, why in refusals.items()]
-    return Results(results, warnings)
+    return {
+        q: ReadQuestion(data, sheets[q], fitting) for q, (data, fitting) in found.items()
+    }, warnings
+
+
+def lasting_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that hold for questions to come as well."""
+    shared = {name: value for name, value in options.items() if name not in _dicts(options)}
+    fitting = {name: shared.get(name) for name in ("target", "min_accuracy", "seed", "method")}
+    return remembered(shared) | plain(
+        {k: v for k, v in fitting.items() if isinstance(v, str | Real)}
+    )
+
+
+def sheets_by_question(
+    rulings: Any, questions: list[str], reading: ReadOptions
+) -> dict[str, list[Any]]:
+    """A review's sheet names its question. Another table may have a column named after each."""
+    sheets: dict[str, list[Any]] = {question: [] for question in questions}
+    if isinstance(rulings, Mapping) and rulings.keys() <= sheets.keys():
+        return sheets | {question: [own] for question, own in rulings.items() if own is not None}
+    for table in () if rulings is None else sheets_in(rulings, reading):
+        for question, frame in _frames_by_question(table, questions).items():
+            sheets[question].append(replace(table, frame=frame))
+    return sheets
+
+
+def _frames_by_question(table: Table, questions: list[str]) -> dict[str, pd.DataFrame]:
+    named = {q: found[0] for q in questions if (found := matching(table.columns, q))}
+    if named and column_called(table, "ruling") is None:
+        return {q: table.frame.rename(columns={column: "ruling"}) for q, column in named.items()}
+    if len(questions) == 1:
+        return {questions[0]: table.frame}
+    if (column := column_called(table, "question")) is None:
+        raise table.error(
+            "this does not say which question it is about. Give it a column question, or name its "
+            f"column of rulings after one: {preview(questions, 30)}."
+        )
+    asked = pd.Series(unguarded(table.trimmed(column), table), table.frame.index).map(spell)
+    if len(unknown := asked[~asked.isin(questions)]):
+        problem = f"{preview(unknown[:1])} is none of the questions ({preview(questions, 30)})."
+        raise table.error(problem, unknown.index[0])
+    return {question: table.frame[asked == question] for question in asked.unique()}
 
 
 def _dicts(options: Mapping[str, Any]) -> list[str]:
@@ -89,12 +169,11 @@ def _by_question(
             raise SettingError(
                 f"{name} names {preview(unknown)}, but the questions are {preview(questions, 30)}."
             )
-    for name in ("rulings", "prior"):
-        if options.get(name) is not None and name not in _dicts(options) and len(questions) > 1:
-            raise SettingError(
-                f"{name} must belong to one question. Pass a dict by question, or aggregate that "
-                "question alone (--question)."
-            )
+    if options.get("prior") is not None and "prior" not in _dicts(options) and len(questions) > 1:
+        raise SettingError(
+            "prior must belong to one question. Pass a dict by question, or aggregate that "
+            "question alone (--question)."
+        )
     chosen = {
         q: options | {name: options[name].get(q) for name in _dicts(options)} for q in questions
     }
@@ -119,7 +198,7 @@ def _asking(
 
 def _read(tables: list[Table], options: dict[str, Any]) -> Responses:
     """The answers to one question, as its kind, with what is known of the items."""
-    reading = {name: options[name] for name in signature(read).parameters if name in options}
+    reading = {name: options[name] for name in READING if name in options}
     if reading.get("answer") is None:
         reading |= _kind_for(tables, reading)
     data: Responses = read(tables, **_taken_by(reading["answer"], reading))
@@ -143,7 +222,7 @@ def _kind_for(tables: list[Table], reading: dict[str, Any]) -> dict[str, Any]:
     return {"answer": data.answer}
 
 
-def _without_foreign_shares(
+def without_foreign_shares(
     data: Responses, options: dict[str, Any], by_question: list[str]
 ) -> dict[str, Any]:
     """A threshold for all questions, such as 0.95, is not meant as an error or a correlation."""
@@ -155,10 +234,9 @@ def _without_foreign_shares(
     return {k: v for k, v in options.items() if k in by_question or is_share.get(k, True)}
 
 
-def _aggregate(data: Responses, options: dict[str, Any], paths: list[str]) -> Result:
-    fitting = options.keys() - signature(read).parameters.keys()
-    own = _taken_by(data.answer, {name: options[name] for name in fitting})
-    return aggregate(replace(data, paths=(*data.paths, *paths)), **own)
+def _fitting(data: Responses, options: dict[str, Any]) -> dict[str, Any]:
+    names = options.keys() - READING
+    return _taken_by(data.answer, {name: options[name] for name in names})
 
 
 def _taken_by(answer: str, options: dict[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,9 @@
-"""`review`: the sheet to rule on, and the files that a reviewer gets."""
+"""`review`: the sheet to rule on, and the files that each reviewer gets."""
 
-from contextlib import suppress
+import os
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from itertools import count
 from os import PathLike
@@ -8,15 +11,21 @@ from pathlib import Path
 
 import pandas as pd
 
-from annotrust.analysis.review import review_sheet
+from annotrust.analysis.review import review_sheet, shared_out
 from annotrust.core.errors import SettingError, check_choice
-from annotrust.io.write.atomic import Writer, check_destination
-from annotrust.io.write.ownership import check_job, write_job
+from annotrust.io.write.atomic import Writer, write_file
+from annotrust.io.write.names import file_names
+from annotrust.io.write.ownership import write_job
 from annotrust.io.write.review import write_review_workbook
 from annotrust.io.write.tables import write_table
 from annotrust.pipeline.results import Result
 from annotrust.registry import kind_of
+from annotrust.report.pseudonyms import for_reviewers
 from annotrust.report.review import render_review
+from annotrust.store.folder import NOTES_FILE, Notes, locked, notes_of, root_of
+from annotrust.store.schema import RESULT_FILE
+
+STEM = "review"
 
 
 def review(
@@ -24,66 +33,128 @@ def review(
     *,
     doubtful: int = 50,
     sample: int = 100,
+    reviewers: str | Sequence[str] = (),
+    pseudonyms: bool = False,
     seed: int = 0,
     out: str | PathLike[str] | None = None,
 ) -> pd.DataFrame:
-    """A sheet to rule on. Fill in its `ruling` column, and pass it to `aggregate` as `rulings`.
+    """A sheet to rule on. Fill in its `ruling` column, and hand it to `Project.rule`.
 
     The columns are `item`, `purpose`, the texts and other columns of the items, `ruling`,
-    `suggestion` and `votes`. Keep every sheet, and pass them all: each round adds to the last.
+    `suggestion` and `votes`, and then some that say where the sheet belongs. `aggregate` takes
+    sheets too, as `rulings`, and must then get those of all rounds.
 
     Parameters
     ----------
     doubtful
-        How many of the least confident items to add. Their rulings mend the most errors.
+        How many of the least confident items to add. Their rulings mend the most errors. Items on
+        which reviewers differed, or that may be of a class that came later, are the first.
     sample
         How many more items to draw at random, which measure accuracy. One that already has a
         known answer comes with its ruling filled in, since leaving it out would bias the sample.
+    reviewers
+        Share the rows out among these people, with a tenth going to two of them.
+    pseudonyms
+        Number the annotators in the votes. A project whose report does so always does.
     seed
         The same result and seed give the same sheet.
     out
         Also write the sheet to this `.xlsx` or `.csv` file, or into this folder, with a page for
-        ruling by keyboard beside it. `attrs["paths"]` then has both.
+        ruling by keyboard beside it. `attrs["paths"]` then has the files.
 
     Examples
     --------
     >>> sheet = annotrust.review(result, doubtful=5, sample=20)
     """
-    sheet = review_sheet(result, doubtful=doubtful, sample=sample, seed=seed)
-    if out is not None:
-        sheet.attrs["paths"] = _write(sheet, result, Path(out).expanduser())
+    names = reviewers.split(",") if isinstance(reviewers, str) else reviewers
+    path = None if out is None else Path(out).expanduser()
+    project = _project_of(result, path)
+    with nullcontext() if project is None else locked(project):
+        notes = Notes() if project is None else notes_of(project)
+        number = _next_round(result, notes, path)
+        is_private = pseudonyms or notes.writing.get("pseudonyms") or _has_pseudonyms(result)
+        shown = for_reviewers(result) if is_private else result
+        sheet = review_sheet(shown, doubtful=doubtful, sample=sample, seed=seed, round=number)
+        sheet = shared_out(sheet, [str(name).strip() for name in names], seed)
+        if path is not None:
+            sheets, sheet.attrs["paths"] = _write(sheet, result, path, number, project)
+            if project is not None:
+                own = {who: os.path.relpath(file, project) for who, file in sheets.items()}
+                notes = replace(notes, rounds=notes.rounds | {str(number): own})
+                write_file(project / NOTES_FILE, notes.write)
     return sheet
 
 
-def _write(sheet: pd.DataFrame, result: Result, out: Path) -> list[Path]:
+def download_name(sheet: Path, project: Path | None) -> str:
+    """What the page beside a sheet calls its rulings. No other round or question has that name."""
+    own = sheet.stem.removeprefix(STEM) if sheet.stem.startswith(STEM) else f"-{sheet.stem}"
+    is_question = project is not None and root_of(project) != project.resolve()
+    return f"rulings{f'-{project.resolve().name}' if project and is_question else ''}{own}.csv"
+
+
+def _project_of(result: Result, out: Path | None) -> Path | None:
+    """The results folder that keeps count of the rounds, if a round is written at all."""
+    folders = () if out is None else (result.origin.folder, out, out.parent)
+    found = (path for path in folders if path is not None and (path / RESULT_FILE).is_file())
+    return next((path for path in found if os.access(path, os.W_OK)), None)
+
+
+def _has_pseudonyms(result: Result) -> bool:
+    folder = result.origin.folder
+    return folder is not None and bool(notes_of(folder).writing.get("pseudonyms"))
+
+
+def _next_round(result: Result, notes: Notes, out: Path | None) -> int:
+    """After all that are on record, and with names that the folder does not have."""
+    seen = [*notes.rounds, *result.data.rulings.log.get("round", ())]
+    first = max((int(name) for name in seen if name.isdecimal()), default=0) + 1
+    if out is None or not out.is_dir():
+        return first
+    taken = {path.name.partition(".")[0] for path in out.glob(f"{STEM}*")}
+    taken = {"-".join([*name.split("-"), "1"][:2]) for name in taken}
+    return next(number for number in count(first) if f"{STEM}-{number}" not in taken)
+
+
+def _write(
+    sheet: pd.DataFrame, result: Result, out: Path, number: int, project: Path | None
+) -> tuple[dict[str, Path], list[Path]]:
+    """Each reviewer's sheet, and all the files."""
     if not sheet["ruling"].isna().any():
-        raise SettingError("There is nothing to rule on: every chosen item has a known answer.")
-    path = _unused_sheet(out) if out.is_dir() or not out.suffix else out
-    check_choice("The ending of the sheet's name", path.suffix.lower(), (".xlsx", ".csv"))
+        raise SettingError(
+            "There is nothing to rule on: no item without a known answer was chosen."
+        )
+    parts = (
+        dict(iter(sheet.groupby("reviewer", sort=False))) if "reviewer" in sheet else {"": sheet}
+    )
+    if out.is_dir() or not out.suffix:
+        out /= f"{STEM}.xlsx" if number == 1 and "" in parts else f"{STEM}-{number}.xlsx"
+    check_choice("The ending of the sheet's name", out.suffix.lower(), (".xlsx", ".csv"))
+    names = file_names(map(str, parts), "reviewer")
+    sheets = {
+        who: out.with_stem(f"{out.stem}-{name}") if who else out for who, name in names.items()
+    }
+    writers: dict[str, Writer] = {}
+    for who, path in sheets.items():
+        parts[who].attrs["download"] = download_name(path, project)
+        writers |= _writers(parts[who], result, path)
+    # Each round is a job of its own, so none replaces another's files.
+    job = f"review {out.stem} {number}"
+    return sheets, write_job(out.parent, job, writers, inputs=result.data.paths)
+
+
+def _writers(sheet: pd.DataFrame, result: Result, path: Path) -> dict[str, Writer]:
     kind = kind_of(result.data)
     classes = kind.codec.choices(result.data)
-    as_workbook = partial(write_review_workbook, sheet=sheet, classes=classes)
-    writers: dict[str, Writer] = {
-        path.name: as_workbook
-        if path.suffix.lower() == ".xlsx"
-        else partial(write_table, table=sheet),
-    }
+    writers: dict[str, Writer] = {path.name: partial(write_table, table=sheet)}
+    if path.suffix.lower() == ".xlsx":
+        writers[path.name] = partial(write_review_workbook, sheet=sheet, classes=classes)
     page = render_review(sheet, classes) if classes else None
     if (page := page or (kind.review_page and kind.review_page(sheet, result.data))) is not None:
-        writers[f"{path.stem}.html"] = partial(Path.write_text, data=page, encoding="utf-8")
-    return write_job(path.parent, f"review {path.stem}", writers, inputs=result.data.paths)
-
-
-def _unused_sheet(folder: Path) -> Path:
-    """`review.xlsx`, or the next in number where an earlier round has been filled in."""
-    check_destination(folder, (), inputs=())
-    for stem in (f"review-{k}" if k > 1 else "review" for k in count(1)):
-        with suppress(SettingError):
-            check_job(
-                folder,
-                f"review {stem}",
-                [f"{stem}.{end}" for end in ("xlsx", "csv", "html")],
-                inputs=(),
+        if (
+            existing := path.with_suffix(".html")
+        ).is_file() and existing.read_bytes() != page.encode():
+            raise SettingError(
+                f"{existing} may be in use, and is never replaced. Choose another name (--out)."
             )
-            break
-    return folder / f"{stem}.xlsx"
+        writers[existing.name] = partial(Path.write_bytes, data=page.encode())
+    return writers

@@ -1,16 +1,11 @@
 """`annotrust aggregate`: the main job, and what it says when it is done."""
 
-from __future__ import annotations
-
-import json
-from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from annotrust.cli import console
-from annotrust.cli.inspect import describe_layout, describe_size
 from annotrust.cli.options import (
     Files,
     FullItems,
@@ -23,15 +18,7 @@ from annotrust.cli.options import (
     parse_settings,
     reading_options,
 )
-from annotrust.cli.questions import ALL, aggregate_all
-from annotrust.core.errors import plural, preview
-
-if TYPE_CHECKING:
-    from annotrust.api.cluster.result import ClusterResult
-    from annotrust.pipeline.results import Result
-    from annotrust.registry import Kind
-
-SHOWN_ANNOTATORS = 5
+from annotrust.cli.showing import show_result, show_step
 
 Method = Annotated[
     str | None, typer.Option(metavar="NAME", help="How to aggregate: auto, or as the prior did.")
@@ -57,6 +44,9 @@ Scheduler = Annotated[
     typer.Option(
         metavar="ADDRESS", help="Run on Dask, from and to Parquet. local starts a cluster."
     ),
+]
+Fresh = Annotated[
+    bool, typer.Option("--fresh", help="Set the folder's rulings and gold aside, and start anew.")
 ]
 Target = Annotated[
     float | None,
@@ -102,6 +92,7 @@ def aggregate(
     to_name: ToName = None,
     full_items: FullItems = False,
     pseudonyms: Pseudonyms = False,
+    fresh: Fresh = False,
     scheduler: Scheduler = None,
     quiet: Quiet = False,
     *,
@@ -113,7 +104,7 @@ def aggregate(
     Examples:
       annotrust aggregate export.json --out results
       annotrust aggregate labels.csv --items texts.csv --gold gold.csv --out results
-      annotrust aggregate labels.csv --rulings review.xlsx --target 0.95 --out results
+      annotrust aggregate labels.csv --target 0.95 --out results
       annotrust aggregate batch.csv --question sentiment --method mace --out results
       annotrust aggregate ratings.csv --answer rating --out results
       annotrust aggregate export.json --question all --out results
@@ -123,6 +114,7 @@ def aggregate(
     """
     import annotrust
     from annotrust.api.aggregation import choose_method
+    from annotrust.api.questions import ALL
     from annotrust.io.read.tables.loading import paths_in
     from annotrust.pipeline.writing import check_cluster_output, check_output
     from annotrust.registry import kind_named
@@ -132,90 +124,38 @@ def aggregate(
     if encoder_prompt is not None:  # An empty one switches off the model's own.
         named["encoder_prompt"] = encoder_prompt
     options = parse_settings(settings) | named
-    writing: dict[str, Any] = {"export": export or (), "pseudonyms": pseudonyms}
+    writing: dict[str, Any] = {"export": export or ()} | (
+        {"pseudonyms": True} if pseudonyms else {}
+    )
     writing |= {"full_items": full_items, "from_name": from_name, "to_name": to_name}
     writing |= {"tables": tables} if tables else {}
     fitting = {"method": method, "prior": earlier, "seed": seed, **options, **reading}
     fitting |= {"target": target, "min_accuracy": min_accuracy}
+    replaced: list[str] = []
     if reading.get("question") == ALL:
-        return aggregate_all(files, out, fitting | {"scheduler": scheduler}, writing, quiet=quiet)
-    answer = reading.get("answer") if earlier is None else earlier.method.answer
-    choose_method(kind_named(answer), method, options, earlier)  # Or --set could reach `read`.
-    inputs = paths_in(files, *(value for value in reading.values() if isinstance(value, Path)))
-    check = check_output if scheduler is None else check_cluster_output
-    replaced = check(out, inputs=inputs, **writing)
-    result: Result | ClusterResult
-    with console.progress(quiet):
-        if scheduler is None:
-            result = annotrust.aggregate(files, **fitting)
-            written = result.write(out, **writing)
-        else:
-            with annotrust.aggregate(files, scheduler=scheduler, **fitting) as result:
-                written = result.write(out, **writing)
-    if not quiet:
-        show_result(result, written, replaced)
-
-
-def show_result(
-    result: Result | ClusterResult, written: list[Path], replaced: Iterable[str] = ()
-) -> None:
-    """Print what was read, what was found, and where the files are."""
-    from annotrust.registry import kind_named
-
-    folder = written[0].parent
-    # The written summary also has the warnings about writing.
-    summary = json.loads((folder / "summary.json").read_text(encoding="utf-8"))
-    kind = kind_named(summary["answer"])
-    console.warn(summary["warnings"])
-    for topic, fact in _facts(kind, summary).items():
-        console.say(f"{topic:<11}{fact}")
-    _show_annotators(kind, result)
-    console.say(f"\nWrote {', '.join(path.name for path in written)} to {folder}")
-    if stale := sorted(name for name in replaced if folder / name not in written):
-        console.say(f"Removed {', '.join(stale)}, which an earlier run wrote")
-    if (report := folder / "report.html") in written:
-        console.say(f"Open {report} to look through the results.")
+        fitting |= {"scheduler": scheduler, "answer": _by_question(reading.get("answer"))}
     else:
-        console.say("A run on a cluster has no report.")
+        answer = reading.get("answer") if earlier is None else earlier.method.answer
+        choose_method(kind_named(answer), method, options, earlier)  # Or --set could reach `read`.
+        inputs = paths_in(files, *(value for value in reading.values() if isinstance(value, Path)))
+        check = check_output if scheduler is None else check_cluster_output
+        replaced = check(out, inputs=inputs, **writing)
+    if scheduler is None or reading.get("question") == ALL:
+        project = annotrust.Project(out)
+        with console.progress(quiet):
+            result = project.aggregate(files, fresh=fresh, **fitting, **writing)
+        return None if quiet else show_step(project, result, replaced)
+    with (
+        console.progress(quiet),
+        annotrust.aggregate(files, scheduler=scheduler, **fitting) as spread,
+    ):
+        written = spread.write(out, **writing)
+    return None if quiet else show_result(spread, written, replaced)
 
 
-def _facts(kind: Kind, summary: dict[str, Any]) -> dict[str, str]:
-    source, unit = summary["source"], kind.codec.data_type.UNIT
-    sizes = summary["n_annotations"], summary["n_items"], summary["n_annotators"]
-    content = [
-        f"{part} from {source[part]!r}" if source.get(part, part) != part else part
-        for part in summary["content"]
-    ]
-    if summary["n_gold"]:
-        content.append(f"gold for {plural(summary['n_gold'], unit)}")
-    if summary["n_rulings"]:
-        content.append(f"rulings on {plural(summary['n_rulings'], unit)}")
-    facts = {
-        "Read": describe_size(*sizes, source),
-        **describe_layout(source),
-        "Classes": preview(summary["classes"], 8),
-        "Content": ", ".join(content),
-        **kind.lines(summary),
-    }
-    return {topic: fact for topic, fact in facts.items() if fact}
-
-
-def _show_annotators(kind: Kind, result: Result | ClusterResult) -> None:
-    first, *others = kind.result.auditor_type.columns
-    judged = result.annotators.dropna(subset=first.name)
-    # By the top of the interval, so that a few unlucky answers do not head the list.
-    worst = judged.nsmallest(SHOWN_ANNOTATORS, first.ends[1] if first.interval else first.name)
-    if len(worst) < 2:
-        return
-    columns = {
-        "annotator": [str(annotator)[:40] for annotator in worst.index],
-        "labels": worst["n_annotations"].map("{:,}".format),
-        first.title.lower(): worst[first.name].map(first.write),
-    }
-    if first.interval:
-        low, high = (worst[end].map(first.write) for end in first.ends)
-        columns["90% interval"] = low + (" to " if low.str.startswith("-").any() else " - ") + high
-    columns |= {other.title.lower(): worst[other.name].map(other.write) for other in others}
-    console.say("\nLeast reliable annotators")
-    rows = zip(*columns.values(), worst["flag"], strict=True)
-    console.table((*columns, "flag"), rows, indent=2)
+def _by_question(answer: str | None) -> str | dict[str, str] | None:
+    """A kind, or a list such as `tone=choice,stars=rating`."""
+    if answer is None or "=" not in answer:
+        return answer
+    pairs = (pair.rpartition("=") for pair in answer.split(","))
+    return {question.strip(): kind.strip() for question, _, kind in pairs}

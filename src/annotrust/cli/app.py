@@ -17,6 +17,7 @@ from annotrust.cli import (
     inspect,
     methods,
     predict,
+    project,
     review,
     route,
     shares,
@@ -29,6 +30,10 @@ app.command()(demo.demo)
 app.command()(inspect.inspect)
 app.command()(aggregate.aggregate)
 app.command()(review.review)
+app.command()(project.rule)
+app.command()(project.add)
+app.command()(project.status)
+app.command()(project.feedback)
 app.command()(shares.shares)
 app.command()(audit.audit)
 app.command()(agreement.agreement)

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from annotrust.cli import console
-from annotrust.cli.aggregate import show_result
 from annotrust.cli.options import FullItems, Out, Pseudonyms, Quiet, Tables, reading_options
+from annotrust.cli.showing import show_result
 
 SavedModel = Annotated[
     Path, typer.Argument(metavar="MODEL", help="A model file, or the folder that aggregate wrote.")

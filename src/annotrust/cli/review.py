@@ -11,6 +11,12 @@ from annotrust.core.errors import plural
 
 Sample = Annotated[int, typer.Option(metavar="N", help="Random items, which measure accuracy.")]
 Doubtful = Annotated[int, typer.Option(metavar="N", help="The least confident of the others.")]
+Reviewers = Annotated[
+    str | None, typer.Option(metavar="A,B", help="Share the round out, with a small overlap.")
+]
+Pseudonyms = Annotated[
+    bool, typer.Option("--pseudonyms", help="Number the annotators, even if the report does not.")
+]
 Out = Annotated[
     Path | None,
     typer.Option(metavar="PATH", help="The sheet (.xlsx or .csv), or a folder. By default, DIR."),
@@ -21,6 +27,8 @@ def review(
     folder: Folder,
     sample: Sample = 100,
     doubtful: Doubtful = 50,
+    reviewers: Reviewers = None,
+    pseudonyms: Pseudonyms = False,
     out: Out = None,
     seed: Seed = 0,
     quiet: Quiet = False,
@@ -30,25 +38,33 @@ def review(
     \b
     Examples:
       annotrust review results
+      annotrust review results --reviewers ann,bob
       annotrust review results --sample 0 --doubtful 200 --out round2.csv
     """
     import annotrust
+    from annotrust.api.status import for_shell
 
+    options = {"sample": sample, "doubtful": doubtful, "seed": seed, "pseudonyms": pseudonyms}
     with console.progress(quiet):
-        result = annotrust.load_result(folder)
-        sheet = annotrust.review(
-            result, sample=sample, doubtful=doubtful, seed=seed, out=out or folder
-        )
+        sheet = annotrust.Project(folder).review(reviewers=reviewers or (), out=out, **options)
     if quiet:
         return
-    table, *page = sheet.attrs["paths"]
-    asked = sheet["purpose"][sheet["ruling"].isna()].value_counts()
-    drawn, doubted = int(asked.get("sample", 0)), int(asked.get("doubt", 0))
-    console.say(
-        f"To rule on: {plural(drawn, f'random {result.data.UNIT}')} and {doubted:,} in doubt."
+    paths = sheet.attrs["paths"]
+    tables, pages = (
+        [p for p in paths if (p.suffix == ".html") == is_page] for is_page in (False, True)
     )
-    how = f"Open {page[0]} and rule by keyboard, or fill" if page else "Fill"
-    console.say(f"{how} in the ruling column of {table}.")
+    asked = sheet[sheet["ruling"].isna()].drop_duplicates(
+        sheet.columns.intersection(["item", "question"])
+    )
+    drawn, doubted = (int((asked["purpose"] == purpose).sum()) for purpose in ("sample", "doubt"))
+    unit = "pair" if "left" in sheet else "item"
+    console.say(f"To rule on: {plural(drawn, f'random {unit}')} and {doubted:,} in doubt.")
+    for table in tables:
+        page = table.with_suffix(".html")
+        how = f"Open {page} and rule by keyboard, or fill" if page in pages else "Fill"
+        console.say(f"{how} in the ruling column of {table}.")
     console.say("Rule on every random item, also where the suggestion is right.")
-    earlier = " Keep the earlier sheets in it." if len(result.data.rulings.units) else ""
-    console.say(f"Then run your aggregate command again, adding --rulings SHEET.{earlier}")
+    console.say(
+        "Then hand in the filled-in sheet, or in its place the file that its page downloads:"
+    )
+    console.say(f"  annotrust rule {' '.join(map(for_shell, [folder, *tables]))}")

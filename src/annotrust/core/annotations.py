@@ -26,6 +26,7 @@ class Annotations(Responses):
     answer = "choice"
     PER_ANSWER = ("label",)
     UNKNOWN = NO_GOLD
+    PICKS_CLASSES = True
 
     label: Ints
 
@@ -56,6 +57,10 @@ class Annotations(Responses):
 
     def spell(self, values: Ints) -> pd.Index:
         return self.classes.take(values)
+
+    @property
+    def picks(self) -> tuple[Ints, Ints]:
+        return np.arange(len(self)), self.label
 
     def votes(self, weights: Floats | None = None) -> Floats:
         """(n_items, n_classes): the labels given, each counting once or by its weight."""

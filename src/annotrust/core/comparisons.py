@@ -42,6 +42,7 @@ class Comparisons(Responses):
     ITEM_CODES = ("item", "right")
     UNKNOWN = np.nan
     UNIT = "pair"
+    REPEATS_COUNT = True
 
     right: Ints
     won: Floats
@@ -56,6 +57,9 @@ class Comparisons(Responses):
 
     def spell(self, values: Floats) -> pd.Index:
         return SIDES.take((2 * values).astype(int))
+
+    def spell_for(self, units: Ints, values: Floats) -> Any:
+        return self.winners(self.pairs.first[units], self.pairs.second[units], values)
 
     def labels(self, rows: Ints | slice) -> Any:
         return self.winners(self.item[rows], self.right[rows], self.won[rows])
@@ -157,6 +161,11 @@ class Comparisons(Responses):
     def with_gold(self, gold: Floats) -> Self:
         return replace(self, gold=gold[self.pairs.of_listed])
 
+    def with_gold_like(self, gold: Floats, other: Self) -> Self:
+        return replace(
+            self.with_gold(gold), gold_is_implied=self.gold_is_implied or other.gold_is_implied
+        )
+
     def without_gold(self) -> Self:
         return replace(super().without_gold(), gold_is_implied=False).without_idle_pairs()
 
@@ -175,6 +184,10 @@ class Comparisons(Responses):
             listed_second=self.listed_second.append(self.items[second]),
             gold=np.append(self.gold, np.full(len(first), np.nan)),
         )
+
+    def with_units(self, ids: pd.Index) -> Self:
+        left, right = (locate([id[k] for id in ids], self.items) for k in (0, 1))
+        return self.listing(*(side[(left >= 0) & (right >= 0)] for side in (left, right)))
 
     def _gold_of_items(self, rows: Ints) -> Floats:
         return self.gold

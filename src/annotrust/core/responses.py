@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from annotrust.core.arrays import Array, Bools, Floats, Ints, sum_by
+from annotrust.core.batches import Batches, Frame
 from annotrust.core.content import Content
 from annotrust.core.errors import UnavailableError, plural
 from annotrust.core.ids import locate
@@ -43,6 +44,10 @@ class Responses(ABC):
     """What a unit is called."""
     ITEM_CODES: ClassVar[tuple[str, ...]] = ("item",)
     """The arrays per answer that hold codes of items."""
+    PICKS_CLASSES: ClassVar[bool] = False
+    """Whether answers name classes from an open list, to which a later batch may add."""
+    REPEATS_COUNT: ClassVar[bool] = False
+    """Whether an annotator's equal answers to one unit all count by default."""
     EXACT_TEXT: ClassVar[bool] = False
     """Whether answers point into the texts, so that even the space around those must stay."""
 
@@ -55,6 +60,7 @@ class Responses(ABC):
     classes: pd.Index = field(default_factory=lambda: pd.Index([], dtype=object, name="label"))
     """What an annotator chooses from. It is empty where answers are free, as numbers are."""
     rulings: Rulings = field(default_factory=Rulings)
+    batches: Batches = field(default_factory=Batches)
     content: Content = field(default_factory=Content)
     item_fields: pd.DataFrame = field(default_factory=pd.DataFrame)
     """The items' other columns, which no model reads. If there are any, its index is `items`."""
@@ -64,6 +70,8 @@ class Responses(ABC):
     """How many answers were left out while reading, by reason."""
     warnings: tuple[str, ...] = ()
     source: Source = field(default_factory=Source)
+    read_with: Mapping[str, Any] = field(default_factory=dict)
+    """The keywords of `read` that said how, for reading a later batch in the same way."""
     paths: tuple[str, ...] = ()
     """The files that were read, which no output may replace. They are never stored."""
 
@@ -90,6 +98,14 @@ class Responses(ABC):
     @abstractmethod
     def spell(self, values: Array) -> Sequence[Any]:
         """Answers in the form of `gold`, as a person would write them in a ruling."""
+
+    def spell_readings(self, rows: Ints) -> Sequence[Any]:
+        """The whole answers that begin at these rows."""
+        return self.labels(rows)
+
+    def spell_for(self, units: Ints, values: Array) -> Sequence[Any]:
+        """`spell`, for someone who does not have the units' sheet before them."""
+        return self.spell(values)
 
     def to_frame(self) -> pd.DataFrame:
         """One row per annotation: `item`, `annotator` and `label`, in the caller's ids."""
@@ -237,6 +253,13 @@ class Responses(ABC):
         """Which units have a known answer and were drawn at random."""
         return self.among(self.rulings.sample) & self.is_known
 
+    @cached_property
+    def sample_weights(self) -> Floats:
+        """Per unit: how many it stands for in the random sample, or 0."""
+        weights, given = np.zeros(self.n_units + 1), self.rulings.coverage.weights
+        weights[self.locate_units(self.rulings.sample)] = 1 if given is None else given
+        return weights[:-1] * self.is_known
+
     def is_given(self, values: Array) -> Bools:
         """(row, part): where answers in the form of `gold` are not `UNKNOWN`."""
         return np.column_stack([pd.notna(values) & (values != self.UNKNOWN)])
@@ -244,6 +267,10 @@ class Responses(ABC):
     def with_gold(self, gold: Array) -> Self:
         """With this row per unit as the gold."""
         return replace(self, gold=gold)
+
+    def with_gold_like(self, gold: Array, other: Self) -> Self:
+        """With gold of which a part was taken from `other`."""
+        return self.with_gold(gold)
 
     def with_gold_of(self, units: Bools) -> Self:
         """With the known answers of these units as the only gold."""
@@ -259,6 +286,34 @@ class Responses(ABC):
         """As a method gets it: with the known answers of these units as gold, and no rulings."""
         data = self.with_gold_of(np.broadcast_to(units, self.n_units))
         return replace(data, rulings=Rulings())
+
+    def with_units(self, ids: pd.Index) -> Self:
+        """With these as units that can have a known answer, as far as their items are here."""
+        return self
+
+    # When units and classes came
+
+    @cached_property
+    def arrival(self) -> Ints:
+        """Per unit, its place in `batches.units`. Within a batch it tells nothing."""
+        place, unit = np.zeros(self.n_units + 1, int), self.locate_units(self.batches.units)
+        place[unit] = np.arange(len(unit))
+        return place[:-1]
+
+    @property
+    def frame(self) -> Frame:
+        """That of a sample from all the units."""
+        ends = self.batches.ends
+        return Frame(0, int(ends[-1]) if len(ends) else self.n_units, self.n_used_classes)
+
+    @property
+    def picks(self) -> tuple[Ints, Ints]:
+        """The row and the class of each time that an annotator picked one from an open list."""
+        return np.zeros(0, dtype=int), np.zeros(0, dtype=int)
+
+    @cached_property
+    def n_used_classes(self) -> int:
+        return int(np.count_nonzero(np.bincount(self.picks[1])))
 
     # Sums and changed copies
 

@@ -26,6 +26,7 @@ class Selections(Responses):
     answer = "multi"
     PER_ANSWER = ("ticks",)
     UNKNOWN = UNKNOWN
+    PICKS_CLASSES = True
 
     ticks: Bools
     """(n_answers, n_classes)."""
@@ -33,16 +34,21 @@ class Selections(Responses):
     @cached_property
     def counts(self) -> Floats:
         """(n_items, n_classes): how often each class was ticked."""
-        row, label = np.nonzero(self.ticks)
+        row, label = self.picks
         cell = self.item[row].astype(np.int64) * self.n_classes + label
         return np.bincount(cell, minlength=self.gold.size).reshape(self.gold.shape).astype(float)
+
+    @property
+    def picks(self) -> tuple[Ints, Ints]:
+        row, label = np.nonzero(self.ticks)
+        return row, label
 
     def labels(self, rows: Ints | slice) -> Sequence[Any]:
         return self.spell(self.ticks[rows])
 
     def sum_over_ticks(self, table: Floats) -> Floats:
         """Per answer: the sum of an (n_items, n_classes) table over the classes that it ticks."""
-        row, label = np.nonzero(self.ticks)
+        row, label = self.picks
         return sum_by(row, table[self.item[row], label], len(self))
 
     def sets(self, ticks: Bools) -> list[tuple[Any, ...]]:

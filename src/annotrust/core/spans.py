@@ -60,6 +60,7 @@ class Spans(Responses):
     PER_ANSWER = ("start", "end", "label")
     EXACT_TEXT = True
     UNKNOWN = np.array("", dtype=object)
+    PICKS_CLASSES = True
 
     start: Ints
     end: Ints
@@ -73,6 +74,10 @@ class Spans(Responses):
     def marks(self) -> Marks:
         """The rows that are spans."""
         return Marks(self.item, self.start, self.end, self.label).take(self.is_mark)
+
+    @property
+    def picks(self) -> tuple[Ints, Ints]:
+        return np.flatnonzero(self.is_mark), self.marks.label
 
     @cached_property
     def opens_reading(self) -> Bools:
@@ -124,6 +129,10 @@ class Spans(Responses):
         marks = Marks(self.item, self.start, self.end, self.label).take(rows)
         spelled = iter(self._spelled(marks.take(marks.label != NOTHING)))
         return [NO_SPANS if label == NOTHING else next(spelled) for label in marks.label]
+
+    def spell_readings(self, rows: Ints) -> Sequence[Any]:
+        ends = np.searchsorted(self.reading, self.reading[rows], side="right")
+        return ["; ".join(self.labels(slice(*own))) for own in zip(rows, ends, strict=True)]
 
     def spell(self, values: Array) -> Sequence[Any]:
         return list(values)

@@ -6,7 +6,8 @@ from typing import Any, Generic, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from annotrust.core.arrays import Floats
+from annotrust.core.arrays import Array, Floats
+from annotrust.core.checksums import overlap, sketch
 from annotrust.core.fit import BaseFit, Parameters
 from annotrust.core.ids import locate
 from annotrust.core.responses import Responses
@@ -28,6 +29,8 @@ class TrainedMethod(Generic[M]):
     earlier_record: Floats | None = None
     """The part of `track_record` that came with the prior of the latest fit, if it had one."""
     seed: int
+    counted: tuple[Array, ...] = ()
+    """A `sketch` of the answers of each fit that it has learned from."""
 
     @classmethod
     def of(cls, method: M, data: Responses, fit: BaseFit, track_record: Floats, seed: int) -> Self:
@@ -39,12 +42,17 @@ class TrainedMethod(Generic[M]):
             parameters=fit.parameters,
             track_record=track_record,
             seed=seed,
+            counted=(sketch(data),),
         )
 
     @property
     def settings(self) -> dict[str, Any]:
         """The method's options and the seed."""
         return {**self.method.settings(), "seed": self.seed}
+
+    def has_counted(self, data: Responses) -> bool:
+        """Whether it has learned from many of these very answers."""
+        return any(overlap(data, earlier).is_the_same for earlier in self.counted)
 
     def parameters_for(self, annotators: pd.Index) -> Parameters:
         """The parameters with a row for each of these annotators, newcomers included."""
@@ -85,4 +93,5 @@ class TrainedMethod(Generic[M]):
             parameters=parameters,
             track_record=np.pad(self.track_record, ((0, len(absent)), (0, 0))) + earlier_record,
             earlier_record=earlier_record,
+            counted=(*earlier.counted, *self.counted),
         )

@@ -8,11 +8,13 @@ import numpy as np
 from annotrust.analysis.measure import FOLDS, Measure
 from annotrust.analysis.sample import with_evaluation_sample
 from annotrust.core.arrays import Floats
+from annotrust.core.errors import SettingError
 from annotrust.core.fit import Parameters
 from annotrust.core.responses import Responses
 from annotrust.methods.frames.base import BaseMethod, Context
 from annotrust.methods.trained import TrainedMethod
 from annotrust.registry import Kind
+from annotrust.store.schema import PRIOR_FILE
 
 AnyMeasure = Measure[Any, Any]
 
@@ -27,6 +29,8 @@ class Job:
     kind: Kind
     data: Any
     """The units on this machine: all, or those with known answers and a sample of the rest."""
+    n_units: int | None = None
+    """How many there are, if `data` does not have them all."""
 
     def attempt(self, method: BaseMethod, context: Context, seen: Any) -> Any:
         """Fit to all the answers, with the gold of `seen`, which is otherwise `data`."""
@@ -42,6 +46,12 @@ class Job:
         """Fit `method`, building on any earlier model."""
         data, context = self.kind.codec.finished(self.data), Context(seed=seed)
         if earlier is not None:
+            if earlier.has_counted(data):
+                raise SettingError(
+                    "The prior has learned from these annotations already, and would count them "
+                    "twice. Use a model from before them: a folder keeps the one that its run "
+                    f"built on as {PRIOR_FILE}. Or leave the prior out."
+                )
             context = replace(context, prior=earlier.parameters_for(data.annotators))
         if _knows_any(data):
             method.check(data.knowing(data.has_gold | data.sampled))
@@ -57,7 +67,7 @@ class Job:
         """A blind fit shows which known answers are random, and a second fit learns from those."""
         first = (self.kind.methods["auto"](), Context()) if method.needs.gold else (method, context)
         blind = self.kind.measure(given, self.attempt(*first, given.knowing(False)), method)
-        blind = replace(blind, data=with_evaluation_sample(blind))
+        blind = replace(blind, data=with_evaluation_sample(blind, self.n_units or given.n_units))
         data, gold = blind.data, blind.data.has_gold
         if gold.any() or method.needs.gold:
             method.check(seen := data.knowing(gold))
@@ -93,7 +103,7 @@ def predict(kind: Kind, data: Any, method: BaseMethod, parameters: Parameters) -
     blind = kind.measure(data, fit, method)
     if not _knows_any(data):
         return replace(blind, fit=fit.made_final(data))
-    blind = replace(blind, data=with_evaluation_sample(blind))
+    blind = replace(blind, data=with_evaluation_sample(blind, data.n_units))
     return _made_final(blind, blind.predictions[data.is_known], Context())
 
 

@@ -10,13 +10,15 @@ import pandas as pd
 from annotrust.core.encoding import Repeats
 from annotrust.core.errors import InputError, QuestionError, SettingError, preview
 from annotrust.core.memory import release_unused
+from annotrust.core.plain import plain
 from annotrust.core.progress import stage
-from annotrust.core.responses import Responses
+from annotrust.core.responses import R, Responses
 from annotrust.io.read.columns import matching
 from annotrust.io.read.formats.tool import Tool
 from annotrust.io.read.items import text_columns, with_item_table
 from annotrust.io.read.options import Limits, ReadOptions
 from annotrust.io.read.raw import RawAnswers, completed, pool
+from annotrust.io.read.rulings import with_rulings
 from annotrust.io.read.sources import Reader, read_answers
 from annotrust.io.read.tables.loading import load_table, paths_in
 from annotrust.io.read.tables.table import Table
@@ -124,6 +126,9 @@ def read(
     return _read(None, **locals())
 
 
+READING = frozenset(signature(read).parameters) - {"source"}
+
+
 def read_batch(source: Any, model: TrainedMethod | None, options: dict[str, Any]) -> Any:
     """`read`, in the terms of `model` if there is one."""
     if model is not None:
@@ -146,6 +151,7 @@ def _read(classes: pd.Index | None, source: Any, repeats: Repeats, **keywords: A
     if isinstance(source, Generator | map):  # As from Path.glob, which can be gone through once.
         source = list(source)
     options, data = read_options(**keywords), source
+    read_with = remembered({**keywords, "repeats": repeats})
     own = {name: keywords[name] for name in ("order", "separator", "left", "right")}
     own["probabilities"] = probabilities
     kind = None if options.answer is None else kind_named(options.answer)
@@ -160,6 +166,7 @@ def _read(classes: pd.Index | None, source: Any, repeats: Repeats, **keywords: A
             answering = _without_texts_of(table, options)
             kind, raw = _raw_answers(source, kind, answering, own)
             data = completed(kind.codec.encode(raw, answering, repeats), raw)
+            data = replace(data, read_with=read_with)
         codec = kind.codec
         if gold is None and raw is not None and raw.items is not None and "gold" in raw.items:
             data = codec.with_export_gold(data, raw.items[["item", "gold"]].dropna(), options)
@@ -171,7 +178,7 @@ def _read(classes: pd.Index | None, source: Any, repeats: Repeats, **keywords: A
         if gold is not None:
             data = data.without_gold() if gold is False else codec.with_gold(data, gold, options)
         if rulings is not None:
-            data = codec.with_rulings(data, codec.ruling_rows(data, rulings, options), options)
+            data = with_rulings(codec, data, codec.ruling_rows(data, rulings, options), options)
         if embeddings is not None:
             data = with_embeddings(data, embeddings, table, options)
         if probabilities is not None:
@@ -184,15 +191,37 @@ def _read(classes: pd.Index | None, source: Any, repeats: Repeats, **keywords: A
     return replace(data, paths=(*data.paths, *paths)) if paths else data
 
 
+def remembered(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """Those keywords of `read` that say how to read and are not at their default, as JSON."""
+    usual = signature(read).parameters
+    own = (name for name in keywords if name in usual and name not in OTHER_SOURCES)
+    given = {name: keywords[name] for name in own if keywords[name] is not usual[name].default}
+    listed = {
+        k: list(v) for k, v in given.items() if pd.api.types.is_list_like(v) and k != "limits"
+    }
+    return {k: v for k, v in plain(given | listed).items() if v != usual[k].default}
+
+
+def with_sheets(data: R, sources: Sequence[Any], reviewer: str | None = None) -> R:
+    """With the rulings of each source in turn. `reviewer` is for the rows that name none."""
+    codec, options = kind_of(data).codec, read_options(**data.read_with)
+    sheets = [rows for source in sources for rows in codec.ruling_rows(data, source, options)]
+    for rows in sheets if reviewer else ():
+        rows.loc[(rows["reviewer"] == "") & (rows["entered"] == ""), "reviewer"] = reviewer
+    data = with_rulings(codec, data, sheets, options) if sheets else data
+    return replace(data, paths=(*data.paths, *paths_in(*sources)))
+
+
 def read_options(
     annotator: Any = None,
     ignore: Any = None,
     missing: Any = None,
     limits: Any = None,
     order: Any = None,
+    repeats: Any = None,
     **others: Any,
 ) -> ReadOptions:
-    """The keywords of `read`, as its readers take them."""
+    """The keywords of `read`, as its readers take them. `repeats` is not for those."""
     for part in others.keys() & {"item", "label"}:
         names = _several(others[part])
         others[part] = names if len(names) > 1 else next(iter(names), None)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable
+from contextlib import nullcontext
 from copy import deepcopy
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
@@ -19,14 +21,23 @@ from annotrust.core.errors import InputError, SettingError, UnavailableError, pr
 from annotrust.core.ids import locate
 from annotrust.core.responses import R, Responses
 from annotrust.core.thresholds import Thresholds
-from annotrust.io.write.atomic import write_file
+from annotrust.io.write.atomic import is_interrupted, write_file
 from annotrust.methods.frames.base import F
 from annotrust.methods.trained import TrainedMethod
 from annotrust.pipeline.jobs import predict
+from annotrust.pipeline.overview import write_overview
 from annotrust.pipeline.reading import read_batch
-from annotrust.pipeline.writing import notebook_html, write
+from annotrust.pipeline.writing import Writing, notebook_html, write
 from annotrust.registry import KINDS, kind_of
-from annotrust.store.schema import MODEL_FILE, RESULT_FILE, read_model, read_result, write_model
+from annotrust.store.folder import locked, notes_of, root_of
+from annotrust.store.schema import (
+    MODEL_FILE,
+    PRIOR_FILE,
+    RESULT_FILE,
+    read_model,
+    read_result,
+    write_model,
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -46,8 +57,8 @@ class Model(TrainedMethod):
         data = self._read(annotations, items, options)
         parameters = self.parameters_for(data.annotators)
         final = predict(KINDS[self.method.answer], data, self.method, parameters)
-        warnings = (*final.fit.warnings, *self._cautions(final))
-        fit = replace(final.fit, warnings=warnings, is_prediction=True)
+        cautions = (*final.fit.warnings, *self._cautions(final))
+        fit = replace(final.fit, warnings=cautions, is_prediction=True)
         return as_result(replace(final, fit=fit), self, Thresholds())
 
     def expected_accuracy(self, items: Any, **options: Any) -> pd.DataFrame:
@@ -92,6 +103,12 @@ class Model(TrainedMethod):
             )
 
 
+@dataclass
+class Origin:
+    folder: Path | None = None
+    """Where a result was last written to or loaded from. A review of it follows that project."""
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Result(Outcome[R, F, M]):
     """Final answers and who can be trusted, with the same tables for every method.
@@ -104,6 +121,7 @@ class Result(Outcome[R, F, M]):
     """
 
     model: Model
+    origin: Origin = field(default_factory=Origin)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {self.model.method.name} on {self.data!r}>"
@@ -165,7 +183,9 @@ class Result(Outcome[R, F, M]):
     ) -> list[Path]:
         """Write the tables, summary, report and model into `folder`: all of them or none.
 
-        Only what an earlier `write` left there, and nobody has edited since, is replaced.
+        Only what an earlier `write` left there, and nobody has edited since, is replaced. The
+        result's rulings are added to the folder's ledger, and a warning names any in it that the
+        result was made without.
 
         Parameters
         ----------
@@ -180,18 +200,53 @@ class Result(Outcome[R, F, M]):
         from_name, to_name
             For Label Studio: the names of the project's control tag, and of the tag it is about.
         """
-        tags = {"from_name": from_name, "to_name": to_name}
-        return write(self, Path(folder), tables, export, full_items, pseudonyms, tags)
+        writing = Writing(
+            tables=tables,
+            export=export,
+            full_items=full_items,
+            pseudonyms=pseudonyms,
+            from_name=from_name,
+            to_name=to_name,
+        )
+        paths, unused = write_result_and_overview(self, Path(folder).expanduser(), writing)
+        for warning in unused:
+            warnings.warn(warning, stacklevel=2)
+        return paths
 
     def _repr_html_(self) -> str:
         return notebook_html(self)
 
 
-def as_result(final: Measure[Any, Any], model: TrainedMethod, thresholds: Thresholds) -> Any:
+def write_result_and_overview(
+    result: Result, folder: Path, writing: Writing, *, fresh: bool = False
+) -> tuple[list[Path], list[str]]:
+    """`write`, and if the folder is that of one of several questions, their overview too."""
+    with locked(folder):
+        written = write(result, folder, writing, fresh=fresh)
+        result.origin.folder = folder.absolute()
+        if (root := root_of(folder)) != folder.resolve():
+            notes = notes_of(root)
+            results = {
+                question: result if name == folder.resolve().name else load_result(root / name)
+                for question, name in notes.questions.items()
+                if (root / name / RESULT_FILE).is_file()
+            }
+            write_overview(results, root, notes)
+    return written
+
+
+def as_result(
+    final: Measure[Any, Any],
+    model: TrainedMethod,
+    thresholds: Thresholds,
+    prior: TrainedMethod | None = None,
+) -> Any:
     """A fit as users get it."""
     model = model if isinstance(model, Model) else Model(**vars(model))
     result_type = kind_of(final.data).result
-    return result_type(data=final.data, fit=final.fit, model=model, thresholds=thresholds)
+    return result_type(
+        data=final.data, fit=final.fit, model=model, thresholds=thresholds, prior=prior
+    )
 
 
 def load(path: str | PathLike[str]) -> Model:
@@ -210,10 +265,21 @@ def load_result(folder: str | PathLike[str]) -> Result:
     >>> result.write("results")
     >>> result = annotrust.load_result("results")
     """
-    path = Path(folder).expanduser() / RESULT_FILE
-    if not path.is_file():
-        raise InputError(
-            f"There is no {RESULT_FILE} in {folder}. Name the folder that "
-            "`annotrust aggregate --out` wrote, in a run without --scheduler."
-        )
-    return cast(Result, read_result(path, load(path.parent)))
+    folder = Path(folder).expanduser()
+    # Only then is the lock taken, since a folder that is only read may be read-only.
+    with locked(folder) if is_interrupted(folder) else nullcontext():
+        notes = notes_of(folder)
+        if notes.questions:
+            raise InputError(
+                f"{folder} has several questions. Name the folder of one: "
+                f"{preview([str(folder / name) for name in notes.questions.values()], 10)}."
+            )
+        if not (folder / RESULT_FILE).is_file():
+            raise InputError(
+                f"There is no {RESULT_FILE} in {folder}. Name the folder that aggregate wrote "
+                "(--out), in a run without --scheduler."
+            )
+        result = cast(Result, read_result(folder / RESULT_FILE, load(folder)))
+        has_prior = result.model.earlier_record is not None and (folder / PRIOR_FILE).is_file()
+        prior = load(folder / PRIOR_FILE) if has_prior else None
+    return replace(result, prior=prior, origin=Origin(folder.absolute()))

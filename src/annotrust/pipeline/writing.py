@@ -1,6 +1,8 @@
 """What `Result.write` puts in a folder."""
 
 from collections.abc import Callable, Collection, Iterable
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,7 +17,7 @@ from annotrust.core.errors import SettingError, check_choice, preview
 from annotrust.core.ids import as_text
 from annotrust.core.responses import Responses
 from annotrust.io.formulas import id_warnings
-from annotrust.io.write.atomic import Writer
+from annotrust.io.write.atomic import Writer, created
 from annotrust.io.write.label_studio import label_studio_warnings
 from annotrust.io.write.ownership import check_job, write_job
 from annotrust.io.write.probabilities import WithProbabilities
@@ -23,24 +25,77 @@ from annotrust.io.write.tables import TABLE_FORMATS, write_json, write_table
 from annotrust.registry import KINDS, kind_of
 from annotrust.report import shell
 from annotrust.report.pseudonyms import pseudonyms_for, with_pseudonyms
-from annotrust.store.schema import MODEL_FILE, RESULT_FILE, write_model, write_result
+from annotrust.store.folder import (
+    AGGREGATE,
+    NOTES_FILE,
+    PREDICT,
+    SUMMARY_FILE,
+    ledger_of,
+    locked,
+    notes_of,
+)
+from annotrust.store.ledger import (
+    LEDGER_FILE,
+    entries_of,
+    spare_name,
+    unused_warnings,
+    with_entries,
+)
+from annotrust.store.schema import MODEL_FILE, PRIOR_FILE, RESULT_FILE, write_model, write_result
 
-SUMMARY_FILE, REPORT_FILE = "summary.json", "report.html"
+REPORT_FILE = "report.html"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Writing:
+    """The options of `Result.write`, which a folder remembers."""
+
+    tables: str = "csv"
+    export: str | Iterable[str] = ()
+    full_items: bool = False
+    pseudonyms: bool = False
+    from_name: str | None = None
+    to_name: str | None = None
+
+    def __post_init__(self) -> None:
+        export = [self.export] if isinstance(self.export, str) else list(self.export)
+        object.__setattr__(self, "export", export)
+        _check_options(self.tables, export)
 
 
 def write(
-    result: Outcome,
-    folder: Path,
-    tables: str,
-    export: str | Iterable[str],
-    full_items: bool,
-    pseudonyms: bool,
-    tags: dict[str, str | None],
-) -> list[Path]:
-    """Write every output or none."""
+    result: Outcome, folder: Path, writing: Writing, *, fresh: bool = False
+) -> tuple[list[Path], list[str]]:
+    """Write every output or none, and give the paths and any warnings about the ledger.
+
+    The result's rulings are added to the folder's ledger, which `fresh` first sets aside.
+    """
+    entries = entries_of(result.data)
+    with created(folder), locked(folder):
+        ledger, also = ledger_of(folder), dict[str, Writer]()
+        if fresh and len(ledger):
+            also[spare_name(folder)], ledger = partial(write_table, table=ledger), ledger[:0]
+        grown = with_entries(ledger, entries)
+        n_on_file = len(ledger) if (folder / LEDGER_FILE).exists() else 0
+        if also or len(grown) > n_on_file:
+            also[LEDGER_FILE] = partial(write_table, table=grown)
+        notes = notes_of(folder)
+        # After a fresh start no sheet is awaited, but the rounds' names stay taken.
+        rounds = {number: {} for number in notes.rounds} if fresh else notes.rounds
+        also[NOTES_FILE] = replace(
+            notes, rounds=rounds, writing=asdict(writing), has_ledger=bool(len(grown))
+        ).write
+        warnings = unused_warnings(grown, entries)
+        writers = _writers(result, writing, warnings)
+        job = PREDICT if result.fit.is_prediction else AGGREGATE
+        paths = write_job(folder, job, writers, inputs=result.data.paths, also=also)
+    return paths, warnings
+
+
+def _writers(result: Outcome, writing: Writing, warnings: list[str]) -> dict[str, Writer]:
+    tables, export, pseudonyms = writing.tables, writing.export, writing.pseudonyms
+    tags = {"from_name": writing.from_name, "to_name": writing.to_name}
     kind, data = kind_of(result.data), result.data
-    export = [export] if isinstance(export, str) else list(export)
-    _check_options(tables, export)
     if unable := [name for name in export if name not in kind.exports]:
         raise data.refusal(f"The {unable[0]} export")
     if any(tags.values()) and "label-studio" not in export:
@@ -51,21 +106,22 @@ def write(
     builders = {"annotators": lambda: result.audit.assign(**key), **own}
     writers: dict[str, Writer] = {
         f"items.{tables}": lambda path: items_with_probabilities(
-            items(), data, result.class_probabilities, full=full_items
+            items(), data, result.class_probabilities, full=writing.full_items
         ).write(path),
         **{f"{stem}.{tables}": partial(_write_built, build) for stem, build in builders.items()},
-        SUMMARY_FILE: lambda path: write_json(path, _summary(result, tables, export)),
+        SUMMARY_FILE: partial(_write_summary, result=result, writing=writing, more=warnings),
         REPORT_FILE: lambda path: path.write_text(
             render(result, pseudonyms=pseudonyms), encoding="utf-8"
         ),
         MODEL_FILE: lambda path: write_model(path, result.model),
         RESULT_FILE: lambda path: write_result(path, result),
     }
+    if result.prior is not None:
+        writers[PRIOR_FILE] = partial(write_model, model=result.prior)
     for name in sorted(export):  # So that mturk-reject wins over mturk.
         options = tags if name == "label-studio" else {}
         writers |= kind.exports[name](result, **options)
-    job = "predict" if result.fit.is_prediction else "aggregate"
-    return write_job(folder, job, writers, inputs=result.data.paths)
+    return writers
 
 
 def render(result: Outcome, *, pseudonyms: bool = False) -> str:
@@ -98,7 +154,11 @@ def check_output(
 ) -> list[str]:
     """Refuse what `write` would, before the work that leads up to it. List the earlier output."""
     _check_options(tables, export)
-    return check_job(folder, job, [*_file_names(tables), REPORT_FILE, RESULT_FILE], inputs=inputs)
+    folder = folder.expanduser()
+    with locked(folder) if (folder / NOTES_FILE).exists() else nullcontext():
+        return check_job(
+            folder, job, [*_file_names(tables), REPORT_FILE, RESULT_FILE], inputs=inputs
+        )
 
 
 def check_cluster_output(
@@ -145,8 +205,8 @@ def items_with_probabilities(
     return WithProbabilities(items, names, posterior)
 
 
-def _summary(result: Outcome, tables: str, export: list[str]) -> dict[str, object]:
-    warnings = id_warnings(result.data, tables)
-    if "label-studio" in export:
+def _write_summary(path: Path, result: Outcome, writing: Writing, more: list[str]) -> None:
+    warnings = [*result.facts["warnings"], *more, *id_warnings(result.data, writing.tables)]
+    if "label-studio" in writing.export:
         warnings += label_studio_warnings(result.data.source)
-    return {**result.facts, "warnings": [*result.facts["warnings"], *warnings]}
+    write_json(path, {**result.facts, "warnings": warnings})

@@ -53,7 +53,7 @@ def terminal_lines(summary: Mapping[str, Any], figure: Figure, unit: str) -> dic
         if facts["low"] is not None:
             value += f" ({facts['low']:{style}} to {facts['high']:{style}})"
         lines[figure.title] = (
-            f"about {value} by the model alone; annotrust review measures it"
+            f"about {value}, " + _unmeasured(summary["n_unmeasured"], unit)
             if facts["basis"] == "model"
             else f"{value}, measured on {plural(summary['n_sampled'], f'random {unit}')}"
         )
@@ -61,6 +61,11 @@ def terminal_lines(summary: Mapping[str, Any], figure: Figure, unit: str) -> dic
         target = _target(figure, verdict["target"])
         lines["Target"] = f"{target}: {verdict['outcome']}. {verdict['advice']}"
     return lines
+
+
+def _unmeasured(count: int, unit: str) -> str:
+    later = f"not measured on the {plural(count, unit)} that came after the sample"
+    return later if count else "by the model alone; a review measures it"
 
 
 def _title(result: Outcome) -> str:
@@ -81,13 +86,15 @@ def _basis(result: Outcome) -> str:
     figure = result.measure.figure
     facts, advice = (
         result.facts[figure.key],
-        "To measure it, rule on a random sample: annotrust review draws one.",
+        "To measure it, rule on a random sample, which a review draws.",
     )
     if result.data.is_known.all():
         return f"Every {result.data.UNIT} has gold or a ruling, which counts as right."
     if facts["estimate"] is None:
         return advice
     model = "the model, which cannot see mistakes that the annotators share"
+    if count := result.quality.n_unmeasured:
+        model = f"the model for {plural(count, result.data.UNIT)} that came after the sample"
     if facts["low"] is None:
         return f"This rests on {model}. {advice}"
     estimate, low, high = (_write(figure, facts[end]) for end in ("estimate", "low", "high"))

@@ -1,5 +1,6 @@
 """A result in which no annotator goes by their own id, for a report that others will read."""
 
+import re
 from dataclasses import replace
 from hashlib import sha256
 from typing import TypeVar
@@ -9,8 +10,11 @@ import pandas as pd
 
 from annotrust.analysis.outcome import Outcome
 from annotrust.core.errors import plural, preview
+from annotrust.core.ids import as_text
 from annotrust.core.responses import Responses
 from annotrust.core.source import Source
+from annotrust.io.read.columns import mentions
+from annotrust.report.fields import cell_text
 
 T = TypeVar("T", bound=Outcome)
 
@@ -41,3 +45,23 @@ def with_pseudonyms(result: T) -> T:
     model = result.model.for_annotators(result.data.annotators)
     model = replace(model, annotators=data.annotators)
     return replace(result, data=data, fit=replace(fit, warnings=kept), model=model)
+
+
+def for_reviewers(result: T) -> T:
+    """Under pseudonyms, with those of the items' columns that name no annotator."""
+    data, private = result.data, with_pseudonyms(result)
+    names = {name.casefold() for name in as_text(data.annotators)}
+
+    def names_someone(column: pd.Series) -> bool:
+        cells = {cell_text(cell).casefold() for cell in column.dropna().unique()}
+        words = {word for cell in cells for word in re.split(r"[\s,;:|/()]+", cell)}
+        is_number = pd.api.types.is_numeric_dtype(column) or all(map(str.isdecimal, names))
+        return mentions(column.name, "annotator") or (
+            not is_number and bool((cells | words) & names)
+        )
+
+    fields = data.item_fields[
+        [name for name, cells in data.item_fields.items() if not names_someone(cells)]
+    ]
+    source = replace(private.data.source, question=data.source.question)
+    return replace(private, data=replace(private.data, item_fields=fields, source=source))

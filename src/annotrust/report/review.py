@@ -13,6 +13,7 @@ from annotrust.core.rulings import SAMPLE
 from annotrust.io.formulas import guard
 from annotrust.report.fields import Field, cell_text, fields_of
 from annotrust.report.templating import asset, template
+from annotrust.report.wording import clip
 
 TEXTS = ("text", "text_pair")
 DIGITS, LETTERS = "1234567890", "abcdefghijklmnopqrtvwxyz"  # S skips and U undoes.
@@ -63,7 +64,14 @@ def sheet_for_script(sheet: pd.DataFrame, classes: Sequence[str]) -> dict[str, o
         "rows": [_guarded(row) for row in _rows(sheet)],
         "classes": _guarded(list(classes)),
     }
-    return {**table, "id": sha256(json.dumps(table).encode()).hexdigest()}
+    about = [clip(sheet[name].iloc[0], 120) for name in ("question", "reviewer") if name in sheet]
+    checksum = sha256(json.dumps(table).encode()).hexdigest()
+    return {
+        **table,
+        "id": checksum,
+        "download": sheet.attrs.get("download", "rulings.csv"),
+        "title": " · ".join(["Review", *about]),
+    }
 
 
 def _rows(sheet: pd.DataFrame) -> list[list[str]]:

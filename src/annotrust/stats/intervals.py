@@ -48,40 +48,51 @@ def model_range(right: float, size: float) -> Interval:
     return Interval(right, float(low), float(high))
 
 
+def effective_size(weights: Floats) -> float:
+    """Kish's size of a plain sample that is as precise as one with these weights."""
+    return float(weights.sum() ** 2 / (weights @ weights))
+
+
 def corrected_mean(
-    found: Floats, predicted: Floats, mean_predicted: float, population: int
+    found: Floats, predicted: Floats, weights: Floats, mean_predicted: float, population: int
 ) -> tuple[float, float]:
     """A mean by prediction-powered inference, and the size of a plain sample that is as precise.
 
-    `found` and `predicted` are of the sampled units, and `mean_predicted` is over all units. This
-    is the regression estimator, known as PPI++ (Angelopoulos et al. 2023): the predictions only
-    need to be correlated with the truth, since the sample removes their bias.
+    The arrays are about the sampled units, and `mean_predicted` is over all units. This is the
+    regression estimator, known as PPI++ (Angelopoulos et al. 2023): the predictions only need to
+    be correlated with the truth, since the sample removes their bias.
     """
     n = len(found)
     if n in (0, population):
         return (float(found.mean()), np.inf) if n else (mean_predicted, 0.0)
-    y, x = found - found.mean(), predicted - predicted.mean()
-    slope = float(np.clip(x @ y / max(x @ x, 1e-12), 0, MAX_SLOPE)) if n > 2 else 0.0
+    w = weights / weights.mean()
+    y, x = found - w @ found / n, predicted - w @ predicted / n
+    slope = float(np.clip(w @ (x * y) / max(w @ x**2, 1e-12), 0, MAX_SLOPE)) if n > 2 else 0.0
+    # A miss that the sample lacks would be likeliest where each unit stands for most.
+    plain, unseen = w @ y**2 + UNSEEN_MISSES * np.mean(w**2), UNSEEN_MISSES * np.mean(w**3)
     # The slope was fitted to these same units, which costs a degree of freedom.
-    residual = np.sum((y - slope * x) ** 2) * (n - 1) / max(n - 2, 1)
-    gain = max((y @ y + UNSEEN_MISSES) / (residual + UNSEEN_MISSES), 1.0)
-    mean = found.mean() + slope * (mean_predicted - predicted.mean())
-    return float(mean), float(n * gain * (population - 1) / (population - n))
+    residual = w**2 @ (y - slope * x) ** 2 * (n - 1) / max(n - 2, 1)
+    gain = plain / (min(residual, w**2 @ y**2) + unseen)
+    mean = w @ found / n + slope * (mean_predicted - w @ predicted / n)
+    return float(mean), float(n * gain * (population - 1) / (population - effective_size(w)))
 
 
-def corrected_share(found: Floats, predicted: Floats, overall: Floats, population: int) -> Interval:
+def corrected_share(
+    found: Floats, predicted: Floats, weights: Floats, overall: Floats, population: int
+) -> Interval:
     """The share of errors among all cases, where a row has a unit's errors and its cases.
 
     The arguments are as for `corrected_mean`. This is the ratio estimator, linearised.
     """
-    errors, cases = found.sum(axis=0)
+    w = weights / weights.mean()
+    errors, cases = w @ found
     plain = errors / cases
-    excess = found @ [1, -plain]
-    mean, size = corrected_mean(excess, predicted @ [1, -plain], overall @ [1, -plain], population)
+    excess, predicted, overall = (part @ [1, -plain] for part in (found, predicted, overall))
+    mean, size = corrected_mean(excess, predicted, w, float(overall), population)
     share = float(np.clip(plain + mean * len(found) / cases, 0, 1))
     # A unit is worth as many independent cases as would vary as little, and at most its own.
     spread = plain * (1 - plain) * cases**2 / len(found)
-    size *= min((spread + UNSEEN_MISSES) / (excess @ excess + UNSEEN_MISSES), cases / len(found))
+    size *= min((spread + UNSEEN_MISSES) / (w @ excess**2 + UNSEEN_MISSES), cases / len(found))
     # Errors are few and whole, so the interval is widened by half of one (a continuity correction).
     half = 0.5 / max(size, 1)
     low, high = wilson(max(share - half, 0), size).low, wilson(min(share + half, 1), size).high
@@ -89,16 +100,17 @@ def corrected_share(found: Floats, predicted: Floats, overall: Floats, populatio
 
 
 def corrected_square(
-    found: Floats, predicted: Floats, overall: Floats, population: int
+    found: Floats, predicted: Floats, weights: Floats, overall: Floats, population: int
 ) -> Interval:
     """`corrected_share` for squared errors, of which each unit has one."""
-    scale = max(found[:, 0].mean(), overall[0], 1e-300)
+    scale = max(np.average(found[:, 0], weights=weights), overall[0], 1e-300)
     squares, expected = found[:, 0] / scale, predicted[:, 0] / max(overall[0], 1e-300)
-    mean, size = corrected_mean(squares, expected, 1, population)
-    mean = max(mean, squares.mean() / 2)
+    mean, size = corrected_mean(squares, expected, weights, 1, population)
+    plain = np.average(squares, weights=weights)
+    mean, variance = max(mean, plain / 2), float(np.cov(squares, aweights=weights))
     # A mean of squares is close to a chi-squared variable, with fewer degrees of freedom the
     # heavier the tails of the errors are.
-    freedom = size * min((2 * squares.mean() ** 2 + 1 / size) / (squares.var(ddof=1) + 1 / size), 1)
+    freedom = size * min((2 * plain**2 + 1 / size) / (variance + 1 / size), 1)
     low, high = freedom / special.chdtri(freedom, [0.05, 0.95])
     return Interval(scale * mean, scale * mean * low, scale * (mean + 0.5 / size) * high)
 

@@ -13,12 +13,13 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from annotrust.analysis.outcome import Outcome
+from annotrust.core.batches import Batches
 from annotrust.core.content import Content
 from annotrust.core.errors import ModelFileError, SettingError
 from annotrust.core.fit import Parameters
 from annotrust.core.ids import as_text
 from annotrust.core.responses import Responses
-from annotrust.core.rulings import Rulings
+from annotrust.core.rulings import Coverage, Rulings
 from annotrust.core.source import Source
 from annotrust.core.thresholds import Thresholds
 from annotrust.methods.registry import resolve_among, stored_name
@@ -29,6 +30,7 @@ from annotrust.store.migrate import migrate
 
 MODEL_FILE = "model.annotrust"
 RESULT_FILE = "result.annotrust"
+PRIOR_FILE = "prior.annotrust"
 
 T = TypeVar("T")
 
@@ -65,7 +67,9 @@ def write_result(path: Path, result: Outcome) -> None:
     """Store the data and the fit. The parameters are left to the model's file beside it."""
     data = result.data
     nested = {
-        "rulings": _keyed(data.rulings),
+        "rulings": _keyed(data.rulings)
+        | {"log": _columns(data.rulings.log), "coverage": _keyed(data.rulings.coverage)},
+        "batches": _keyed(data.batches),
         "content": _keyed(data.content),
         "item_fields": _columns(data.item_fields),
         "batch": None if data.source.batch is None else _columns(data.source.batch),
@@ -91,7 +95,8 @@ def read_result(path: Path, model: TrainedMethod) -> Outcome:
             kind.codec.data_type,
             stored,
             content=_built(Content, stored["content"]),
-            rulings=_built(Rulings, stored["rulings"]),
+            rulings=_rulings(stored["rulings"]),
+            batches=_built(Batches, stored.get("batches", {})),
             source=Source(**stored["source"], batch=batch),
             item_fields=pd.DataFrame(),
         )
@@ -103,6 +108,11 @@ def read_result(path: Path, model: TrainedMethod) -> Outcome:
         result = kind.result(data=data, fit=fit, model=model, thresholds=thresholds)
         _check_lengths(result)
         return result
+
+
+def _rulings(stored: dict[str, Any]) -> Rulings:
+    log = pd.DataFrame(dict(stored.get("log", ())), dtype=object)
+    return _built(Rulings, stored, log=log, coverage=_built(Coverage, stored.get("coverage", {})))
 
 
 def _check_lengths(result: Outcome) -> None:

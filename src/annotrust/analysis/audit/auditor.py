@@ -70,6 +70,10 @@ class Auditor(ABC, Generic[M]):
     def answer_scores(self) -> Floats:
         """How good each answer is, from 0 to 1, or NaN where nothing checks it."""
 
+    @abstractmethod
+    def departures(self) -> tuple[Ints, Sequence[str]]:
+        """Each way in which a reading departs from the final answer: its first row, and words."""
+
     def usual_scores(self, scores: Floats) -> Floats:
         """What colleagues score in the place of each answer."""
         by_unit = pd.Series(scores).groupby(self.measure.data.unit)

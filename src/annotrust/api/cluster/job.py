@@ -64,7 +64,9 @@ class ClusterJob(Job):
             self.spread = read_spread(client, annotations, items, gold, rulings, options, repeats)
         excerpt = self.spread.excerpt(0 if gold is None and rulings is None else EXCERPT_ITEMS)
         super().__init__(
-            KIND, replace(excerpt, paths=tuple(paths_in(annotations, items, gold, rulings)))
+            KIND,
+            replace(excerpt, paths=tuple(paths_in(annotations, items, gold, rulings))),
+            self.spread.n_items,
         )
         if earlier is not None:
             adopt = partial(KIND.codec.adopt, classes=earlier.classes)

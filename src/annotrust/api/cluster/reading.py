@@ -29,6 +29,7 @@ from annotrust.io.read.partitioned.answers import Census, Codebook
 from annotrust.io.read.partitioned.dealing import deal, item_hash
 from annotrust.io.read.partitioned.sources import Partitioned, partitioned, require_files
 from annotrust.io.read.raw import EMPTY
+from annotrust.io.read.rulings import with_rulings
 from annotrust.io.read.tables.loading import is_dask, load_table
 from annotrust.kinds.choice.codec import ChoiceCodec
 
@@ -66,10 +67,13 @@ class SpreadAnnotations:
         """With the gold and the rulings of `other`, a part of these that is on the client."""
         return self.map(with_known_answers, only_items(other, other.has_gold))
 
+    @property
+    def n_items(self) -> int:
+        return int(sum(count for count, _ in self.shards.map(_size).gather()))
+
     def excerpt(self, size: int) -> Annotations:
         """The items with known answers and about `size` others, with all that is not per item."""
-        n_items = sum(count for count, _ in self.shards.map(_size).gather())
-        data = self.fetch(_is_in_excerpt, size / n_items)
+        data = self.fetch(_is_in_excerpt, size / self.n_items)
         return replace(
             data,
             warnings=tuple(dict.fromkeys((*self.warnings, *data.warnings))),
@@ -191,7 +195,7 @@ def _with_rulings(
 ) -> SpreadAnnotations:
     sheets = ChoiceCodec().ruling_rows(spread.fetch(_is_early), source, options)
     known = spread.fetch(_is_ruled_or_known, pd.Index(pd.concat(sheets)["item"].unique()))
-    known = ChoiceCodec().with_rulings(known, sheets, options)
+    known = with_rulings(ChoiceCodec(), known, sheets, options)
     return spread.knowing(known).with_warnings(*known.warnings)
 
 

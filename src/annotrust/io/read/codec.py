@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, ClassVar, Generic
 
 import numpy as np
@@ -13,7 +12,6 @@ from annotrust.core.encoding import Repeats
 from annotrust.core.errors import InputError, plural, preview
 from annotrust.core.ids import as_text, locate
 from annotrust.core.responses import R, Responses
-from annotrust.core.rulings import Rulings
 from annotrust.io.read import known
 from annotrust.io.read.formats.tool import Tool
 from annotrust.io.read.labels import locate_classes
@@ -55,6 +53,10 @@ class Codec(ABC, Generic[R]):
 
     def finished(self, data: R) -> R:
         """The answers as they go into a fit, when nothing more will be added to them."""
+        return data
+
+    def resumed(self, data: R, options: ReadOptions) -> R:
+        """Stored answers, to which others may have been added, as reading would give them."""
         return data
 
     def options_for(self, classes: pd.Index) -> dict[str, Any]:
@@ -116,13 +118,13 @@ class Codec(ABC, Generic[R]):
 
     def attach_gold(self, data: R, rows: pd.DataFrame, table: Table, options: ReadOptions) -> R:
         data = data.without_gold().with_warnings(*table.warnings)
-        data, rows = self._located(data, rows[known.keys(rows["label"]) != ""])
+        data, rows = self.located(data, rows[known.keys(rows["label"]) != ""])
         if len(lost := rows["item"][rows["unit"] < 0].unique()):
             data = data.with_warnings(
                 f"Ignored the gold labels of {plural(len(lost), 'id')} in {table.name} that match "
                 f"no {data.UNIT}: {preview(sorted(lost, key=str), 3)}."
             )
-        data, rows, values = self._parsed(data, rows, options, is_gold=True)
+        data, rows, values = self.parsed(data, rows, options, is_gold=True)
         gold, contested = self.merged(data, rows["unit"].to_numpy(), values)
         if len(contested):
             raise table.error(
@@ -136,8 +138,8 @@ class Codec(ABC, Generic[R]):
         """With the `gold` of each `item` that came with the answers, unless it allows several."""
         table = Table(frame=gold.set_axis(gold["item"]), name="the export's gold", unit="item")
         cells = gold.rename(columns={"gold": "label"})
-        data, rows = self._located(data, known.rows_of(table, **cells))
-        data, rows, values = self._parsed(data, rows, options, is_gold=True)
+        data, rows = self.located(data, known.rows_of(table, **cells))
+        data, rows, values = self.parsed(data, rows, options, is_gold=True)
         merged, contested = self.merged(data, rows["unit"].to_numpy(), values)
         data = data.with_gold(merged)
         if len(contested):
@@ -152,48 +154,12 @@ class Codec(ABC, Generic[R]):
             )
         return data
 
-    def with_rulings(self, data: R, sheets: list[pd.DataFrame], options: ReadOptions) -> R:
-        """With what `ruling_rows` found. Where sheets differ on a unit, the last is final."""
-        data, rows = self._located(data, pd.concat(s.assign(sheet=k) for k, s in enumerate(sheets)))
-        sample = np.unique(rows["unit"][rows["is_sample"] & (rows["unit"] >= 0)])
-        rows = rows[known.keys(rows["label"]) != ""]
-        if len(lost := rows[rows["unit"] < 0]):
-            count, ids = plural(len(lost), "ruling"), preview(lost["item"], 3)
-            problem = f"{count} for no known {data.UNIT}: {ids}"
-            if len(lost) == len(rows):
-                raise known.error_in(lost, True, f"found {problem}. Use this job's sheet.")
-            data = data.with_warnings(f"Ignored {problem}.")
-        data, rows, values = self._parsed(data, rows, options, is_gold=False)
-        if rows.empty:
-            return data.with_warnings("No ruling was used: the column of rulings is empty.")
-
-        rows = rows.assign(position=range(len(rows)), answer=list(data.spell(values)))
-        distinct = rows.drop_duplicates(["sheet", "unit", "answer"])
-        if (twice := distinct.duplicated(["sheet", "unit"])).any():
-            name = preview(data.unit_ids(distinct["unit"][twice].to_numpy()[:1]))
-            problem = f"the {data.UNIT} {name} has another ruling above. Give each only one."
-            raise known.error_in(distinct, twice, problem)
-        final = distinct.drop_duplicates("unit", keep="last").sort_values("unit")
-        unit, values = final["unit"].to_numpy(), values[final["position"]]
-        gold = data.unit_gold[unit]
-        overruled = unit[(data.is_given(gold) & np.column_stack([gold != values])).any(axis=1)]
-        revised = np.flatnonzero(
-            np.bincount(distinct.drop_duplicates(["unit", "answer"])["unit"]) > 1
-        )
-        for changed, what in ((revised, "an earlier sheet"), (overruled, "their gold")):
-            if len(changed):
-                data = data.with_warnings(
-                    f"The rulings on {plural(len(changed), data.UNIT)} differ from {what}, and are "
-                    f"final: {preview(data.unit_ids(changed), 3)}."
-                )
-        rulings = Rulings(units=data.unit_ids(unit), values=values, sample=data.unit_ids(sample))
-        return replace(data, rulings=rulings).with_gold_of(data.has_gold)
-
-    def _located(self, data: R, rows: pd.DataFrame) -> tuple[R, pd.DataFrame]:
+    def located(self, data: R, rows: pd.DataFrame) -> tuple[R, pd.DataFrame]:
+        """The data with any new unit, and the rows with their `unit`."""
         data, unit = self.locate(data, rows)
         return data, rows.assign(unit=unit).reset_index(drop=True)
 
-    def _parsed(
+    def parsed(
         self, data: R, rows: pd.DataFrame, options: ReadOptions, *, is_gold: bool
     ) -> tuple[R, pd.DataFrame, Array]:
         """The data, the rows that hold an answer for one of its units, and those answers."""

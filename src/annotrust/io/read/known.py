@@ -1,8 +1,10 @@
 """Tables of known answers, such as gold and review sheets, as rows that remember their place.
 
-The rows have `item` and `label` as they are written, `is_sample`, and `source` and `row`.
+The rows have `item` and `label` as they are written, `is_sample`, `source` and `row`, and
+each of `REMARKS` as text.
 """
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -22,7 +24,7 @@ from annotrust.io.read.items import extended, item_ids
 from annotrust.io.read.labels import MARKERS, class_key, locate_classes
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.tables.loading import load_table, load_tables
-from annotrust.io.read.tables.table import Table
+from annotrust.io.read.tables.table import Table, spell
 
 SKIPS = (MARKERS - {"none"}) | {
     *("skip", "skipped", "unsure", "not sure", "uncertain", "unclear", "undecided", "unknown"),
@@ -30,6 +32,9 @@ SKIPS = (MARKERS - {"none"}) | {
     *("tbd", "todo", "??", "???", "--"),
 }
 """What people write in place of a known answer. One that is also a class is that class."""
+
+REMARKS = ("question", "round", "reviewer", "drawn_from", "entered", "file", "text")
+"""What a review sheet or a ledger says beside a ruling."""
 
 
 def keys(labels: pd.Series) -> Array:
@@ -64,7 +69,18 @@ def rows_of(table: Table, **cells: Any) -> pd.DataFrame:
         is_sample = (table.cells(purpose).astype(object).map(class_key) == SAMPLE).to_numpy(bool)
     found = {name: pd.Series(column).to_numpy(object) for name, column in cells.items()}
     place = {"source": f"{table.name}, {table.unit}", "row": table.frame.index.to_flat_index()}
-    return pd.DataFrame(found, dtype=object).assign(is_sample=is_sample, **place)
+    notes: dict[str, Any] = dict.fromkeys(REMARKS, "")
+    for name in REMARKS:
+        if (column := column_called(table, name)) is not None:
+            notes[name] = [_note(cell) for cell in unguarded(table.trimmed(column), table)]
+    if not table.has("entered"):
+        notes["file"] = table.name if table.from_file else ""
+    return pd.DataFrame(found, dtype=object).assign(is_sample=is_sample, **place, **notes)
+
+
+def _note(cell: Any) -> str:
+    """A resaved sheet may have 1.0 for 1."""
+    return re.sub(r"^(\d+)\.0$", r"\1", spell(cell)) if pd.api.types.is_scalar(cell) else ""
 
 
 def gold_table(source: Any, data: Responses, options: ReadOptions) -> Table:

@@ -54,7 +54,7 @@ def to_ratings(raw: RawAnswers, options: ReadOptions, repeats: Repeats) -> Ratin
     )
     data = sort_responses(data, pd.factorize(data.value, sort=True)[0], repeats)
     data = data.with_warnings(*shape_warnings(data))
-    return replace(data, classes=steps if len(steps) else _evident_steps(data.value))
+    return replace(data, classes=steps_of(data.value, options.order))
 
 
 def declared_steps(order: Sequence[Any]) -> pd.Index:
@@ -104,8 +104,9 @@ def expected_rating(steps: pd.Index) -> str:
     return f"none of the steps ({preview(steps, 12)})" if len(steps) else "not a plain number"
 
 
-def _evident_steps(value: Floats) -> pd.Index:
+def steps_of(value: Floats, order: Sequence[Any]) -> pd.Index:
+    """Those of `order`, or else those that the ratings make evident."""
     is_whole = len(value) and (value == value.round()).all() and np.abs(value).max() < 2**31
-    if is_whole and 0 < np.ptp(value) < MAX_STEPS:
+    if not len(order) and is_whole and 0 < np.ptp(value) < MAX_STEPS:
         return pd.Index(np.arange(int(value.min()), int(value.max()) + 1), name="label")
-    return declared_steps(())
+    return declared_steps(order)

@@ -32,8 +32,6 @@ def to_selections(raw: RawAnswers, options: ReadOptions, repeats: Repeats) -> Se
     counts = np.bincount(codes, minlength=len(sets))[owner]
     labels, warnings = merge_spellings(written, raw.name, options, counts=counts)
     label, classes = ids.encode(labels, "label")
-    if len(answers) and not len(classes):
-        raise InputError(f"{raw.name}: nobody ticked any class, so there is nothing to aggregate.")
     if len(answers) * len(classes) > MAX_CELLS:
         raise InputError(
             f"{raw.name}: {plural(len(answers), 'answer')} over {plural(len(classes), 'class')} "

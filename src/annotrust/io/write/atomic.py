@@ -1,5 +1,6 @@
 """Writing several files so that either all of them appear or none does."""
 
+import json
 import os
 import shutil
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
@@ -16,6 +17,8 @@ Writer = Callable[[Path], object]
 PathLike = str | os.PathLike[str]
 
 STAGING = ".annotrust-"
+PLAN = "plan.json"
+"""In a staging folder, it says that the new files are whole and are being moved."""
 
 
 def write_files(
@@ -48,8 +51,30 @@ def write_files(
                 advance()
             for flush in flushes:
                 flush.result()
-        _swap(list(writers), removing, folder, new, old)
+        try:
+            (staging / PLAN).write_text(json.dumps([list(writers), list(removing)]))
+            _swap(list(writers), removing, folder, new, old)
+        except BaseException:
+            _swap_back(list(writers), removing, folder, new, old)
+            (staging / PLAN).unlink(missing_ok=True)
+            raise
+        (staging / PLAN).unlink()
     return [folder / name for name in writers]
+
+
+def is_interrupted(folder: Path) -> bool:
+    """Whether a run is moving its files into `folder`, or was killed while it did."""
+    return any(folder.glob(f"{STAGING}*/{PLAN}"))
+
+
+def finish_interrupted(folder: Path, job: str | None = None) -> None:
+    """Make the moves that a killed run of `job`, or of any, had left to do."""
+    for path in folder.glob(f"{STAGING if job is None else _staging_of(job)}*/{PLAN}"):
+        new, old = path.parent / "new", path.parent / "old"
+        with suppress(ValueError):  # Before the plan was whole, nothing had been moved.
+            names, removing = json.loads(path.read_bytes())
+            _swap([name for name in names if (new / name).exists()], removing, folder, new, old)
+        shutil.rmtree(path.parent)
 
 
 def _flush(path: Path) -> None:
@@ -111,24 +136,37 @@ def explaining(folder: Path) -> Iterator[None]:
         ) from cause
 
 
+def _staging_of(job: str | None) -> str:
+    return f"{STAGING}{crc32(os.fsencode(job or '')):08x}."
+
+
 @contextmanager
 def _staging_in(folder: Path, job: str | None) -> Iterator[Path]:
     """A hidden folder on the same file system, from which a move cannot run out of space."""
-    created = [path for path in (folder, *folder.parents) if not path.exists()]
-    prefix = f"{STAGING}{crc32(os.fsencode(job or '')):08x}."
+    prefix = _staging_of(job)
+    with created(folder), explaining(folder):
+        if job is not None:
+            _clear_abandoned(folder, prefix)
+        staging = Path(mkdtemp(prefix=prefix, dir=folder))
+        try:
+            yield staging
+        finally:
+            if not (staging / PLAN).exists():  # Or the next run needs it, to finish the moves.
+                shutil.rmtree(staging, ignore_errors=True)
+
+
+@contextmanager
+def created(folder: Path) -> Iterator[None]:
+    """Make the folder. If it is new and the block fails, remove it again."""
+    check_destination(folder, (), inputs=())
+    made = [path for path in (folder, *folder.parents) if not path.exists()]
     try:
         with explaining(folder):
             folder.mkdir(parents=True, exist_ok=True)
-            if job is not None:
-                _clear_abandoned(folder, prefix)
-            staging = Path(mkdtemp(prefix=prefix, dir=folder))
-            try:
-                yield staging
-            finally:
-                shutil.rmtree(staging, ignore_errors=True)
+        yield
     except BaseException:
         with suppress(OSError):
-            for path in created:
+            for path in made:
                 path.rmdir()
         raise
 
@@ -140,19 +178,21 @@ def _clear_abandoned(folder: Path, prefix: str) -> None:
 
 
 def _swap(names: list[str], removing: Collection[str], folder: Path, new: Path, old: Path) -> None:
-    try:
-        for name in (*removing, *names):
-            if (folder / name).exists():
-                (folder / name).replace(old / name)
-            if name in names:
-                (new / name).replace(folder / name)
-    except BaseException:
-        for name in (*removing, *names):
-            if name in names and not (new / name).exists():
-                (folder / name).replace(new / name)
-            if os.path.lexists(old / name):
-                (old / name).replace(folder / name)
-        raise
+    for name in (*removing, *names):
+        if (folder / name).exists():
+            (folder / name).replace(old / name)
+        if name in names:
+            (new / name).replace(folder / name)
+
+
+def _swap_back(
+    names: list[str], removing: Collection[str], folder: Path, new: Path, old: Path
+) -> None:
+    for name in (*removing, *names):
+        if name in names and not (new / name).exists():
+            (folder / name).replace(new / name)
+        if os.path.lexists(old / name):
+            (old / name).replace(folder / name)
 
 
 def lines_writer(lines: Callable[[], Iterable[str]]) -> Writer:

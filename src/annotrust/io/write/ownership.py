@@ -21,6 +21,7 @@ from annotrust.io.write.atomic import (
     check_destination,
     explaining,
     files_at,
+    finish_interrupted,
     is_among,
     write_files,
 )
@@ -37,11 +38,17 @@ class Entry(NamedTuple):
 
 
 def write_job(
-    folder: PathLike, job: str, writers: Mapping[str, Writer], *, inputs: Collection[PathLike] = ()
+    folder: PathLike,
+    job: str,
+    writers: Mapping[str, Writer],
+    *,
+    inputs: Collection[PathLike] = (),
+    also: Mapping[str, Writer] | None = None,
 ) -> list[Path]:
     """Replace the files of `job` in `folder` by those of `writers`: all of them or none.
 
-    What the job wrote earlier and does not write again is removed.
+    What the job wrote earlier and does not write again is removed. The files of `also` are
+    written along with them, and belong to the folder and to no job.
     """
     folder = Path(folder).expanduser()
     names = [name.rstrip("/") for name in writers]
@@ -64,7 +71,8 @@ def write_job(
     stale = [name for name in own if name not in names]
     writers = {name: partial(checked, write) for name, write in writers.items()}
     with ThreadPoolExecutor(1) as reader:  # The next file is made while this one is read back.
-        return write_files(folder, {**writers, RECORD: record}, removing=stale, job=job)[:-1]
+        writers = {**writers, **(also or {}), RECORD: record}
+        return write_files(folder, writers, removing=stale, job=job)[: len(names)]
 
 
 def save_table(
@@ -82,6 +90,7 @@ def check_job(
     folder = folder.expanduser()
     check_destination(folder, names, inputs=inputs)
     with explaining(folder):
+        finish_interrupted(folder, job)
         recorded = _recorded(folder)
         own = [name for name, entry in recorded.items() if entry.job == job]
         own = [name for name in own if _checksum(folder / name) == recorded[name].sha256]

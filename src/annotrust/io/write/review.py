@@ -1,6 +1,8 @@
 """The review sheet as a workbook, with a drop-down for the ruling."""
 
 from collections.abc import Sequence
+from functools import partial
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +10,7 @@ import pandas as pd
 
 from annotrust.core.rulings import SAMPLE
 from annotrust.io.read.tables.table import spell
-from annotrust.io.write.tables import XLSX_CELL, xlsx_text
+from annotrust.io.write.tables import XLSX_CELL, save_workbook, xlsx_text
 
 WIDTHS = {"text": 60, "text_pair": 60, "votes": 45, "purpose": 10}
 USUAL_WIDTH = 18
@@ -16,6 +18,10 @@ USUAL_WIDTH = 18
 
 def write_review_workbook(path: Path, sheet: pd.DataFrame, classes: Sequence[str]) -> None:
     """Every cell is text, so that a spreadsheet runs no formula and respells no id."""
+    save_workbook(path, partial(_build, sheet, classes))
+
+
+def _build(sheet: pd.DataFrame, classes: Sequence[str], saved: BytesIO) -> None:
     from openpyxl import Workbook
     from openpyxl.formatting.rule import Rule
     from openpyxl.styles import Alignment, Font, PatternFill
@@ -52,7 +58,7 @@ def write_review_workbook(path: Path, sheet: pd.DataFrame, classes: Sequence[str
     is_waiting = f'AND(${letter["purpose"]}2="{SAMPLE}",${ruling}2="")'
     hints = f"{letter['suggestion']}2:{letter['votes']}{last}"
     rows.conditional_formatting.add(hints, Rule("expression", formula=[is_waiting], dxf=unseen))
-    book.save(path)
+    book.save(saved)
 
 
 def _fill(sheet: Any, rows: Sequence[Sequence[Any]]) -> None:

@@ -1,10 +1,15 @@
 """Tables as CSV, Parquet, JSON Lines or xlsx, written a piece at a time."""
 
 import csv
+import errno
+import gc
 import json
+import os
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator
-from io import StringIO
+from functools import partial
+from io import BytesIO, StringIO
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
@@ -52,6 +57,25 @@ def write_json(path: Path, value: Any) -> None:
 def xlsx_text(text: str) -> str:
     """Text as a workbook spells it: `_x000D_` is a carriage return, and `_x005F_` an underscore."""
     return _ESCAPED_IN_XLSX.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
+
+
+def save_workbook(path: Path, build: Callable[[BytesIO], None]) -> None:
+    """`build` saves one with openpyxl, whose temporary files fail with errors of lxml's own."""
+    saved = BytesIO()
+    try:
+        build(saved)
+    except Exception as error:
+        code = getattr(error, "errno", None) or getattr(errno, str(error).removeprefix("IO_"), None)
+        if not isinstance(code, int):
+            raise
+    else:
+        path.write_bytes(saved.getbuffer())
+        return
+    # The half-written sheets fail once more as they are dropped, and each would print a trace.
+    hook, sys.unraisablehook = sys.unraisablehook, lambda _: None
+    gc.collect()
+    sys.unraisablehook = hook
+    raise OSError(code, os.strerror(code))
 
 
 def csv_header(names: list[str]) -> bytes:
@@ -137,11 +161,15 @@ def _write_jsonl(path: Path, schema: pa.Schema, pieces: Iterable[pa.Table]) -> N
 
 
 def _write_xlsx(path: Path, schema: pa.Schema, pieces: Iterable[pa.Table]) -> None:
+    save_workbook(path, partial(_build_xlsx, path.name, schema, pieces))
+
+
+def _build_xlsx(file: str, schema: pa.Schema, pieces: Iterable[pa.Table], saved: BytesIO) -> None:
     from openpyxl import Workbook
     from openpyxl.cell.cell import WriteOnlyCell
 
     def refuse(reason: str) -> SettingError:
-        return SettingError(f"{path.name} cannot hold {reason}. Write CSV or Parquet (--tables).")
+        return SettingError(f"{file} cannot hold {reason}. Write CSV or Parquet (--tables).")
 
     def cell(value: Any) -> Any:
         if (isinstance(value, int) and abs(value) >= 10**15) or getattr(value, "tzinfo", None):
@@ -166,7 +194,7 @@ def _write_xlsx(path: Path, schema: pa.Schema, pieces: Iterable[pa.Table]) -> No
         for row in chain.from_iterable(piece.to_pylist() for piece in held):
             sheet.append([cell(value) for value in row.values()])
     finally:
-        book.save(path)  # Nothing else removes the temporary file that holds the rows.
+        book.save(saved)  # Nothing else removes the temporary file that holds the rows.
 
 
 _WRITERS: dict[str, Callable[[Path, pa.Schema, Iterable[pa.Table]], None]] = {

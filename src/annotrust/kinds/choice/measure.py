@@ -76,7 +76,7 @@ class ChoiceMeasure(Measure[Annotations, Fit]):
         return self.data.n_classes > 1 and super().can_compare
 
     @property
-    def strata(self) -> Ints:
+    def answer_groups(self) -> Ints:
         return self.winners[0]
 
     def overturn_chance(self, units: Ints) -> float:

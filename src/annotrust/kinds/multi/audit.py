@@ -7,10 +7,11 @@ import pandas as pd
 
 from annotrust.analysis.audit.auditor import MIN_CHECKED, Auditor, People
 from annotrust.analysis.audit.terms import SPAMMER, TOO_FEW, Column, Flag
-from annotrust.core.arrays import Bools, Floats
+from annotrust.core.arrays import Bools, Floats, Ints
 from annotrust.core.errors import plural
 from annotrust.core.selections import UNKNOWN
 from annotrust.kinds.multi.measure import MultiMeasure
+from annotrust.report.wording import quoted
 from annotrust.stats.blending import rate
 from annotrust.stats.intervals import Interval
 
@@ -54,6 +55,15 @@ class MultiAuditor(Auditor[MultiMeasure]):
     def answer_scores(self) -> Floats:
         is_checked = (self._checked.sum(axis=1) > 0)[self.measure.data.item]
         return np.where(is_checked, np.asarray(self.measure.fit.reliability), np.nan)
+
+    def departures(self) -> tuple[Ints, list[str]]:
+        data, names = self.measure.data, [quoted(name) for name in self.measure.data.classes]
+        rows, label = np.nonzero(data.ticks != (self.measure.fit.posterior > 0.5)[data.item])
+        cells = zip(label, data.ticks[rows, label], strict=True)
+        return rows, [
+            f"Ticked {names[k]} where it does not apply" if is_ticked else f"Left out {names[k]}"
+            for k, is_ticked in cells
+        ]
 
     @property
     def _checked(self) -> Bools:

@@ -40,6 +40,11 @@ class MultiCodec(Codec[Selections]):
         # A ranking lists all the options every time.
         return len(set(sets)) > 1 and sum(len(names) > 1 for names in sets) >= STRAY * len(sets)
 
+    def finished(self, data: Selections) -> Selections:
+        if not data.n_classes:
+            raise InputError("Nobody ticked any class, so there is nothing to aggregate.")
+        return data
+
     def parse(
         self, data: Selections, rows: pd.DataFrame, options: ReadOptions, *, is_gold: bool
     ) -> tuple[Selections, Array]:

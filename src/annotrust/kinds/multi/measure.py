@@ -41,7 +41,7 @@ class MultiMeasure(Measure[Selections, SelectionFit]):
         return (self.fit.posterior[units] > 0.5).astype(np.int8)
 
     @property
-    def strata(self) -> Ints:
+    def answer_groups(self) -> Ints:
         """The likeliest class, or none."""
         return np.asarray(np.insert(self.fit.posterior, 0, 0.5, axis=1).argmax(axis=1))
 

@@ -9,7 +9,7 @@ from scipy import special
 
 from annotrust.analysis.audit.auditor import MIN_CHECKED, Auditor, People
 from annotrust.analysis.audit.terms import SPAMMER, TOO_FEW, Column, Flag
-from annotrust.core.arrays import Bools, Floats
+from annotrust.core.arrays import Bools, Floats, Ints
 from annotrust.core.errors import plural
 from annotrust.kinds.pair.measure import PairMeasure
 from annotrust.stats.blending import rate
@@ -81,6 +81,15 @@ class PairAuditor(Auditor[PairMeasure]):
     def answer_scores(self) -> Floats:
         is_ahead = (np.sign(self.measure.fit.expected - 0.5) + 1) / 2
         return np.where(self._checked, 1 - np.abs(is_ahead - self.measure.data.won), np.nan)
+
+    def departures(self) -> tuple[Ints, list[str]]:
+        data = self.measure.data
+        rows = np.flatnonzero(data.first_won != self.measure.final(data.unit))
+        sides = np.where(data.has_sides, np.where(data.won == 1, "left item", "right item"), "item")
+        habits = [f"Chose the {side} where it was not the better one" for side in sides[rows]]
+        return rows, list(
+            np.where(data.won[rows] == 0.5, "Called a tie where one was better", habits)
+        )
 
     def usual_scores(self, scores: Floats) -> Floats:
         """Few pairs have two annotators, so this is what the model expects of a typical one."""

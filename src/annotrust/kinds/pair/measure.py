@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from annotrust.analysis.measure import Figure, Measure, one_each
+from annotrust.analysis.measure import SURE, Figure, Measure, one_each
 from annotrust.analysis.totals import Totals
 from annotrust.core.arrays import Bools, Floats, Ints
 from annotrust.core.comparisons import Comparisons, PairFit
@@ -43,6 +43,11 @@ class PairMeasure(Measure[Comparisons, PairFit]):
 
     def final(self, units: Ints | slice) -> Floats:
         return np.where(self.data.is_known, self.data.known, _won(self.predictions))[units]
+
+    @property
+    def is_sure(self) -> Bools:
+        """The order of a pair rests on its items' other comparisons too."""
+        return np.asarray(self.confidence >= 1 - (1 - SURE) / 10)
 
     @property
     def can_compare(self) -> bool:

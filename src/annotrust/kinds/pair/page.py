@@ -62,7 +62,7 @@ def _groups(result: PairResult) -> Finding | None:
         return Finding(
             "review", "plain", count(n), "separate groups of items were compared.", detail
         )
-    detail = "Ranks hold within a group only. annotrust route plans comparisons that link them."
+    detail = "Ranks hold within a group only. The command route plans comparisons that link them."
     return Finding("leaderboard", "warn", count(n), "groups were never compared.", detail)
 
 

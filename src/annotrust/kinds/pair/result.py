@@ -23,6 +23,9 @@ class PairResult(Result[Comparisons, PairFit, PairMeasure]):
 
     measure_type, auditor_type = PairMeasure, PairAuditor
 
+    def final_answers(self) -> Floats:
+        return self.fit.score
+
     def item_table(self) -> pd.DataFrame:
         data, fit = self.data, self.fit
         columns = {"score": fit.score, "low": fit.low, "high": fit.high, **self._ranks}

@@ -8,7 +8,7 @@ import pandas as pd
 from annotrust.analysis.audit.auditor import MIN_CHECKED, Auditor, People
 from annotrust.analysis.audit.terms import COPIER, SPAMMER, TOO_FEW, Column, Flag
 from annotrust.core.annotations import Annotations
-from annotrust.core.arrays import Bools, Floats
+from annotrust.core.arrays import Bools, Floats, Ints
 from annotrust.core.errors import plural
 from annotrust.core.ratings import Ratings
 from annotrust.engine.shards import LocalShards
@@ -134,6 +134,15 @@ class RatingAuditor(Auditor[RatingMeasure]):
         data = self.measure.data
         far = (data.value - self.measure.fit.others) ** 2 / (2 * data.value.var() or 1)
         return np.where(data.is_shared[data.item], 1 - far.clip(max=1), np.nan)
+
+    def departures(self) -> tuple[Ints, list[str]]:
+        """Those that are further off than the score's own doubt and the usual scatter explain."""
+        data, fit = self.measure.data, self.measure.fit
+        off, step = data.value - fit.score[data.item], np.diff(data.steps).min(initial=np.inf)
+        scatter = np.sqrt(np.mean(off**2))
+        least = Z_90 * fit.deviation[data.item] + max(scatter, step / 2 if data.n_classes else 0)
+        rows = np.flatnonzero(np.abs(off) > least)
+        return rows, ["Rated too high" if by > 0 else "Rated too low" for by in off[rows]]
 
     def _evidence(self, people: People) -> Evidence:
         data, fit = self.measure.data, self.measure.fit

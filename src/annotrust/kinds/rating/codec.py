@@ -14,7 +14,7 @@ from annotrust.io.read.codec import Codec
 from annotrust.io.read.known import error_in
 from annotrust.io.read.labels import locate_classes
 from annotrust.io.read.options import ReadOptions
-from annotrust.io.read.ratings import expected_rating, numbers_in, to_ratings
+from annotrust.io.read.ratings import expected_rating, numbers_in, steps_of, to_ratings
 from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.scales import looks_like_scale, steps_in_words
 
@@ -40,6 +40,21 @@ class RatingCodec(Codec[Ratings]):
         """Known scores in another unit put all scores in it, where the steps mean nothing."""
         is_other = data.is_other_unit(data.known[data.is_known])
         return replace(data, classes=data.classes[:0]) if is_other else data
+
+    def resumed(self, data: Ratings, options: ReadOptions) -> Ratings:
+        steps = steps_of(data.value, options.order)
+        if not (data.in_words and is_in_words(steps)):
+            return replace(data, classes=steps)
+        place = locate_classes(data.classes, steps)
+        if len(lacking := data.classes[place < 0]):
+            raise InputError(
+                f"The steps {preview(lacking)} are not among {preview(steps, 12)}. List all that "
+                "the project and the new answers have as order (--order)."
+            )
+        value, gold = (
+            np.interp(old, data.steps, step_values(steps)[place]) for old in (data.value, data.gold)
+        )
+        return replace(data, classes=steps, value=value, gold=gold)
 
     def options_for(self, classes: pd.Index) -> dict[str, Any]:
         return {"order": list(classes)} if is_in_words(classes) else {}
@@ -75,23 +90,29 @@ class RatingCodec(Codec[Ratings]):
                 is_off,
                 f"the score {{label}} is off the scale, which runs from {ends.min():g} to "
                 f"{ends.max():g}. Mend it, or if the scale is longer, list its steps as order "
-                "(--order).",
+                "(--order of aggregate or add).",
             )
         if is_other or not data.n_classes:
-            rated = data.means[rows["unit"]]
-            if (is_far := _is_far(score, rated, gold) | _is_far(-score, -rated, -gold)).any():
+            rated, given = data.means[rows["unit"]], data.value[:0] if is_other else data.value
+            is_far = _is_far(score, rated, gold, given) | _is_far(-score, -rated, -gold, -given)
+            # What a ledger has taken in is not refused for the company that it later has.
+            if (is_far := is_far & (rows["entered"] == "")).any():
                 problem = "the score {label} is far from all the other known ones. Mend it."
                 raise error_in(rows, is_far, problem)
         return data, score
 
 
-def _is_far(score: Floats, rated: Floats, gold: Floats) -> Bools:
-    """Far above the other known scores, though the item's ratings do not stand out like that."""
+def _is_far(score: Floats, rated: Floats, gold: Floats, given: Floats) -> Bools:
+    """Far above the other known scores, and above any ratings that were `given` in their unit.
 
-    def fence(values: Floats) -> float:
-        low, high = np.nanquantile(values, [0.1, 0.9], method="nearest")
+    A score is not, if its item's mean rating stands out like that too.
+    """
+
+    def fence(values: Floats, tail: float = 0.1) -> float:
+        low, high = np.nanquantile(values, [tail, 1 - tail], method="nearest")
         return float(high + FAR * (high - low)) if high > low else np.inf
 
     if np.isnan(score + rated).all():
         return np.zeros(len(score), dtype=bool)
-    return np.asarray((score > fence(np.append(score, gold))) & ~(rated > fence(rated)))
+    limit = max(fence(np.append(score, gold)), fence(given, 0.01) if len(given) else -np.inf)
+    return np.asarray((score > limit) & ~(rated > fence(rated)))

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy import special
 
-from annotrust.analysis.measure import NO_CLASSES, Figure, Measure, one_each
+from annotrust.analysis.measure import FEWEST_FOR_SURE, NO_CLASSES, Figure, Measure, one_each
 from annotrust.analysis.totals import Totals
 from annotrust.core.arrays import Bools, Floats, Ints
 from annotrust.core.errors import UnavailableError, UnsupportedDataError
@@ -64,12 +64,17 @@ class RatingMeasure(Measure[Ratings, RatingFit]):
         return probabilities.max(axis=1)
 
     @property
+    def is_sure(self) -> Bools:
+        """No score is certain, so the audit allows for each one's deviation instead."""
+        return np.asarray(self.data.per_item >= FEWEST_FOR_SURE)
+
+    @property
     def needs_gold(self) -> bool:
         """Or the known scores would stand among others in another unit."""
         return self.data.is_other_unit(self.data.known[self.data.is_known])
 
     @property
-    def strata(self) -> Ints:
+    def answer_groups(self) -> Ints:
         score = self.fit.score
         return np.searchsorted(np.quantile(score, [0.25, 0.5, 0.75]), score)
 

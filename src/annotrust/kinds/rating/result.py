@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from annotrust.core.arrays import Floats
 from annotrust.core.errors import plural, preview
 from annotrust.core.ratings import RatingFit, Ratings
 from annotrust.kinds.rating.audit import RatingAuditor
@@ -31,6 +32,9 @@ class RatingResult(Result[Ratings, RatingFit, RatingMeasure]):
             f"ratings as the sample's are: {preview(far, 3)}. Check them for slips or another unit."
         )
         return {"alerts": [alert] if len(far) and usual else []}
+
+    def final_answers(self) -> Floats:
+        return self.fit.score
 
     def item_table(self) -> pd.DataFrame:
         data, fit = self.data, self.fit

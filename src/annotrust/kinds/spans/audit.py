@@ -12,6 +12,7 @@ from annotrust.core.arrays import Floats, Ints, ranges
 from annotrust.core.errors import plural
 from annotrust.core.spans import Marks, overlaps
 from annotrust.kinds.spans.measure import SpanMeasure
+from annotrust.report.wording import quoted
 from annotrust.stats.blending import rate
 from annotrust.stats.intervals import Interval, wilson
 
@@ -37,6 +38,12 @@ FLAGS = {
 MATCHES = ("right", "boundary", "class", "spurious")
 """A span is final, overlaps a final one of its class, overlaps only others, or overlaps none."""
 COUNTS = (*MATCHES, "marked", "true", "missed")
+HABITS = {
+    "boundary": "Started or ended a span of {} in another place",
+    "class": "Gave {} to a span of another class",
+    "spurious": "Marked {} where there is no span",
+    "missed": "Missed a span of {}",
+}
 SPURIOUS = 0.5
 INCOMPLETE = 0.5
 """Of the share of final spans that the median annotator finds."""
@@ -89,6 +96,15 @@ class SpanAuditor(Auditor[SpanMeasure]):
     def answer_scores(self) -> Floats:
         right, cases = self._by_reading("right"), self._by_reading("marked", "true")
         return np.where(cases > 0, right / np.maximum(cases, 0.5), np.nan)
+
+    def departures(self) -> tuple[Ints, list[str]]:
+        rows, label, count = self._tallies[
+            :, np.isin(self._tallies[2], [COUNTS.index(k) for k in HABITS])
+        ]
+        names = [quoted(name) for name in self.measure.data.classes]
+        return rows, [
+            HABITS[COUNTS[how]].format(names[k]) for how, k in zip(count, label, strict=True)
+        ]
 
     def class_table(self) -> pd.DataFrame:
         data, (row, label, _) = self.measure.data, self._tallies

@@ -18,6 +18,7 @@ from annotrust.io.read.labels import locate_classes
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.raw import RawAnswers, pool
 from annotrust.io.read.spans.encoding import (
+    distinct,
     to_spans,
     trimmed,
     with_checked_offsets,
@@ -54,6 +55,9 @@ class SpanCodec(Codec[Spans]):
                 "and their words cannot help. Pass the texts as items (--items)."
             )
         return without_pending(data)
+
+    def resumed(self, data: Spans, options: ReadOptions) -> Spans:
+        return distinct(data)
 
     def parse(
         self, data: Spans, rows: pd.DataFrame, options: ReadOptions, *, is_gold: bool

@@ -2,9 +2,6 @@
 const find = (selector) => document.querySelector(selector);
 const buttons = [...find("#classes").children];
 
-// The download of review-2.html is rulings-2.csv, so that rounds are not confused.
-const fileName = `rulings${location.pathname.match(/(-\d+)\.html?$/)?.[1] ?? ""}.csv`;
-
 function act(action) {
   action();
   find("#unsaved").hidden = progress.save();
@@ -29,7 +26,7 @@ const forward = () => act(() => progress.forward());
 
 function downloadSheet() {
   const href = URL.createObjectURL(new Blob([progress.toCsv()], { type: "text/csv" }));
-  Object.assign(document.createElement("a"), { href, download: fileName }).click();
+  Object.assign(document.createElement("a"), { href, download: progress.sheet.download }).click();
 }
 
 function start() {
@@ -39,6 +36,7 @@ function start() {
     progress.load();
     show();
   });
-  find("#end pre").append(fileName);
+  document.title = find("h1").textContent = progress.sheet.title;
+  find("#end pre").append(progress.sheet.download);
   act(() => {});
 }

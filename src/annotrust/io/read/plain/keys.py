@@ -97,8 +97,7 @@ def _is_key(profile: Profile, *names: Any, beside: Sequence[Any] = ()) -> bool:
     """Whether few rows are alike in these columns, or none is with one of those `beside` them."""
     if not beside:
         return profile.n_distinct(*names) >= 0.9 * profile.n_rows
-    questions = [c for c in beside[:MOST_COLUMNS] if len(profile[c].values) <= 30]
-    return any(is_question(profile, names, name) for name in questions)
+    return any(is_question(profile, names, name) for name in beside[:MOST_COLUMNS])
 
 
 def is_question(profile: Profile, key: Sequence[Any], name: Any) -> bool:

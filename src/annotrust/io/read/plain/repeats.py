@@ -13,7 +13,7 @@ from annotrust.io.read.plain import agreement
 from annotrust.io.read.plain.layout import NAMED, AmbiguousLayout, Flags, Layout
 from annotrust.io.read.plain.profile import Profile
 
-MOST_QUESTIONS = 30
+SHOWN_QUESTIONS = 8
 
 
 def with_one_question(profile: Profile, layout: Layout) -> Layout:
@@ -89,14 +89,18 @@ def _is_round(profile: Profile, layout: Layout, splitters: list[Any]) -> bool:
 def _several_questions(
     profile: Profile, layout: Layout, splitters: Sequence[Any]
 ) -> AmbiguousLayout:
-    asked = sorted(profile[splitters[0]].head.dropna().unique(), key=str)
+    asked = sorted(profile.table.trimmed(splitters[0]).dropna().unique(), key=str)
     ways: list[Flags] = []
-    if len(splitters) == 1 and len(asked) <= MOST_QUESTIONS and layout.question_column is None:
+    if len(splitters) == 1 and layout.question_column is None:
         # `--question` may have chosen the labels' columns, which then need flags of their own.
         own = {} if profile.options.question is None or not layout.question else layout.flags
         ways = [{**own, "question": str(question)} for question in asked]
-    ways += [{"item": (*layout.item, *splitters)}, {"ignore": splitters}]
-    if len(splitters) > 1 or len(asked) > MOST_QUESTIONS:
+    # Only the first few ways are shown, and these two must be among them.
+    ways[SHOWN_QUESTIONS:SHOWN_QUESTIONS] = (
+        {"item": (*layout.item, *splitters)},
+        {"ignore": splitters},
+    )
+    if len(splitters) > 1:
         problem = f"the rows of one item differ in {preview(splitters)}, so they may be several."
     else:
         problem = f"{splitters[0]!r} seems to hold several questions: {preview(asked, 30)}."

@@ -37,7 +37,7 @@ def to_spans(raw: RawAnswers, options: ReadOptions, repeats: Repeats) -> Spans:
     data = encode_responses(Spans, rows, classes=classes, **own)
     pending = {name: rows[name].to_numpy(object, na_value=None) for name in PENDING}
     data = replace(data, metadata={**data.metadata, **pending}, warnings=(*warnings, *remarks))
-    return _distinct(data)
+    return distinct(data)
 
 
 def with_checked_offsets(data: Spans) -> Spans:
@@ -66,7 +66,7 @@ def with_checked_offsets(data: Spans) -> Spans:
         data = data.with_warnings(
             f"Trimmed the white space around {plural(n_changed, 'span')}{blank}."
         )
-    return _distinct(replace(data, start=start, end=end, label=label))
+    return distinct(replace(data, start=start, end=end, label=label))
 
 
 def without_pending(data: Spans) -> Spans:
@@ -81,7 +81,7 @@ def trimmed(data: Spans, marks: Marks) -> Marks:
     return marks._replace(start=marks.start + before, end=marks.end - after)
 
 
-def _distinct(data: Spans) -> Spans:
+def distinct(data: Spans) -> Spans:
     """Sorted, with each span once, and a row for no span only where it stands alone."""
     data = data.take(np.lexsort((data.label, data.end, data.start, data.annotator, data.item)))
     rows = np.column_stack([data.reading, data.start, data.end, data.label])

@@ -26,6 +26,7 @@ from annotrust.kinds.choice.audit.posterior import Audited
 from annotrust.kinds.choice.audit.skill import profiles
 from annotrust.kinds.choice.measure import ChoiceMeasure
 from annotrust.methods.copies import Links, find_links
+from annotrust.report.wording import quoted
 from annotrust.stats.intervals import Interval
 
 
@@ -69,6 +70,13 @@ class ChoiceAuditor(Auditor[ChoiceMeasure]):
         flag, reason = flag_annotators(profiles(self.shards, counts, accuracy), links, data)
         figures = {"n_annotations": counts.given, **self.columns[0].of(_interval(counts, accuracy))}
         return pd.DataFrame(figures | {"flag": flag, "reason": reason}, index=data.annotators)
+
+    def departures(self) -> tuple[Ints, list[str]]:
+        data, names = self.measure.data, [quoted(name) for name in self.measure.data.classes]
+        final = self.measure.winners[0][data.item]
+        rows = np.flatnonzero(data.label != final)
+        pairs = zip(data.label[rows], final[rows], strict=True)
+        return rows, [f"Gave {names[given]} where it was {names[right]}" for given, right in pairs]
 
     def answer_scores(self) -> Floats:
         data = self.measure.data

@@ -1,0 +1,74 @@
+"""Checksums of answers, by which the same ones are recognised when they come again."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from annotrust.core.arrays import Array, Ints
+from annotrust.core.ids import as_text
+from annotrust.core.responses import Responses
+
+SKETCH_SIZE = 256
+MIN_SHARED = 0.2
+"""Control questions may be in every batch, but they are a smaller share of it than this."""
+
+
+class Overlap(NamedTuple):
+    """How answers compare with those of a sketch, where the unit and the annotator are the same."""
+
+    share: float
+    """Of the sketch."""
+    n_different: int
+    by_chance: float
+    """How many would differ if the ids had been given to other items."""
+
+    @property
+    def is_the_same(self) -> bool:
+        return self.share >= MIN_SHARED and self.n_different <= 0.1 * self.by_chance
+
+    @property
+    def is_unrelated(self) -> bool:
+        return self.by_chance >= 20 and self.n_different > 0.8 * self.by_chance
+
+
+def checksums(data: Responses) -> tuple[Array, Array]:
+    """Per row: one of who answered which unit, and one of the answer. Codes play no part."""
+    sides = [_of_ids(data.items, getattr(data, side)) for side in data.ITEM_CODES]
+    who = _mixed(_of_ids(data.annotators, data.annotator))
+    code, labels = pd.factorize(np.asarray(data.labels(slice(None)), dtype=object))
+    return _mixed(sum(sides, who)), _of_ids(pd.Index(labels), code)
+
+
+def sketch(data: Responses) -> Array:
+    """A row for each of a few readings: the checksums of who read what, and of their answer."""
+    rows = np.unique(np.linspace(0, len(data) - 1, min(SKETCH_SIZE, len(data))).astype(int))
+    is_chosen = np.zeros(data.n_units, dtype=bool)
+    is_chosen[data.unit[rows]] = True
+    return _readings(data.take(is_chosen[data.unit]))[:SKETCH_SIZE]
+
+
+def overlap(data: Responses, earlier: Array) -> Overlap:
+    readings = _readings(data)
+    row = pd.Index(readings[:, 0]).get_indexer(earlier[:, 0])
+    now, before = readings[row[row >= 0], 1], earlier[row >= 0, 1]
+    by_chance = np.sum(now[:, None] != before) / max(len(now), 1)
+    return Overlap(len(now) / max(len(earlier), 1), int(np.sum(now != before)), float(by_chance))
+
+
+def _readings(data: Responses) -> Array:
+    """Sorted by the first checksum, which is as good as at random."""
+    key, answer = checksums(data)
+    keys, reading = np.unique(key, return_inverse=True)
+    answers = np.zeros(len(keys), np.uint64)
+    np.add.at(answers, reading, answer)
+    return np.column_stack([keys, answers])
+
+
+def _of_ids(ids: pd.Index, codes: Ints) -> Array:
+    position, used = pd.factorize(codes)
+    return _mixed(as_text(ids[used]).to_numpy(object))[position]
+
+
+def _mixed(values: Any) -> Array:
+    return np.asarray(pd.util.hash_array(values))

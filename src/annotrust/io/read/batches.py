@@ -1,0 +1,187 @@
+"""Putting a new batch of answers with the earlier ones, and counting none twice."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from annotrust.core.arrays import Array, Bools
+from annotrust.core.checksums import checksums
+from annotrust.core.content import Content
+from annotrust.core.encoding import Repeats
+from annotrust.core.errors import InputError, plural, preview
+from annotrust.core.ids import locate
+from annotrust.core.responses import R, Responses
+from annotrust.io.read.copies import copied_rows, digest
+from annotrust.io.read.items import extended
+from annotrust.io.read.labels import locate_classes
+from annotrust.io.read.plausibility import shape_warnings
+
+
+def joined(old: R, new: R, name: str, repeats: Repeats, *, merge: bool) -> R:
+    """Both over all their items, annotators and classes. Gold is that of `old` alone."""
+    items, classes = _union(old.items, new.items), _all_classes(old, new, merge)
+    annotators = _union(old.annotators, new.annotators)
+    is_new_item = locate(items, old.items) < 0
+    old, new = (_over(part, items, annotators, classes, merge) for part in (old, new))
+    content, warnings = _content(old, new, is_new_item, name)
+    old, new = replace(old, content=content), replace(new, content=content)
+    digests = {*old.batches.digests, digest(old)}
+    if not len(new) or digest(new) in digests:
+        is_counted = np.ones(len(new), dtype=bool)
+    else:
+        is_counted = copied_rows(old, new, name, all_count=repeats == "all")
+    if count := int(np.sum(is_counted & new.opens_reading)):
+        warnings.append(
+            f"Left out {plural(count, 'answer')} of {name} that the project had already."
+        )
+    if new.source.n_rows is not None and not is_counted[~is_new_item[new.item]].all():
+        raise InputError(
+            f"{name} has no ids, and its row numbers are those of other items in the project. "
+            "Give it a column item, or add one file that has the old rows and then the new ones."
+        )
+
+    answers = _stacked(*_with_repeats_settled(old, new, is_counted, repeats, warnings))
+    batch = [part.source.batch for part in (old, new) if part.source.batch is not None]
+    fields = new.item_fields.combine_first(old.item_fields).reindex(items)
+    data = replace(
+        answers,
+        item_fields=pd.DataFrame(),
+        batches=replace(
+            old.batches, digests=tuple(sorted({*digests, digest(new)})), warnings=tuple(warnings)
+        ),
+        skipped=dict(Counter(old.skipped) + Counter({} if is_counted.any() else new.skipped)),
+        source=replace(
+            old.source, batch=pd.concat(batch).fillna("").drop_duplicates() if batch else None
+        ),
+        warnings=tuple(dict.fromkeys([*new.warnings, *shape_warnings(answers), *warnings])),
+        paths=new.paths,
+    )
+    return data.with_item_fields(fields[list({**old.item_fields, **new.item_fields})])
+
+
+def with_gold_from(data: R, other: R, *, merge: bool) -> R:
+    """With the gold of `other` for those of the units that have none."""
+    if not other.has_gold.any():
+        return data
+    if data.PICKS_CLASSES:
+        data = data.with_classes(_all_classes(data, other, merge))
+        other = other.with_classes(
+            data.classes, locate_classes(other.classes, data.classes, merge=merge)
+        )
+    ids = other.unit_ids(other.has_gold)
+    data = data.with_units(ids)
+    unit, gold = data.locate_units(ids), data.unit_gold.copy()
+    takes = np.append(~data.has_gold, False)[unit]
+    gold[unit[takes]] = other.unit_gold[other.has_gold][takes]
+    return data.with_gold_like(gold, other) if takes.any() else data
+
+
+def differing_texts(one: Responses, other: Responses) -> tuple[pd.Index, int]:
+    """The items that have another text in each, and how many have a text in both."""
+    if one.content.text is None or other.content.text is None:
+        return one.items[:0], 0
+    own, theirs = (
+        one.content.text,
+        np.append(other.content.text, "")[locate(one.items, other.items)],
+    )
+    has_both = (own != "") & (theirs != "")
+    return one.items[has_both & (own != theirs)], int(has_both.sum())
+
+
+def _union(known: pd.Index, others: pd.Index) -> pd.Index:
+    new = others[locate(others, known) < 0]
+    return extended(known, new) if len(new) else known
+
+
+def _all_classes(one: Responses, other: Responses, merge: bool) -> pd.Index:
+    is_new = locate_classes(other.classes, one.classes, merge=merge) < 0
+    return _union(one.classes, other.classes[is_new])
+
+
+def _over(data: R, items: pd.Index, annotators: pd.Index, classes: pd.Index, merge: bool) -> R:
+    annotator = locate(data.annotators, annotators).astype(np.int32)[data.annotator]
+    data = replace(data, annotators=annotators, annotator=annotator).with_items(items)
+    if not data.PICKS_CLASSES and len(data):
+        return data
+    return data.with_classes(classes, locate_classes(data.classes, classes, merge=merge))
+
+
+def _with_repeats_settled(
+    old: R, new: R, is_counted: Bools, repeats: Repeats, warnings: list[str]
+) -> tuple[R, R]:
+    """Apply `repeats` where an annotator has answered a unit again."""
+    new = new.take(~is_counted)
+    old_key, new_key = checksums(old)[0], checksums(new)[0]
+    is_again = np.isin(new_key, old_key)
+    count = int(np.sum(is_again & new.opens_reading))
+    if count and (repeats in ("first", "last") or not (new.REPEATS_COUNT or new.source.unnamed)):
+        fate = f"only the {repeats} counts" if repeats in ("first", "last") else "both count"
+        warnings.append(
+            f"For {plural(count, 'new answer')}, the annotator had answered that {new.UNIT} "
+            f"before; {fate}. The repeats option (distinct, first or last) sets a batch's rule."
+        )
+    if repeats == "last":
+        return old.take(~np.isin(old_key, new_key)), new
+    return old, new.take(~is_again) if repeats == "first" else new
+
+
+def _stacked(old: R, new: R) -> R:
+    """Sorted as reading sorts them: by item, annotator and answer."""
+    arrays = {
+        name: np.concatenate([getattr(old, name), getattr(new, name)])
+        for name in ("item", "annotator", *old.PER_ANSWER)
+    }
+    parts = (pd.DataFrame(dict(part.metadata), range(len(part))) for part in (old, new))
+    metadata = {name: _filled(column) for name, column in pd.concat(parts).items()}
+    keys = [key for array in arrays.values() for key in np.column_stack([array]).T]
+    changes: dict[str, Any] = {**arrays, "metadata": metadata}
+    return replace(old, **changes).take(np.lexsort(keys[::-1]))
+
+
+def _filled(column: pd.Series) -> Array:
+    return np.asarray(
+        column.to_numpy(object, na_value=None) if column.dtype.kind == "O" else column
+    )
+
+
+def _content(old: R, new: R, is_new_item: Bools, name: str) -> tuple[Content, list[str]]:
+    """Each item's newer content, or else its older one."""
+    (differing, n_shared), warnings = differing_texts(new, old), []
+    if len(differing) > (0 if new.EXACT_TEXT else n_shared / 2):
+        raise InputError(
+            f"{name} has other texts than the project for the same ids, such as "
+            f"{preview(differing, 3)}. Give new items ids of their own. If a tool numbers them "
+            "afresh, name a field that identifies them with item= (--item-column)."
+        )
+    if len(differing):
+        warnings.append(
+            f"Took the newer text of {plural(len(differing), 'item')}: {preview(differing, 3)}."
+        )
+    names = tuple(dict.fromkeys([*old.content.number_names, *new.content.number_names]))
+    earlier, later = (_parts(part.content, names) for part in (old, new))
+    parts: dict[str, Any] = earlier | later
+    for kind in earlier.keys() & later.keys():
+        if earlier[kind].shape != later[kind].shape:
+            raise InputError(f"The {kind} of {name} have another length than the project's.")
+        parts[kind] = np.where(_is_blank(later[kind]), earlier[kind], later[kind])
+    if is_new_item.any() and (lacking := [kind for kind in earlier if kind not in later]):
+        warnings.append(
+            f"The earlier items have {preview(lacking)}, but the {is_new_item.sum():,} new ones of "
+            f"{name} have none. Add them with items= (--items)."
+        )
+    return Content(**parts, number_names=names), warnings
+
+
+def _parts(content: Content, names: tuple[str, ...]) -> dict[str, Array]:
+    parts = content.parts()
+    if "numbers" in parts:
+        table = pd.DataFrame(parts["numbers"], columns=list(content.number_names))
+        parts["numbers"] = table.reindex(columns=list(names)).to_numpy(float)
+    return parts
+
+
+def _is_blank(part: Array) -> Bools:
+    return np.asarray(part == "" if part.dtype == object else np.isnan(part))

@@ -1,0 +1,72 @@
+"""Which answers of a new batch are copies of earlier ones."""
+
+import numpy as np
+import pandas as pd
+
+from annotrust.core.arrays import Array, Bools
+from annotrust.core.checksums import checksums
+from annotrust.core.errors import InputError
+from annotrust.core.responses import Responses
+
+NEARLY_ALL = 0.95
+"""Of the answers to the same units: copies are equal more often than this, and new ones less."""
+SHUFFLES, CLEAR_Z = 20, 3
+
+
+def digest(data: Responses) -> str:
+    """The same for the same answers in any order."""
+    return f"{np.sum(np.bitwise_xor(*checksums(data)), dtype=np.uint64):x}"
+
+
+def copied_rows(old: Responses, new: Responses, name: str, *, all_count: bool) -> Bools:
+    """With `all_count`, the caller has said that an annotator's equal answers are separate ones."""
+    may_repeat = all_count or new.REPEATS_COUNT or bool(new.source.unnamed)
+    marks = [
+        key
+        for key in ("answer_id", "time")
+        if may_repeat and all(key in part.metadata for part in (old, new))
+    ]
+    (old_key, before), (new_key, now) = (_readings(part, marks[:1]) for part in (old, new))
+    is_copy = _is_among(now, before)
+    if not may_repeat:
+        return is_copy[new.reading]
+    # Equal rows may be about other prompts. Only the batch as a whole can show that they are not.
+    n_copies = int(is_copy.sum())
+    if n_copies >= NEARLY_ALL * _is_among(new_key, old_key).sum() and (
+        marks or n_copies > _by_chance(before, now)
+    ):
+        return is_copy[new.reading]
+    if n_copies >= NEARLY_ALL * len(before) and len(now) > len(before) and not all_count:
+        raise InputError(
+            f"{name} may or may not have the project's answers among its own, since equal rows are "
+            "common here. If all of it is new, add it with repeats='all' (--repeats all). If it "
+            "has the earlier ones too, aggregate it in their place, which keeps the rulings."
+        )
+    return np.zeros(len(new), dtype=bool)
+
+
+def _readings(data: Responses, marks: list[str]) -> tuple[Array, Array]:
+    """Per reading: a checksum of who read what and when, and one of that and their whole answer."""
+    key, answer = checksums(data)
+    for mark in marks:
+        key = key ^ pd.util.hash_array(data.metadata[mark].astype(str).astype(object))
+    first = np.flatnonzero(data.opens_reading)
+    return key[first], key[first] ^ np.add.reduceat(answer, first)
+
+
+def _is_among(values: Array, others: Array) -> Bools:
+    """A value that is twice in `others` accounts for two of `values`, and no more."""
+    times = pd.Series(others).value_counts().reindex(values, fill_value=0)
+    return np.asarray(pd.Series(values).groupby(values).cumcount().to_numpy() < times.to_numpy())
+
+
+def _by_chance(before: Array, now: Array) -> float:
+    """The most copies that there would seem to be if the rows were dealt out at random."""
+    kind, rng = pd.factorize(np.append(before, now))[0], np.random.default_rng(0)
+    total = np.bincount(kind)
+    dealt = (
+        np.bincount(rng.permutation(kind)[: len(now)], minlength=len(total))
+        for _ in range(SHUFFLES)
+    )
+    counts = [np.minimum(own, total - own).sum() for own in dealt]
+    return float(np.mean(counts) + CLEAR_Z * np.std(counts))

@@ -1,0 +1,260 @@
+"""`add`, and what a sample stands for once more has come."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+import annotrust
+from annotrust import simulate
+from annotrust.registry import KINDS
+from tests.project.support import add, batch_of, contents, started, study_of
+from tests.support import long_table
+
+each_kind = pytest.mark.parametrize("answer", KINDS)
+
+
+@each_kind
+def test_batches_give_what_one_file_would_and_the_verdict_waits_for_their_sample(answer, tmp_path):
+    study, project = study_of(answer), started(tmp_path, answer, 4, method="auto", target=0.6)
+    whole = add(project, answer, 4, 10)
+    assert_frame_equal(whole.items, study.blind.items)
+    assert_frame_equal(whole.annotations, study.blind.annotations)
+
+    project = started(tmp_path / "second", answer, 4, target=0.6)
+    first = project.rule(study.filled(project.review(sample=50, doubtful=0)))
+    later = add(project, answer, 4, 10)
+    sheet = project.review(sample=60, doubtful=0)
+    measured = project.rule(study.filled(sheet))
+
+    assert later.summary["verdict"]["outcome"] == "cannot tell yet"
+    assert later.summary["n_unmeasured"] == later.data.n_units - first.data.n_units
+    assert sheet["item"].isin(batch_of(answer, 0, 4).everything["item"]).mean() < 0.1
+    assert (measured.summary["n_sampled"], measured.summary["n_unmeasured"]) == (110, 0)
+    assert measured.data.sample_weights.sum() == pytest.approx(measured.data.n_units)
+    assert annotrust.load_result(project.folder).summary == measured.summary
+
+
+@each_kind
+def test_gold_stays_and_stands_only_for_its_batch(answer, tmp_path):
+    week = batch_of(answer, 0, 5)
+    project = started(tmp_path, answer, 5, gold=week.as_gold(week.everything[:40]))
+    assert project.result.summary[week.key]["basis"] == "sample"
+
+    summary = add(project, answer, 5, 10).summary
+    assert (summary["n_gold"], summary[week.key]["basis"]) == (40, "model")
+    week = batch_of(answer, 5, 10)
+    summary = project.add(gold=week.as_gold(week.everything[:30])).summary
+    assert (summary["n_sampled"], summary[week.key]["basis"]) == (70, "sample")
+    assert started(tmp_path, answer, 10).result.summary["n_sampled"] == 70
+    assert started(tmp_path, answer, 10, gold=False).result.summary["n_gold"] == 0
+
+
+def test_a_sample_that_favours_a_batch_still_covers_the_truth(tmp_path):
+    """The easy third has most of the sample, whose plain mean would be far too good."""
+    study, held = study_of("choice"), []
+    for seed in range(5):
+        project = started(tmp_path / str(seed), "choice", 3)
+        first = study.filled(annotrust.review(project.result, sample=100, doubtful=0, seed=seed))
+        second = annotrust.review(
+            add(project, "choice", 3, 10, rulings=first), sample=30, doubtful=0, seed=seed
+        )
+        sheets = [first, study.filled(second)]
+        for result in (project.rule(sheets[1]), study.run(rulings=sheets, method="majority")):
+            assert result.summary["n_sampled"] == 130
+            held.append(study.covers(result))
+    assert np.mean(held) >= 0.8
+
+
+@pytest.mark.parametrize("is_sampled_before", [True, False])
+def test_items_that_are_dropped_and_come_back_need_a_sample_that_saw_them(
+    is_sampled_before, tmp_path
+):
+    project, study = started(tmp_path, "choice", 10), study_of("choice")
+    if not is_sampled_before:
+        started(tmp_path, "choice", 4)
+    project.rule(study.filled(project.review(doubtful=0)))
+    started(tmp_path, "choice", 4)
+
+    summary = add(project, "choice", 4, 10).summary
+
+    assert summary["n_unmeasured"] == (0 if is_sampled_before else 240)
+
+
+def test_a_file_is_read_with_the_flags_of_the_first(tmp_path):
+    for name, rows in (("a", "007,ann,low,x\n007,bob,-,y\n"), ("b", "8,cho,HIGH,x\n8,ann,-,y\n")):
+        (tmp_path / f"{name}.csv").write_text(f"key,by,said,also\n{rows}")
+    flags = {"item": "key", "annotator": "by", "label": "said", "missing": "-", "answer": "rating"}
+    project = annotrust.Project(tmp_path / "out")
+    project.aggregate(
+        tmp_path / "a.csv", order=["low", "mid", "high"], tables="jsonl", method="mean", **flags
+    )
+
+    result = project.add(tmp_path / "b.csv")
+
+    assert result.items["score"].to_dict() == {"007": 1, "8": 3}
+    assert len((project.folder / "items.jsonl").read_text().splitlines()) == 2
+
+
+@pytest.mark.parametrize("step", ["add", "aggregate"])
+def test_answers_and_gold_keep_their_words_when_a_step_is_put_between_them(tmp_path, step):
+    words = ["low", "high", "high", "mid"]
+    rows = pd.DataFrame({"item": list("abcd"), "annotator": "ann", "label": words})
+    options, project = {"answer": "rating", "method": "mean"}, annotrust.Project(tmp_path)
+    project.aggregate(rows[:3], order=["low", "high"], gold={"a": "high"}, **options)
+    project.rule({"b": "high"})
+
+    with pytest.raises(annotrust.InputError, match="steps 'low'"):
+        project.add(order=["mid", "high"])
+    with pytest.raises(annotrust.InputError, match="steps 'mid'"):
+        project.add(annotrust.read(rows[3:], answer="rating", order=["low", "mid", "high"]))
+    if step == "add":
+        result = project.add(rows[3:], order=["low", "mid", "high"])
+    else:
+        result = project.aggregate(rows, order=["low", "mid", "high"], **options)
+
+    assert result.items["score"].tolist() == [3, 3, 3, 2]
+    assert project.rule({"a": "mid"}).items["score"].tolist() == [2, 3, 3, 2]
+
+
+@pytest.mark.parametrize(
+    ("answer", "cells"),
+    [
+        ("multi", {"label": "(none)"}),
+        ("spans", {"start": None, "end": None, "label": None}),
+        ("choice", {"label": "neutral"}),
+        ("rating", {"label": 3}),
+        ("pair", {"label": "tie"}),
+    ],
+)
+def test_a_batch_may_be_too_plain_to_stand_alone(answer, cells, tmp_path):
+    project, batch = started(tmp_path, answer, 8), batch_of(answer, 8, 10)
+    before = project.result
+    rows = batch.annotations.assign(**cells).drop_duplicates()[:2]
+
+    result = project.add(rows, items=batch.items)
+
+    assert len(result.data) == len(before.data) + 2
+    assert len(before.model.predict(rows, items=batch.items).data) == 2
+
+
+def test_a_longer_scale_is_remembered(tmp_path):
+    project = annotrust.Project(tmp_path)
+    project.aggregate(long_table("34", "45", "55"), answer="rating")
+    item = project.result.items.index[0]
+    with pytest.raises(annotrust.InputError, match="off the scale"):
+        project.rule({item: 1})
+
+    project.add(order=[1, 2, 3, 4, 5])
+
+    assert project.rule({item: 1}).items.loc[item, "score"] == 1
+
+
+def test_the_same_pairs_on_new_prompts_count_and_the_same_file_does_not(tmp_path):
+    weeks = [
+        simulate.pairs(n_items=3, n_annotators=2, n_comparisons=n, seed=n).annotations
+        for n in (300, 40)
+    ]
+    project = annotrust.Project(tmp_path)
+
+    batches = [*weeks, weeks[1][::-1], weeks[0], pd.concat([*weeks, weeks[1][:5]])]
+    sizes = [len(project.add(batch, answer="pair").data) for batch in batches]
+
+    assert sizes == [300, 340, 340, 340, 345]
+
+
+@pytest.mark.parametrize(("repeats", "labels"), [("distinct", "xy"), ("first", "x"), ("last", "y")])
+def test_a_changed_answer_follows_the_rule_for_repeats(repeats, labels, tmp_path):
+    project, first = annotrust.Project(tmp_path), long_table("xx", "yy")
+    project.aggregate(first, repeats=repeats, method="majority")
+
+    project.add(first[:1].assign(label="y"))
+    rows = project.add(first).annotations.merge(first[["item", "annotator"]][:1])
+
+    assert "".join(rows["label"]) == labels
+
+
+@pytest.mark.parametrize("n_first", [60, 150, 400])
+def test_comparisons_that_are_equal_by_chance_all_count(n_first, tmp_path):
+    rows = simulate.pairs(n_items=12, n_annotators=5, n_comparisons=850).annotations
+    project = annotrust.Project(tmp_path)
+    project.aggregate(rows[:n_first], answer="pair", method="win-rate")
+
+    assert len(project.add(rows[n_first:800]).data) == 800
+    assert len(project.add(rows[1:]).data) in (849, 850)
+
+
+def test_a_file_that_may_have_the_earlier_comparisons_is_refused(tmp_path):
+    rows = simulate.pairs(n_items=3, n_annotators=2, n_comparisons=600).annotations
+    project = annotrust.Project(tmp_path)
+    project.aggregate(rows[:40], answer="pair", method="win-rate")
+
+    with pytest.raises(annotrust.InputError, match="may or may not"):
+        project.add(rows[40:])
+    assert len(project.add(rows[40:], repeats="all").data) == 600
+
+
+def test_an_answer_that_only_lost_a_span_is_a_changed_one(tmp_path):
+    project, batch = started(tmp_path, "spans", repeats="last"), batch_of("spans", 0, 3)
+    edited = batch.annotations.drop_duplicates(["item", "annotator"])
+
+    assert len(project.add(edited).data) == len(edited) < len(batch.annotations)
+
+
+def test_ids_that_mean_other_items_are_refused(tmp_path):
+    project, rows = annotrust.Project(tmp_path / "out"), long_table("xx", "yy")
+    project.aggregate(rows.assign(text=rows["item"] + " of May"), method="majority")
+    before = contents(project.folder)
+    with pytest.raises(annotrust.InputError, match="other texts"):
+        project.add(rows.assign(text=rows["item"] + " of June"))
+    assert contents(project.folder) == before
+
+    (may := tmp_path / "may.csv").write_text("x,x\ny,y\n")
+    (june := tmp_path / "june.csv").write_text("y,x\nx,x\n")
+    project.aggregate(may, format="mace", method="majority")
+    with pytest.raises(annotrust.InputError, match="row numbers"):
+        project.add(june)
+
+
+@pytest.mark.parametrize("in_a_project", [True, False])
+def test_a_new_class_ends_the_sample_and_names_the_items_to_look_at_again(in_a_project, tmp_path):
+    crowd = simulate.crowd("plain", [simulate.Annotator.graded(0.9)] * 4, n_items=500, n_classes=3)
+    truth, rows = crowd.gold.set_index("item")["label"], crowd.annotations
+    *old, new = sorted(set(truth))
+    is_early = rows["item"].isin(truth.index[:300])
+    guesses = np.random.default_rng(0).choice(old, len(rows))
+    rows = rows.assign(label=rows["label"].mask(is_early & (rows["label"] == new), guesses))
+    project = annotrust.Project(tmp_path)
+    first = annotrust.review(project.aggregate(rows[is_early], target=0.8), sample=60, doubtful=0)
+    first["ruling"] = first["item"].map(truth).replace(new, old[0])
+    assert project.rule(first).summary["verdict"]["outcome"] == "met"
+
+    later = rows[~is_early]
+    result = (
+        project.add(later) if in_a_project else annotrust.aggregate(rows, rulings=first, target=0.8)
+    )
+    again = annotrust.review(result, sample=0, doubtful=len(result.second_look))
+
+    assert result.summary["verdict"]["outcome"] == "cannot tell yet"
+    assert f"The class {new!r} came later" in " ".join(result.summary["alerts"])
+    assert again["ruling"].isna().all() and set(again["item"][:60]) == set(first["item"])
+    assert (again["item"][60:].map(truth) == new).mean() > 1.5 * (truth == new).mean()
+    if in_a_project:
+        sheet = project.review(sample=100, doubtful=len(again))
+        result = project.rule(sheet.assign(ruling=sheet["item"].map(truth)))
+        claim, right = result.summary["accuracy"], (result.items["label"] == truth).mean()
+        assert claim["basis"] == "sample" and claim["low"] <= right <= claim["high"]
+
+
+@pytest.mark.parametrize("answer", ["choice", "spans"])
+def test_a_prior_counts_each_batch_once(answer, tmp_path):
+    project, week = started(tmp_path, answer, method="auto"), batch_of(answer, 3, 6)
+    options = {"items": week.items, "prior": tmp_path / "model.annotrust"}
+    first = project.aggregate(week.annotations, **options)
+
+    for batch in (week, batch_of(answer, 0, 10)):
+        with pytest.raises(annotrust.SettingError, match=r"prior\.annotrust"):
+            project.aggregate(batch.annotations, **options | {"items": batch.items})
+    again = project.aggregate(week.annotations, **options | {"prior": tmp_path / "prior.annotrust"})
+    for result in (again, project.add(week.annotations)):
+        assert np.array_equal(result.model.track_record, first.model.track_record)
