@@ -64,7 +64,10 @@ bench-review: $(VENV)/.dev
 bench-routing: $(VENV)/.base
 	$(BIN)/python -m benchmarks.routing --plot docs/images/routing.png $(ARGS)
 
-.PHONY: bench-known
+.PHONY: bench-known bench-projects
+bench-projects: $(VENV)/.dev
+	$(BIN)/python -m benchmarks.projects $(ARGS)
+
 bench-known: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.known_answers $(ARGS)
 

@@ -20,8 +20,8 @@ SETS = {
 MOST_ITEMS = 1500
 
 
-def study_of(answer, folder):
-    """The items whose whole answer is known, or a random 1,500 of them."""
+def study_of(answer, folder, most):
+    """The items whose whole answer is known, or a random `most` of them."""
     rows, gold = (pd.read_csv(folder / f"{name}.csv") for name in ("annotations", "gold"))
     if answer == "pair":
         rows = rows[rows["left"].isin(gold["item"]) & rows["right"].isin(gold["item"])]
@@ -31,9 +31,17 @@ def study_of(answer, folder):
         labels = ["|".join(cells.columns[row]) or "(none)" for row in cells.to_numpy()]
         gold = pd.DataFrame({"item": cells.index, "label": labels})
     known = gold["item"][gold["item"].isin(rows["item"])].drop_duplicates()
-    known = known.sample(min(len(known), MOST_ITEMS), random_state=0)
+    known = known.sample(min(len(known), most), random_state=0)
     tables = [rows, gold, *([pd.read_csv(folder / "items.csv")] if answer == "spans" else [])]
     return study_type(answer)(*(table[table["item"].isin(known)] for table in tables))
+
+
+def studies(answer, data, most=MOST_ITEMS):
+    for folder in (found for name in SETS[answer].split() for found in sorted(data.glob(name))):
+        if (folder / "gold.csv").exists() and len(
+            (study := study_of(answer, folder, most)).annotations
+        ) >= 100:
+            yield folder.name, study
 
 
 def trial(study, seed):
@@ -62,12 +70,10 @@ def main():
     parser.add_argument("--publish", action="store_true", help="Write the table into the docs.")
     options, rows = parser.parse_args(), {}
     for answer in options.kinds:
-        folders = (f for name in SETS[answer].split() for f in sorted(options.data.glob(name)))
-        for folder in (folder for folder in folders if (folder / "gold.csv").exists()):
-            if len((study := study_of(answer, folder)).annotations) >= 100:
-                trials = pd.DataFrame([trial(study, seed) for seed in range(options.draws)])
-                rows[answer, folder.name] = row = 100 * trials.astype(float).mean()
-                print(answer, folder.name, *row.round(), flush=True)
+        for name, study in studies(answer, options.data):
+            trials = pd.DataFrame([trial(study, seed) for seed in range(options.draws)])
+            rows[answer, name] = row = 100 * trials.astype(float).mean()
+            print(answer, name, *row.round(), flush=True)
     by_kind = pd.DataFrame(rows).T.groupby(level=0, sort=False)
     table = by_kind.mean().assign(Sets=by_kind.size()).rename_axis("Kind")
     print(text := pages.markdown(table, digits=0))
