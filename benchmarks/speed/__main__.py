@@ -4,6 +4,7 @@ import argparse
 import compileall
 import re
 import sys
+import sysconfig
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -33,7 +34,8 @@ options = parser.parse_args()
 if unknown := set(options.cases) - set(CASES):
     parser.error(f"There is no case {', '.join(sorted(unknown))}.")
 
-compileall.compile_dir(Path(annotrust.__file__).parent, quiet=1)  # As installing does.
+for folder in (Path(annotrust.__file__).parent, Path(sysconfig.get_path("purelib"))):
+    compileall.compile_dir(folder, quiet=2)  # As installing does, but not for development.
 with TemporaryDirectory() as scratch:
     bench = Bench(Path(scratch), options.data / "labels" / "rte")
     for name in options.cases or USUAL:
