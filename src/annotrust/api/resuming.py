@@ -9,7 +9,7 @@ import numpy as np
 
 from annotrust.analysis.review import unit_names
 from annotrust.core.batches import Batches
-from annotrust.core.checksums import overlap, sketch
+from annotrust.core.checksums import by_reading, overlap, sketch
 from annotrust.core.errors import AnnotrustError, InputError, plural, preview
 from annotrust.core.ids import as_text, locate
 from annotrust.core.responses import R, Responses
@@ -178,7 +178,7 @@ def _sign_of_another_job(data: Responses, earlier: Responses) -> str | None:
         return f"its items have other texts, such as {preview(differing, 3)}"
     if is_picked and (locate_classes(data.classes, earlier.classes) < 0).all():
         return f"its classes are {preview(earlier.classes)}, and these are {preview(data.classes)}"
-    if overlap(data, sketch(earlier)).is_unrelated:
+    if overlap(by_reading(data), sketch(earlier)).is_unrelated:
         return "the same annotators gave unrelated answers to the same ids"
     return None
 

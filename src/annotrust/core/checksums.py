@@ -32,12 +32,19 @@ class Overlap(NamedTuple):
         return self.by_chance >= 20 and self.n_different > 0.8 * self.by_chance
 
 
-def checksums(data: Responses) -> tuple[Array, Array]:
-    """Per row: one of who answered which unit, and one of the answer. Codes play no part."""
+class Checksums(NamedTuple):
+    """Per row. Codes play no part."""
+
+    key: Array
+    """Of who answered which unit."""
+    answer: Array
+
+
+def checksums(data: Responses) -> Checksums:
     sides = [_of_ids(data.items, getattr(data, side)) for side in data.ITEM_CODES]
     who = _mixed(_of_ids(data.annotators, data.annotator))
     code, labels = pd.factorize(np.asarray(data.labels(slice(None)), dtype=object))
-    return _mixed(sum(sides, who)), _of_ids(pd.Index(labels), code)
+    return Checksums(_mixed(sum(sides, who)), _of_ids(pd.Index(labels), code))
 
 
 def sketch(data: Responses) -> Array:
@@ -45,19 +52,18 @@ def sketch(data: Responses) -> Array:
     rows = np.unique(np.linspace(0, len(data) - 1, min(SKETCH_SIZE, len(data))).astype(int))
     is_chosen = np.zeros(data.n_units, dtype=bool)
     is_chosen[data.unit[rows]] = True
-    return _readings(data.take(is_chosen[data.unit]))[:SKETCH_SIZE]
+    return by_reading(data.take(is_chosen[data.unit]))[:SKETCH_SIZE]
 
 
-def overlap(data: Responses, earlier: Array) -> Overlap:
-    readings = _readings(data)
+def overlap(readings: Array, earlier: Array) -> Overlap:
     row = pd.Index(readings[:, 0]).get_indexer(earlier[:, 0])
     now, before = readings[row[row >= 0], 1], earlier[row >= 0, 1]
     by_chance = np.sum(now[:, None] != before) / max(len(now), 1)
     return Overlap(len(now) / max(len(earlier), 1), int(np.sum(now != before)), float(by_chance))
 
 
-def _readings(data: Responses) -> Array:
-    """Sorted by the first checksum, which is as good as at random."""
+def by_reading(data: Responses) -> Array:
+    """The two checksums of each reading, sorted by the first, which is as good as at random."""
     key, answer = checksums(data)
     keys, reading = np.unique(key, return_inverse=True)
     answers = np.zeros(len(keys), np.uint64)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from annotrust.core.arrays import Array, Floats
-from annotrust.core.checksums import overlap, sketch
+from annotrust.core.checksums import by_reading, overlap, sketch
 from annotrust.core.fit import BaseFit, Parameters
 from annotrust.core.ids import locate
 from annotrust.core.responses import Responses
@@ -52,7 +52,8 @@ class TrainedMethod(Generic[M]):
 
     def has_counted(self, data: Responses) -> bool:
         """Whether it has learned from many of these very answers."""
-        return any(overlap(data, earlier).is_the_same for earlier in self.counted)
+        readings = by_reading(data)
+        return any(overlap(readings, earlier).is_the_same for earlier in self.counted)
 
     def parameters_for(self, annotators: pd.Index) -> Parameters:
         """The parameters with a row for each of these annotators, newcomers included."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import ceil
 from typing import Any, get_args
 
@@ -67,7 +68,7 @@ class SpreadAnnotations:
         """With the gold and the rulings of `other`, a part of these that is on the client."""
         return self.map(with_known_answers, only_items(other, other.has_gold))
 
-    @property
+    @cached_property
     def n_items(self) -> int:
         return int(sum(count for count, _ in self.shards.map(_size).gather()))
 

@@ -28,11 +28,12 @@ def joined(old: R, new: R, name: str, repeats: Repeats, *, merge: bool) -> R:
     old, new = (_over(part, items, annotators, classes, merge) for part in (old, new))
     content, warnings = _content(old, new, is_new_item, name)
     old, new = replace(old, content=content), replace(new, content=content)
-    digests = {*old.batches.digests, digest(old)}
-    if not len(new) or digest(new) in digests:
+    before, now = checksums(old), checksums(new)
+    digests = {*old.batches.digests, digest(before)}
+    if not len(new) or digest(now) in digests:
         is_counted = np.ones(len(new), dtype=bool)
     else:
-        is_counted = copied_rows(old, new, name, all_count=repeats == "all")
+        is_counted = copied_rows(old, new, (before, now), name, all_count=repeats == "all")
     if count := int(np.sum(is_counted & new.opens_reading)):
         warnings.append(
             f"Left out {plural(count, 'answer')} of {name} that the project had already."
@@ -43,14 +44,15 @@ def joined(old: R, new: R, name: str, repeats: Repeats, *, merge: bool) -> R:
             "Give it a column item, or add one file that has the old rows and then the new ones."
         )
 
-    answers = _stacked(*_with_repeats_settled(old, new, is_counted, repeats, warnings))
+    uncounted, keys = new.take(~is_counted), (before.key, now.key[~is_counted])
+    answers = _stacked(*_with_repeats_settled(old, uncounted, keys, repeats, warnings))
     batch = [part.source.batch for part in (old, new) if part.source.batch is not None]
     fields = new.item_fields.combine_first(old.item_fields).reindex(items)
     data = replace(
         answers,
         item_fields=pd.DataFrame(),
         batches=replace(
-            old.batches, digests=tuple(sorted({*digests, digest(new)})), warnings=tuple(warnings)
+            old.batches, digests=tuple(sorted({*digests, digest(now)})), warnings=tuple(warnings)
         ),
         skipped=dict(Counter(old.skipped) + Counter({} if is_counted.any() else new.skipped)),
         source=replace(
@@ -110,11 +112,10 @@ def _over(data: R, items: pd.Index, annotators: pd.Index, classes: pd.Index, mer
 
 
 def _with_repeats_settled(
-    old: R, new: R, is_counted: Bools, repeats: Repeats, warnings: list[str]
+    old: R, new: R, keys: tuple[Array, Array], repeats: Repeats, warnings: list[str]
 ) -> tuple[R, R]:
     """Apply `repeats` where an annotator has answered a unit again."""
-    new = new.take(~is_counted)
-    old_key, new_key = checksums(old)[0], checksums(new)[0]
+    old_key, new_key = keys
     is_again = np.isin(new_key, old_key)
     count = int(np.sum(is_again & new.opens_reading))
     if count and (repeats in ("first", "last") or not (new.REPEATS_COUNT or new.source.unnamed)):

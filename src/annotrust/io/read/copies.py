@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from annotrust.core.arrays import Array, Bools
-from annotrust.core.checksums import checksums
+from annotrust.core.checksums import Checksums
 from annotrust.core.errors import InputError
 from annotrust.core.responses import Responses
 
@@ -13,12 +13,14 @@ NEARLY_ALL = 0.95
 SHUFFLES, CLEAR_Z = 20, 3
 
 
-def digest(data: Responses) -> str:
+def digest(sums: Checksums) -> str:
     """The same for the same answers in any order."""
-    return f"{np.sum(np.bitwise_xor(*checksums(data)), dtype=np.uint64):x}"
+    return f"{np.sum(np.bitwise_xor(*sums), dtype=np.uint64):x}"
 
 
-def copied_rows(old: Responses, new: Responses, name: str, *, all_count: bool) -> Bools:
+def copied_rows(
+    old: Responses, new: Responses, sums: tuple[Checksums, Checksums], name: str, *, all_count: bool
+) -> Bools:
     """With `all_count`, the caller has said that an annotator's equal answers are separate ones."""
     may_repeat = all_count or new.REPEATS_COUNT or bool(new.source.unnamed)
     marks = [
@@ -26,7 +28,8 @@ def copied_rows(old: Responses, new: Responses, name: str, *, all_count: bool) -
         for key in ("answer_id", "time")
         if may_repeat and all(key in part.metadata for part in (old, new))
     ]
-    (old_key, before), (new_key, now) = (_readings(part, marks[:1]) for part in (old, new))
+    old_key, before = _readings(old, sums[0], marks[:1])
+    new_key, now = _readings(new, sums[1], marks[:1])
     is_copy = _is_among(now, before)
     if not may_repeat:
         return is_copy[new.reading]
@@ -45,9 +48,9 @@ def copied_rows(old: Responses, new: Responses, name: str, *, all_count: bool) -
     return np.zeros(len(new), dtype=bool)
 
 
-def _readings(data: Responses, marks: list[str]) -> tuple[Array, Array]:
+def _readings(data: Responses, sums: Checksums, marks: list[str]) -> tuple[Array, Array]:
     """Per reading: a checksum of who read what and when, and one of that and their whole answer."""
-    key, answer = checksums(data)
+    key, answer = sums
     for mark in marks:
         key = key ^ pd.util.hash_array(data.metadata[mark].astype(str).astype(object))
     first = np.flatnonzero(data.opens_reading)
