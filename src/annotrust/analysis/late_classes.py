@@ -30,11 +30,7 @@ class LateClasses(NamedTuple):
 
     def stale(self, data: Responses) -> Bools:
         """The units whose ruling was made without them."""
-        rulings = data.rulings
-        n_offered = (
-            np.zeros(len(rulings.units), int) if rulings.n_offered is None else rulings.n_offered
-        )
-        return data.among(rulings.units[self.predates(n_offered)])
+        return self.predates(data.n_offered)
 
 
 def late_classes(data: Responses) -> LateClasses | None:
@@ -87,11 +83,10 @@ def second_look_warning(data: Responses, late: LateClasses, units: Ints) -> str:
 
 def _moments(data: Responses) -> Iterator[tuple[int, Bools]]:
     """Each smaller number of classes that is on record, with units that were there by then."""
-    batches, rulings = data.batches, data.rulings
+    batches, n_offered = data.batches, data.n_offered
     for n_classes, end in dict(zip(batches.n_classes, batches.ends, strict=True)).items():
         if 0 < n_classes < data.n_used_classes:
             yield int(n_classes), data.arrival < end
-    if rulings.n_offered is not None:
-        for n_classes in np.setdiff1d(rulings.n_offered, [0, *batches.n_classes]):
-            if n_classes < data.n_used_classes:
-                yield int(n_classes), data.among(rulings.units[rulings.n_offered == n_classes])
+    for n_classes in np.setdiff1d(n_offered[n_offered > 0], batches.n_classes):
+        if n_classes < data.n_used_classes:
+            yield int(n_classes), n_offered == n_classes

@@ -115,6 +115,13 @@ class Outcome(ABC, Generic[R, F, M]):
         """The earlier units that may belong to a class that came later."""
         return second_look(self.measure, self.late_classes)
 
+    @property
+    def to_ask_again(self) -> Ints:
+        """The units on which reviewers differed, and then those for a second look."""
+        return pd.unique(
+            np.append(self.data.locate_units(self.data.rulings.disputed), self.second_look)
+        )
+
     @cached_property
     def quality(self) -> Quality:
         return estimate_quality(self.measure, self.totals, self.late_classes)

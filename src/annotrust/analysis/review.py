@@ -32,7 +32,7 @@ def review_sheet(
     data, measure = result.data, result.measure
     order = np.random.default_rng(seed).permutation(data.n_units)
     drawn, frames = draw(data, measure.expected_loss, order, sample)
-    again = np.append(data.locate_units(data.rulings.disputed), result.second_look)
+    again = result.to_ask_again
     doubted = pd.unique(np.append(again, measure.least_sure(order)))
     doubted = doubted[~np.isin(doubted, drawn)][:doubtful]
 

@@ -22,6 +22,7 @@ def with_evaluation_sample(blind: Measure[R, Any], n_units: int) -> R:
     data, alerts = blind.data, []
     gold = data.has_gold & ~data.sampled
     sheets, of_gold = Draws.of_sheets(data), Draws.of_gold(data, gold)
+    all_gold = weigh(data, of_gold, n_units, answered=gold)
     if late := late_classes(data):
         is_old, is_old_gold = (late.predates(draws.frames[:, 2]) for draws in (sheets, of_gold))
         sheets, of_gold = sheets.take(~is_old), of_gold.take(~is_old_gold)
@@ -50,7 +51,6 @@ def with_evaluation_sample(blind: Measure[R, Any], n_units: int) -> R:
             "wrong. Rule on them too: the next review starts with them."
         )
     gold_measures = data.is_known & data.gold_can_measure
-    all_gold = weigh(data, Draws.of_gold(data, gold), n_units, answered=gold)
     if gold.any() and (how := find_selection(blind, gold, all_gold, None)):
         how = how._replace(misleads=how.misleads and not blind.needs_gold)
         alerts.append(_gold_alert(int(gold.sum()), how, data.UNIT))
@@ -58,14 +58,12 @@ def with_evaluation_sample(blind: Measure[R, Any], n_units: int) -> R:
     of_gold = of_gold.take(gold_measures[data.locate_units(of_gold.ids)])
 
     weights, _, coverage = weigh(data, sheets + of_gold, n_units)
-    ruled, given = data.is_ruled | (data.has_gold & ~teaching), data.rulings
-    n_offered = np.zeros(data.n_units + 1, int)
-    n_offered[data.locate_units(given.units)] = 0 if given.n_offered is None else given.n_offered
+    ruled = data.is_ruled | (data.has_gold & ~teaching)
     rulings = replace(
-        given,
+        data.rulings,
         units=data.unit_ids(ruled),
         values=data.known[ruled],
-        n_offered=n_offered[:-1][ruled],
+        n_offered=data.n_offered[ruled],
         sample=data.unit_ids(weights > 0),
         frames=None,
         coverage=coverage,

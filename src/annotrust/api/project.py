@@ -87,8 +87,7 @@ class Project:
         writing = Writing(**own)
         with created(self.folder), locked(self.folder):
             if "pseudonyms" not in own and not fresh:
-                was_private = notes_of(self.folder).writing.get("pseudonyms", False)
-                writing = replace(writing, pseudonyms=was_private)
+                writing = replace(writing, pseudonyms=notes_of(self.folder).has_pseudonyms)
             questions, warnings = _read(annotations, options)
             results, remarks = {}, []
             for name, folder in self._folders(questions).items():

@@ -72,7 +72,7 @@ def review(
     with nullcontext() if project is None else locked(project):
         notes = Notes() if project is None else notes_of(project)
         number = _next_round(result, notes, path)
-        is_private = pseudonyms or notes.writing.get("pseudonyms") or _has_pseudonyms(result)
+        is_private = pseudonyms or notes.has_pseudonyms or _has_pseudonyms(result)
         shown = for_reviewers(result) if is_private else result
         sheet = review_sheet(shown, doubtful=doubtful, sample=sample, seed=seed, round=number)
         sheet = shared_out(sheet, [str(name).strip() for name in names], seed)
@@ -101,7 +101,7 @@ def _project_of(result: Result, out: Path | None) -> Path | None:
 
 def _has_pseudonyms(result: Result) -> bool:
     folder = result.origin.folder
-    return folder is not None and bool(notes_of(folder).writing.get("pseudonyms"))
+    return folder is not None and notes_of(folder).has_pseudonyms
 
 
 def _next_round(result: Result, notes: Notes, out: Path | None) -> int:

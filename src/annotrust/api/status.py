@@ -40,12 +40,13 @@ def status_of(results: Mapping[str, Result], folders: Mapping[str, Path]) -> Sta
     lines, steps = {}, []
     for name, result in results.items():
         folder, ledger = folders[name], ledger_of(folders[name])
+        waiting = _waiting(folder, ledger)
         lines[name] = {
             topic: in_folder(fact, folder)
-            for topic, fact in _lines(result, folder, ledger).items()
+            for topic, fact in _lines(result, ledger, waiting).items()
             if fact
         }
-        if step := _next_step(result, folder, ledger):
+        if step := _next_step(result, waiting):
             steps.append(
                 (in_folder(step[1], folder), f"Next, {step[0]}{f' for {name}' * bool(name)}:")
             )
@@ -64,10 +65,9 @@ def for_shell(path: Path) -> str:
     return shlex.quote(f"./{path}" if str(path).startswith("-") else str(path))
 
 
-def _lines(result: Result, folder: Path, ledger: pd.DataFrame) -> dict[str, str]:
+def _lines(result: Result, ledger: pd.DataFrame, waiting: list[Path]) -> dict[str, str]:
     data, facts, unit = result.data, result.facts, result.data.UNIT
     n_batches = len(np.unique(np.searchsorted(data.batches.ends, data.arrival, side="right")))
-    waiting = _waiting(folder, ledger)
     return {
         "Answers": f"{len(data):,} on {plural(data.n_items, 'item')} by "
         f"{plural(data.n_annotators, 'annotator')}" + f", in {n_batches} batches" * (n_batches > 1),
@@ -116,16 +116,16 @@ def _waiting(folder: Path, ledger: pd.DataFrame) -> list[Path]:
     return [path for path in found if path.is_file()]
 
 
-def _next_step(result: Result, folder: Path, ledger: pd.DataFrame) -> tuple[str, str] | None:
+def _next_step(result: Result, waiting: list[Path]) -> tuple[str, str] | None:
     """In words, and as a command."""
     data, verdict, rulings = result.data, result.facts["verdict"], result.data.rulings
-    if waiting := _waiting(folder, ledger):
+    if waiting:
         files = " ".join(map(for_shell, waiting))
         return (
             "fill in the sheet and hand it in, or what its page downloads",
             f"annotrust rule {HERE} {files}",
         )
-    again = len({*data.locate_units(rulings.disputed), *result.second_look})
+    again = len(result.to_ask_again)
     if result.quality.basis == "model":
         sample = first_sample(result.quality, result.totals, data)
         return "measure it on a random sample", review_command(sample=sample, doubtful=again)

@@ -46,9 +46,10 @@ def predict(
     from annotrust.io.read.tables.loading import paths_in
     from annotrust.io.write.ownership import save_table
     from annotrust.pipeline.writing import check_output
+    from annotrust.store.folder import PREDICT
 
     saved = annotrust.load(model)
-    replaced = check_output(out, job="predict", tables=tables or "csv", inputs=paths_in(model))
+    replaced = check_output(out, job=PREDICT, tables=tables or "csv", inputs=paths_in(model))
     with console.progress(quiet):
         result = saved.predict(files or None, **reading)
         written = result.write(
@@ -56,6 +57,6 @@ def predict(
         )
         if expected_accuracy is not None:
             table = saved.expected_accuracy(result.data)
-            save_table(expected_accuracy, table, job="predict", inputs=result.data.paths)
+            save_table(expected_accuracy, table, job=PREDICT, inputs=result.data.paths)
     if not quiet:
         show_result(result, written, replaced)

@@ -301,6 +301,13 @@ class Responses(ABC):
         return place[:-1]
 
     @property
+    def n_offered(self) -> Ints:
+        """Per unit: how many classes there were when it was ruled on, or 0."""
+        counts, given = np.zeros(self.n_units + 1, int), self.rulings.n_offered
+        counts[self.locate_units(self.rulings.units)] = 0 if given is None else given
+        return counts[:-1]
+
+    @property
     def frame(self) -> Frame:
         """That of a sample from all the units."""
         ends = self.batches.ends

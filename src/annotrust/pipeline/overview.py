@@ -21,7 +21,7 @@ def write_overview(results: Mapping[str, Outcome], folder: Path, notes: Notes) -
     """With `pseudonyms`, which differ by question, the page leaves annotators out."""
     tables, annotators = notes.writing.get("tables", "csv"), annotators_across(results)
     folders = {question: notes.questions[question] for question in results}
-    is_private = any(notes_of(folder / name).writing.get("pseudonyms") for name in folders.values())
+    is_private = any(notes_of(folder / name).has_pseudonyms for name in folders.values())
     named = (None, []) if is_private else (annotators, notes.warnings)
     page = render_overview(described(results, folders), *named)
     writers: dict[str, Writer] = {

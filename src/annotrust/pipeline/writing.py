@@ -146,7 +146,7 @@ def notebook_html(result: Outcome) -> str:
 def check_output(
     folder: Path,
     *,
-    job: str = "aggregate",
+    job: str = AGGREGATE,
     tables: str = "csv",
     export: Iterable[str] = (),
     inputs: Collection[str] = (),
@@ -172,7 +172,7 @@ def check_cluster_output(
             f"{folder} has the results of a run on one machine, whose report and {RESULT_FILE} "
             "would no longer match. Remove them, or write somewhere else (--out)."
         )
-    return check_job(folder, "aggregate", _file_names(tables), inputs=inputs)
+    return check_job(folder, AGGREGATE, _file_names(tables), inputs=inputs)
 
 
 def _check_options(tables: str, export: Iterable[str]) -> None:

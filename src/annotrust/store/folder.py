@@ -42,6 +42,10 @@ class Notes:
     warnings: list[str] = field(default_factory=list)
     """And those about questions that were left out."""
 
+    @property
+    def has_pseudonyms(self) -> bool:
+        return bool(self.writing.get("pseudonyms"))
+
     def write(self, path: Path) -> None:
         write_json(path, asdict(self))
 

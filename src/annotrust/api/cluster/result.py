@@ -36,6 +36,7 @@ from annotrust.pipeline.writing import (
     check_cluster_output,
     items_with_probabilities,
 )
+from annotrust.store.folder import AGGREGATE
 from annotrust.store.schema import MODEL_FILE
 
 TableOf = Callable[[ChoiceMeasure], Any]
@@ -121,7 +122,7 @@ class ClusterResult:
             SUMMARY_FILE: partial(write_json, value=self._facts),
             MODEL_FILE: self.model.save,
         }
-        return write_job(folder, "aggregate", writers, inputs=inputs)
+        return write_job(folder, AGGREGATE, writers, inputs=inputs)
 
     def close(self) -> None:
         """Stop the cluster, or leave it, if `aggregate` started or joined one for this result."""
