@@ -62,21 +62,31 @@ def trial(study, seed):
     }
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+def parsed_options(description, draws):
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("kinds", nargs="*", default=list(SETS))
-    parser.add_argument("--draws", type=int, default=10)
+    parser.add_argument("--draws", type=int, default=draws)
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared" / "data")
     parser.add_argument("--publish", action="store_true", help="Write the table into the docs.")
-    options, rows = parser.parse_args(), {}
+    return parser.parse_args()
+
+
+def means_by_kind(rows):
+    """A table in Markdown, from a row of figures for each kind and set."""
+    by_kind = pd.DataFrame(list(rows.values()), pd.MultiIndex.from_tuples(rows)).groupby(
+        level=0, sort=False
+    )
+    return pages.markdown(by_kind.mean().assign(Sets=by_kind.size()), digits=0)
+
+
+def main():
+    options, rows = parsed_options(__doc__, draws=10), {}
     for answer in options.kinds:
         for name, study in studies(answer, options.data):
             trials = pd.DataFrame([trial(study, seed) for seed in range(options.draws)])
             rows[answer, name] = row = 100 * trials.astype(float).mean()
             print(answer, name, *row.round(), flush=True)
-    by_kind = pd.DataFrame(rows).T.groupby(level=0, sort=False)
-    table = by_kind.mean().assign(Sets=by_kind.size()).rename_axis("Kind")
-    print(text := pages.markdown(table, digits=0))
+    print(text := means_by_kind(rows))
     if options.publish:
         pages.fill(ROOT / "docs" / "known-answers.md", {"kinds": text})
 

@@ -3,12 +3,10 @@
 Each set comes in four batches, with the items on which annotators differ most last.
 """
 
-import argparse
 import re
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from itertools import pairwise, repeat
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -17,7 +15,7 @@ import pandas as pd
 import annotrust
 from annotrust.analysis.feedback import mix_ups
 from benchmarks import pages
-from benchmarks.known_answers import ROOT, SETS, studies
+from benchmarks.known_answers import ROOT, SETS, means_by_kind, parsed_options, studies
 
 ENDS = (0, 0.25, 0.5, 0.75, 1)
 SAMPLE = 50
@@ -108,12 +106,7 @@ def scores(name, study, draws):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kinds", nargs="*", default=list(SETS))
-    parser.add_argument("--draws", type=int, default=3)
-    parser.add_argument("--data", type=Path, default=ROOT.parent / "shared" / "data")
-    parser.add_argument("--publish", action="store_true", help="Write the table into the docs.")
-    options = parser.parse_args()
+    options = parsed_options(__doc__, draws=3)
     found = {
         (answer, name): study
         for answer in options.kinds
@@ -123,11 +116,7 @@ def main():
         rows = dict(
             zip(found, pool.map(scores, found, found.values(), repeat(options.draws)), strict=True)
         )
-    by_kind = pd.DataFrame(list(rows.values()), pd.MultiIndex.from_tuples(rows)).groupby(
-        level=0, sort=False
-    )
-    table = by_kind.mean().assign(Sets=by_kind.size()).rename_axis("Kind")
-    print(text := pages.markdown(table, digits=0))
+    print(text := means_by_kind(rows))
     if options.publish:
         pages.fill(ROOT / "docs" / "projects.md", {"replay": text})
 
