@@ -1,5 +1,7 @@
 """`add`, and what a sample stands for once more has come."""
 
+import zipfile
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ from pandas.testing import assert_frame_equal
 
 import annotrust
 from annotrust import simulate
+from annotrust.core.checksums import by_reading
 from annotrust.registry import KINDS
 from tests.project.support import add, batch_of, contents, started, study_of
 from tests.support import long_table
@@ -258,3 +261,18 @@ def test_a_prior_counts_each_batch_once(answer, tmp_path):
     again = project.aggregate(week.annotations, **options | {"prior": tmp_path / "prior.annotrust"})
     for result in (again, project.add(week.annotations)):
         assert np.array_equal(result.model.track_record, first.model.track_record)
+
+
+@each_kind
+def test_a_saved_model_knows_its_batch_and_holds_no_checksum_of_an_answer(answer, tmp_path):
+    week = batch_of(answer, 0, 6)
+    result = annotrust.aggregate(week.annotations, items=week.items, answer=answer)
+    result.model.save(path := tmp_path / "shared.annotrust")
+
+    with zipfile.ZipFile(path) as archive:
+        stored = b"".join(map(archive.read, archive.namelist()))
+    for checksum in by_reading(result.data).ravel():
+        assert checksum.tobytes() not in stored
+        assert str(checksum).encode() not in stored
+    backwards = annotrust.read(week.annotations[::-1], items=week.items, answer=answer)
+    assert annotrust.load(path).has_counted(KINDS[answer].codec.finished(backwards))

@@ -1,5 +1,6 @@
 """Checksums of answers, by which the same ones are recognised when they come again."""
 
+from hashlib import sha256
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,6 +54,11 @@ def sketch(data: Responses) -> Array:
     is_chosen = np.zeros(data.n_units, dtype=bool)
     is_chosen[data.unit[rows]] = True
     return by_reading(data.take(is_chosen[data.unit]))[:SKETCH_SIZE]
+
+
+def name_of(sketch: Array) -> str:
+    """One checksum of a whole sketch, against which no guess at a single answer can be tested."""
+    return sha256(sketch.astype("<u8").tobytes()).hexdigest()
 
 
 def overlap(readings: Array, earlier: Array) -> Overlap:

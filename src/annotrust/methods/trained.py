@@ -1,13 +1,14 @@
 """`TrainedMethod`: a method with what it learned, and the ids that it learned it for."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from annotrust.core.arrays import Array, Floats
-from annotrust.core.checksums import by_reading, overlap, sketch
+from annotrust.core.checksums import by_reading, name_of, overlap, sketch
 from annotrust.core.fit import BaseFit, Parameters
 from annotrust.core.ids import locate
 from annotrust.core.responses import Responses
@@ -18,7 +19,7 @@ M = TypeVar("M", bound=BaseMethod)
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class TrainedMethod(Generic[M]):
-    """All that a model file holds."""
+    """What a model file holds."""
 
     method: M
     classes: pd.Index
@@ -29,12 +30,15 @@ class TrainedMethod(Generic[M]):
     earlier_record: Floats | None = None
     """The part of `track_record` that came with the prior of the latest fit, if it had one."""
     seed: int
-    counted: tuple[Array, ...] = ()
-    """A `sketch` of the answers of each fit that it has learned from."""
+    counted: tuple[str, ...] = ()
+    """The name of a `sketch` of each batch that it has learned from."""
+    sketches: Mapping[str, Array] = field(default_factory=dict)
+    """Those at hand, by name. They give answers away, so only the model's folder keeps them."""
 
     @classmethod
     def of(cls, method: M, data: Responses, fit: BaseFit, track_record: Floats, seed: int) -> Self:
         """What `method` learned in its `fit` to `data`."""
+        name = name_of(own := sketch(data))
         return cls(
             method=method,
             classes=data.classes,
@@ -42,7 +46,8 @@ class TrainedMethod(Generic[M]):
             parameters=fit.parameters,
             track_record=track_record,
             seed=seed,
-            counted=(sketch(data),),
+            counted=(name,),
+            sketches={name: own},
         )
 
     @property
@@ -51,9 +56,11 @@ class TrainedMethod(Generic[M]):
         return {**self.method.settings(), "seed": self.seed}
 
     def has_counted(self, data: Responses) -> bool:
-        """Whether it has learned from many of these very answers."""
+        """Whether it has learned from this batch or, going by its sketches, from much of it."""
+        if name_of(sketch(data)) in self.counted:
+            return True
         readings = by_reading(data)
-        return any(overlap(readings, earlier).is_the_same for earlier in self.counted)
+        return any(overlap(readings, earlier).is_the_same for earlier in self.sketches.values())
 
     def parameters_for(self, annotators: pd.Index) -> Parameters:
         """The parameters with a row for each of these annotators, newcomers included."""
@@ -95,4 +102,5 @@ class TrainedMethod(Generic[M]):
             track_record=np.pad(self.track_record, ((0, len(absent)), (0, 0))) + earlier_record,
             earlier_record=earlier_record,
             counted=(*earlier.counted, *self.counted),
+            sketches={**earlier.sketches, **self.sketches},
         )

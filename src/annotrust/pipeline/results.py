@@ -29,12 +29,11 @@ from annotrust.pipeline.overview import write_overview
 from annotrust.pipeline.reading import read_batch
 from annotrust.pipeline.writing import Writing, notebook_html, write
 from annotrust.registry import KINDS, kind_of
-from annotrust.store.folder import locked, notes_of, root_of
+from annotrust.store.folder import locked, model_at, notes_of, root_of
 from annotrust.store.schema import (
     MODEL_FILE,
     PRIOR_FILE,
     RESULT_FILE,
-    read_model,
     read_result,
     write_model,
 )
@@ -256,7 +255,7 @@ def load(path: str | PathLike[str]) -> Model:
     >>> judged = annotrust.load("model.annotrust").predict(frame, items="items.csv")
     """
     path = Path(path).expanduser()
-    return Model(**vars(read_model(path / MODEL_FILE if path.is_dir() else path)))
+    return Model(**vars(model_at(path / MODEL_FILE if path.is_dir() else path)))
 
 
 def load_result(folder: str | PathLike[str]) -> Result:

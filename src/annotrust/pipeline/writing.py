@@ -83,7 +83,11 @@ def write(
         # After a fresh start no sheet is awaited, but the rounds' names stay taken.
         rounds = {number: {} for number in notes.rounds} if fresh else notes.rounds
         also[NOTES_FILE] = replace(
-            notes, rounds=rounds, writing=asdict(writing), has_ledger=bool(len(grown))
+            notes,
+            rounds=rounds,
+            writing=asdict(writing),
+            has_ledger=bool(len(grown)),
+            sketches={name: rows.tolist() for name, rows in result.model.sketches.items()},
         ).write
         warnings = unused_warnings(grown, entries)
         writers = _writers(result, writing, warnings)

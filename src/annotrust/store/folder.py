@@ -3,11 +3,12 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from annotrust.core.errors import AnnotrustError, InputError, SettingError
@@ -16,6 +17,7 @@ from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.tables.loading import load_table
 from annotrust.io.write.atomic import explaining, finish_interrupted
 from annotrust.io.write.tables import TABLE_FORMATS, write_json
+from annotrust.methods.trained import TrainedMethod
 from annotrust.store.ledger import LEDGER_FILE, entries_of, read_ledger, with_time
 from annotrust.store.schema import MODEL_FILE, RESULT_FILE, read_model, read_result
 
@@ -35,6 +37,8 @@ class Notes:
     """By the number of each round of review so far: the path of its sheet, by reviewer."""
     has_ledger: bool = True
     """False if the result is known to have no rulings."""
+    sketches: dict[str, list[list[int]]] = field(default_factory=dict)
+    """Those of the model, which its own file must not hold."""
     questions: dict[str, str] = field(default_factory=dict)
     """In a folder of several questions: the folder of each."""
     options: dict[str, Any] = field(default_factory=dict)
@@ -56,6 +60,14 @@ def notes_of(folder: Path) -> Notes:
         return Notes(**{f.name: stored[f.name] for f in fields(Notes) if f.name in stored})
     except (OSError, ValueError, TypeError):
         return _evident_notes(folder)
+
+
+def model_at(path: Path) -> TrainedMethod:
+    """The model in a file, with the sketches that the folder around it has kept."""
+    model = read_model(path)
+    kept = notes_of(path.parent).sketches if path.with_name(NOTES_FILE).is_file() else {}
+    sketches = {name: np.array(kept[name], np.uint64) for name in model.counted if kept.get(name)}
+    return replace(model, sketches=sketches)
 
 
 def ledger_of(folder: Path) -> pd.DataFrame:

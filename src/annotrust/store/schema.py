@@ -39,7 +39,7 @@ def write_model(path: Path, model: TrainedMethod) -> None:
     """Store a method by its name and options, with what it learned."""
     method = {"answer": model.method.answer, "method": stored_name(model.method)}
     own = {"settings": model.method.settings(), "parameters": _keyed(model.parameters)}
-    write_archive(path, "model", method | _keyed(model, "method") | own)
+    write_archive(path, "model", method | _keyed(model, "method", "sketches") | own)
 
 
 def read_model(path: Path) -> TrainedMethod:
