@@ -41,6 +41,10 @@ bench-variational: $(VENV)/.dev
 bench-training: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.training $(ARGS)
 
+.PHONY: calibrate
+calibrate: $(VENV)/.dev
+	$(BIN)/python -m benchmarks.calibration $(ARGS)
+
 .PHONY: bench-accuracy
 bench-accuracy: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.accuracy $(ARGS)

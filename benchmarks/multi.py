@@ -7,28 +7,39 @@ import numpy as np
 import pandas as pd
 
 import annotrust
+from annotrust.core.selections import Selections
 from annotrust.kinds.choice.metrics import ece
 from benchmarks import pages
+from benchmarks.calibration import each_left_out
 
 ROOT = Path(__file__).resolve().parents[1]
 MIN_CASES = 30
+METHODS = ("auto", "majority")
 
 
 def f1(found: pd.Series, truth: pd.Series) -> float:
     return 200 * (found & truth).sum() / (found.sum() + truth.sum())
 
 
-def scores(folder: Path) -> dict[str, float]:
-    """No fit sees the gold, which has a row per item and class."""
+def load(folder: Path) -> tuple[Selections, pd.Series]:
+    """The gold has a row per item and class."""
     gold = pd.read_csv(folder / "gold.csv", dtype={"item": str}).set_index(["item", "class"])
-    truth, items = gold["value"] == 1, folder / "items.csv"
+    items = folder / "items.csv"
     data = annotrust.read(
         folder / "annotations.csv", answer="multi", items=items if items.exists() else None
     )
-    result, vote = (annotrust.aggregate(data, method=name) for name in ("auto", "majority"))
-    chance, share = (
-        r.probabilities.stack().reindex(truth.index, fill_value=0) for r in (result, vote)
-    )
+    return data, gold["value"] == 1
+
+
+def chances(result: annotrust.Result, truth: pd.Series) -> pd.Series:
+    return result.probabilities.stack().reindex(truth.index, fill_value=0)
+
+
+def scores(folder: Path) -> dict[str, float]:
+    """No fit sees the gold."""
+    data, truth = load(folder)
+    result, vote = (annotrust.aggregate(data, method=name) for name in METHODS)
+    chance, share = chances(result, truth), chances(vote, truth)
     claim, right = result.summary["accuracy"], ((chance > 0.5) == truth).groupby("item").all()
     return {
         "F1": f1(chance > 0.5, truth),
@@ -63,7 +74,7 @@ def main() -> None:
     parser.add_argument("--publish", action="store_true", help="write docs/multi.md")
     options = parser.parse_args()
     folders = sorted((options.data / "multi").iterdir())
-    table = pages.markdown(pd.DataFrame({folder.name: scores(folder) for folder in folders}).T)
+    table = pages.markdown(pd.DataFrame(each_left_out(scores, {f.name: f for f in folders})).T)
     print(table)
     if options.publish:
         pages.fill(ROOT / "docs" / "multi.md", {"multi": table})

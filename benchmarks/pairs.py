@@ -13,6 +13,7 @@ from scipy import special
 
 import annotrust
 from benchmarks import pages
+from benchmarks.calibration import left_out
 from benchmarks.speed.runs import apart, peak_gigabytes
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -38,6 +39,12 @@ def left_share(frame: pd.DataFrame) -> pd.Series:
 
 def true_gap(table: pd.DataFrame, gold: pd.Series) -> pd.Series:
     return table["left"].map(gold) - table["right"].map(gold)
+
+
+def is_right(result: annotrust.Result, gold: pd.Series) -> pd.Series:
+    """For the rows of `result.pairs` whose gold scores differ."""
+    gap = true_gap(pairs := result.pairs, gold)
+    return ((pairs["winner"] == pairs["left"]) == (gap > 0))[gap.abs() > 0]
 
 
 def order(folder: Path) -> pd.DataFrame:
@@ -101,14 +108,16 @@ def claims(folder: Path) -> pd.DataFrame:
             inside.append(((a["score"] - b["score"]).abs() < reach).mean())
         rows[name] = {"halves within their intervals": np.mean(inside)}
         if name in WITH_GOLD:
-            pairs = fit(frame).pairs
-            gap = true_gap(pairs, truth(folder, name))
-            pairs = pairs.assign(right=(pairs["winner"] == pairs["left"]) == (gap > 0))[
-                gap.abs() > 0
-            ]
-            rows[name]["mean confidence"] = pairs["confidence"].mean()
-            rows[name]["right by gold"] = pairs["right"].mean()
-            rows[name]["right at 99% or more"] = pairs["right"][pairs["confidence"] >= 0.99].mean()
+            with left_out(name):
+                result = fit(frame)
+                right, claim = is_right(result, truth(folder, name)), result.summary["accuracy"]
+                confidence = result.pairs["confidence"][right.index]
+            rows[name] |= {
+                "mean confidence": confidence.mean(),
+                "range": "{low:.2f} to {high:.2f}".format(**claim),
+                "right by gold": right.mean(),
+                "right at 95% or more": right[confidence >= 0.95].mean(),
+            }
     return pd.DataFrame(rows).T
 
 

@@ -12,7 +12,9 @@ import numpy as np
 import pandas as pd
 
 import annotrust
+from annotrust.stats.calibration import FITTED
 from benchmarks import pages
+from benchmarks.calibration import each_left_out
 from benchmarks.speed.runs import apart, peak_gigabytes
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -21,6 +23,9 @@ SETS = {
     "summeval": "ratings",
     "affect": "ratings",
     "wordsim": "ratings",
+    "hanna": "ratings",
+    "nyt-relevance": "ratings",
+    "truthfulness": "ratings",
     "web": "labels",
     "adult": "labels",
     "llmjudge": "judges",
@@ -34,6 +39,7 @@ class Rated(NamedTuple):
     truth: pd.Series
 
     def fit(self, **options):
+        options.setdefault("shared_error", FITTED["rating"]["shared"])
         return annotrust.aggregate(self.answers, answer="rating", **options)
 
     def spearman(self, scores: pd.Series) -> float:
@@ -120,9 +126,9 @@ def unaided(rated: Rated) -> dict[str, float]:
 
 
 def with_gold(rated: Rated, draws: int) -> pd.Series:
-    data, size = annotrust.read(rated.answers, answer="rating"), min(N_GOLD, len(rated.truth) // 2)
+    size = min(N_GOLD, len(rated.truth) // 2)
     samples = (rated.truth.sample(size, random_state=draw) for draw in range(draws))
-    runs = [errors(annotrust.aggregate(data, gold=s), rated.truth.drop(s.index)) for s in samples]
+    runs = [errors(rated.fit(gold=s), rated.truth.drop(s.index)) for s in samples]
     return pd.DataFrame(runs).mean()
 
 
@@ -162,7 +168,7 @@ def main() -> None:
     sets = {name: load(options.data / folder / name) for name, folder in SETS.items()}
 
     def table(score, sets=sets) -> pd.DataFrame:
-        return pd.DataFrame({name: score(rated) for name, rated in sets.items()}).T
+        return pd.DataFrame(each_left_out(score, sets)).T
 
     tables = {
         "order": lambda: table(order),

@@ -13,19 +13,28 @@ import pandas as pd
 
 import annotrust
 from annotrust.core.spans import SpanFit
-from annotrust.methods.spans import Auto
+from annotrust.methods.spans import Auto, SpanVote
 from benchmarks import pages
+from benchmarks.calibration import left_out
 
 ROOT = Path(__file__).resolve().parents[1]
-SETS = ("conll-mturk", "pico", "wikigold-rules")
+SETS = ("conll-mturk", "pico", "tempeval-times", "ncbi-rules", "restaurant-rules", "wikigold-rules")
 METHODS = {
     "`token-vote`": "token-vote",
     "`span-vote`": "span-vote",
+    "The union of all marks": SpanVote(threshold=1e-9),
     "`token-dawid-skene`": "token-dawid-skene",
     "`auto` without the text": Auto(use_text=False),
     "`auto`": "auto",
 }
 SAMPLED_ITEMS, SMALL_JOB, MIN_CHECKED = 50, 30, 30
+
+
+def load(folder):
+    """The answers, the table of gold, and the true spans."""
+    data = annotrust.read(folder / "annotations.csv", items=folder / "items.csv", answer="spans")
+    gold = pd.read_csv(folder / "gold.csv", dtype={"item": str})
+    return data, gold, annotrust.read(data, gold=gold).known_marks
 
 
 def is_right(result, truth):
@@ -149,18 +158,13 @@ def main():
     speeds = {name: speed(options.data / SETS[0], copies) for name, copies in speeds.items()}
     scores, claims = {}, {}
     for name in SETS:
-        folder = options.data / name
-        data = annotrust.read(
-            folder / "annotations.csv", items=folder / "items.csv", answer="spans"
-        )
-        gold = pd.read_csv(folder / "gold.csv", dtype={"item": str})
-        truth = annotrust.read(data, gold=gold).known_marks
-        results = {title: annotrust.aggregate(data, method=m) for title, m in METHODS.items()}
-        scores[name] = {title: f1(result, truth) for title, result in results.items()}
-        scores[name] |= small_jobs(data, gold, options.draws)
-        claims[name] = honesty(results["`auto`"], truth) | with_sample(
-            data, gold, truth, options.draws
-        )
+        data, gold, truth = load(options.data / name)
+        with left_out(name):
+            results = {title: annotrust.aggregate(data, method=m) for title, m in METHODS.items()}
+            scores[name] = {title: f1(result, truth) for title, result in results.items()}
+            scores[name] |= small_jobs(data, gold, options.draws)
+            claims[name] = honesty(results["`auto`"], truth)
+            claims[name] |= with_sample(data, gold, truth, options.draws)
     tables = {
         "f1": pages.markdown(pd.DataFrame(scores)),
         "honesty": pages.markdown(pd.DataFrame(claims)),

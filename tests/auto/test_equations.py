@@ -10,16 +10,16 @@ from sklearn.linear_model import Ridge
 
 import annotrust
 from annotrust import simulate
-from annotrust.engine.shards import LocalShards, Shard
-from annotrust.methods.auto import ridge
+from annotrust.engine.shards import LocalShards
+from annotrust.features import ridge
 from annotrust.methods.auto.crowd import fit_crowd
-from annotrust.methods.auto.damping import Damping, damp
 from annotrust.methods.auto.difficulty import accuracy_given_others
 from annotrust.methods.auto.em import em_round
 from annotrust.methods.auto.expertise import Expertise
 from annotrust.methods.auto.gold import Judged, Stack, _design, _laplace
+from annotrust.methods.auto.guessing import fit_guessing, second_opinion, weights_of
 from annotrust.methods.auto.pooling import Batches
-from tests.support import long_table
+from annotrust.stats.calibration import pool
 
 
 def small_crowd(n_items=12, task="plain", **options):
@@ -27,15 +27,15 @@ def small_crowd(n_items=12, task="plain", **options):
     return annotrust.read(crowd.annotations)
 
 
-def confusion_without(item, annotator, data, posterior, pool, shift):
+def confusion_without(item, annotator, data, posterior, prior, shift):
     """(true, given), counted afresh from every other item."""
     counts = np.zeros((data.n_classes, data.n_classes))
     for i, j, given in zip(data.item, data.annotator, data.label, strict=True):
         if j == annotator and i != item:
             counts[:, given] += posterior[i]
-    odds = (counts.trace() + pool.skill[0]) / (counts.sum() - counts.trace() + pool.skill[1])
-    right = odds * pool.class_odds / (1 + odds * pool.class_odds)
-    counts += pool.row_weight * (np.diag(right) + (1 - right)[:, None] * pool.spread.T)
+    odds = (counts.trace() + prior.skill[0]) / (counts.sum() - counts.trace() + prior.skill[1])
+    right = np.full(data.n_classes, odds / (1 + odds))
+    counts += prior.row_weight * (np.diag(right) + (1 - right)[:, None] * prior.spread.T)
     counts *= np.exp(shift * np.eye(data.n_classes))
     return counts / counts.sum(axis=1, keepdims=True)
 
@@ -50,22 +50,19 @@ def batch_mix_without(item, data, posterior, weight):
     return np.mean(mixes, axis=0) / overall
 
 
-def enumerate_classes(prior, tables, labels, share):
+def enumerate_classes(prior, tables, labels):
     joint = prior.copy()
     for true in range(len(prior)):
         for table, given in zip(tables, labels, strict=True):
-            mean = table.trace() / len(prior)
-            one_coin = mean if given == true else (1 - mean) / (len(prior) - 1)
-            joint[true] *= table[true, given] ** (1 - share) * one_coin**share
+            joint[true] *= table[true, given]
     return joint / joint.sum()
 
 
-@pytest.mark.parametrize("share", [0.0, 0.4])
-def test_posterior_and_expected_accuracy_match_enumeration(share, monkeypatch):
+def test_posterior_and_expected_accuracy_match_enumeration(monkeypatch):
     monkeypatch.setattr(Batches, "of", lambda classes, _: Batches(classes, 5.0))
     data, rng = small_crowd(n_classes=3), np.random.default_rng(0)
     shards = LocalShards(data)
-    state = fit_crowd(shards, None, (), max_iter=2, tol=0).assuming(one_coin_share=share)
+    state = fit_crowd(shards, None, (), max_iter=2, tol=0)
     prior, shift = rng.dirichlet(np.ones(3), data.n_items), rng.normal(size=len(data))
     shards.scatter("log_prior", by_item=np.log(prior))
     shards.scatter("shift", by_annotation=shift)
@@ -88,13 +85,13 @@ def test_posterior_and_expected_accuracy_match_enumeration(share, monkeypatch):
             ]
         )
         labels = data.label[rows]
-        pulled = start * np.exp(state.model.vote_pull * data.votes()[i] / len(rows))
-        assert_allclose(shards.posterior[i], enumerate_classes(pulled, tables, labels, share))
+        pulled = start * np.exp(state.model.vote_pull * data.votes()[i])
+        assert_allclose(shards.posterior[i], enumerate_classes(pulled, tables, labels))
 
         own, *rest = tables.diagonal(axis1=1, axis2=2)
         residual = sum(np.eye(3)[labels[1:]] - rest)
         effect = (ease[i] / variance + residual) / (1 / variance + sum(a * (1 - a) for a in rest))
-        others = enumerate_classes(start, tables[1:], labels[1:], share)
+        others = enumerate_classes(start, tables[1:], labels[1:])
         assert_allclose(expected_accuracy[rows[0]], others @ expit(logit(own) + effect))
 
 
@@ -172,12 +169,23 @@ def test_an_annotation_does_not_move_its_own_shift():
     assert left_out_moved < left_in_moved / 50
 
 
-def test_damping_follows_its_formula_and_keeps_order_and_ties():
-    votes = LocalShards(annotrust.read(long_table("xxxy"))).shards[0].votes
-    two, many = np.array([[0.0, 6.0]]), np.array([[9.0, 9.0, 2.0, -30.0]])
+def test_the_second_opinion_is_mace():
+    data = small_crowd(300, n_classes=3)
+    shards = LocalShards(data)
+    state = fit_crowd(shards, None, (), max_iter=300, tol=1e-12)
 
-    for damping, scores in ((Damping(0.5, 0.9, 0.2), two), (Damping(curvature=1.0), many)):
-        damp(Shard(votes, 4, scores), damping, np.ones(1), np.zeros_like(scores), scores)
+    weights = weights_of(fit_guessing(shards, state, None))
 
-    assert_allclose(two[0, 1], 0.8 * expit(0.9 * 2 * np.log(1 + 6 / 2)) + 0.2 / 4)
-    assert many[0, 0] == many[0, 1] > many[0, 2] > many[0, 3]
+    mace = annotrust.aggregate(data, method="mace", tol=1e-12, max_iter=300)
+    found = second_opinion(shards.shards[0], state.model, weights)
+    assert_allclose(found, mace.fit.posterior, atol=1e-4)
+
+
+def test_the_pool_keeps_order_and_ties_and_is_not_swayed_by_many_remote_classes():
+    two = pool([np.array([0.9, 0.1]), np.array([0.5, 0.5])], [0.75, 0.25], 0.5)
+    tied = pool([np.array([0.4, 0.4, 0.15, 0.05])], [1], 0.7)
+    many = pool([np.r_[0.95, np.full(9999, 0.05 / 9999)]], [1], 0.7)
+
+    assert two[0] / two[1] == pytest.approx((0.8 / 0.2) ** 0.5, rel=0.02)
+    assert tied[0] == tied[1] > tied[2] > tied[3]
+    assert many[0] > 0.8

@@ -10,6 +10,7 @@ from typing import ClassVar
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 import annotrust
 
@@ -113,3 +114,8 @@ def some(items, share, seed):
     """Whether each is among a random share of the distinct `items`."""
     code, distinct = pd.factorize(items)
     return (np.random.default_rng(seed).random(len(distinct)) < share)[code]
+
+
+def check_coverage(held):
+    """True 90% intervals miss this often once in a hundred tries."""
+    assert np.sum(held) >= stats.binom.ppf(0.01, len(held), 0.9), f"{np.sum(held)} of {len(held)}"

@@ -11,11 +11,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
-from scipy import stats
 
 import annotrust
 from annotrust.registry import KINDS
-from tests.kinds.studies import study_type
+from tests.kinds.studies import check_coverage, study_type
 
 RUNS, NOISE = 10, 0.03
 SITUATIONS = {}
@@ -29,11 +28,6 @@ def situation(check):
 @cache
 def study_of(answer, seed=0, misled=0):
     return study_type(answer).simulated(seed, misled)
-
-
-def check_coverage(held):
-    """True 90% intervals miss this often once in a hundred tries."""
-    assert np.sum(held) >= stats.binom.ppf(0.01, len(held), 0.9), f"{np.sum(held)} of {len(held)}"
 
 
 def check_only_own_units_changed(study, result, rows):

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from annotrust.core.arrays import Floats, Ints
+from annotrust.core.voices import one_per_voice
 from annotrust.engine.shards import Votes
 
 Coefficients = dict[str, float | None]
@@ -36,7 +37,8 @@ class Units:
 
     @classmethod
     def of(cls, votes: Votes, n_classes: int) -> "Units":
-        entries = (np.ones(len(votes.label)), votes.label, votes.offsets)
+        item = np.repeat(np.arange(len(votes.gold)), np.diff(votes.offsets))
+        entries = (one_per_voice(item, votes.annotator) * 1.0, votes.label, votes.offsets)
         counts = sparse.csr_array(entries, shape=(len(votes.gold), n_classes), copy=True)
         counts.sum_duplicates()
         start, stop = votes.offsets[:-1], votes.offsets[1:]

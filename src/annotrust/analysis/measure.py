@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, ClassVar, Generic, NamedTuple, Self
 
 import numpy as np
+from scipy import special
 
 from annotrust.analysis.agreement import Agreeing
 from annotrust.analysis.coefficients import Coefficients
@@ -14,9 +15,12 @@ from annotrust.analysis.totals import Totals
 from annotrust.core.arrays import Array, Bools, Floats, Ints
 from annotrust.core.responses import R
 from annotrust.methods.frames.base import BaseMethod, Context, F
-from annotrust.stats.intervals import Interval, model_range
+from annotrust.stats.calibration import share_range
+from annotrust.stats.intervals import Interval
 
 FOLDS = 4
+USUAL_REACH = 0.95
+"""In log odds."""
 SURE, FEWEST_FOR_SURE = 0.9, 3
 NO_CLASSES = (
     "These answers have no probabilities of classes or steps. Classes, multi-select answers and "
@@ -31,14 +35,13 @@ class Figure(NamedTuple):
     """Its name in the summary."""
     title: str
     claim: str
-    """The headline, in which `{value}` is the figure and `{answers}` is such as `the 80 labels`."""
+    """The headline once it is measured, in which `{value}` is the figure, and
+    `{answers}` is such as `the 80 labels`."""
     noun: str = "label"
     count_key: str = "n_items"
     """The summary's key for how many of those there are."""
     aim: str = "right"
     """What follows a target, as in `95% right`."""
-    unmeasured: str | None = None
-    """The headline where the model's own figure means something else."""
     is_share: bool = True
     """Whether it is one less the mean loss. If not, it is the root of the mean loss."""
     min_sample: int = 10
@@ -128,7 +131,11 @@ class Measure(ABC, Generic[R, F]):
 
     def overturn_chance(self, units: Ints) -> float:
         """The largest share of these that could be corrections, had they been drawn at random."""
-        return float(1 - model_range(1 - self.expected_loss[units].mean(), self.data.n_units).low)
+        return 1 - self.usually_at_least(1 - self.expected_loss[units].mean())
+
+    def usually_at_least(self, right: float) -> float:
+        """The low end for a crowd whose errors are like most. Known answers are judged by it."""
+        return float(special.expit(special.logit(np.clip(right, 1e-6, 1 - 1e-6)) - USUAL_REACH))
 
     def gains_from(self, taught: Floats, units: Ints) -> bool:
         """Whether to keep a fit that a review's sample taught, by its held-out predictions."""
@@ -137,7 +144,7 @@ class Measure(ABC, Generic[R, F]):
     def presumed_loss(self, totals: Totals) -> Interval:
         """The loss on the open units by the model alone, which cannot see errors that all share."""
         loss, cases = totals.open.losses.sum(), totals.open.cases
-        right, low, high = model_range(1 - loss / max(cases, 1e-9), cases)
+        right, low, high = share_range(1 - loss / max(cases, 1e-9), cases)
         return Interval(*(cases * (1 - share) for share in (right, high, low)))
 
     def scores(self, predictions: Floats, units: Ints) -> dict[str, float]:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+import scipy
 from scipy import special
 
 from annotrust.core.annotations import Annotations
@@ -106,11 +107,18 @@ class Comparisons(Responses):
 
     @cached_property
     def sides_vary(self) -> bool:
-        """Whether items change sides enough to tell a shared side bias from better left items."""
+        """Whether a shared side bias can be told from better items on one side.
+
+        It cannot if some scores would put the left item ahead by the same in every comparison.
+        """
         left, right = self.item[self.has_sides], self.right[self.has_sides]
-        on_both = np.zeros(self.n_items, dtype=bool)
-        on_both[np.intersect1d(pd.unique(left), pd.unique(right))] = True
-        return bool(np.sum(on_both[left] & on_both[right]) > len(left) / 4)
+        shown = scipy.sparse.coo_array((np.ones(len(left)), (left, right)), (self.n_items,) * 2)
+        shown.sum_duplicates()
+        weight, n = np.sqrt(shown.data), shown.nnz
+        entries = np.r_[weight, -weight], (np.tile(np.arange(n), 2), np.r_[shown.row, shown.col])
+        gaps = scipy.sparse.csr_array(entries, (n, self.n_items))
+        unexplained = scipy.sparse.linalg.lsqr(gaps, weight, iter_lim=100)[3] ** 2
+        return bool(unexplained > len(left) / 4)
 
     def by_unit(self) -> Annotations:
         """The answers as one of `SIDES` for each of `pairs`, with its first item on the left."""

@@ -55,8 +55,8 @@ def encode_annotations(
 ) -> Annotations:
     """Encode and sort three aligned columns that have no missing values.
 
-    When one annotator answered one item more than once, `repeats` keeps each `distinct` answer
-    once, `all` of them, or the `first` or `last` row.
+    When one annotator answered one item more than once, `repeats` keeps the `distinct` answers
+    in their proportions, `all` of them, or the `first` or `last` row.
     """
     columns = {"item": item, "annotator": annotator, "label": label}
     item, annotator, label = in_threads(lambda name: ids.encode(columns[name], name), columns)
@@ -88,7 +88,7 @@ def sort_annotations(
 def repeat_warnings(repeats: Repeats, exact: Cases, changed: Cases) -> list[str]:
     """What was repeated, and what became of it."""
     exact_fate = "each counts once" if repeats == "distinct" else "all of them count"
-    changed_fate = "every answer counts"
+    changed_fate = "they share one voice"
     if repeats in ("first", "last"):
         exact_fate = changed_fate = f"only the {repeats} answer counts"
     findings = (
@@ -112,8 +112,12 @@ def _sorted(data: R, label: Ints, repeats: Repeats) -> tuple[R, Cases, Cases]:
     if not again.any():
         return data, Cases(), Cases()
     exact = again & _same_as_previous(label[order])
-    kept = data.take(_kept(again, exact, order, repeats))
-    return kept, _cases(data, exact), _cases(data, again & ~exact)
+    kept = _kept(again, exact, order, repeats)
+    return (
+        data.take(kept),
+        _cases(data, exact & ~kept if repeats == "distinct" else exact),
+        _cases(data, again & ~exact),
+    )
 
 
 def _sorted_rows(pair: Ints, label: Ints) -> Ints:
@@ -136,9 +140,17 @@ def _same_as_previous(values: Ints) -> Bools:
 
 def _kept(again: Bools, exact: Bools, row: Ints, repeats: Repeats) -> Bools:
     if repeats in ("distinct", "all"):
-        return ~exact if repeats == "distinct" else np.ones_like(exact)
+        return _lowest_terms(again, exact) if repeats == "distinct" else np.ones_like(exact)
     choose = np.minimum if repeats == "first" else np.maximum
     return np.asarray(row == choose.reduceat(row, np.flatnonzero(~again))[np.cumsum(~again) - 1])
+
+
+def _lowest_terms(again: Bools, exact: Bools) -> Bools:
+    """The fewest rows that keep the proportions of each annotator's answers to each item."""
+    first = np.flatnonzero(~exact)
+    count, opens = np.diff(first, append=len(exact)), ~again[first]
+    divisor = np.gcd.reduceat(count, np.flatnonzero(opens))[np.cumsum(opens) - 1]
+    return np.asarray(np.arange(len(exact)) < np.repeat(first + count // divisor, count))
 
 
 def _cases(data: Responses, rows: Bools) -> Cases:

@@ -75,6 +75,8 @@ class Fit(BaseFit):
     """(n_items, n_classes), rows summing to 1."""
     expected_accuracy: Floats | None = None
     """Per annotation: the chance of being right, judged without that answer."""
+    raw_correct: Floats | None = None
+    """Per annotation: the chance of being right by the model, if the posterior is calibrated."""
     confusions: Floats | None = None
     """(annotator, true, given), for a method that learns them."""
     log_odds_shift: Floats | None = None

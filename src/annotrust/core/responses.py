@@ -18,6 +18,7 @@ from annotrust.core.errors import UnavailableError, plural
 from annotrust.core.ids import locate
 from annotrust.core.rulings import Rulings
 from annotrust.core.source import Source
+from annotrust.core.voices import voices
 
 METADATA = ("time", "duration", "answer_id")
 """What may be known of an answer: when it was given, its seconds, and the tool's own id for it."""
@@ -172,6 +173,11 @@ class Responses(ABC):
         shared = np.zeros(self.n_items, dtype=bool)
         shared[answered] = self.annotator[first] != self.annotator[last]
         return shared
+
+    @cached_property
+    def voice(self) -> Floats:
+        """Per row, for a kind whose answers have one each: its share of its annotator's say."""
+        return np.broadcast_to(voices(self.item, self.annotator), len(self))
 
     @cached_property
     def opens_reading(self) -> Bools:

@@ -35,6 +35,9 @@ def majority(data: Annotations) -> tuple[Ints, Bools]:
     cell = np.sort(data.item.astype(np.int64) * data.n_classes + data.label, kind="stable")
     starts = np.flatnonzero(np.diff(cell, prepend=-1))
     item, count = data.item[starts], np.diff(starts, append=len(cell))
+    if data.voice.min(initial=1) < 1:
+        order = np.lexsort((data.label, data.item))
+        count = np.add.reduceat(data.voice[order], starts).round(9)
     most = np.zeros(data.n_items, dtype=count.dtype)
     np.maximum.at(most, item, count)
     best = np.flatnonzero(count == most[item])

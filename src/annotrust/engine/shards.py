@@ -17,8 +17,9 @@ import numpy as np
 import scipy
 
 from annotrust.core.annotations import Annotations
-from annotrust.core.arrays import HUGE_TABLE, Array, Floats, Ints
+from annotrust.core.arrays import HUGE_TABLE, Array, Floats, Ints, ranges
 from annotrust.core.threads import in_threads
+from annotrust.core.voices import voices
 
 T = TypeVar("T")
 Sums = tuple[Any, ...]
@@ -27,6 +28,9 @@ MIN_SHARD_SIZE = 100_000
 SHARD_CELLS = 50_000_000
 """Annotations x classes. With many classes, shards are smaller and so need less room to work."""
 MAX_SHARDS = 64
+STATE_BY_ITEM = ("counted", "log_prior")
+STATE_BY_ANNOTATION = ("vote_weight", "shift", "raw_correct")
+"""Names in a shard's state. An array with one row holds for all."""
 
 
 class Shape(NamedTuple):
@@ -79,6 +83,24 @@ class Shard:
     def item(self) -> Ints:
         """The item of each annotation, counted from the start of the shard."""
         return np.repeat(np.arange(len(self.posterior)), np.diff(self.votes.offsets))
+
+    @property
+    def voice(self) -> Floats:
+        return voices(self.item, self.votes.annotator)
+
+    def take(self, items: Ints) -> Shard:
+        """A copy of some of the items, with their part of the state that describes them."""
+        offsets, annotator, label, gold = self.votes
+        start, stop = offsets[items], offsets[items + 1]
+        _, rows = ranges(start, stop)
+        places = dict.fromkeys(STATE_BY_ITEM, items) | dict.fromkeys(STATE_BY_ANNOTATION, rows)
+        state = {
+            name: array[np.minimum(places[name], len(array) - 1)]
+            for name, array in self.state.items()
+            if name in places
+        }
+        votes = Votes.of(stop - start, annotator[rows], label[rows], gold[items])
+        return Shard(votes, self.n_annotators, self.posterior[items], state)
 
     def sum_by_answer(self, values: Floats | None = None) -> Any:
         """(annotator, given): the sum of `values`, or else the number of answers.

@@ -7,6 +7,7 @@ import numpy as np
 
 from annotrust.analysis.measure import Figure
 from annotrust.analysis.outcome import Outcome
+from annotrust.analysis.verdict import FIRST_SAMPLE, review_command
 from annotrust.core.errors import plural
 from annotrust.report.wording import percent
 
@@ -48,24 +49,40 @@ def terminal_lines(summary: Mapping[str, Any], figure: Figure, unit: str) -> dic
     """The figure and any verdict, by topic."""
     facts, lines = summary[figure.key], {}
     style = ".1%" if figure.is_share else ".3g"
-    if facts["estimate"] is not None:
-        value = format(facts["estimate"], style)
-        if facts["low"] is not None:
-            value += f" ({facts['low']:{style}} to {facts['high']:{style}})"
-        lines[figure.title] = (
-            f"about {value}, " + _unmeasured(summary["n_unmeasured"], unit)
-            if facts["basis"] == "model"
-            else f"{value}, measured on {plural(summary['n_sampled'], f'random {unit}')}"
-        )
+    ends = [format(facts[end] or 0, style) for end in ("estimate", "low", "high")]
+    if facts["basis"] == "sample" and facts["estimate"] is not None:
+        sample = plural(summary["n_sampled"], f"random {unit}")
+        lines[figure.title] = "{} ({} to {}), measured on {}".format(*ends, sample)
+    elif facts["basis"] == "model":
+        lines[figure.title] = f"{_unmeasured(summary, figure, unit)}."
+        if facts["estimate"] is not None:
+            lines[figure.title] += " It could be anywhere from {1} to {2}.".format(*ends)
+        if not summary["verdict"]:  # That has the same advice.
+            lines[figure.title] += f" To measure it: {_command(summary)}"
     if verdict := summary["verdict"]:
         target = _target(figure, verdict["target"])
         lines["Target"] = f"{target}: {verdict['outcome']}. {verdict['advice']}"
     return lines
 
 
-def _unmeasured(count: int, unit: str) -> str:
-    later = f"not measured on the {plural(count, unit)} that came after the sample"
-    return later if count else "by the model alone; a review measures it"
+def _unmeasured(summary: Mapping[str, Any], figure: Figure, unit: str) -> str:
+    """With the least error that the answers leave room for, which is the good end of the range."""
+    facts, count = summary[figure.key], summary[figure.count_key]
+    if later := summary["n_unmeasured"]:
+        return f"not yet measured on the {plural(later, unit)} that came after the sample"
+    if facts["estimate"] is None or not any(summary["agreement"].values()):
+        return "not yet measured"
+    if not figure.is_share:
+        least = f"an error of at least {_write(figure, facts['low'])}"
+    elif errors := int(count * (1 - facts["high"])):
+        least = f"at least {plural(errors, 'error')} in {plural(count, figure.noun)}"
+    else:
+        return "not yet measured"
+    return f"not yet measured; disagreement alone implies {least}"
+
+
+def _command(summary: Mapping[str, Any]) -> str:
+    return review_command(sample=min(FIRST_SAMPLE, summary["n_unmeasured"] or FIRST_SAMPLE))
 
 
 def _title(result: Outcome) -> str:
@@ -76,27 +93,22 @@ def _title(result: Outcome) -> str:
     if not count:
         return f"No {figure.noun} was found"
     if not has_evidence(result):
-        return f"Nothing here shows how good {answers} {'is' if count == 1 else 'are'}"
-    claim = (facts["basis"] == "model" and figure.unmeasured) or figure.claim
+        verb = "is" if count == 1 else "are"
+        return f"Not yet measured; nothing here shows how good {answers} {verb}"
+    if facts["basis"] == "model":
+        return _unmeasured(result.facts, figure, result.data.UNIT)
     value = f"about {_write(figure, facts['estimate'])}".replace("about >", "over ")
-    return str(claim.format(value=value, answers=answers))
+    return str(figure.claim.format(value=value, answers=answers))
 
 
 def _basis(result: Outcome) -> str:
     figure = result.measure.figure
-    facts, advice = (
-        result.facts[figure.key],
-        "To measure it, rule on a random sample, which a review draws.",
-    )
+    facts = result.facts[figure.key]
+    advice = f"To measure it, rule on a random sample: {_command(result.facts)}"
     if result.data.is_known.all():
         return f"Every {result.data.UNIT} has gold or a ruling, which counts as right."
     if facts["estimate"] is None:
         return advice
-    model = "the model, which cannot see mistakes that the annotators share"
-    if count := result.quality.n_unmeasured:
-        model = f"the model for {plural(count, result.data.UNIT)} that came after the sample"
-    if facts["low"] is None:
-        return f"This rests on {model}. {advice}"
     estimate, low, high = (_write(figure, facts[end]) for end in ("estimate", "low", "high"))
     note = "" if figure.is_share else "That is the root mean square error. "
     if facts["basis"] == "sample":
@@ -104,9 +116,10 @@ def _basis(result: Outcome) -> str:
         return (
             f"{note}The 90% interval is {low} to {high}, measured on a random sample of {sample}."
         )
-    if not has_evidence(result):
-        return f"The model assumes {estimate}, in a range of {low} to {high}. {advice}"
-    return f"{note}It could be anywhere from {low} to {high}, since this rests on {model}. {advice}"
+    return (
+        f"{note}{figure.title} could be anywhere from {low} to {high}, since the answers cannot "
+        f"show the errors that annotators share. The model's guess is {estimate}. {advice}"
+    )
 
 
 def _write(figure: Figure, value: float) -> str:

@@ -12,8 +12,6 @@ Z = 1.96
 """One in forty."""
 Z_STRICT = 3.09
 """One in a thousand, for lines that blameless annotators stand right on."""
-MODEL_REACH = 0.9
-"""In log odds, how far a model's estimate lies from the truth on about nine real sets in ten."""
 MAX_SLOPE = 1.5
 UNSEEN_MISSES = 1.0
 """A small sample may show no unit on which the prediction fails, so one is counted in advance."""
@@ -36,16 +34,6 @@ def wilson(share: Any, size: Any) -> Interval:
     reach = np.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
     low, high = np.where(share > 0, centre - reach, 0), np.where(share < 1, centre + reach, 1)
     return Interval(share, low.clip(0)[()], high.clip(max=1)[()])
-
-
-def model_range(right: float, size: float) -> Interval:
-    """Where the share of right answers may lie, given a model's own estimate of it."""
-    right = float(np.clip(right, 1e-6, 1 - 1e-6))
-    # Few cases add their own luck. This is the variance of log odds, with halves added.
-    luck = Z_90**2 * (1 / (right * size + 0.5) + 1 / ((1 - right) * size + 0.5))
-    reach = np.sqrt(MODEL_REACH**2 + luck)
-    low, high = special.expit(special.logit(right) + np.array([-reach, reach]))
-    return Interval(right, float(low), float(high))
 
 
 def effective_size(weights: Floats) -> float:

@@ -3,6 +3,7 @@
 Format 1 has only `choice`, with its later keys under `added`. Format 2 has the key `answer`.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,8 @@ def migrate(tree: Tree) -> None:
         return
     answer = tree.setdefault("answer", "choice")
     if "data" not in tree:
+        if update := _MODELS.get((answer, tree["method"])) or _MODELS.get((answer, None)):
+            update(**tree["parameters"])
         return
     for part, added in tree.pop("added", {}).items():
         tree[part] |= added
@@ -45,6 +48,10 @@ def migrate(tree: Tree) -> None:
 
 def _choice(data: Tree, fit: Tree, labels: pd.Index) -> Any:
     fit["log_odds_shift"] = fit["workings"].pop("shift", None)
+    if "difficulty" in fit["item_columns"] or "counted" in fit["workings"]:
+        # The raw posterior of auto was not kept. Its audit used the final one to this power.
+        sharp = fit["posterior"] ** 1.5
+        fit["raw_correct"] = sharp[data["item"], data["label"]] / sharp.sum(axis=1)[data["item"]]
     return locate(labels, data["classes"]).astype(np.int32)
 
 
@@ -93,4 +100,33 @@ def _spans(data: Tree, fit: Tree, labels: pd.Index) -> Any:
     return values
 
 
+def _auto(shared: Tree, per_annotator: Tree, **_: Tree) -> None:
+    """MACE was not fitted then. What was right beyond luck stands for what each annotator knew."""
+    right, wrong = per_annotator["right"], per_annotator["wrong"]
+    knew = np.maximum(right - wrong / max(right.shape[1] - 1, 1), 0)
+    per_annotator |= {"knew": knew, "guessed": right + wrong - knew}
+    for name in (
+        "hedge",
+        "agreement",
+        "calibration",
+        "vote_share",
+        "ease_variance",
+        "pool.class_odds",
+    ):
+        shared.pop(name, None)
+
+
+def _rating_model(shared: Tree, **_: Tree) -> None:
+    shared["anchor"], shared["trust"] = shared["anchor"][:3], np.asarray(shared["anchor"][3])
+
+
+def _span_model(per_annotator: Tree, **_: Tree) -> None:
+    per_annotator["echo"] = 0 * per_annotator["marked"]
+
+
+_MODELS: dict[tuple[str, str | None], Callable[..., None]] = {
+    ("choice", "auto"): _auto,
+    ("rating", None): _rating_model,
+    ("spans", "auto"): _span_model,
+}
 _BY_KIND = {"choice": _choice, "rating": _rating, "multi": _multi, "pair": _pair, "spans": _spans}

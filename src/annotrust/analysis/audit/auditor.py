@@ -27,6 +27,10 @@ M = TypeVar("M", bound=Measure[Any, Any])
 
 MIN_CHECKED = 10
 """Fewer checked answers than this say too little for any flag."""
+NO_MAJORITY = (
+    "Answers the opposite way to as many others, so one side has the question the wrong way round. "
+    "Only known answers can show which."
+)
 MIXED = "(mixed)"
 """The group of an answer about items of different groups."""
 
@@ -90,6 +94,8 @@ class Auditor(ABC, Generic[M]):
 
     def table(self, min_accuracy: float | None) -> pd.DataFrame:
         table, column = self.judged(), self.columns[0]
+        if self._has_no_majority(is_reversed := table["flag"] == "adversarial"):
+            table.loc[is_reversed, ["flag", "reason"]] = "too-few", NO_MAJORITY
         if is_unnamed := self.measure.data.source.unnamed:
             reason = (
                 "This is the place of an unnamed vote within its item, and no person to be judged."
@@ -98,6 +104,11 @@ class Auditor(ABC, Generic[M]):
             table = table.assign(**blank, flag="too-few", reason=reason)
         bars = [] if min_accuracy is None else [against_bar(table, column, min_accuracy)]
         return with_remarks(table, bars if is_unnamed else [*self.remarks(), *bars])
+
+    def _has_no_majority(self, is_reversed: pd.Series) -> bool:
+        data = self.measure.data
+        n_busy = np.sum(data.per_annotator >= MIN_CHECKED)
+        return bool(2 * is_reversed.sum() >= n_busy and data.is_known.sum() < MIN_CHECKED)
 
     def by(self, name: Any) -> pd.DataFrame:
         """The kind's own figure for each annotator and value of a column of the items."""

@@ -169,6 +169,7 @@ def _measure(shard: ClusterShard) -> ChoiceMeasure:
         posterior=shard.posterior,
         expected_accuracy=shard.state["expected_accuracy"],
         reliability=shard.state.get("reliability"),
+        raw_correct=shard.state.get("raw_correct"),
         item_columns={name: shard.state[name] for name in shard.state.keys() & {"difficulty"}},
     )
     return ChoiceMeasure(shard.data, fit, Majority())  # No table asks for the method.

@@ -20,7 +20,8 @@ from annotrust.kinds.choice import metrics
 from annotrust.kinds.choice.agreement import agreeing
 from annotrust.kinds.choice.likelihood import held_out_log_likelihood
 from annotrust.methods.frames.base import Context, Method
-from annotrust.stats.intervals import Interval, model_range
+from annotrust.stats.calibration import share_range
+from annotrust.stats.intervals import Interval, wilson
 
 MIN_ALPHA = 0.1
 """With less agreement than this, the labels may be no better than chance."""
@@ -37,6 +38,8 @@ class VoteTotals(NamedTuple):
     changed_from_majority: int
     by_votes: float
     """The open items' labels that should be right, going by the votes alone."""
+    by_raw_model: float
+    """The same if the model were right, and annotators shared no errors."""
     overruled: Ints
     """How many of their majorities, and how many unanimous votes, lost to another label."""
     decided: Ints
@@ -100,8 +103,9 @@ class ChoiceMeasure(Measure[Annotations, Fit]):
         size, alpha = totals.open.count, nominal(totals.own.tally)["krippendorff_alpha"]
         by_model, by_votes = 1 - totals.open.losses.sum() / size, totals.own.by_votes / size
         right = by_model if self.method.calibrated else (by_model + by_votes) / 2
-        right, low, high = model_range(right, size)
+        right, low, high = share_range(right, size)
         low = min(low, by_votes, 1 / self.data.n_classes if (alpha or 0) < MIN_ALPHA else 1)
+        high = max(high, wilson(min(totals.own.by_raw_model / size, 1), size).high)
         return Interval(*(float(size * (1 - share)) for share in (right, high, low)))
 
     def scores(self, predictions: Floats, units: Ints) -> dict[str, float]:
@@ -133,6 +137,7 @@ class ChoiceMeasure(Measure[Annotations, Fit]):
             expected_errors=float(np.sum(1 - self.confidence)),
             changed_from_majority=int(np.sum((label != voted) & (voted >= 0))),
             by_votes=float(np.where(total > 0, would_win, self.confidence[is_open]).sum()),
+            by_raw_model=float(self._raw_confidence()[is_open].sum()),
             overruled=np.sum(rival >= needed, axis=1),
             decided=np.sum(np.maximum(own, rival) >= needed, axis=1),
         )
@@ -174,6 +179,13 @@ class ChoiceMeasure(Measure[Annotations, Fit]):
         if self.fit.reliability is not None:
             return self.fit.reliability
         return scores.reliability_from(self.expected_accuracy, self.p_correct, self.data.n_classes)
+
+    def _raw_confidence(self) -> Floats:
+        data, found = self.data, self.confidence.copy()
+        if (raw := self.fit.raw_correct) is not None:
+            rows = np.flatnonzero(data.label == self.winners[0][data.item])
+            found[data.item[rows]] = raw[rows]
+        return found
 
     def _top_votes(self) -> tuple[Floats, Floats]:
         """Per item: the votes for its label, and the most for any other class."""

@@ -78,7 +78,7 @@ def _compare(result: ChoiceResult, topic: Ints, n_topics: int) -> tuple[Ints, Fl
     data = result.data
     rows = np.flatnonzero((topic >= 0)[data.item])
     cell = data.annotator[rows].astype(np.int64) * n_topics + topic[data.item[rows]]
-    chance = result.auditor.posterior[data.item[rows], data.label[rows]]
+    chance = result.auditor.chance_right[rows]
     count, right, squares, expected = (
         np.bincount(cell, values, data.n_annotators * n_topics).astype(float).reshape(-1, n_topics)
         for values in (np.ones(len(rows)), chance, chance**2, _by_class(result, rows))
@@ -96,8 +96,10 @@ def _by_class(result: ChoiceResult, rows: Ints) -> Floats:
     """Each answer's chance of being right, given only its annotator and its item's class."""
     data, chance = result.data, np.zeros(len(rows))
     item, annotator, label = data.item[rows], data.annotator[rows], data.label[rows]
+    items, place = np.unique(item, return_inverse=True)
+    chances = result.auditor.class_chances(items)
     for k in np.unique(label):
-        is_true = result.auditor.posterior[item, k]
+        is_true = chances[place, k]
         met, found = (np.bincount(annotator, w) for w in (is_true, is_true * (label == k)))
         chance += is_true * (found / np.maximum(met, 1e-12))[annotator]
     return chance

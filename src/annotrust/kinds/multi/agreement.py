@@ -9,6 +9,7 @@ from annotrust.analysis.agreement import Agreeing, chosen_level, no_overlap
 from annotrust.analysis.coefficients import Coefficients
 from annotrust.core.arrays import Floats
 from annotrust.core.selections import Selections
+from annotrust.core.voices import one_per_voice
 
 
 def agreeing(data: Selections, level: str | None, order: Sequence[Any] | None) -> Agreeing:
@@ -19,6 +20,7 @@ def agreeing(data: Selections, level: str | None, order: Sequence[Any] | None) -
 
 def item_counts(data: Selections) -> Floats:
     """For each item with several annotators: its answers, and then the ticks for each class."""
+    data = data.take(one_per_voice(data.item, data.annotator))
     return np.column_stack([data.per_item, data.counts])[data.is_shared]
 
 

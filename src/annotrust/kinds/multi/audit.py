@@ -13,7 +13,7 @@ from annotrust.core.selections import UNKNOWN
 from annotrust.kinds.multi.measure import MultiMeasure
 from annotrust.report.wording import quoted
 from annotrust.stats.blending import rate
-from annotrust.stats.intervals import Interval
+from annotrust.stats.intervals import Interval, wilson
 
 FLAGS = {
     "ok": Flag("plain", "Ticks what applies far more often than what does not."),
@@ -49,6 +49,7 @@ class MultiAuditor(Auditor[MultiMeasure]):
             {key: v for column in self.columns for key, v in column.of(rates[column.name]).items()},
             _judge,
             n_checked=data.sum_by_annotator(~np.isnan(self.answer_scores())).astype(int),
+            most_lead=self._most_lead(),
             **{f"usual_{name}": found / max(cases, 1) for name, (found, cases) in crowd.items()},
         )
 
@@ -70,6 +71,15 @@ class MultiAuditor(Auditor[MultiMeasure]):
         return np.asarray(
             self.measure.data.is_shared[:, None] | (self.measure.data.known != UNKNOWN)
         )
+
+    def _most_lead(self) -> Floats:
+        """By how much each one's hit rate may exceed their false-alarm rate."""
+        cases, total = self._cases(self._checked), self.measure.data.sum_by_annotator
+        hits, alarms = (
+            wilson((total(found) / total(n).clip(1e-9)).clip(0, 1), total(n))
+            for found, n in (cases["hit_rate"], cases["false_alarm_rate"])
+        )
+        return np.asarray(hits.high - alarms.low)
 
     def _rates(self, people: People) -> dict[str, Interval]:
         is_gold = self.measure.data.gold != UNKNOWN
@@ -99,7 +109,7 @@ def _judge(row: Any) -> tuple[str, str]:
         return "too-few", f"Only {answers} could be checked, which shows little."
     found = f"Ticks {row.hit_rate:.0%} of the classes that apply"
     record = f"{found}, and {np.nan_to_num(row.false_alarm_rate):.0%} of those that do not"
-    if row.hit_rate_high - row.false_alarm_rate_low < GUESSING:
+    if row.most_lead < GUESSING:
         return "spammer", f"{record}, which is little better than not looking."
     if row.hit_rate_high < row.usual_hit_rate / 2:
         return "biased", f"{found}, where the crowd ticks {row.usual_hit_rate:.0%}."

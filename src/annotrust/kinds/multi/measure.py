@@ -7,9 +7,7 @@ from annotrust.analysis.measure import Figure, Measure, one_each
 from annotrust.core.arrays import Array, Floats, Ints
 from annotrust.core.selections import SelectionFit, Selections
 from annotrust.kinds.multi.agreement import agreeing
-
-SHARED_ERRORS = 0.03
-"""The share of items on which even a unanimous crowd is presumed to differ from an expert."""
+from annotrust.stats.calibration import FITTED
 
 
 class MultiMeasure(Measure[Selections, SelectionFit]):
@@ -32,7 +30,8 @@ class MultiMeasure(Measure[Selections, SelectionFit]):
 
     def expected(self, predictions: Floats, units: Ints | slice) -> Floats:
         right = np.maximum(predictions, 1 - predictions).prod(axis=1)
-        return one_each(1 - (1 - SHARED_ERRORS) * right)
+        # On some items even a unanimous crowd differs from an expert.
+        return one_each(1 - (1 - FITTED[self.data.answer]["shared"]) * right)
 
     def observed(self, predictions: Floats, units: Ints) -> Floats:
         return one_each((self.data.known[units] == (predictions <= 0.5)).any(axis=1))

@@ -6,12 +6,11 @@ import numpy as np
 from scipy import special
 
 from annotrust.analysis.measure import SURE, Figure, Measure, one_each
-from annotrust.analysis.totals import Totals
 from annotrust.core.arrays import Bools, Floats, Ints
 from annotrust.core.comparisons import Comparisons, PairFit
 from annotrust.kinds.pair.agreement import agreeing
 from annotrust.kinds.pair.order import DECIMALS
-from annotrust.stats.intervals import Interval
+from annotrust.stats.calibration import FITTED
 
 
 class PairMeasure(Measure[Comparisons, PairFit]):
@@ -23,7 +22,6 @@ class PairMeasure(Measure[Comparisons, PairFit]):
         "{value} of {answers} should be in the right order",
         "pair",
         "n_pairs",
-        unmeasured="more answers should confirm the order of {value} of {answers}",
     )
     coefficients = {"krippendorff_alpha": "Krippendorff's alpha", "raw_agreement": "Raw agreement"}
     units_are_linked = True
@@ -34,8 +32,10 @@ class PairMeasure(Measure[Comparisons, PairFit]):
         return np.nan_to_num(np.column_stack(self.fit.gap(*self.data.pairs[:2])))
 
     def expected(self, predictions: Floats, units: Ints | slice) -> Floats:
+        """A crowd sees only part of what makes an item better, however many of them are asked."""
         gap, variance = predictions.T
-        return one_each(special.ndtr(-np.abs(gap) / np.sqrt(variance)))
+        unseen = FITTED[self.data.answer]["shared"] * np.mean(self.predictions[:, 0] ** 2)
+        return one_each(special.ndtr(-np.abs(gap) / np.sqrt(variance + unseen)))
 
     def observed(self, predictions: Floats, units: Ints) -> Floats:
         known = self.data.known[units]
@@ -47,7 +47,7 @@ class PairMeasure(Measure[Comparisons, PairFit]):
     @property
     def is_sure(self) -> Bools:
         """The order of a pair rests on its items' other comparisons too."""
-        return np.asarray(self.confidence >= 1 - (1 - SURE) / 10)
+        return np.asarray(self.confidence >= SURE)
 
     @property
     def can_compare(self) -> bool:
@@ -55,10 +55,6 @@ class PairMeasure(Measure[Comparisons, PairFit]):
 
     def overturns(self, units: Ints) -> Bools:
         return np.asarray(_won(self.predictions[units]) != self.data.known[units])
-
-    def presumed_loss(self, totals: Totals) -> Interval:
-        """It has no range: real crowds share too many errors for one to hold."""
-        return Interval(totals.open.losses.sum(), np.nan, np.nan)
 
 
 def _won(predictions: Floats) -> Floats:

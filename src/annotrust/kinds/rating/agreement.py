@@ -11,6 +11,7 @@ from annotrust.analysis.agreement import Agreeing, chosen_level
 from annotrust.analysis.coefficients import Coefficients, overlap_remarks
 from annotrust.core.arrays import Floats
 from annotrust.core.ratings import Ratings
+from annotrust.core.voices import one_per_voice
 
 
 def agreeing(data: Ratings, level: str | None, order: Sequence[Any] | None) -> Agreeing:
@@ -26,7 +27,7 @@ def item_sums(data: Ratings, level: str) -> Floats:
     The first two are of the ratings. The others are alpha's, whose ordinal distance is the interval
     distance between the ratings' mean ranks.
     """
-    data = data.take(data.is_shared[data.item])
+    data = data.take(data.is_shared[data.item] & one_per_voice(data.item, data.annotator))
     ranks = pd.Series(data.value).rank().to_numpy() if level == "ordinal" else data.value
     x, r = (values - values.sum() / max(len(data), 1) for values in (data.value, ranks))
     sums = [data.per_item, *map(data.sum_by_item, (x, x**2, r, r**2))]

@@ -13,10 +13,9 @@ from annotrust.core.arrays import Bools, Floats, Ints
 from annotrust.core.errors import UnavailableError, UnsupportedDataError
 from annotrust.core.ratings import RatingFit, Ratings
 from annotrust.kinds.rating.agreement import agreeing
+from annotrust.stats.calibration import FITTED
 from annotrust.stats.intervals import Interval
 
-MODEL_RANGE = np.array([1, 0.5, 2.5])
-"""Without known scores, the true error lay within these multiples of the model's on public sets."""
 NEAR = 0.5
 """Nobody corrects a score that is off by less than this share of the usual correction."""
 
@@ -91,7 +90,9 @@ class RatingMeasure(Measure[Ratings, RatingFit]):
         return float(1 - np.mean(np.subtract(*special.ndtr(([high, low] - line) / spread))))
 
     def presumed_loss(self, totals: Totals) -> Interval:
-        return Interval(*(MODEL_RANGE**2 * np.sum(self.fit.deviation**2)))
+        below, above = FITTED[self.data.answer]["reach"]
+        factors = np.exp([0, -below, above])
+        return Interval(*(factors**2 * np.sum(self.fit.deviation**2)))
 
     def against(self, data: Ratings) -> Self:
         known, score = data.known[data.is_known], self.fit.score[data.is_known]

@@ -10,7 +10,7 @@ from annotrust.analysis.audit.auditor import MIN_CHECKED, Auditor, People
 from annotrust.analysis.audit.terms import TOO_FEW, Column, Flag
 from annotrust.core.arrays import Floats, Ints, ranges
 from annotrust.core.errors import plural
-from annotrust.core.spans import Marks, overlaps
+from annotrust.core.spans import Marks, SpanCounts, overlaps
 from annotrust.kinds.spans.measure import SpanMeasure
 from annotrust.report.wording import quoted
 from annotrust.stats.blending import rate
@@ -150,8 +150,24 @@ class SpanAuditor(Auditor[SpanMeasure]):
         counts = self._total(self._tallies[0], len(self.measure.data))
         return counts[list(names)].mean(axis=1).to_numpy()
 
+    @cached_property
+    def _expected_counts(self) -> dict[str, Floats]:
+        """Like `_by_reading`. Annotators chose the final spans, so to match those is too easy."""
+        data, fit = self.measure.data, self.measure.fit
+        counts = {name: self._by_reading(name) for name in ("right", "marked", "true")}
+        if not self.measure.method.probabilistic:
+            return counts
+        is_checked = (data.is_shared | data.is_known)[data.item] & data.opens_reading
+        right, true = np.zeros(len(data)), SpanCounts(*self.measure.predictions.T).expected_true
+        right[data.opens_reading] = np.bincount(
+            data.reading, np.asarray(fit.reliability) * data.is_mark
+        )
+        return counts | {"right": right * is_checked, "true": true[data.item] * is_checked}
+
     def _rate(self, people: People, *among: str) -> Interval:
-        right, cases = self._by_reading("right"), self._by_reading(*among)
+        expected = self._expected_counts
+        cases = np.mean([expected[name] for name in among], axis=0)
+        right = np.minimum(expected["right"], cases)
         has_gold = self.measure.data.has_gold[self.measure.data.item]
         by_crowd, by_gold = ((right * rows, cases * rows) for rows in (~has_gold, has_gold))
         return rate(people.of_answer, people.size, by_crowd, by_gold, self.gold_overlap)

@@ -13,7 +13,7 @@ from annotrust.core.arrays import Array, Floats, Ints
 from annotrust.core.ids import locate
 from annotrust.core.spans import SpanCounts, SpanFit, Spans
 from annotrust.kinds.spans.agreement import agreeing
-from annotrust.stats.intervals import Interval, model_range
+from annotrust.stats.intervals import Interval
 
 
 class SpanMeasure(Measure[Spans, SpanFit]):
@@ -52,7 +52,7 @@ class SpanMeasure(Measure[Spans, SpanFit]):
         counts = SpanCounts(*self.predictions[units].T)
         size = np.maximum(counts.found, counts.true)
         is_right = (counts.right.sum() / max(size.sum(), 1)) ** size
-        by_model = model_range(self.confidence[units].mean(), self.data.n_units).low
+        by_model = self.usually_at_least(self.confidence[units].mean())
         return float(1 - min(by_model, is_right.mean()))
 
     def presumed_loss(self, totals: Totals) -> Interval:

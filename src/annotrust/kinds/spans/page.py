@@ -10,7 +10,6 @@ from annotrust.core.errors import plural
 from annotrust.kinds.spans.passages import disputed_passages
 from annotrust.kinds.spans.result import SpanResult
 from annotrust.report import blocks, flags
-from annotrust.report.headline import has_evidence
 from annotrust.report.shell import Finding, Page, Section, section
 from annotrust.report.wording import clip, count, excerpt, percent, quoted
 
@@ -47,7 +46,7 @@ def page(result: SpanResult) -> Page:
 
 def _precision(result: SpanResult) -> Finding | None:
     f1 = result.facts["f1"]
-    if f1["precision"] is None or result.data.is_known.all() or not has_evidence(result):
+    if f1["precision"] is None or result.data.is_known.all() or f1["basis"] == "model":
         return None
     claim = "of the final spans should be exactly right."
     detail = f"They should be {percent(f1['recall'] or 0)} of the true spans."

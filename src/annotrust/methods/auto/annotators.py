@@ -24,10 +24,8 @@ class AnnotatorModel(NamedTuple):
     total: Floats  # (annotator,)
     seen: Floats  # (annotator, true)
     shares: Floats  # (true,)
-    one_coin_share: float = 0.0
-    """The share of each vote's evidence that comes from one accuracy for all classes."""
     vote_pull: float = 0.0
-    """The log odds that an item's votes add among them, whoever gave them."""
+    """The log odds that each vote adds, whoever gave it."""
 
     @classmethod
     def of(
@@ -45,9 +43,9 @@ class AnnotatorModel(NamedTuple):
 
     def accuracies(self) -> Floats:
         """(annotator, true): the chance of a right answer on a new item of no special subject."""
-        (lent_right, lent_wrong), m = self.prior.skill, self.prior.row_weight
-        odds = (self.right + lent_right) / (self.total - self.right + lent_wrong)
-        accuracy = 1 - 1 / (1 + np.outer(odds, self.prior.class_odds))
+        skill, m = self.prior.skill, self.prior.row_weight
+        overall = (self.right + skill[0]) / (self.total + skill.sum())
+        accuracy = np.outer(overall, np.ones(len(self.shares)))
         if self.own_tables:
             accuracy = (self.counts.right + m * accuracy) / (self.seen + m)
         return np.where(self.rule_precision[:, None] > 0, self.rule_precision[:, None], accuracy)

@@ -1,4 +1,4 @@
-"""The last stage of a fit: how far to trust it, by the dependence of errors and by any gold."""
+"""The last stage of a fit: how far to trust the model, by the dependence of errors and by gold."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -7,20 +7,18 @@ import numpy as np
 import scipy
 
 from annotrust.core.arrays import Floats
-from annotrust.engine.shards import Shards
-from annotrust.methods.auto.crowd import Earlier, dependence_of
-from annotrust.methods.auto.damping import Damping
-from annotrust.methods.auto.dependence import Dependence
-from annotrust.methods.auto.difficulty import variance_of_ease
+from annotrust.engine.shards import Shards, add
+from annotrust.methods.auto.crowd import Earlier
+from annotrust.methods.auto.dependence import Dependence, measure_dependence
 from annotrust.methods.auto.em import EMState
 from annotrust.methods.auto.gold import Judged, Stack, cross_fit, fit_stack
+from annotrust.methods.auto.guessing import fit_guessing
 from annotrust.methods.auto.pooling import FEW_ANSWERS
 from annotrust.methods.auto.scoring import Scorer, count_right, judge_gold
 
 
 class Calibration(NamedTuple):
     scorer: Scorer
-    dependence: Dependence
     gold: Judged
     start: Stack
     """The stack before it saw `gold`."""
@@ -30,14 +28,16 @@ class Calibration(NamedTuple):
         return cross_fit(self.gold, self.start) if len(self.gold.gold) else None
 
 
-def calibrate(shards: Shards, state: EMState, earlier: Earlier | None, damped: bool) -> Calibration:
-    """Measure the dependence of errors, damp the model by it, and stack it on the gold."""
-    assumptions, dependence = state.assumptions, dependence_of(shards, state, earlier)
+def calibrate(shards: Shards, state: EMState, earlier: Earlier | None, pooled: bool) -> Calibration:
+    """Measure the dependence of errors, fit the second opinion, and stack the pool on the gold."""
+    assumptions = state.assumptions
+    dependence = measure_dependence(shards, state.model, assumptions.is_ordinary)
     scorer = Scorer(
         model=state.model._replace(vote_pull=0.0),
         copies=assumptions.copies,
-        damping=Damping.of(dependence) if damped else Damping(),
-        ease_variance=damped * variance_of_ease(dependence),
+        guessing=fit_guessing(shards, state, earlier.guessing if earlier else None),
+        dependence=Dependence(*add(dependence, earlier.dependence)) if earlier else dependence,
+        is_pooled=pooled,
         accuracy_offset=np.zeros(len(assumptions.given)),
     )
 
@@ -52,4 +52,4 @@ def calibrate(shards: Shards, state: EMState, earlier: Earlier | None, damped: b
             for right in shards.sweep(count_right, scorer, stack)
         )
         scorer = replace(scorer, stack=stack, accuracy_offset=after - before)
-    return Calibration(scorer, dependence, gold, start)
+    return Calibration(scorer, gold, start)

@@ -18,15 +18,15 @@ from annotrust.core.fit import Fit, Parameters
 from annotrust.engine.shards import LocalShards, Shard
 from annotrust.features import Features, FeatureSpace
 from annotrust.features.space import View
+from annotrust.features.subjects import Subjects
 from annotrust.methods.auto.annotators import AnnotatorModel
 from annotrust.methods.auto.classifier import Blend, Classifier
-from annotrust.methods.auto.crowd import count_lone_votes
+from annotrust.methods.auto.crowd import ready_for_content
 from annotrust.methods.auto.difficulty import fitted_accuracy
 from annotrust.methods.auto.duplicates import DuplicateItems
 from annotrust.methods.auto.em import EMState, em_round, fit_confusions
 from annotrust.methods.auto.expertise import MAX_SHIFT, Expertise
 from annotrust.methods.auto.likelihood import ShardArrays, weigh_items
-from annotrust.methods.auto.subjects import Subjects
 
 ROUNDS, EXPERTISE_STEPS = 3, 3
 """Alternations of content and crowd, and Newton steps in each. More of either changes little."""
@@ -144,7 +144,7 @@ def learn_content(
     data: Annotations, shards: LocalShards, state: EMState, without: Collection[str]
 ) -> tuple[EMState, ContentModel, ContentTerms]:
     """Alternate between content and crowd. The terms are cross-fitted, and are left in `shards`."""
-    state = count_lone_votes(shards, state)
+    state = ready_for_content(shards, state)
     # Without a second opinion, nothing shows on which items an annotator goes wrong.
     per_item = "expertise" not in without and not state.assumptions.lone_votes
     with progress.stage("Learning from content", ROUNDS + 1) as advance:

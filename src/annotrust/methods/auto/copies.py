@@ -12,6 +12,8 @@ from annotrust.core.arrays import Bools, Floats, Ints
 from annotrust.engine.shards import Shard, Shards
 from annotrust.methods.copies import find_links
 
+MIN_LIKENESS = 0.7
+"""Model judges of one family are less alike than this, and are often the best of their panel."""
 ENOUGH_TO_CLEAR = 200
 """With this many new answers and no link, an annotator leaves their earlier group."""
 EXPERTS_SHIFT = 0.5
@@ -38,12 +40,13 @@ class Copies(NamedTuple):
     def vote_weights(self, shard: Shard) -> Floats:
         """Per annotation, the weight of its vote: n exact copies on an item get 1/n each."""
         if not self.group.any():
-            return np.ones(1)
+            return shard.voice
         annotator = shard.votes.annotator
         party = shard.item * (self.group.max() + 1) + self.group[annotator]
-        _, which, size = np.unique(party, return_inverse=True, return_counts=True)
+        which, voice = np.unique(party, return_inverse=True)[1], shard.voice
+        size = np.bincount(which, np.broadcast_to(voice, len(which)))
         # The root errs toward one vote: a group that counts for two would confirm itself.
-        return np.asarray(1 / (1 + (size[which] - 1) * np.sqrt(self.likeness[annotator])))
+        return np.asarray(voice / (1 + (size[which] - 1) * np.sqrt(self.likeness[annotator])))
 
     def are_fellow_experts(self, data: Annotations, shift: Floats | None) -> bool:
         """Whether every group agrees because its members meet on the subject that they know.
@@ -68,6 +71,7 @@ class Copies(NamedTuple):
 def find_copies(shards: Shards) -> Copies:
     """Group the annotators whom links join."""
     links, n = find_links(shards), shards.shape.n_annotators
+    links = links.take(links.likeness > MIN_LIKENESS)
     copies = Copies.none(n)
     if not len(links.first):
         return copies

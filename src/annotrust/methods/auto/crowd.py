@@ -6,24 +6,23 @@ from typing import NamedTuple
 import numpy as np
 
 from annotrust.core.arrays import Bools
-from annotrust.engine.shards import Shard, Shards, Sums, add, dense
+from annotrust.engine.shards import Shard, Shards, Sums, dense
 from annotrust.methods.auto import counts, rules
 from annotrust.methods.auto.copies import Copies, find_copies
 from annotrust.methods.auto.counts import SoftCounts
-from annotrust.methods.auto.dependence import Dependence, measure_dependence
+from annotrust.methods.auto.dependence import Dependence
 from annotrust.methods.auto.em import (
+    PULL_WITH_CONTENT,
     Assumptions,
     EMState,
     fit_confusions,
-    log_likelihood,
     start_from_vote,
 )
 from annotrust.methods.auto.gold import Stack
+from annotrust.methods.frames.coin import Tosses
 
-PSEUDO_COUNTS_PER_CLASS = (3.0, 15.0, 100.0)
-"""What the crowd may lend to a row of confusions: from nearly a free matrix to nearly one coin."""
-ONE_COIN_SHARE = 0.4
-"""Confusion matrices mistake shared errors for truth. One accuracy each is less easily misled."""
+PSEUDO_COUNTS_PER_CLASS = 2.0
+"""What the crowd and an annotator's overall accuracy lend to each row of their confusions."""
 UNCHECKED = 0.05
 """A crowd is unchecked if less than this share of its answers has a second opinion."""
 
@@ -32,6 +31,7 @@ class Earlier(NamedTuple):
     """What a fit to earlier annotations passes on."""
 
     counts: SoftCounts
+    guessing: Tosses
     dependence: Dependence
     copies: Copies
     is_rule: Bools
@@ -41,7 +41,7 @@ class Earlier(NamedTuple):
 def fit_crowd(
     shards: Shards, earlier: Earlier | None, without: Collection[str], max_iter: int, tol: float
 ) -> EMState:
-    """Fit the confusions, use that fit to revise the assumptions, and fit them again."""
+    """Fit the confusions, and once more if that fit shows further rules."""
     _, n_annotators, n_classes, _ = shards.shape
     answers, n_items = shards.sweep(_count_answers)
     given = dense(answers)
@@ -53,43 +53,25 @@ def fit_crowd(
         copies = copies.or_else(earlier.copies, given.sum(axis=1) * (earlier.stack is None))
         is_rule |= earlier.is_rule & (np.count_nonzero(given, axis=1) <= 1)
         own_tables &= len(earlier.counts.confusions) == n_annotators
-    presumed, row_weights = (
-        rules.presumed_precision(given, n_items),
-        [per_class * n_classes for per_class in PSEUDO_COUNTS_PER_CLASS],
-    )
+    presumed = rules.presumed_precision(given, n_items)
     assumptions = Assumptions(
         given=given,
         copies=copies,
         presumed_precision=is_rule * presumed,
         own_tables=own_tables,
-        row_weight=None if "pooling" in without else row_weights[0],
+        row_weight=None if "pooling" in without else PSEUDO_COUNTS_PER_CLASS * n_classes,
         earlier=earlier.counts if earlier else None,
     )
     state = fit_confusions(shards, start_from_vote(shards, assumptions, max_iter, tol))
-
-    # Only now, because the vote overstates a rare class, which would then pass for a hard one.
-    state = state.assuming(hard_classes=True)
-    if "rules" not in without:
-        is_rule |= rules.rule_by_record(given, n_items, state.model.counts)
-        state = state.assuming(presumed_precision=is_rule * presumed)
-    if own_tables and "pooling" not in without:
-        candidates = (state.assuming(row_weight=weight) for weight in row_weights)
-        state = max(candidates, key=lambda candidate: log_likelihood(shards, candidate))
-    if "dependence" not in without:
-        share = ONE_COIN_SHARE * dependence_of(shards, state, earlier).shrinkage
-        state = state.assuming(one_coin_share=share)
-    return fit_confusions(shards, state)
+    found = rules.rule_by_record(given, n_items, state.model.counts) & ("rules" not in without)
+    if not (found & ~is_rule).any():
+        return state
+    return fit_confusions(shards, state.assuming(presumed_precision=(is_rule | found) * presumed))
 
 
-def dependence_of(shards: Shards, state: EMState, earlier: Earlier | None) -> Dependence:
-    """What these annotations and any earlier ones show."""
-    sums = measure_dependence(shards, state.model, state.assumptions.is_ordinary)
-    return Dependence(*add(sums, earlier.dependence)) if earlier else sums
-
-
-def count_lone_votes(shards: Shards, state: EMState) -> EMState:
+def ready_for_content(shards: Shards, state: EMState) -> EMState:
     """If hardly any answer has a second opinion, start again with the content as that opinion."""
-    given = state.assumptions
+    given = (state := state.assuming(vote_pull=PULL_WITH_CONTENT)).assumptions
     if given.is_rule.any() or state.model.total.sum() >= UNCHECKED * given.given.sum():
         return state
     assumptions = state.assuming(lone_votes=True).assumptions

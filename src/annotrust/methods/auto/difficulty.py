@@ -6,7 +6,6 @@ from annotrust.core.arrays import Floats
 from annotrust.engine.jit import item_kernel
 from annotrust.engine.lanes import (
     Lanes,
-    add_to_class,
     all_classes,
     classes_of,
     exp,
@@ -22,13 +21,7 @@ from annotrust.engine.lanes import (
 from annotrust.engine.shards import Shard, Votes
 from annotrust.methods.auto.annotators import AnnotatorModel
 from annotrust.methods.auto.dependence import Dependence
-from annotrust.methods.auto.likelihood import (
-    TINY,
-    ShardArrays,
-    one_coin_evidence,
-    weigh_item,
-    weigh_vote,
-)
+from annotrust.methods.auto.likelihood import TINY, ShardArrays, weigh_item, weigh_vote
 
 VARIANCE_PER_CORRELATION = 12.0
 """A logistic-normal effect needs about this variance per unit of correlation at 85% accuracy."""
@@ -36,7 +29,7 @@ VARIANCE_PER_CORRELATION = 12.0
 
 def variance_of_ease(dependence: Dependence) -> float:
     """How much items differ, in log odds. It is their differences that make errors go together."""
-    return VARIANCE_PER_CORRELATION * dependence.probability * dependence.correlation
+    return VARIANCE_PER_CORRELATION * dependence.correlation
 
 
 def accuracy_given_others(
@@ -98,10 +91,7 @@ def _judge_by_others(
             vote_in(votes, row),
         )
         for k in classes_of(joint):
-            others[k] = joint[k] - (1 - model.one_coin_share) * vote_weight * log(
-                likelihood[k] + TINY
-            )
-        add_to_class(others, given, -vote_weight * one_coin_evidence(model, accuracy))
+            others[k] = joint[k] - vote_weight * log(likelihood[k] + TINY)
         softmax_with_gold(others, votes.gold[i])
         chance = 0.0
         for k in classes_of(joint):

@@ -15,11 +15,9 @@ from annotrust.methods.auto.counts import SoftCounts, blank_counts, sums_of
 from annotrust.methods.auto.likelihood import ShardArrays, count_items, e_step
 from annotrust.methods.auto.pooling import Batches, CrowdPrior, class_shares
 
-VOTE_PULL = 0.5
-"""Log odds in favour of the plain vote. Where annotators hardly agree, many fits are about as
-likely, and this makes EM end at one that is near the vote."""
-VOTE_ITEMS = 100.0
-"""For the same reason, the class shares of the vote count as up to this many more items."""
+VOTE_PULL, PULL_WITH_CONTENT = 0.3, 0.1
+"""What each vote adds to the log odds of its class, during EM alone. Where annotators hardly agree,
+many fits are about as likely, and this makes EM end near the vote. Content steadies it too."""
 SETTLED = 0.01
 """Where there are too many classes for a table per annotator, later rounds leave an item's other
 classes out once they have less probability than this. Its final probabilities have them all."""
@@ -42,9 +40,7 @@ class Assumptions:
     row_weight: float | None
     """How many answers the crowd lends to a row of confusions. None lends next to nothing."""
     earlier: SoftCounts | None
-    one_coin_share: float = 0.0
-    hard_classes: bool = False
-    """Whether the crowd may find one class harder than another."""
+    vote_pull: float = VOTE_PULL
     lone_votes: bool = False
     """Whether items with one vote count. Such a vote can only agree with itself or the content."""
 
@@ -65,8 +61,6 @@ class EMState:
     assumptions: Assumptions
     counts: SoftCounts
     """Of these shards alone."""
-    voted: Floats
-    """Per class, the number of items that the starting vote gave it."""
     max_iter: int
     tol: float
     history: tuple[float, ...] = ()
@@ -78,13 +72,10 @@ class EMState:
         given, counts = self.assumptions, self.counts
         if given.earlier is not None:
             counts = counts.plus(given.earlier)
-        anchor = self.voted * VOTE_ITEMS / max(self.voted.sum(), VOTE_ITEMS)
-        log_prior = np.log(normalize(counts.classes + anchor + 1))
+        log_prior = np.log(class_shares(counts))
         prior = CrowdPrior.weak(log_prior)
         if given.row_weight is not None:
             prior = CrowdPrior.of(counts, given.row_weight, log_prior)
-        if not given.hard_classes:
-            prior = prior._replace(class_odds=np.ones_like(prior.class_odds))
         batches = Batches.alike()
         if given.own_tables and not given.lone_votes:
             # That a rule fires on items of its own class is counted already, as its precision.
@@ -93,7 +84,7 @@ class EMState:
         model = AnnotatorModel.of(
             counts, prior, batches, given.own_tables, given.presumed_precision
         )
-        return model._replace(vote_pull=VOTE_PULL, one_coin_share=given.one_coin_share)
+        return model._replace(vote_pull=given.vote_pull)
 
     def assuming(self, **changes: object) -> "EMState":
         return replace(self, assumptions=replace(self.assumptions, **changes))  # type: ignore[arg-type]
@@ -107,9 +98,7 @@ def start_from_vote(shards: Shards, assumptions: Assumptions, max_iter: int, tol
     weight = np.where(assumptions.is_rule, 0.5, variety + 1e-6)
     settings = assumptions.copies, assumptions.is_rule, assumptions.lone_votes
     counts = SoftCounts.of(*shards.sweep(_start, weight, assumptions.own_tables, *settings))
-    return EMState(
-        assumptions=assumptions, counts=counts, voted=counts.classes, max_iter=max_iter, tol=tol
-    )
+    return EMState(assumptions=assumptions, counts=counts, max_iter=max_iter, tol=tol)
 
 
 def fit_confusions(shards: Shards, state: EMState) -> EMState:

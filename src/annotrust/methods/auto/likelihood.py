@@ -18,10 +18,8 @@ from annotrust.engine.lanes import (
     inlined,
     larger,
     log,
-    mean_of,
     place_in,
     plus,
-    smaller,
     softmax_with_gold,
     vote_in,
 )
@@ -71,27 +69,21 @@ def weigh_vote(
     own, m = counted * shard.posterior[i, given], prior.row_weight
     right = larger(model.right[j] - own, 0.0)
     wrong = larger(model.total[j] - counted - right, 0.0)
-    odds = (right + prior.skill[0]) / (wrong + prior.skill[1])
+    missing = (wrong + prior.skill[1]) / (right + wrong + prior.skill[0] + prior.skill[1])
 
     if model.own_tables:
         for k in classes_of(accuracy):
             share = counted * shard.posterior[i, k]
-            # Each count is lent `m` answers, of which a share of 1 / `tries` is wrong.
-            tries = 1 + odds * prior.class_odds[k]
-            scale = 1 / (tries * (larger(model.seen[j, k] - share, 0.0) + m))
-            errors = tries * larger(counts[j, given, k] - share, 0.0) + m * prior.spread[given, k]
-            hits = tries * larger(counts[j, k, k] - choose(k == given, share, 0.0), 0.0)
-            accuracy[k] = (hits + m * (tries - 1)) * scale
+            scale = 1 / (larger(model.seen[j, k] - share, 0.0) + m)
+            errors = larger(counts[j, given, k] - share, 0.0) + m * missing * prior.spread[given, k]
+            hits = larger(counts[j, k, k] - choose(k == given, share, 0.0), 0.0)
+            accuracy[k] = (hits + m * (1 - missing)) * scale
             likelihood[k] = choose(k == given, accuracy[k], errors * scale)
     else:
         habit, scale = larger(model.counts.wrong[j, given] - (counted - own), 0.0), 1 / (wrong + m)
         for k in classes_of(accuracy):
-            missing = 1 / (1 + odds * prior.class_odds[k])
             errors = missing * (habit + m * prior.spread[given, k]) * scale
-            likelihood[k], accuracy[k] = (
-                choose(k == given, 1 - missing, errors),
-                1 - missing,
-            )
+            likelihood[k], accuracy[k] = choose(k == given, 1 - missing, errors), 1 - missing
 
     precision = model.rule_precision[j]
     if anywhere(precision > 0):
@@ -107,16 +99,6 @@ def weigh_vote(
             scale = 1 / (1 + accuracy[k] * (gain - 1))
             likelihood[k] *= choose(k == given, gain * scale, scale)
             accuracy[k] *= gain * scale
-
-
-@inlined
-def one_coin_evidence(model: AnnotatorModel, accuracy: Lanes) -> Lanes:
-    """The one-coin model's share of a vote's log odds, from its annotator's `accuracy` by class."""
-    if model.one_coin_share == 0:
-        return 0.0
-    # Unlike plain accuracy, the mean over classes is at chance if the answer never varies.
-    mean = smaller(mean_of(accuracy), 1 - 1e-9)
-    return model.one_coin_share * log(mean * max(len(accuracy) - 1, 1) / (1 - mean) + TINY)
 
 
 @inlined
@@ -151,12 +133,11 @@ def weigh_item(
     weigh_batch(model, votes, shard, i, rows, evidence)
     for k in classes_of(evidence):
         product[k] = 1.0
-    pull = model.vote_pull / len(rows) if len(rows) > 1 else 0.0
+    pull = model.vote_pull if len(rows) > 1 else 0.0
     for row in rows:
         weigh_vote(model, votes, shard, i, row, likelihood, accuracy)
         vote_weight = shard.vote_weight[place_in(shard.vote_weight, row)]
-        for_own_class = vote_weight * (one_coin_evidence(model, accuracy) + pull)
-        add_to_class(evidence, vote_in(votes, row)[1], for_own_class)
+        add_to_class(evidence, vote_in(votes, row)[1], vote_weight * pull)
         if anywhere(vote_weight != 1):
             for k in classes_of(evidence):
                 likelihood[k] = exp(vote_weight * log(likelihood[k] + TINY))
@@ -165,7 +146,7 @@ def weigh_item(
         left -= 1
         if left % _FLUSH_EVERY == 0:
             for k in classes_of(evidence):
-                evidence[k] += (1 - model.one_coin_share) * log(product[k] + TINY)
+                evidence[k] += log(product[k] + TINY)
                 product[k] = 1.0
 
 

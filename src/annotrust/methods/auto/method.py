@@ -23,7 +23,7 @@ from annotrust.methods.auto.counts import MAX_OWN_CELLS
 from annotrust.methods.auto.crowd import fit_crowd
 from annotrust.methods.auto.em import Assumptions, EMState
 from annotrust.methods.auto.sampling import Sampled, apply_content
-from annotrust.methods.auto.scoring import part_of
+from annotrust.methods.auto.scoring import Scorer
 from annotrust.methods.frames.base import Context
 from annotrust.methods.frames.options import option
 from annotrust.methods.frames.sharded import Learned, Scores, ShardedMethod
@@ -121,12 +121,12 @@ class Auto(ShardedMethod):
         return terms.onto(self._conclude(shards, learned))
 
     def score(self, shard: Shard, parameters: Parameters) -> Scores:
-        return saved.scorer(parameters).score(shard)
+        return self._scorer(parameters).score(shard)
 
     def expected_accuracy(self, data: Annotations, parameters: Parameters) -> Floats | None:
         if not data.content or (content := ContentModel.of(parameters)) is None:
             return None
-        scorer, items = saved.scorer(parameters), self._encoded(data).content
+        scorer, items = self._scorer(parameters), self._encoded(data).content
         return content.expected_accuracy(items, scorer.model, scorer.accuracy_offset)
 
     def contributions(self, data: Annotations, fit: Fit, items: Ints) -> Iterator[Floats]:
@@ -134,10 +134,10 @@ class Auto(ShardedMethod):
         if fit.log_odds_shift is not None:
             state["shift"] = fit.log_odds_shift
         votes = Votes.from_data(data)
-        shard = part_of(Shard(votes, data.n_annotators, fit.posterior, state), items)
+        shard = Shard(votes, data.n_annotators, fit.posterior, state).take(items)
         is_own = "counted" in fit.workings
         parameters = fit.parameters if is_own else saved.for_new_items(fit.parameters)
-        return saved.scorer(parameters).explain(shard)
+        return self._scorer(parameters).explain(shard)
 
     def as_fit(self, learned: Learned, posterior: Floats) -> Fit:
         # The column is there from the start, since a cluster's tables take their layout from this.
@@ -151,6 +151,9 @@ class Auto(ShardedMethod):
     def annotator_columns(self, parameters: Parameters) -> Mapping[str, Array]:
         is_rule = parameters["presumed_precision"] > 0
         return {"copy_group": parameters["copy_group"], "is_rule": is_rule}
+
+    def _scorer(self, parameters: Parameters) -> Scorer:
+        return saved.scorer(parameters, is_pooled="dependence" not in self.without)
 
     def _encoded(self, data: Annotations) -> Annotations:
         if self.encoder is None:
@@ -195,7 +198,7 @@ class Auto(ShardedMethod):
 
     def _calibration(self, shards: Shards, state: EMState, context: Context) -> Calibration:
         earlier = saved.earlier(context.prior) if context.prior else None
-        return calibrate(shards, state, earlier, damped="dependence" not in self.without)
+        return calibrate(shards, state, earlier, pooled="dependence" not in self.without)
 
 
 class _LocalFit(NamedTuple):
@@ -206,10 +209,10 @@ class _LocalFit(NamedTuple):
 
 
 def _learned(state: EMState, calibration: Calibration, content: ContentModel | None) -> Learned:
-    dependence, scorer = calibration.dependence, calibration.scorer
+    dependence, scorer = calibration.scorer.dependence, calibration.scorer
     details = {
-        "error_correlation": dependence.probability * dependence.correlation,
-        "damping": scorer.damping.curvature,
+        "error_correlation": dependence.correlation,
+        "damping": 1 - scorer.pool[1],
         "pseudo_counts": scorer.model.prior.row_weight,
     }
     if scorer.stack is not None:

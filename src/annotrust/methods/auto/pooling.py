@@ -18,8 +18,6 @@ class CrowdPrior(NamedTuple):
 
     skill: Floats
     """The two counts of a Beta prior on accuracy."""
-    class_odds: Floats
-    """By what factor each true class changes the odds of being right."""
     spread: Floats
     """(given, true): where wrong answers go. The diagonal is 0."""
     row_weight: float
@@ -32,18 +30,14 @@ class CrowdPrior(NamedTuple):
         right, total = counts.record()
         crowd = _crowd_confusions(counts.confusions, total)
         skill = _skill_prior(right, total)
-        return cls(skill, _class_odds(crowd), _spread_of_errors(crowd), row_weight, log_prior)
+        return cls(skill, _spread_of_errors(crowd), row_weight, log_prior)
 
     @classmethod
     def weak(cls, log_prior: Floats) -> "CrowdPrior":
         """A prior worth a single answer, which leaves every annotator to their own counts."""
         k = len(log_prior)
         spread = (1 - np.eye(k)) / max(k - 1, 1)
-        return cls(np.array([0.2, 0.1]), np.ones(k), spread, 1.0, log_prior)
-
-    def accuracies(self) -> Floats:
-        """Per true class, the chance that a typical annotator is right."""
-        return 1 - 1 / (1 + self.skill[0] / self.skill[1] * self.class_odds)
+        return cls(np.array([0.2, 0.1]), spread, 1.0, log_prior)
 
 
 class Batches(NamedTuple):
@@ -101,13 +95,6 @@ def _crowd_confusions(confusions: Floats, total: Floats) -> Floats:
     # Scaled to Kish's effective sample size, so that the counts are as noisy as they look.
     weight *= (total @ weight + 1e-9) / (total @ weight**2 + 1e-9)
     return np.asarray(np.einsum("j,jlk->lk", weight, confusions))
-
-
-def _class_odds(crowd: Floats) -> Floats:
-    right, seen = np.diag(crowd), crowd.sum(axis=0)
-    overall = (right.sum() + 1) / (seen.sum() + 2)
-    by_class = (right + FEW_ANSWERS * overall) / (seen + FEW_ANSWERS)
-    return np.asarray(by_class / (1 - by_class) * (1 - overall) / overall)
 
 
 def _spread_of_errors(crowd: Floats) -> Floats:

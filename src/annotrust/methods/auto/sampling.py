@@ -14,7 +14,7 @@ from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Ints
 from annotrust.engine.shards import ClusterShard, Shards, Sums
 from annotrust.methods.auto.content import ContentModel, ContentTerms
-from annotrust.methods.auto.crowd import count_lone_votes
+from annotrust.methods.auto.crowd import ready_for_content
 from annotrust.methods.auto.em import EMState, em_round, fit_confusions
 
 Encode = Callable[[Annotations], Annotations]
@@ -34,7 +34,7 @@ class Sampled(NamedTuple):
 
 def apply_content(shards: Shards, state: EMState, sampled: Sampled, encode: Encode) -> EMState:
     """Give every shard the terms of its content, and fit the confusions under them."""
-    state = count_lone_votes(shards, state)
+    state = ready_for_content(shards, state)
     with progress.stage("Reading content"):
         shards.sweep(_read, sampled, encode)
     if not state.assumptions.lone_votes:

@@ -2,30 +2,34 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 import scipy
 
-from annotrust.core.arrays import Floats, Ints, ranges
+from annotrust.core.annotations import Annotations
+from annotrust.core.arrays import Floats, normalize
 from annotrust.engine.jit import item_kernel
-from annotrust.engine.lanes import Lanes, add_to_class, all_classes, log, place_in, vote_in
+from annotrust.engine.lanes import Lanes, all_classes, log, place_in
 from annotrust.engine.shards import Shard, Sums, Votes
 from annotrust.methods.auto.annotators import AnnotatorModel
 from annotrust.methods.auto.copies import Copies
-from annotrust.methods.auto.damping import Damping, damp
-from annotrust.methods.auto.difficulty import accuracy_given_others
+from annotrust.methods.auto.dependence import Dependence
+from annotrust.methods.auto.difficulty import accuracy_given_others, variance_of_ease
 from annotrust.methods.auto.em import clamp_gold
 from annotrust.methods.auto.gold import Judged, Stack, floored_log
+from annotrust.methods.auto.guessing import second_opinion, weights_of
 from annotrust.methods.auto.likelihood import (
     TINY,
     ShardArrays,
-    one_coin_evidence,
     weigh_batch,
     weigh_items,
     weigh_vote,
 )
+from annotrust.methods.frames.coin import Tosses
 from annotrust.methods.frames.sharded import Scores
+from annotrust.stats.calibration import FITTED, pool
 
 MAX_STRETCH = 2.0
 """An explanation scales the votes by at most this, and leaves the rest unexplained."""
@@ -39,46 +43,86 @@ class Scorer:
 
     model: AnnotatorModel
     copies: Copies
-    damping: Damping
-    ease_variance: float
+    guessing: Tosses
+    dependence: Dependence
+    is_pooled: bool
     stack: Stack | None = None
     accuracy_offset: Floats
     """Per annotator, by how much the stack moved their log odds of being right."""
 
+    @property
+    def pool(self) -> tuple[list[float], float]:
+        """The weights of the `members`, and the power."""
+        fitted = FITTED[Annotations.answer]
+        return (fitted["weights"], fitted["power"]) if self.is_pooled else ([1, 0, 0], 1)
+
+    @cached_property
+    def guessing_weights(self) -> Floats:
+        return weights_of(self.guessing)
+
     def score(self, shard: Shard) -> Scores:
         """Replace the shard's posterior by the final probabilities."""
         shard.state["vote_weight"] = self.copies.vote_weights(shard)
-        expected, effect = accuracy_given_others(
-            shard, self.model, self.ease_variance, self.accuracy_offset
-        )
-        judged = self.judge(shard, out=shard.posterior)
+        variance = self.is_pooled * variance_of_ease(self.dependence)
+        expected, effect = accuracy_given_others(shard, self.model, variance, self.accuracy_offset)
+        final, raw = self.judge(shard)
         if self.stack is not None:
-            shard.posterior[:] = self.stack.apply(judged)
+            final, raw = (j._replace(probabilities=self.stack.apply(j)) for j in (final, raw))
+        shard.posterior[:] = final.probabilities
+        shard.state["raw_correct"] = raw.probabilities[shard.item, shard.votes.label]
         clamp_gold(shard)
-        effect += scipy.special.logit(self.model.prior.accuracies()).astype(effect.dtype)
+        right, wrong = self.model.prior.skill.tolist()
         odds = np.exp(effect.clip(max=MAX_LOG_ODDS, out=effect), out=effect)
-        wrong = np.reciprocal(np.add(odds, 1, out=odds), out=odds)
-        return Scores(expected, difficulty=np.einsum("ik,ik->i", shard.posterior, wrong))
+        missed = np.divide(wrong, right * odds + wrong, out=odds)
+        difficulty = np.einsum("ik,ik->i", shard.posterior, missed)
+        return Scores(expected, difficulty=difficulty, raw_correct=shard.state["raw_correct"])
 
-    def judge(self, shard: Shard, out: Floats | None = None) -> Judged:
-        """The items' damped probabilities, whatever their gold."""
+    def members(self, shard: Shard) -> tuple[Floats, Floats, Floats]:
+        """The probabilities by the model, by MACE and by the vote, whatever the items' gold."""
+        arrays, raw = ShardArrays.of(shard, self.model), np.empty_like(shard.posterior)
+        weigh_items(shard, self.model, arrays, raw)
+        raw += arrays.log_prior
+        # One more vote is spread over the classes, and an expert's counts for more.
+        voted = np.full_like(raw, 1 / shard.n_classes)
+        np.add.at(voted, (shard.item, shard.votes.label), shard.voice * np.exp(arrays.shift))
+        guessed = second_opinion(shard, self.model, self.guessing_weights)
+        # MACE knows no class shares, and without any would doubt even a class that all items have.
+        guessed *= np.sqrt(self.model.shares).astype(guessed.dtype)
+        return scipy.special.softmax(raw, axis=1), normalize(guessed), normalize(voted)
+
+    def judge(self, shard: Shard) -> tuple[Judged, Judged]:
+        """The items by the pool, and by the model alone."""
         arrays, (offsets, annotator, label, gold) = ShardArrays.of(shard, self.model), shard.votes
-        out = np.empty_like(shard.posterior) if out is None else out
-        weigh_items(shard, self.model, arrays, out)
-        damp(shard, self.damping, arrays.vote_weight, arrays.log_prior, out)
-        vote_weight = np.broadcast_to(arrays.vote_weight, label.shape)
-        return Judged(out, gold, np.diff(offsets), annotator, label, vote_weight)
+        (weights, power), members = self.pool, self.members(shard)
+        left = self._left_by_content(arrays.log_prior).astype(members[2].dtype)
+        final = pool(members, (*weights[:2], weights[2] * left[:, None]), power)
+        votes = np.diff(offsets), annotator, label, np.broadcast_to(arrays.vote_weight, label.shape)
+        return Judged(final, gold, *votes), Judged(members[0], gold, *votes)
+
+    def _left_by_content(self, log_prior: Floats) -> Floats:
+        """The share of each item's doubt that remains, and so of the weight of the plain vote.
+
+        Content is a witness apart from the annotators, unless they are rules that read it.
+        """
+        given, usual = (
+            1 - np.exp(2 * p).sum(axis=-1) for p in (log_prior, self.model.prior.log_prior)
+        )
+        return np.asarray(
+            np.clip((given + 1e-9) / (usual + 1e-9), self.model.rule_precision.any(), 1)
+        )
 
     def explain(self, shard: Shard) -> Iterator[Floats]:
         """Per item, (1 + votes, true): what the prior and each vote add to its log odds.
 
-        Damping acts on their sum, so each is scaled as that sum was.
+        The members' own steps are mixed, and then scaled so that they add up to the pool.
         """
         shard.state["vote_weight"] = self.copies.vote_weights(shard)
-        _, _, label, _ = votes = shard.votes
+        _, annotator, label, _ = votes = shard.votes
         priors, added = (np.empty((len(x), shard.n_classes)) for x in (votes.gold, label))
         _list_steps(shard, self.model, ShardArrays.of(shard, self.model), priors, added)
-        judged, stack = self.judge(shard), self.stack
+        (judged, _), (shares, _), stack = self.judge(shard), self.pool, self.stack
+        guessed = judged.vote_weight * self.guessing_weights[annotator, label]
+        added[np.arange(len(label)), label] += (shares[1] * guessed + shares[2]) / shares[0]
         finals = judged.probabilities if stack is None else stack.apply(judged)
         weights = np.zeros(0) if stack is None else stack.weights(judged)
         for i, (start, stop) in enumerate(pairwise(votes.offsets)):
@@ -110,41 +154,25 @@ def _list_steps(
     for row in rows:
         weigh_vote(model, votes, shard, i, row, step, accuracy)
         for k in all_classes(step):
-            step[k] = (1 - model.one_coin_share) * log(step[k] + TINY)
-        add_to_class(step, vote_in(votes, row)[1], one_coin_evidence(model, accuracy))
-        for k in all_classes(step):
-            added[row, k] = shard.vote_weight[place_in(shard.vote_weight, row)] * step[k]
+            added[row, k] = shard.vote_weight[place_in(shard.vote_weight, row)] * log(
+                step[k] + TINY
+            )
     return 0.0
 
 
 def judge_gold(shard: Shard, scorer: Scorer) -> Sums:
     """The gold items as `Judged`, in a list, since lists add up over shards."""
-    return ([scorer.judge(part_of(shard, np.flatnonzero(shard.votes.gold >= 0)))],)
+    return ([scorer.judge(shard.take(np.flatnonzero(shard.votes.gold >= 0)))[0]],)
 
 
 def count_right(shard: Shard, scorer: Scorer, stack: Stack) -> Sums:
     """Per annotator, the expected number of right answers before and after stacking."""
-    judged = scorer.judge(shard)
+    judged, _ = scorer.judge(shard)
     item, n = judged.item, shard.n_annotators
     return tuple(
         np.bincount(judged.annotator, probabilities[item, judged.label], n)
         for probabilities in (judged.probabilities, stack.apply(judged))
     )
-
-
-def part_of(shard: Shard, items: Ints) -> Shard:
-    """A copy of some of a shard's items, with their part of what `ShardArrays` reads."""
-    offsets, annotator, label, gold = shard.votes
-    start, stop = offsets[items], offsets[items + 1]
-    _, rows = ranges(start, stop)
-    places = {"counted": items, "log_prior": items, "vote_weight": rows, "shift": rows}
-    state = {
-        name: array[place_in(array, places[name])]
-        for name, array in shard.state.items()
-        if name in places
-    }
-    votes = Votes.of(stop - start, annotator[rows], label[rows], gold[items])
-    return Shard(votes, shard.n_annotators, shard.posterior[items], state)
 
 
 def _scaled_to(steps: Floats, logs: Floats) -> Floats:

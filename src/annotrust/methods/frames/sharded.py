@@ -35,6 +35,7 @@ class Scores(NamedTuple):
     reliability: Floats | None = None
     difficulty: Floats | None = None
     """Per item, if the method has it."""
+    raw_correct: Floats | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,11 +114,11 @@ class ShardedMethod(Method):
             for part in shards.map(self.score, learned.parameters):
                 scores.append(part)
                 advance()
-        expected_accuracy, reliability, difficulty = (
+        expected_accuracy, reliability, difficulty, raw_correct = (
             None if parts[0] is None else np.concatenate(parts)
             for parts in zip(*scores, strict=True)
         )
         fit = self.as_fit(learned, shards.posterior)
         columns = {} if difficulty is None else {"difficulty": difficulty}
-        fit = replace(fit, item_columns=columns)
+        fit = replace(fit, item_columns=columns, raw_correct=raw_correct)
         return replace(fit, expected_accuracy=expected_accuracy, reliability=reliability)

@@ -13,6 +13,7 @@ from annotrust.methods.frames.base import BaseMethod, Context
 from annotrust.methods.frames.options import option
 from annotrust.methods.multi import prior
 from annotrust.methods.multi.rates import Rates, Ticks, pooled_rate
+from annotrust.stats.calibration import FITTED
 
 USUAL_HIT, USUAL_FALSE_ALARM = 0.8, 0.05
 """What is presumed of a crowd before any of its answers is seen."""
@@ -39,7 +40,7 @@ class Majority(MultiMethod):
         return self.predict(data, Parameters())
 
     def predict(self, data: Selections, parameters: Parameters) -> SelectionFit:
-        return SelectionFit(posterior=_vote_shares(data))
+        return SelectionFit(posterior=Ticks(data).vote_shares())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,14 +55,15 @@ class Auto(MultiMethod):
     name = "auto"
     citation = "annotrust, after Dawid and Skene (1979), with each class a question of yes or no"
 
-    max_iter: int = option(100, minimum=1)
-    tol: float = option(1e-5, minimum=0)
+    max_iter: int = option(300, minimum=1)
+    tol: float = option(1e-4, minimum=0)
 
     def fit(self, data: Selections, context: Context) -> SelectionFit:
         ticks = Ticks(data)
         run = self._run(ticks)
         share, rates, newcomer = _m_step(ticks, run.state)
-        log_prior, log_ratio = special.logit(share), ticks.log_ratio(rates)
+        log_prior = special.logit(share) + ticks.batch_shift(run.state, share)
+        log_ratio = ticks.log_ratio(rates)
         sources = prior.learn_sources(data, special.expit(log_prior + log_ratio), share)
         weights = prior.weigh_sources(sources.shifts, log_prior, log_ratio)
         parameters = Parameters(
@@ -69,29 +71,34 @@ class Auto(MultiMethod):
             per_annotator={"hit": rates.hit, "false_alarm": rates.false_alarm},
             newcomer=newcomer,
         )
-        posterior = special.expit(log_prior + log_ratio + np.tensordot(weights, sources.shifts, 1))
+        posterior = _pooled(ticks, log_prior + log_ratio + np.tensordot(weights, sources.shifts, 1))
         return SelectionFit(
             posterior=posterior, parameters=parameters, history=run.history, converged=run.converged
         )
 
     def predict(self, data: Selections, parameters: Parameters) -> SelectionFit:
-        log_ratio = Ticks(data).log_ratio(Rates(parameters["hit"], parameters["false_alarm"]))
+        log_ratio = (ticks := Ticks(data)).log_ratio(
+            Rates(parameters["hit"], parameters["false_alarm"])
+        )
         log_odds = special.logit(parameters["share"]) + log_ratio
         shifts = prior.saved_shifts(data, special.expit(log_odds), parameters.shared)
         shift = np.tensordot(parameters["source_weights"], shifts, 1)
-        return SelectionFit(posterior=special.expit(log_odds + shift))
+        return SelectionFit(posterior=_pooled(ticks, log_odds + shift))
 
     def _run(self, ticks: Ticks) -> EMRun[Floats]:
         data = ticks.data
 
         def step(posterior: Floats) -> tuple[Floats, float]:
             share, rates, _ = _m_step(ticks, posterior)
-            present = np.log(share) + ticks.log_likelihoods(rates.hit)
-            absent = np.log1p(-share) + ticks.log_likelihoods(rates.false_alarm)
-            log_likelihood = np.logaddexp(present, absent).sum() / max(len(data), 1)
-            return _certain(special.expit(present - absent), data.gold), float(log_likelihood)
+            log_odds = special.logit(share) + ticks.batch_shift(posterior, share)
+            posterior = _certain(special.expit(log_odds + ticks.log_ratio(rates)), data.gold)
+            # What settles last is how many classes apply. Under pooled rates, the likelihood can
+            # stand still long before.
+            return posterior, float(posterior.sum() / max(data.n_items, 1))
 
-        start = _certain(_vote_shares(data), data.gold)
+        # Two annotators cannot show whether a lone tick is right, so a tie starts as the vote ends.
+        shares = ticks.vote_shares()
+        start = _certain(shares * (shares != 0.5), data.gold)
         return run_em(step, start, max_iter=self.max_iter, tol=self.tol)
 
 
@@ -111,8 +118,10 @@ def _m_step(ticks: Ticks, posterior: Floats) -> tuple[Floats, Rates, dict[str, F
     )
 
 
-def _vote_shares(data: Selections) -> Floats:
-    return data.counts / np.maximum(data.per_item, 1)[:, None]
+def _pooled(ticks: Ticks, log_odds: Floats) -> Floats:
+    data, model = ticks.data, special.expit(log_odds)
+    voted = np.where(data.per_item[:, None] > 0, ticks.vote_shares(), model)
+    return np.tensordot(FITTED[data.answer]["weights"], [model, voted], 1)
 
 
 def _certain(posterior: Floats, known: Ints) -> Floats:

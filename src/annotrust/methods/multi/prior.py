@@ -10,7 +10,7 @@ from scipy import sparse, special
 from annotrust.core.arrays import Array, Floats
 from annotrust.core.selections import Selections
 from annotrust.features import FeatureSpace
-from annotrust.methods.auto.ridge import DenseRidge, SparseRidge
+from annotrust.features.ridge import DenseRidge, SparseRidge
 
 MIN_ITEMS = 20
 PENALTY = 5.0
@@ -47,7 +47,7 @@ def learn_sources(data: Selections, posterior: Floats, share: Floats) -> Sources
                 ridge = (SparseRidge if sparse.issparse(view) else DenseRidge)(view, answered)
                 predictions[name], arrays[f"weights.{name}"] = ridge.fit(excess)
     arrays["sources"] = np.array(list(predictions), dtype=object)
-    return Sources(np.stack([_shift(p, share) for p in predictions.values()]), arrays)
+    return Sources(np.stack([log_odds_shift(p, share) for p in predictions.values()]), arrays)
 
 
 def saved_shifts(data: Selections, posterior: Floats, saved: Mapping[str, Array]) -> Floats:
@@ -59,7 +59,7 @@ def saved_shifts(data: Selections, posterior: Floats, saved: Mapping[str, Array]
     shifts = np.zeros((len(names), *posterior.shape))
     for k, name in enumerate(names):
         if name in inputs:
-            shifts[k] = _shift(inputs[name] @ saved[f"weights.{name}"], share)
+            shifts[k] = log_odds_shift(inputs[name] @ saved[f"weights.{name}"], share)
     return shifts
 
 
@@ -80,6 +80,6 @@ def weigh_sources(shifts: Floats, log_prior: Floats, log_ratio: Floats) -> Float
     )
 
 
-def _shift(excess: Floats, share: Floats) -> Floats:
+def log_odds_shift(excess: Floats, share: Floats) -> Floats:
     chance = np.clip(share + excess, share / MAX_FACTOR, 1 - (1 - share) / MAX_FACTOR)
     return np.asarray(special.logit(chance) - special.logit(share))

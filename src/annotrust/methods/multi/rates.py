@@ -3,16 +3,19 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from annotrust.core.arrays import Floats, sum_by
 from annotrust.core.selections import Selections
 from annotrust.methods.frames.unsharded import one_hot
+from annotrust.methods.multi.prior import log_odds_shift
+from annotrust.stats.camps import carry_over
 
 CROWD_WEIGHT = 20
-"""In cases: how much the crowd's rate counts toward an annotator's."""
-OWN_WEIGHT = 400
-"""The same for an annotator's overall rate toward their rate on one class. Less lets a rare
-class's few ticks explain themselves."""
+"""In cases: how much the crowd's rate counts toward an annotator's, and toward a class's."""
+OWN_WEIGHT = 1000
+"""The same for those two toward the annotator's rate on that class. Less lets a rare class's few
+ticks explain themselves."""
 
 
 class Rates(NamedTuple):
@@ -29,7 +32,24 @@ class Ticks:
         row, self.label = np.nonzero(data.ticks)
         self.item, self.annotator, self.data = data.item[row], data.annotator[row], data
         by_item = one_hot(data.item, data.n_items).T
-        self.seen = by_item @ one_hot(data.annotator, data.n_annotators)
+        self.voice = data.voice[row]
+        self.seen = (by_item @ one_hot(data.annotator, data.n_annotators)).sign()
+
+    def vote_shares(self) -> Floats:
+        """Per item and class."""
+        ticked = self._add(self.item, 1.0, self.data.gold.shape)
+        return np.asarray((ticked / self.seen.sum(axis=1).clip(1)[:, None]).round(12))
+
+    def batch_shift(self, posterior: Floats, share: Floats) -> Floats:
+        """Per item and class: the log odds by which its annotators' other items differ from all.
+
+        Without it, a team whose batch has few classes seems to miss them.
+        """
+        n_seen, n_voices = self.seen.sum(axis=0), self.seen.sum(axis=1).clip(1)[:, None]
+        weight, excess = 1 / (n_seen + CROWD_WEIGHT), posterior - share
+        elsewhere = self.seen @ (weight[:, None] * (self.seen.T @ excess))
+        level = (elsewhere - (self.seen @ weight)[:, None] * excess) / n_voices
+        return np.asarray(log_odds_shift(level * carry_over(level, excess), share))
 
     def counts(self, posterior: Floats) -> tuple[Floats, Floats]:
         """Per annotator and class: how many such cases they ticked, and how many they saw."""
@@ -45,16 +65,20 @@ class Ticks:
         """Per item and class: what the answers add to the log odds that it applies."""
         return self.log_likelihoods(rates.hit) - self.log_likelihoods(rates.false_alarm)
 
-    def _add(self, owner: np.ndarray, values: Floats, shape: tuple[int, int]) -> Floats:
+    def _add(self, owner: np.ndarray, values: Floats | float, shape: tuple[int, int]) -> Floats:
         cell = owner.astype(np.int64) * shape[1] + self.label
-        return sum_by(cell, values, shape[0] * shape[1]).reshape(shape)
+        return sum_by(cell, values * self.voice, shape[0] * shape[1]).reshape(shape)
 
 
 def pooled_rate(ticked: Floats, seen: Floats, usual: float) -> tuple[Floats, float]:
-    """Each annotator's rate per class, drawn to their own and that to the crowd's; and the last.
+    """Each annotator's rate per class, drawn to their own and the class's; and the crowd's.
 
     The crowd's starts at `usual`, which keeps hits above false alarms when little can be checked.
     """
     crowd = float((ticked.sum() + CROWD_WEIGHT * usual) / (seen.sum() + CROWD_WEIGHT))
-    own = (ticked.sum(axis=1) + CROWD_WEIGHT * crowd) / (seen.sum(axis=1) + CROWD_WEIGHT)
-    return (ticked + OWN_WEIGHT * own[:, None]) / (seen + OWN_WEIGHT), crowd
+    own, of_class = (
+        (ticked.sum(axis) + CROWD_WEIGHT * crowd) / (seen.sum(axis) + CROWD_WEIGHT)
+        for axis in (1, 0)
+    )
+    log_odds = special.logit(own)[:, None] + special.logit(of_class) - special.logit(crowd)
+    return (ticked + OWN_WEIGHT * special.expit(log_odds)) / (seen + OWN_WEIGHT), crowd

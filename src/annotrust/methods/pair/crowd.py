@@ -14,6 +14,7 @@ import scipy
 from annotrust.core.arrays import Floats, Ints
 from annotrust.core.comparisons import Comparisons
 from annotrust.engine.jit import kernel
+from annotrust.stats.camps import majority_sign
 
 GOLD_SKILL = 8.0
 """A known pair counts as the answer of someone who errs only between near equals."""
@@ -184,7 +185,15 @@ def learn(data: Comparisons, *, max_iter: int, tol: float) -> Run:
     shared = (np.sum(counts[2]) / 6 + SHARED_BIAS_SPREAD**-2) ** -0.5 * data.sides_vary
     steps = np.sqrt(np.concatenate([values.variance for values in start]))
     steps = np.concatenate([steps, np.full(len(steps), 1.4), [shared]])
-    return _minimize(Objective(data, priors), start, steps, max_iter, tol)
+    run = _minimize(Objective(data, priors), start, steps, max_iter, tol)
+    score, skill, bias = run.crowd
+    # Known pairs show which way the scores go.
+    sign = 1 if data.has_gold.any() else majority_sign(skill.mean, np.sqrt(skill.variance))
+    if sign == 0:
+        alike = Normal.full(data.n_annotators, 1.0), bias
+        return learn_scores(data, *alike, SCORES.spread, max_iter=max_iter, tol=tol)
+    score, skill = (values._replace(mean=sign * values.mean) for values in (score, skill))
+    return run._replace(crowd=Crowd(score, skill, bias))
 
 
 def learn_scores(

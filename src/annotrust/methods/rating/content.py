@@ -8,7 +8,7 @@ from scipy import sparse
 from annotrust.core.arrays import Array, Floats
 from annotrust.core.ratings import Ratings
 from annotrust.features import FeatureSpace
-from annotrust.methods.auto.ridge import DenseRidge, SparseRidge
+from annotrust.features.ridge import DenseRidge, SparseRidge
 from annotrust.methods.rating.crowd import Normal
 
 MIN_ITEMS = 20

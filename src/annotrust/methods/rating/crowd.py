@@ -7,6 +7,7 @@ standard units, and scores are kept at mean 0 and variance 1. Each annotator's p
 toward the crowd's, so that a thin record changes little.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ import numpy as np
 from annotrust.core.arrays import Floats, Ints
 from annotrust.core.ratings import Ratings
 from annotrust.engine.em import EMRun, run_em
+from annotrust.stats.camps import carry_over, majority_sign
 
 CARE, CARE_RATINGS = 0.97, 20
 """The share of answers that are no guess, and how many ratings that prior is worth."""
@@ -41,6 +43,10 @@ class Habits(NamedTuple):
     def correlation(self) -> Floats:
         """Between the ratings that are no guess and the true scores."""
         return self.scale / np.sqrt(self.scale**2 + self.noise)
+
+    @property
+    def majority_sign(self) -> int:
+        return majority_sign(self.scale, np.sqrt(self.scale_variance))
 
     def of_newcomer(self) -> "Habits":
         """One annotator of whom nothing is known but that they belong to this crowd."""
@@ -91,7 +97,12 @@ def learn(data: Ratings, y: Floats, usable: Floats, *, max_iter: int, tol: float
     habits = Habits(*(np.full(data.n_annotators, value) for value in start))
     means = data.sum_by_item(usable * y) / np.maximum(data.sum_by_item(usable), 1)
     prior = Normal(batch_prior(data, Normal(means, means)).mean, np.ones(data.n_items))
-    return run_em(step, Crowd(habits, prior, usable), max_iter=max_iter, tol=tol)
+    run = run_em(step, Crowd(habits, prior, usable), max_iter=max_iter, tol=tol)
+    habits, prior, weight = run.state
+    if habits.majority_sign < 0:
+        turned = habits._replace(scale=-habits.scale), prior._replace(mean=-prior.mean)
+        return replace(run, state=Crowd(*turned, weight))
+    return run
 
 
 def e_step(data: Ratings, y: Floats, usable: Floats, crowd: Crowd) -> Beliefs:
@@ -125,6 +136,8 @@ def batch_prior(data: Ratings, items: Normal) -> Normal:
     n_others = np.maximum(data.per_annotator - 1, 1)[data.annotator]
     level = (data.sum_by_annotator(own)[data.annotator] - own) / n_others
     mean, rated = data.sum_by_item(level) / np.maximum(data.per_item, 1), data.per_item > 0
+    centred = (mean - mean[rated].mean()) * rated
+    mean -= centred * (1 - carry_over(centred, items.mean))
     variance = np.mean(((items.mean - mean) ** 2 + items.variance)[rated])
     return Normal(mean, np.where(rated, np.maximum(variance, 0.01), 1.0))
 
@@ -149,7 +162,7 @@ def _m_step(data: Ratings, y: Floats, weight: Floats, items: Normal, last: Habit
     errors += (a**2 + va) * tt + 2 * (a * b + vab) * sum_t + (b**2 + vb) * n
     pooled = (errors.sum() + PRIOR_COUNT * NOISE_VARIANCE) / (n.sum() + PRIOR_COUNT)
     noise = (errors + NOISE_RATINGS * pooled) / (n + NOISE_RATINGS)
-    care = (n + CARE_RATINGS * CARE) / (data.per_annotator + CARE_RATINGS)
+    care = (n + CARE_RATINGS * CARE) / (total(data.voice) + CARE_RATINGS)
     return Habits(a, b, noise, care, va, vb)
 
 

@@ -17,6 +17,8 @@ from annotrust.methods.rating import content, crowd
 from annotrust.methods.rating.crowd import Beliefs, Crowd, Habits, Normal
 from annotrust.methods.rating.line import Line, learn_line
 from annotrust.methods.rating.units import Units, off_scale, off_scale_warnings
+from annotrust.stats.calibration import FITTED
+from annotrust.stats.camps import shared_dissent
 
 WEIGHING_ROUNDS = 4
 FAIR_CORRELATION = 0.5
@@ -29,15 +31,13 @@ class Anchor(NamedTuple):
     scale: float
     bias: float
     noise: float
-    has_overlap: bool
-    """Without any, the data could not tell these apart from the items' own differences."""
 
     @classmethod
     def of(cls, data: Ratings, habits: Habits, weight: Floats) -> "Anchor":
         counts = data.sum_by_annotator(weight) + 1e-9
         columns = np.abs(habits.scale), habits.bias, habits.noise
         scale, bias, noise = (float(np.average(column, weights=counts)) for column in columns)
-        return cls(scale, bias, noise, bool(data.is_shared.any()))
+        return cls(scale, bias, noise)
 
     def rates(self, scores: Normal) -> Normal:
         return Normal(self.scale * scores.mean + self.bias, self.scale**2 * scores.variance)
@@ -60,16 +60,16 @@ class RatingMethod(BaseMethod[Ratings, RatingFit]):
     is_plain: ClassVar[bool] = True
     """Whether its scores stay as they are, whatever the content and the known scores."""
 
-    shared_error: float = option(0.5, minimum=0)
+    shared_error: float = option(FITTED[answer]["shared"], minimum=0)
     """The variance of the error that all annotators make alike, relative to their own noise."""
     max_iter: int = option(200, minimum=1)
     tol: float = option(1e-5, minimum=0)
 
     @abstractmethod
     def scores(
-        self, data: Ratings, y: Floats, model: Normal, weight: Floats, anchor: Anchor
+        self, data: Ratings, y: Floats, model: Normal, weight: Floats, trust: float, anchor: Anchor
     ) -> Normal:
-        """In standard units, given the ratings `y`, the model's scores and each rating's weight."""
+        """In standard units, given the ratings `y`, each one's weight, and the model's scores."""
 
     def check(self, data: Ratings) -> None:
         if self.is_plain and data.is_other_unit(data.gold[data.has_gold]):
@@ -82,13 +82,14 @@ class RatingMethod(BaseMethod[Ratings, RatingFit]):
         usable = ~off_scale(data)
         units = Units.of(data.value[usable], data.steps)
         y = units.standard(data.value) * usable
-        run = crowd.learn(data, y, usable * 1.0, max_iter=self.max_iter, tol=self.tol)
+        run = crowd.learn(data, y, usable * data.voice, max_iter=self.max_iter, tol=self.tol)
         habits, prior, weight = run.state
         shared = {"units": np.array(units), "anchor": np.array(Anchor.of(data, habits, weight))}
         if not self.is_plain:
-            items = crowd.e_step(data, y, usable * 1.0, run.state).items
+            items = crowd.e_step(data, y, usable * data.voice, run.state).items
             prior, arrays = content.learn_prior(data, prior, items)
             shared |= arrays
+        shared["trust"] = np.array(_trust(data, y, usable * data.voice, run.state))
         newcomer = habits.of_newcomer()._asdict()
         parameters = Parameters(shared=shared, per_annotator=habits._asdict(), newcomer=newcomer)
 
@@ -107,11 +108,13 @@ class RatingMethod(BaseMethod[Ratings, RatingFit]):
         units, anchor = Units(*parameters["units"]), Anchor(*parameters["anchor"])
         habits, is_off = Habits(*(parameters[name] for name in Habits._fields)), off_scale(data)
         y = units.standard(data.value)
-        beliefs = _weigh(data, y * ~is_off, ~is_off * 1.0, habits, prior)
+        beliefs = _weigh(data, y * ~is_off, ~is_off * data.voice, habits, prior)
         model = anchor.rates(beliefs.items)
         at_best = habits._replace(scale=habits.scale + 3 * np.sqrt(habits.scale_variance))
         follows = (at_best.correlation / FAIR_CORRELATION).clip(0.01, 1)[data.annotator]
-        own = self.scores(data, y, model, beliefs.weight * follows, anchor)
+        trust = float(parameters["trust"])
+        weight = trust * beliefs.weight * follows + (1 - trust) * data.voice * ~is_off
+        own = self.scores(data, y, model, weight, trust, anchor)
         mean, variance = np.where(data.per_item > 0, own, model)
         reliability = crowd.reliability(y * ~is_off, habits, data.annotator, beliefs)
         return View(
@@ -148,6 +151,15 @@ class RatingMethod(BaseMethod[Ratings, RatingFit]):
             details={"uses_content": "content" in parameters, **line.in_units(units)},
             warnings=tuple(off_scale_warnings(data, view.is_off)),
         )
+
+
+def _trust(data: Ratings, y: Floats, usable: Floats, fitted: Crowd) -> float:
+    """From 0 to 1: whether the ratings can show who is right, which two camps cannot."""
+    if not (data.is_shared.any() and fitted.habits.majority_sign):
+        return 0.0
+    score = crowd.e_step(data, y, usable, fitted).items.mean[data.item]
+    residual = y - fitted.habits.scale[data.annotator] * score - fitted.habits.bias[data.annotator]
+    return max(1 - 2 * shared_dissent(data.item, data.annotator, residual * usable), 0)
 
 
 def _weigh(data: Ratings, y: Floats, usable: Floats, habits: Habits, prior: Normal) -> Beliefs:

@@ -9,9 +9,7 @@ from annotrust.core.arrays import Floats
 from annotrust.core.ratings import Ratings
 from annotrust.methods.rating.crowd import Normal
 from annotrust.methods.rating.frame import Anchor, RatingMethod
-
-PLAIN_SHARE = 0.15
-"""The share of the plain mean in the default's scores, for crowds that the model does not suit."""
+from annotrust.stats.calibration import FITTED
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,11 +28,11 @@ class Auto(RatingMethod):
     is_plain = False
 
     def scores(
-        self, data: Ratings, y: Floats, model: Normal, weight: Floats, anchor: Anchor
+        self, data: Ratings, y: Floats, model: Normal, weight: Floats, trust: float, anchor: Anchor
     ) -> Normal:
         weight = weight + 1e-12
         plain = data.sum_by_item(weight * y) / np.maximum(data.sum_by_item(weight), 1e-300)
-        mean = model.mean + (PLAIN_SHARE if anchor.has_overlap else 1) * (plain - model.mean)
+        mean = plain + trust * FITTED[self.answer]["model"] * (model.mean - plain)
         # Where annotators agree exactly, and the model has no clear objection, that is the score.
         # To rank such items by who happened to rate them would only add noise.
         agree = data.sum_by_item((y - plain[data.item]) ** 2) < 1e-18
@@ -50,10 +48,10 @@ class Mean(RatingMethod):
     citation = "The arithmetic mean"
 
     def scores(
-        self, data: Ratings, y: Floats, model: Normal, weight: Floats, anchor: Anchor
+        self, data: Ratings, y: Floats, model: Normal, weight: Floats, trust: float, anchor: Anchor
     ) -> Normal:
-        count = np.maximum(data.per_item, 1)
-        return Normal(data.sum_by_item(y) / count, anchor.noise / count)
+        count = np.maximum(data.sum_by_item(data.voice), 1)
+        return Normal(data.sum_by_item(data.voice * y) / count, anchor.noise / count)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,7 +62,7 @@ class Median(RatingMethod):
     citation = "The median"
 
     def scores(
-        self, data: Ratings, y: Floats, model: Normal, weight: Floats, anchor: Anchor
+        self, data: Ratings, y: Floats, model: Normal, weight: Floats, trust: float, anchor: Anchor
     ) -> Normal:
         median = pd.Series(y).groupby(data.item).median().reindex(range(data.n_items))
         return Normal(median.to_numpy(), np.pi / 2 * anchor.noise / np.maximum(data.per_item, 1))

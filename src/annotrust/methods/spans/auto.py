@@ -14,7 +14,9 @@ from annotrust.methods.spans.chain import Chain, allowed
 from annotrust.methods.spans.frame import Judged, SpanMethod, best_first
 from annotrust.methods.spans.habits import Actions, pseudo_counts, smoothing
 from annotrust.methods.spans.layout import UNKNOWN, Layout, Stretches
+from annotrust.methods.spans.rules import echoes_of_rules
 from annotrust.methods.spans.tagger import Examples, Tagger
+from annotrust.stats.calibration import FITTED
 
 TAGGER_ROUNDS = (1, 3)
 TEXT_WEIGHT = 1.4
@@ -24,10 +26,6 @@ SHARED_ERRORS = 0.12
 VOTE_WEIGHT = 0.35
 SMALL_JOB = 150
 """A model that learned from so many marks leaves half of the choice to the plain vote."""
-RIVAL_WEIGHT = 0.4
-"""The chain is too sure of boundaries, so votes for other ones lower a span's confidence."""
-MOST = 0.98
-"""Everyone may share a mistake."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +60,7 @@ class Auto(SpanMethod):
         read = with_earlier("read", layout.tokens_read())
         usual = votes.usual_rates(marked, read)
         silence = votes.silence_weights(marked, read, usual)
-        any_action = smoothing(marked)
+        any_action, echo = smoothing(marked), echoes_of_rules(layout)
         pseudo = pseudo_counts(silence, any_action)
         examples = Examples.of(layout, context.seed) if self.use_text else None
         tags = votes.tag_shares(layout, silence)
@@ -92,30 +90,40 @@ class Auto(SpanMethod):
                 "n_marks": np.asarray(marked.sum()),
                 **tagger,
             },
-            per_annotator={"habits": habits, "marked": marked, "read": read},
+            per_annotator={"habits": habits, "marked": marked, "read": read, "echo": echo},
             newcomer={"habits": _newcomer(habits)},
         )
-        return parameters, self._decide(layout, chain, silence, marked.sum())
+        return parameters, self._decide(layout, chain, parameters)
 
     def judge(self, layout: Layout, parameters: Parameters) -> Judged:
-        silence = votes.silence_weights(*(parameters[name] for name in ("marked", "read", "usual")))
-        pseudo = pseudo_counts(silence, parameters["smoothing"])
+        pseudo = pseudo_counts(_silence(parameters), parameters["smoothing"])
         of_votes = Actions.of(layout).log_likelihood(parameters["habits"], pseudo)
         text, transition = np.zeros_like(of_votes), parameters["transition"]
         if "weights" in parameters:
             text = Tagger(parameters["features"], parameters["weights"]).scores(layout)
         emission = log_emission(layout, of_votes, text, transition)
         chain = Chain.of(emission, transition, layout.bounds)
-        return self._decide(layout, chain, silence, float(parameters["n_marks"]))
+        return self._decide(layout, chain, parameters)
 
-    def _decide(self, layout: Layout, chain: Chain, silence: Floats, n_marks: float) -> Judged:
+    def _decide(self, layout: Layout, chain: Chain, parameters: Parameters) -> Judged:
         spans, mark = votes.with_marked(layout, Stretches(*chain.likely_spans(layout.sequence)))
-        posterior = chain.probability(*spans)
-        share = votes.span_shares(layout, spans, mark, silence)
-        score = (1 - VOTE_WEIGHT) * posterior + VOTE_WEIGHT * share
-        confidence = MOST * score * (1 - RIVAL_WEIGHT * votes.rival_shares(layout, spans, mark))
-        score += (share - score) * SMALL_JOB / (SMALL_JOB + n_marks)
-        return Judged(spans, confidence, best_first(spans, score, self.threshold))
+        fitted = FITTED[self.answer]
+        share = votes.span_shares(layout, spans, mark, _silence(parameters))
+        score = (1 - VOTE_WEIGHT) * chain.probability(*spans) + VOTE_WEIGHT * share
+        least: Floats = np.zeros(len(score))
+        if parameters["echo"].any():  # The chain takes what only one rule can find for its mistake.
+            least = votes.span_shares(layout, spans, mark, parameters["echo"])
+        # The chain is too sure of boundaries, so votes for other ones lower a span's confidence.
+        doubt = fitted["rivals"] * votes.rival_shares(layout, spans, mark)
+        confidence = (1 - fitted["shared"]) * np.maximum(score, least) * (1 - doubt)
+        score += (share - score) * SMALL_JOB / (SMALL_JOB + parameters["n_marks"])
+        return Judged(
+            spans, confidence, best_first(spans, np.maximum(score, least), self.threshold)
+        )
+
+
+def _silence(parameters: Parameters) -> Floats:
+    return votes.silence_weights(*(parameters[name] for name in ("marked", "read", "usual")))
 
 
 def log_emission(layout: Layout, of_votes: Floats, text: Floats, transition: Floats) -> Floats:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from annotrust.core.arrays import Floats, Ints, normalize, sum_by
-from annotrust.core.spans import Marks, Spans, overlaps
+from annotrust.core.spans import Spans, overlaps
 from annotrust.methods.spans.chain import AFTER, OUTSIDE
 from annotrust.methods.spans.layout import Layout, Stretches
 
@@ -56,9 +56,10 @@ def span_shares(layout: Layout, spans: Stretches, mark: Ints, silence: Floats) -
 
 
 def rival_shares(layout: Layout, spans: Stretches, mark: Ints) -> Floats:
-    """Per annotator of its item: the marks of each span's class that overlap it but differ."""
-    votes, marks = np.bincount(mark, minlength=len(spans.start)), Marks(spans.label, *spans)
-    one, other = overlaps(spans.label, marks, spans.label, marks)
+    """Per annotator of its item: the marks of each span's class that overlap it, in any layer."""
+    votes, marks = np.bincount(mark, minlength=len(spans.start)), layout.in_characters(spans)
+    group = marks.item * layout.data.n_classes + marks.label
+    one, other = overlaps(group, marks, group, marks)
     rivals = sum_by(one, votes[other], len(votes)) - votes
     return np.minimum(rivals / np.maximum(layout.n_votes[spans.start], 1), 1)
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from annotrust.core.fit import Parameters
 from annotrust.engine import kernels
 from annotrust.engine.shards import Shape, Shard, Shards
@@ -28,6 +30,11 @@ class Majority(ShardedMethod):
 
     def score(self, shard: Shard, parameters: Parameters) -> Scores:
         kernels.vote_shares(shard, shard.posterior)
+        if len(voice := shard.voice) > 1:
+            rows = np.flatnonzero(shard.votes.gold[item := shard.item] < 0)
+            shard.posterior[item[rows]] = 0
+            share = voice / np.bincount(item, voice)[item]
+            np.add.at(shard.posterior, (item[rows], shard.votes.label[rows]), share[rows])
         return Scores()
 
     def statistics(self, shape: Shape) -> int:

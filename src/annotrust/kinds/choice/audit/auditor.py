@@ -15,14 +15,19 @@ from annotrust.core import progress
 from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Floats, Ints
 from annotrust.core.errors import UnavailableError
-from annotrust.core.fit import MAX_CONFUSION_CELLS, Parameters
-from annotrust.engine.shards import Shards
+from annotrust.core.fit import MAX_CONFUSION_CELLS, Fit, Parameters
+from annotrust.engine.shards import Shard, Shards, Votes
 from annotrust.kinds.choice.audit.accuracy import Accuracy, estimate_accuracy
 from annotrust.kinds.choice.audit.checked import Counts, copy_groups, count_answers
 from annotrust.kinds.choice.audit.confusions import confusion_matrices
 from annotrust.kinds.choice.audit.flags import FLAGS, flag_annotators
 from annotrust.kinds.choice.audit.overlap import measure_overlap
-from annotrust.kinds.choice.audit.posterior import Audited
+from annotrust.kinds.choice.audit.posterior import (
+    audited_fit,
+    audited_shards,
+    chance_right,
+    class_chances,
+)
 from annotrust.kinds.choice.audit.skill import profiles
 from annotrust.kinds.choice.measure import ChoiceMeasure
 from annotrust.methods.copies import Links, find_links
@@ -44,13 +49,27 @@ class ChoiceAuditor(Auditor[ChoiceMeasure]):
     """The answers, where they are on a cluster. They are touched only through `sweep`."""
 
     @cached_property
-    def posterior(self) -> Audited:
-        return Audited.of(self.measure)
+    def fit(self) -> Fit:
+        return audited_fit(self.measure)
+
+    @cached_property
+    def chance_right(self) -> Floats:
+        """Per answer."""
+        return chance_right(self._whole)
+
+    def class_chances(self, items: Ints) -> Floats:
+        return class_chances(self._whole.take(items))
+
+    @cached_property
+    def _whole(self) -> Shard:
+        data, raw = self.measure.data, self.fit.raw_correct
+        state = {} if raw is None else {"raw_correct": raw}
+        return Shard(Votes.from_data(data), data.n_annotators, self.fit.posterior, state)
 
     @cached_property
     def shards(self) -> Shards:
         data = self.measure.data
-        return self.elsewhere or self.posterior.shards(data, data.n_annotators * data.n_classes)
+        return self.elsewhere or audited_shards(data, self.fit, data.n_annotators * data.n_classes)
 
     @cached_property
     def annotator_stats(self) -> tuple[Links, Counts, Accuracy]:
@@ -63,7 +82,7 @@ class ChoiceAuditor(Auditor[ChoiceMeasure]):
         apart = replace(data, annotator=people.of_answer, annotators=pd.RangeIndex(people.size))
         group = copy_groups(self.annotator_stats[0], data.n_annotators)[people.annotator]
         group = np.unique(np.c_[group, people.group], axis=0, return_inverse=True)[1].ravel()
-        return _interval(*_counted(self.posterior.shards(apart, people.size), group))
+        return _interval(*_counted(audited_shards(apart, self.fit, people.size), group))
 
     def judged(self) -> pd.DataFrame:
         data, (links, counts, accuracy) = self.measure.data, self.annotator_stats
@@ -81,7 +100,7 @@ class ChoiceAuditor(Auditor[ChoiceMeasure]):
     def answer_scores(self) -> Floats:
         data = self.measure.data
         is_checked = (data.per_item > 1) | data.has_gold
-        return np.where(is_checked[data.item], self.posterior[data.item, data.label], np.nan)
+        return np.where(is_checked[data.item], self.chance_right, np.nan)
 
     def remarks(self) -> Iterator[Remarks]:
         yield from super().remarks()

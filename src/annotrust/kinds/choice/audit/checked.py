@@ -12,7 +12,7 @@ from scipy import sparse
 
 from annotrust.core.arrays import Array, Floats, Ints
 from annotrust.engine.shards import Shard, Shards, Sums
-from annotrust.kinds.choice.audit.posterior import Audited
+from annotrust.kinds.choice.audit.posterior import chance_right
 from annotrust.methods.copies import Links
 
 
@@ -70,5 +70,5 @@ def _count(shard: Shard, copy_group: Ints) -> Sums:
         gold=total(has_gold[item]),
         gold_right=total(votes.gold[item] == votes.label),
         compared=total(compared),
-        compared_right=total(compared * Audited.in_shard(shard)[item, votes.label]),
+        compared_right=total(compared * chance_right(shard)),
     )

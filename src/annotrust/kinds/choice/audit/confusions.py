@@ -5,7 +5,7 @@ from scipy import sparse
 
 from annotrust.core.arrays import Floats, Ints, normalize
 from annotrust.engine.shards import Shard, Shards, Sums
-from annotrust.kinds.choice.audit.posterior import Audited
+from annotrust.kinds.choice.audit.posterior import class_chances
 
 
 def confusion_matrices(shards: Shards, annotators: Ints, accuracy: Floats) -> Floats:
@@ -37,6 +37,5 @@ def _count(shard: Shard, annotators: Ints) -> Sums:
     answers = sparse.coo_array(
         (np.ones(len(rows)), (cell, np.arange(len(rows)))), shape=shape
     ).tocsr()
-    return (
-        (answers @ Audited.in_shard(shard).rows(item[rows])).reshape(-1, k, k).transpose(0, 2, 1),
-    )
+    counts = answers @ class_chances(shard)[item[rows]]
+    return (counts.reshape(-1, k, k).transpose(0, 2, 1),)

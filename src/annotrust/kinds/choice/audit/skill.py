@@ -14,7 +14,7 @@ from annotrust.core.arrays import Array, Floats, normalize
 from annotrust.engine.shards import Shard, Shards, Sums, dense
 from annotrust.kinds.choice.audit.accuracy import PRIOR_LABELS, Accuracy
 from annotrust.kinds.choice.audit.checked import Counts
-from annotrust.kinds.choice.audit.posterior import Audited
+from annotrust.kinds.choice.audit.posterior import class_chances
 
 BLOCK_CELLS = 100_000
 """Annotators are profiled in blocks of this many cells, since many classes make tables large."""
@@ -131,7 +131,7 @@ class ClassMix(NamedTuple):
 
 def _count_by_class(shard: Shard, compared_weight: Floats) -> Sums:
     """The weighted counts behind a `ClassMix`, and the classes of the checked items."""
-    votes, posterior, item = shard.votes, Audited.in_shard(shard).rows(), shard.item
+    votes, posterior, item = shard.votes, class_chances(shard), shard.item
     checked, shape = shard.state["checked"], (shard.n_annotators, len(posterior))
     weight = np.where(votes.gold[item] >= 0, 1, compared_weight[votes.annotator] * checked[item])
     given, right = map(shard.sum_by_answer, (weight, weight * posterior[item, votes.label]))

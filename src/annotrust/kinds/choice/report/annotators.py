@@ -68,7 +68,7 @@ def cards(result: ChoiceResult, annotators: pd.DataFrame, topics: Topics | None)
         final, given = result.measure.winners[0][data.item[rows]], data.label[rows]
         yield Card(
             annotator,
-            matrix=_matrix_rows(matrices[n], result.auditor.posterior.rows(data.item[rows]))
+            matrix=_matrix_rows(matrices[n], auditor.class_chances(data.item[rows]))
             if fits
             else [],
             mix_ups=[] if fits else mix_ups(data.classes, final, given),

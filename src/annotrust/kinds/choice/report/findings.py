@@ -10,7 +10,6 @@ from annotrust.kinds.choice.result import ChoiceResult
 from annotrust.kinds.choice.topics import Topics
 from annotrust.report.blocks import zone_of
 from annotrust.report.flags import flags_finding
-from annotrust.report.headline import has_evidence
 from annotrust.report.shell import Finding
 from annotrust.report.wording import count, percent, person, quoted
 
@@ -37,7 +36,7 @@ def _counted(section: str, tone: str, n: int, one: str, many: str, detail: str) 
 
 def _errors(result: ChoiceResult) -> Finding | None:
     data, accuracy = result.data, result.facts["accuracy"]
-    if not has_evidence(result) or data.is_known.all():
+    if accuracy["basis"] == "model" or data.is_known.all():
         return None
     errors, fewest, most = (
         data.n_items * (1 - accuracy[key]) for key in ("estimate", "high", "low")
@@ -49,8 +48,7 @@ def _errors(result: ChoiceResult) -> Finding | None:
         claims = "label could be wrong.", "labels could be wrong."
     if data.is_known.any():
         detail += " Items with gold or a ruling count as right."
-    section = "gold" if accuracy["basis"] == "sample" else "confidence"
-    return _counted(section, "plain", round(errors), *claims, detail)
+    return _counted("gold", "plain", round(errors), *claims, detail)
 
 
 def _gold(result: ChoiceResult, check: GoldCheck) -> Finding:

@@ -118,7 +118,10 @@ class Outlook:
 
     @cached_property
     def _beliefs(self) -> Floats:
-        return beliefs(self.result)
+        """The model's own. The doubt that calibration adds is one that no label would remove."""
+        if self.result.fit.raw_correct is None:
+            return beliefs(self.result)
+        return np.asarray(self.result.auditor.class_chances(np.arange(self.result.data.n_items)))
 
     @cached_property
     def _class_shares(self) -> Floats:

@@ -1,0 +1,25 @@
+"""An annotator's repeated answers to one item, which lie in consecutive rows, share one voice."""
+
+import numpy as np
+
+from annotrust.core.arrays import Bools, Floats, Ints
+
+
+def voices(item: Ints, annotator: Ints) -> Floats:
+    """Each row's share of that voice. Without any repeats, a single 1 stands for them all."""
+    first, size = _runs(item, annotator)
+    return np.ones(1) if len(first) == len(item) else np.repeat(1 / size, size)
+
+
+def one_per_voice(item: Ints, annotator: Ints) -> Bools:
+    """One row of each voice, taken in turn, so that over the items they keep their proportions."""
+    (first, size), chosen = _runs(item, annotator), np.zeros(len(item), dtype=bool)
+    chosen[first + (item[first] + annotator[first]) % size] = True
+    return chosen
+
+
+def _runs(item: Ints, annotator: Ints) -> tuple[Ints, Ints]:
+    opens = np.ones(len(item), dtype=bool)
+    opens[1:] = (item[1:] != item[:-1]) | (annotator[1:] != annotator[:-1])
+    first = np.flatnonzero(opens)
+    return first, np.diff(first, append=len(item))

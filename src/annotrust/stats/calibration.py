@@ -1,0 +1,46 @@
+"""From a model's raw beliefs to claims that hold on real data.
+
+A model takes its annotators for independent, and can itself be wrong. So it is pooled with plainer
+estimates and tempered. The numbers for that stand in `calibration.json`, which `make calibrate`
+fits to public sets.
+"""
+
+import json
+from collections.abc import Iterable
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from annotrust.core.arrays import Floats
+from annotrust.stats.intervals import Z_90, Interval
+
+FITTED: dict[str, dict[str, Any]] = json.loads(
+    files(__package__).joinpath("calibration.json").read_bytes()
+)
+"""By kind of answer."""
+REMOTE = 0.01
+"""Tempering raises probabilities below this no further than it does this one. A thousand remote
+classes would otherwise outweigh the likely one."""
+
+
+def pool(members: Iterable[Floats], weights: Iterable[Any], power: float) -> Floats:
+    """Mix the members' probabilities, whose last axis is the outcome, and raise them to `power`."""
+    mixed: Any = sum(weight * member for weight, member in zip(weights, members, strict=True))
+    mixed *= (mixed + REMOTE * mixed.sum(axis=-1, keepdims=True)) ** (power - 1)
+    mixed /= mixed.sum(axis=-1, keepdims=True)
+    return np.asarray(mixed)
+
+
+def share_range(right: float, size: float) -> Interval:
+    """Where the share of right answers may lie, given a model's estimate of it among `size` cases.
+
+    The answers do not show whether annotators share their errors or make them apart, so it reaches
+    as far as the estimate is off on data of either sort.
+    """
+    # Few cases add their own luck. These are log odds and their variance, with halves added.
+    counts = np.array([right, 1 - right]).clip(0) * size + 0.5
+    reach = np.hypot(FITTED["share"]["reach"], Z_90 * np.sqrt(np.sum(1 / counts))) * [-1, 1]
+    low, high = special.expit(np.log(counts[0] / counts[1]) + reach)
+    return Interval(right, min(float(low), right), max(float(high), right))

@@ -1,0 +1,145 @@
+"""Ordinary ways to collect answers, each for every kind of answer.
+
+In all of them the default is no worse than the plain baseline beyond noise, nobody who is good is
+flagged, and the range of the figure holds as often as it says.
+"""
+
+from itertools import chain, product
+
+import numpy as np
+import pytest
+
+from annotrust.registry import KINDS
+from tests.kinds.studies import check_coverage
+from tests.kinds.worlds import WORLDS
+
+SEEDS, NOISE = range(3), 0.02
+DESIGNS = {}
+
+
+def design(make):
+    DESIGNS[make.__name__] = make
+    return make
+
+
+def team(world, *skills, asked=(), name="a"):
+    return [(f"{name}{k}", world.view(skill), *asked) for k, skill in enumerate(skills)]
+
+
+@design
+def two_annotators(world):
+    return world.study(team(world, 0.88, 0.88))
+
+
+@design
+def a_few_items(world):
+    return world.study(team(world, 0.9, 0.85, 0.8, asked=[np.arange(world.n) < 40]))
+
+
+@design
+def one_expert_among_novices(world):
+    novices = team(world, 0.7, 0.7, 0.7, 0.7)
+    return world.study([("expert", world.view(0.97)), *novices], [who for who, _ in novices])
+
+
+@design
+def separate_teams_on_unlike_batches(world):
+    first = world.stands_out(world.truth) ^ (world.rng.random(world.n) < 0.1)
+    teams = (
+        team(world, 0.85, 0.85, 0.85, asked=[b], name=n) for b, n in ((first, "a"), (~first, "b"))
+    )
+    return world.study([*chain(*teams)])
+
+
+@design
+def a_rare_class(world):
+    world.make_rare()
+    return world.study(team(world, 0.9, 0.9, 0.9))
+
+
+@design
+def people_skip_hard_items(world):
+    is_hard = world.rng.random(world.n) < 0.3
+    skill = np.where(is_hard, 0.7, 0.95)
+    answers = [
+        (*a, ~is_hard | (world.rng.random(world.n) < 0.3)) for a in team(world, *[skill] * 3)
+    ]
+    return world.study([*answers, *team(world, skill, skill, name="b")])
+
+
+@design
+def one_screens_and_two_check_what_was_flagged(world):
+    screened = world.view(0.93)
+    flagged = world.stands_out(screened)
+    return world.study([("screener", screened), *team(world, 0.93, 0.93, asked=[flagged])])
+
+
+@design
+def a_third_is_called_where_two_differ(world):
+    two = team(world, 0.85, 0.85)
+    return world.study([*two, ("third", world.view(0.95), (two[0][1] != two[1][1]).any(axis=1))])
+
+
+@design
+def a_judge_answers_each_item_three_times(world):
+    opinion = world.view(0.8)
+    samples = [("judge", world.view(0.85, of=opinion)) for _ in range(3)]
+    return world.study([*samples, *team(world, 0.85, 0.85)], ["judge"])
+
+
+@design
+def five_samples_of_one_judge_beside_two_people(world):
+    opinion = world.view(0.72)
+    samples = [(f"judge{k}", world.view(0.92, of=opinion)) for k in range(5)]
+    return world.study([*samples, *team(world, 0.9, 0.9)], [who for who, _ in samples])
+
+
+@design
+def everyone_starts_from_a_suggestion(world):
+    suggestion = world.view(0.75)
+    kept = world.rng.random((4, world.n, 1)) < 0.7
+    answers = team(world, 0.9, 0.9, 0.9, 0.9)
+    return world.study(
+        [(who, np.where(k, suggestion, own)) for (who, own), k in zip(answers, kept, strict=True)]
+    )
+
+
+@design
+def one_of_two_has_it_upside_down(world):
+    return world.study(
+        [("good", world.view(0.9)), ("odd", world.upside_down(world.view(0.9)))], ["odd"]
+    )
+
+
+@design
+def the_busiest_has_it_upside_down(world):
+    who = world.rng.integers(6, size=world.n)
+    good = [
+        (
+            f"a{k}",
+            world.view(0.9),
+            (who == k) | (who == (k + 1) % 6) & (world.rng.random(world.n) < 0.5),
+        )
+        for k in range(6)
+    ]
+    return world.study([("odd", world.upside_down(world.view(0.95))), *good], ["odd"])
+
+
+@design
+def someone_answers_at_random(world):
+    return world.study([("random", world.guesses()), *team(world, 0.9, 0.85, 0.85)], ["random"])
+
+
+CASES = [(a, name) for a, name in product(KINDS, DESIGNS) if a != "spans" or "upside" not in name]
+
+
+@pytest.mark.parametrize(("answer", "name"), CASES)
+def test_a_design(answer, name):
+    studies = [DESIGNS[name](WORLDS[answer](answer, seed)) for seed in SEEDS]
+
+    gains = [study.merit(study.blind) - study.merit(study.baseline_result) for study in studies]
+    assert np.mean(gains) > -NOISE * (400 / studies[0].blind.data.n_units) ** 0.5
+    for study in studies:
+        accused = study.blind.annotators.query("flag not in ['ok', 'too-few']")
+        assert set(accused.index) <= set(study.at_fault), accused["reason"].to_dict()
+    check_coverage([study.covers(study.blind) for study in studies])
