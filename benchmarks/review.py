@@ -14,11 +14,12 @@ import annotrust
 from annotrust.core.joining import only_items
 from annotrust.stats.intervals import wilson
 from benchmarks import pages
+from benchmarks.accuracy import corpus
 from benchmarks.accuracy.sets import DataSet, load_all
+from benchmarks.calibration import each_left_out
 
 ROOT = Path(__file__).resolve().parents[1]
 RARE = 0.1
-WELL_COVERED = 0.9
 
 
 def truth_of(known: DataSet) -> pd.Series:
@@ -65,6 +66,18 @@ def unaided(known: DataSet) -> dict[str, float]:
     }
 
 
+def ranges(studies: list[corpus.Study]) -> pd.DataFrame:
+    """Means by family, each set with its source left out of the calibration."""
+    rows = {}
+    for family in corpus.FAMILIES:
+        own = [study for study in studies if study.family == family]
+        parts = {"whole": [s.whole for s in own], "teams": [t for s in own for t in s.teams]}
+        for part, each in parts.items():
+            found = each_left_out(unaided, {s.name: s for s in each})
+            rows[f"{family}, {len(each)} {part}"] = pd.DataFrame(found).mean(axis=1)
+    return pd.DataFrame(rows).T
+
+
 def replays(known: DataSet, draws: int) -> Iterator[dict[str, float]]:
     """One round of review, with 100 sampled and 50 doubtful items, for each seed."""
     truth, data = truth_of(known), only_items(known.data, known.truth >= 0)
@@ -105,7 +118,6 @@ def main() -> None:
     options = parser.parse_args()
     crowds = load_all(options.data / "labels")
     judges = load_all(options.data / "judges")
-    covered = [s for s in crowds if (s.truth >= 0).mean() >= WELL_COVERED]
     # A review of 150 items would leave nothing to estimate in a smaller set.
     whole = [s for s in crowds + judges if (s.truth >= 0).mean() > 0.99 and s.data.n_items > 150]
 
@@ -115,7 +127,7 @@ def main() -> None:
 
     tables = {
         "corrections": worst,
-        "range": lambda: with_mean({s.name: unaided(s) for s in covered}),
+        "range": lambda: ranges(corpus.studies(options.data)),
         "review": lambda: with_mean(
             {s.name: pd.DataFrame(replays(s, options.draws)).mean() for s in whole}
         ),

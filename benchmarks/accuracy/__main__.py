@@ -8,7 +8,7 @@ from benchmarks.accuracy.contenders import PEERS, Scores
 from benchmarks.pages import markdown
 from benchmarks.paper.data import DEFAULT_ROOT
 
-METHODS = ["auto", "majority", "ibcc", "bwa", "ebcc"]
+METHODS = ["auto", "majority", "mace", "ibcc", "bwa", "ebcc"]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--folder", type=Path, help="print scores for the data sets in this folder")

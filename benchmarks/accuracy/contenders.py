@@ -10,6 +10,7 @@ import pandas as pd
 import annotrust
 from annotrust.features import FeatureSpace
 from benchmarks.accuracy.sets import DataSet
+from benchmarks.calibration import left_out
 
 CROWDLAB = "cleanlab CROWDLAB"
 CROWDKIT = {"crowd-kit DS": "DawidSkene", "crowd-kit one-coin": "OneCoinDawidSkene"}
@@ -34,7 +35,8 @@ class Scores:
         known = self.known.setdefault(method, {})
         is_chosen = not self.only or method.partition(" without ")[0] in (*self.only, "majority")
         if data_set.name not in known and is_chosen:
-            known[data_set.name] = score(method, data_set)
+            with left_out(data_set.name):
+                known[data_set.name] = score(method, data_set)
             print(f"{data_set.name}, {method}: {known[data_set.name]}", flush=True)
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self.path.write_text(json.dumps(self.known))

@@ -10,7 +10,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from annotrust.methods.auto.method import STEPS
-from benchmarks.accuracy import safety, sets, stress
+from benchmarks.accuracy import corpus, safety, sets, stress
 from benchmarks.accuracy.contenders import CROWDLAB, Scores
 from benchmarks.pages import fill, markdown
 
@@ -31,6 +31,19 @@ class Run:
     @cached_property
     def suites(self) -> dict[str, list[sets.DataSet]]:
         return sets.suites(self.root)
+
+    @cached_property
+    def studies(self) -> list[corpus.Study]:
+        return corpus.studies(self.root)
+
+    @property
+    def every_set(self) -> list[sets.DataSet]:
+        return [*(study.whole for study in self.studies), *chain(*self.suites.values())]
+
+    @property
+    def methods_alone(self) -> list[str]:
+        """Those that need no content."""
+        return [method for method in self.methods if method != CROWDLAB]
 
     def means(self, methods) -> pd.DataFrame:
         table = self.scores.table
@@ -67,8 +80,8 @@ class Run:
 TABLES = {
     "accuracy": lambda run: run.means(run.methods),
     "calibration": lambda run: run.calibration(run.methods),
-    "sets": lambda run: run.scores.table(run.methods, [*chain(*run.suites.values())]),
-    "teams": lambda run: safety.small_teams(run.scores, run.root, RIVALS),
+    "sets": lambda run: run.scores.table(run.methods, run.every_set),
+    "families": lambda run: safety.families(run.scores, run.studies, run.methods_alone),
     "separate-teams": lambda run: safety.separate_teams(run.scores, RIVALS),
     "rare": lambda run: safety.rare_class(run.scores, run.suites["labels"], RIVALS),
     "twins": lambda run: safety.twins(run.scores, run.suites["content"]),

@@ -11,6 +11,7 @@ from annotrust.core.content import Content
 from annotrust.simulate import Annotator
 from benchmarks.accuracy import sets
 from benchmarks.accuracy.contenders import Scores
+from benchmarks.accuracy.corpus import FAMILIES, Study
 from benchmarks.accuracy.sets import DataSet
 
 SEEDS, DRAWS, N_GOLD = range(5), range(10), 50
@@ -18,22 +19,17 @@ MIN_RARE = 8
 """With fewer items of the rare class, its F1 is mostly luck."""
 
 
-def small_teams(scores: Scores, root: Path, methods) -> pd.DataFrame:
-    """The busiest annotators of each crowd, and then those who come next."""
-    folder, rows = root / "labels", {}
-    further = [*sets.small_teams(folder, skip=5), *sets.small_teams(folder, skip=10)]
-    for teams, which in ((sets.small_teams(folder), "busiest"), (further, "further")):
-        gain, accuracy = scores.gain(methods, teams), scores.table(methods, teams)
-        log_loss = scores.table(methods, teams, "log_loss").mean()
-        claim = scores.table(methods, teams, "confidence") - accuracy
-        columns = {
-            "Mean gain on the vote": gain.mean(),
-            "Worst": gain.min(),
-            "Log loss": log_loss.map("{:.2f}".format, na_action="ignore"),
-            "Claim off by": claim.abs().mean(),
-        }
-        rows |= {f"{len(teams)} {which}: {m}": row for m, row in pd.DataFrame(columns).iterrows()}
-    return pd.DataFrame(rows).T
+def families(scores: Scores, studies: list[Study], methods) -> pd.DataFrame:
+    """Gains on the vote: on each family's whole sets, and on all of them with their teams."""
+    columns = {
+        family: scores.gain(methods, [s.whole for s in studies if s.family == family]).mean()
+        for family in FAMILIES
+    }
+    each, weights = zip(*(pair for study in studies for pair in study.weighted), strict=True)
+    weights = np.array(weights) / sum(weights)
+    columns["all, with teams"] = weights @ (gain := scores.gain(methods, each))
+    columns["their log loss"] = weights @ scores.table(methods, each, "log_loss")
+    return pd.DataFrame(columns).map("{:.2f}".format, na_action="ignore").assign(worst=gain.min())
 
 
 def separate_teams(scores: Scores, methods) -> pd.DataFrame:

@@ -15,7 +15,6 @@ from annotrust.kinds.choice.metrics import score
 from benchmarks.paper import data as paper
 
 PANELS = ("questions-experts", "questions-graded", "sentences-experts", "sentences-graded")
-MIN_TEAM_ITEMS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,26 +82,6 @@ def load_all(folder: Path, pattern: str = "*", annotations="annotations.csv") ->
     """Every subfolder that has annotations and gold."""
     found = sorted(path.parent for path in folder.glob(f"{pattern}/{annotations}"))
     return [load(path, annotations) for path in found if (path / "gold.csv").exists()]
-
-
-def small_teams(folder: Path, skip: int = 0) -> list[DataSet]:
-    """The three and the five busiest annotators of each set's gold items, after the first `skip`.
-
-    A team keeps the items that two or more of its members labelled, if there are enough.
-    """
-    teams = []
-    for path in sorted(folder.glob("*/gold.csv")):
-        gold = pd.read_csv(path, dtype=str)
-        answers = pd.read_csv(path.with_name("annotations.csv"), dtype=str)
-        answers = answers[answers["item"].isin(gold["item"])].drop_duplicates(["item", "annotator"])
-        busiest = answers["annotator"].value_counts().index[skip:]
-        for size in (3, 5):
-            team = answers[answers["annotator"].isin(busiest[:size])]
-            team = team[team.duplicated("item", keep=False)]
-            if team["item"].nunique() >= MIN_TEAM_ITEMS:
-                name = f"{folder.name}/{path.parent.name} (annotators {skip + 1} to {skip + size})"
-                teams.append(from_tables(name, team, None, gold))
-    return teams
 
 
 def suites(root: Path) -> dict[str, list[DataSet]]:

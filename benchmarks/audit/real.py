@@ -8,7 +8,7 @@ import pandas as pd
 import annotrust
 from annotrust.core.annotations import NO_GOLD
 from annotrust.core.content import Content
-from benchmarks.accuracy import sets
+from benchmarks.accuracy import corpus, sets
 
 MIN_GOLD_ANSWERS = 30
 CULPRITS = ["spammer", "adversarial"]
@@ -45,10 +45,11 @@ def without_gold(root, method):
     crowds = sets.load_all(root / "labels")
     tables = {s.name: scored(s, method) for s in crowds}
     whole = [s.name for s in crowds if (s.truth != NO_GOLD).mean() >= 0.9]
+    teams = [team for s in corpus.studies(root) if s.family == "crowds" for team in s.teams]
     groups = {
         "Crowds with gold for nine items in ten": [tables[name] for name in whole],
         "Crowds with less gold": [t for name, t in tables.items() if name not in whole],
-        "Teams of three and five": [scored(s, method) for s in sets.small_teams(root / "labels")],
+        "Teams of three and five": [scored(s, method) for s in teams],
         "Panels of model judges": [scored(s, method) for s in judges(root)],
     }
     rte = tables["labels/rte"].query("true < 0.6 and n_annotations >= 100")

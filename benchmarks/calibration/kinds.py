@@ -14,13 +14,11 @@ from annotrust.methods import Auto
 from annotrust.methods.frames.base import Context
 from annotrust.methods.spans import Auto as SpanAuto
 from annotrust.methods.spans.layout import lay_out
-from annotrust.stats.calibration import FITTED, pool
+from annotrust.stats.calibration import FITTED, pool, tempering
 from benchmarks import multi, pairs, ratings, spans
 from benchmarks.accuracy import corpus
 from benchmarks.calibration import using
 
-MAX_ITEMS = 1000
-"""Of each set of classes, for fitting."""
 COVERAGE = 0.9
 
 
@@ -59,26 +57,22 @@ def _choice_cases(root: Path) -> Iterator[Case]:
 
 
 def _choice_case(each, weight: float) -> Case:
-    scored, members = np.flatnonzero((each.truth >= 0) & (each.data.per_item > 0)), []
-    for alone in np.eye(3):
-        with using({"choice": {"weights": alone, "power": 1}}):
-            members.append(Auto().fit(each.data, Context()).posterior[scored])
+    """A fade of 0 gives the pool as it is, and one of 1 shows the crowd's lead."""
+    scored, fits = np.flatnonzero((each.truth >= 0) & (each.data.per_item > 0)), []
+    for fade in (0, 1):
+        with using({"choice": {"fade": fade}}):
+            fits.append(Auto().fit(each.data, Context()))
+    mixed, lead = fits[0].posterior[scored], 1 - fits[1].details["damping"]
     is_true = each.truth[scored, None] == np.arange(each.data.n_classes)
-    few = np.random.default_rng(0).permutation(len(scored))[:MAX_ITEMS]
-    some_members, some_truth = [member[few] for member in members], is_true[few]
+
+    def tempered(numbers: dict) -> np.ndarray:
+        return pool([mixed], [1], tempering(lead, **numbers))
 
     def claim() -> tuple[float, float]:
-        found = pool(members, **FITTED["choice"])
+        found = tempered(FITTED["choice"])
         return found.max(axis=1).mean(), is_true[np.arange(len(found)), found.argmax(1)].mean()
 
-    def loss(numbers: dict) -> float:
-        return _log_loss(pool(some_members, **numbers)[some_truth], True)
-
-    return Case(each.name, loss, claim, weight)
-
-
-def _choice_numbers(model: float, mace: float, power: float) -> dict:
-    return {"weights": [model, (1 - model) * mace, (1 - model) * (1 - mace)], "power": power}
+    return Case(each.name, lambda n: _log_loss(tempered(n)[is_true], True), claim, weight)
 
 
 def _multi_cases(root: Path) -> Iterator[Case]:
@@ -183,7 +177,7 @@ def _span_case(folder: Path) -> Case:
 
 
 CORPORA = {
-    "choice": Corpus(_choice_cases, lambda loss: _minimum(loss, _choice_numbers, 0.35, 0.4, 0.8)),
+    "choice": Corpus(_choice_cases, lambda loss: _minimum(loss, lambda f: {"fade": f}, 0.6)),
     "multi": Corpus(
         _multi_cases,
         lambda loss: _minimum(loss, lambda w, s: {"weights": [w, 1 - w], "shared": s}, 0.8, 0.03),

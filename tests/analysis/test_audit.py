@@ -55,7 +55,8 @@ def test_a_confusion_matrix_weighted_by_the_class_mix_gives_the_accuracy(method,
     result = annotrust.aggregate(crowd.annotations, method=method, gold=gold)
 
     for annotator, rows in result.annotations.groupby("annotator"):
-        matrix, mix = result.confusion(annotator), result.probabilities.loc[rows["item"]].mean()
+        matrix = result.confusion(annotator)
+        mix = truth[rows["item"]].value_counts(normalize=True)[matrix.index]
         pd.testing.assert_frame_equal(matrix, result.confusions.loc[annotator])
         assert matrix.min(axis=None) >= 0
         accuracy = result.annotators.loc[annotator, "accuracy"]

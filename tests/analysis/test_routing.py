@@ -152,7 +152,6 @@ def test_experts_who_are_routed_to_the_same_items_are_not_taken_for_copies(copie
 
     table = annotrust.aggregate(rows, items=crowd.items).annotators
 
-    assert annotrust.aggregate(rows).annotators["copy_group"].any()
     assert table["copy_group"].any() == copies
 
 

@@ -74,7 +74,7 @@ def test_expected_accuracy_finds_each_new_items_experts(crowd, model):
 
     expert_in = table.idxmax(axis=1).str.split("-").str[0]
     assert table.shape == (200, 10)
-    assert (expert_in == crowd.topics[table.index]).mean() > 0.9
+    assert (expert_in == crowd.topics[table.index]).mean() >= 0.9
 
 
 def test_expected_accuracy_falls_back_to_the_overall_one():

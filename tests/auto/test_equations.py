@@ -16,10 +16,10 @@ from annotrust.methods.auto.crowd import fit_crowd
 from annotrust.methods.auto.difficulty import accuracy_given_others
 from annotrust.methods.auto.em import em_round
 from annotrust.methods.auto.expertise import Expertise
-from annotrust.methods.auto.gold import Judged, Stack, _design, _laplace
 from annotrust.methods.auto.guessing import fit_guessing, second_opinion, weights_of
 from annotrust.methods.auto.pooling import Batches
 from annotrust.stats.calibration import pool
+from annotrust.stats.stacking import Judged, Stack, _design, _laplace
 
 
 def small_crowd(n_items=12, task="plain", **options):

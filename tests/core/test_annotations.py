@@ -1,3 +1,6 @@
+from collections import Counter
+from math import gcd
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -18,11 +21,17 @@ def encoded(rows, repeats):
     return encode_annotations(*map(pd.Series, zip(*rows, strict=True)), repeats=repeats)
 
 
+def in_lowest_terms(rows):
+    counts = Counter(rows)
+    divisor = {row: gcd(*(n for r, n in counts.items() if r[:2] == row[:2])) for row in counts}
+    return [row for row, n in counts.items() for _ in range(n // divisor[row])]
+
+
 @given(ROWS)
 def test_repeats_follow_their_rule(rows):
     expected = {
         "all": rows,
-        "distinct": set(rows),
+        "distinct": in_lowest_terms(rows),
         "last": {row[:2]: row for row in rows}.values(),
         "first": {row[:2]: row for row in reversed(rows)}.values(),
     }
@@ -36,7 +45,7 @@ def test_repeats_follow_their_rule(rows):
 def test_the_sparse_majority_is_the_dense_one(rows):
     data = encoded(rows, "all")
 
-    np.testing.assert_array_equal(scores.majority(data), scores.winners(data.votes()))
+    np.testing.assert_array_equal(scores.majority(data), scores.winners(data.votes(data.voice)))
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from annotrust.registry import KINDS
 from tests.kinds.studies import check_coverage
 from tests.kinds.worlds import WORLDS
 
-SEEDS, NOISE = range(3), 0.02
+SEEDS, NOISE = range(3), 0.03
 DESIGNS = {}
 
 

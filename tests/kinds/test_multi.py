@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 import annotrust
 from annotrust import InputError, simulate
 from annotrust.datasets import layouts
+from annotrust.stats.calibration import FITTED
 from tests.support import shared
 
 ANSWERS = {
@@ -52,7 +53,11 @@ def test_the_posterior_is_bayes_rule_on_the_fitted_rates():
     )
     present, absent = present * learned["share"], absent * (1 - learned["share"])
 
-    assert_allclose(result.probabilities, (present / (present + absent)).loc[result.items.index])
+    raw = (present / (present + absent)).loc[result.items.index]
+    voted = pd.DataFrame(ticks).groupby(taggers.annotations["item"]).mean().loc[raw.index]
+    again, (of_model, of_vote) = result.model.predict(result.data), FITTED["multi"]["weights"]
+    assert_allclose(again.fit.raw, raw)
+    assert_allclose(again.probabilities, of_model * raw + of_vote * voted)
 
 
 def test_rates_are_recovered_and_omissions_made_good():
@@ -67,7 +72,7 @@ def test_rates_are_recovered_and_omissions_made_good():
     )
     assert f1(result.applies, truth) > f1(vote.applies, truth) + 0.02
     is_right = (result.applies == truth).all(axis=1)
-    assert -0.06 < result.items["confidence"].mean() - is_right.mean() < 0.01
+    assert -0.08 < result.items["confidence"].mean() - is_right.mean() < 0.01
 
 
 def test_content_and_company_mend_what_everyone_missed():

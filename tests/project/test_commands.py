@@ -148,7 +148,7 @@ def test_several_questions_share_rulings_batches_and_an_overview_that_is_never_s
     assert results["late"].summary["verdict"]["target"] == 0.9
     assert final.shape == (80, 3) and list(final.loc["t70", ["stars", "the mood"]]) == [1, "happy"]
     overview = text_of(Path("survey/overview.html").read_text())
-    assert f"about {results['the mood'].summary['accuracy']['estimate']:.1%} (" in overview
+    assert f"from {results['the mood'].summary['accuracy']['low']:.1%} to" in overview
     assert "stars" in project.feedback()[0].read_text()
 
     rows.to_csv("all.csv", index=False)

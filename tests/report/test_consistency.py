@@ -28,14 +28,19 @@ def test_the_page_the_notebook_and_the_terminal_quote_one_accuracy(
 
     terminal = run(f"aggregate labels.csv --out results {options}")
 
-    said = figures(r"Accuracy\D+([\d.]+)%.*?([\d.]+)%? to ([\d.]+)%", terminal)
+    said = figures(r"Accuracy.*?([\d.]+)% to ([\d.]+)%", " ".join(terminal.split()))
+    facts = annotrust.load_result("results").summary["accuracy"]
+    assert said == pytest.approx([100 * facts["low"], 100 * facts["high"]], abs=0.051)
     page = (tmp_path / "results" / "report.html").read_text(encoding="utf-8")
     for text in map(text_of, (page, annotrust.load_result("results")._repr_html_())):
-        shown = figures(r"About (\d+)% of the 1,000 labels .*? (\d+)% to (\d+)%", text)
-        wrong = figures(r"(\d+) labels are expected to be wrong\D+(\d+) to (\d+)", text)
-        assert shown == pytest.approx(said, abs=0.551)
-        assert [100 - wrong[n] / 10 for n in (0, 2, 1)] == pytest.approx(said, abs=0.101)
-        assert len(re.findall(r"\d+ (?:expected errors|labels are expected)", text)) == 1
+        shown = figures(r"(?:anywhere from|interval is) (\d+)% to >?(\d+)%", text)
+        assert shown == pytest.approx(said, abs=1)
+        if "--gold" in options:
+            wrong = figures(r"labels are expected to be wrong\D+(\d+) to (\d+)", text)
+            assert [100 - n / 10 for n in wrong[::-1]] == pytest.approx(said, abs=0.101)
+        else:
+            assert "Not yet measured" in text and "not yet measured" in terminal
+            assert "should be right" not in text + terminal
 
 
 @pytest.mark.parametrize("method", ["auto", "majority", "dawid-skene"])
@@ -86,7 +91,7 @@ def test_alerts_come_first_and_only_once():
 
     for text in map(text_of, (report.render(result), result._repr_html_())):
         assert text.count(alert) == 1
-        assert text.index(alert) < text.index("cannot tell yet") < text.index("should be right")
+        assert text.index(alert) < text.index("cannot tell yet") < text.index("Not yet measured")
 
 
 def test_corrections_are_marked_and_are_no_measure_of_accuracy():

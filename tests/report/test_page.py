@@ -57,7 +57,7 @@ def test_scores_are_not_passed_off_as_probabilities():
 def test_nothing_is_promised_for_labels_that_nothing_checks():
     text = page_for(long_table("a.", ".b", "b."))
 
-    assert "Nothing here shows how good the 3 labels are" in text
+    assert "Not yet measured; nothing here shows how good the 3 labels are" in text
     assert "expected to be wrong" not in text
 
 
@@ -172,7 +172,7 @@ def test_a_prediction_gets_a_report_even_from_content_alone(crowd, annotated):
 
     text = text_of(report.render(result))
 
-    assert "the 50 labels" in text
+    assert "Not yet measured" in text
     assert ("Nobody annotated 50 items" in text) != annotated
     assert not re.search(r"\bnan\b", text + result._repr_html_())
 

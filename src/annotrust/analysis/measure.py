@@ -21,7 +21,7 @@ from annotrust.stats.intervals import Interval
 FOLDS = 4
 USUAL_REACH = 0.95
 """In log odds."""
-SURE, FEWEST_FOR_SURE = 0.9, 3
+SURE, FEWEST_FOR_SURE = 0.8, 3
 NO_CLASSES = (
     "These answers have no probabilities of classes or steps. Classes, multi-select answers and "
     "ratings whose steps are listed as order (--order) have them."

@@ -81,7 +81,7 @@ def estimate_quality(
     # The later units may be unlike the sampled ones, so only the model speaks for those.
     presumed = measure.presumed_loss(totals)
     ends = np.minimum(loss.low, presumed.low), np.maximum(loss.high, presumed.high)
-    loss = Interval(loss.estimate, *ends)
+    loss = presumed if np.isnan(presumed.estimate) else Interval(loss.estimate, *ends)
     return replace(quality, loss=loss, basis="model", n_unmeasured=coverage.n_unsampled)
 
 

@@ -65,7 +65,7 @@ class Annotations(Responses):
     def votes(self, weights: Floats | None = None) -> Floats:
         """(n_items, n_classes): the labels given, each counting once or by its weight."""
         cell = self.item.astype(np.int64) * self.n_classes + self.label
-        weights = np.ones(len(self)) if weights is None else weights
+        weights = np.broadcast_to(1.0 if weights is None else weights, len(self))
         return sum_by(cell, weights, self.n_items * self.n_classes).reshape(self.n_items, -1)
 
     def _recoded(self, classes: pd.Index, code: Ints) -> Self:

@@ -78,6 +78,8 @@ class Selections(Responses):
 class SelectionFit(BaseFit):
     posterior: Floats
     """(n_items, n_classes): the chance that each class applies."""
+    raw: Floats | None = None
+    """The same before the vote was pooled in, which would let a guess vouch for itself."""
 
     def made_final(self, data: Selections) -> Self:
         """Its `reliability` is the expected F1 of each answer against the item's true classes."""
@@ -85,4 +87,5 @@ class SelectionFit(BaseFit):
         found, given = data.sum_over_ticks(posterior), data.ticks.sum(axis=1)
         overlap = 2 * found / np.maximum(given + posterior.sum(axis=1)[data.item], 1)
         reliability = np.where(given > 0, overlap, (1 - posterior).prod(axis=1)[data.item])
-        return replace(self, posterior=posterior, reliability=reliability)
+        raw = None if self.raw is None else np.where(data.known == UNKNOWN, self.raw, data.known)
+        return replace(self, posterior=posterior, raw=raw, reliability=reliability)

@@ -33,6 +33,11 @@ def pool(members: Iterable[Floats], weights: Iterable[Any], power: float) -> Flo
     return np.asarray(mixed)
 
 
+def tempering(lead: float, fade: float) -> float:
+    """The power for a crowd with this lead over guessing. Among guessers it is near 0."""
+    return float(max(lead, 1e-3) ** fade)
+
+
 def share_range(right: float, size: float) -> Interval:
     """Where the share of right answers may lie, given a model's estimate of it among `size` cases.
 

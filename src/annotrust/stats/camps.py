@@ -1,4 +1,4 @@
-"""Whether annotators who depart from the consensus do so together, and may be the ones who know."""
+"""Signs that annotators fall into camps: by shared dissent, by direction, or by their items."""
 
 import numpy as np
 from scipy import sparse

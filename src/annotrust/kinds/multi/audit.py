@@ -91,7 +91,8 @@ class MultiAuditor(Auditor[MultiMeasure]):
 
     def _cases(self, counted: Bools) -> dict[str, tuple[Floats, Floats]]:
         """For each rate and answer: what it found, and among how many of the `counted` cells."""
-        data, posterior = self.measure.data, self.measure.fit.posterior
+        data, fit = self.measure.data, self.measure.fit
+        posterior = fit.posterior if fit.raw is None else fit.raw
         tables = posterior * counted, (1 - posterior) * counted
         hits, alarms = map(data.sum_over_ticks, tables)
         present, absent = (table.sum(axis=1)[data.item] for table in tables)

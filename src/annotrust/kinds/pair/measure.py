@@ -34,7 +34,8 @@ class PairMeasure(Measure[Comparisons, PairFit]):
     def expected(self, predictions: Floats, units: Ints | slice) -> Floats:
         """A crowd sees only part of what makes an item better, however many of them are asked."""
         gap, variance = predictions.T
-        unseen = FITTED[self.data.answer]["shared"] * np.mean(self.predictions[:, 0] ** 2)
+        gaps = self.predictions[:, 0]
+        unseen = FITTED[self.data.answer]["shared"] * (gaps @ gaps) / max(len(gaps), 1)
         return one_each(special.ndtr(-np.abs(gap) / np.sqrt(variance + unseen)))
 
     def observed(self, predictions: Floats, units: Ints) -> Floats:

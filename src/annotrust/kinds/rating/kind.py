@@ -12,12 +12,12 @@ from annotrust.registry import Kind
 
 
 def label_studio(result: RatingResult, **names: str | None) -> dict[str, Writer]:
-    """The likeliest step, or the score itself for a project that asks for a number."""
+    """The nearest step, or the score itself for a project that asks for a number."""
     data, fit = result.data, result.fit
     usual = "choices" if data.in_words else "rating" if data.n_classes else "number"
     control = data.source.control or usual
-    if control != "number" and (probabilities := result.class_probabilities) is not None:
-        labels, sure = data.classes.take(probabilities.argmax(axis=1)), probabilities.max(axis=1)
+    if control != "number" and data.n_classes:
+        labels, sure = data.classes.take(result.measure.nearest), result.measure.confidence
     else:
         labels = fit.score.round(result.measure.decimals if control == "number" else 0)
         sure = 1 / (1 + fit.deviation**2 / (fit.score.var() or 1))

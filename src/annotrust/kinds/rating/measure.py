@@ -51,16 +51,21 @@ class RatingMeasure(Measure[Ratings, RatingFit]):
         return one_each((predictions[:, 0] - self.data.known[units]) ** 2)
 
     def final(self, units: Ints) -> Floats:
-        """The likeliest step, where there are steps."""
-        if (probabilities := self.class_probabilities(self.predictions[units])) is not None:
-            return self.data.steps[probabilities.argmax(axis=1)]
+        """The nearest step, where there are steps."""
+        if self.data.n_classes:
+            return self.data.steps[self.nearest[units]]
         return self.fit.score[units].round(self.decimals)
 
     @property
     def confidence(self) -> Floats:
         if (probabilities := self.class_probabilities(self.predictions)) is None:
             raise UnavailableError(f"A score is never exactly right. {NO_CLASSES}")
-        return probabilities.max(axis=1)
+        return probabilities[np.arange(len(probabilities)), self.nearest]
+
+    @cached_property
+    def nearest(self) -> Ints:
+        """Per item, a step. The likeliest would be an end of the scale wherever doubt is great."""
+        return np.searchsorted(self._edges[1:-1], self.fit.score)
 
     @property
     def is_sure(self) -> Bools:

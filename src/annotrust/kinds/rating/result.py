@@ -39,8 +39,8 @@ class RatingResult(Result[Ratings, RatingFit, RatingMeasure]):
     def item_table(self) -> pd.DataFrame:
         data, fit = self.data, self.fit
         columns: dict[str, Any] = {"score": fit.score, "low": fit.low, "high": fit.high}
-        if (probabilities := self.class_probabilities) is not None:
-            columns["label"] = data.classes.take(probabilities.argmax(axis=1))
-            columns["confidence"] = probabilities.max(axis=1)
+        if data.n_classes:
+            columns["label"] = data.classes.take(self.measure.nearest)
+            columns["confidence"] = self.measure.confidence
         columns |= {"n_annotations": data.per_item, "mean": data.means}
         return pd.DataFrame(columns, index=data.items.copy())

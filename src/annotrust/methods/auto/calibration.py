@@ -11,10 +11,10 @@ from annotrust.engine.shards import Shards, add
 from annotrust.methods.auto.crowd import Earlier
 from annotrust.methods.auto.dependence import Dependence, measure_dependence
 from annotrust.methods.auto.em import EMState
-from annotrust.methods.auto.gold import Judged, Stack, cross_fit, fit_stack
 from annotrust.methods.auto.guessing import fit_guessing
 from annotrust.methods.auto.pooling import FEW_ANSWERS
 from annotrust.methods.auto.scoring import Scorer, count_right, judge_gold
+from annotrust.stats.stacking import Judged, Stack, cross_fit, fit_stack
 
 
 class Calibration(NamedTuple):

@@ -9,9 +9,9 @@ import numpy as np
 import scipy
 
 from annotrust.core.arrays import Bools, Floats
+from annotrust.features.duplicates import DuplicateItems
 from annotrust.features.ridge import DenseRidge, SparseRidge
 from annotrust.features.space import View
-from annotrust.methods.auto.duplicates import DuplicateItems
 
 
 class Classifier:

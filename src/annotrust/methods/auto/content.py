@@ -17,13 +17,13 @@ from annotrust.core.errors import InputError
 from annotrust.core.fit import Fit, Parameters
 from annotrust.engine.shards import LocalShards, Shard
 from annotrust.features import Features, FeatureSpace
+from annotrust.features.duplicates import DuplicateItems
 from annotrust.features.space import View
 from annotrust.features.subjects import Subjects
 from annotrust.methods.auto.annotators import AnnotatorModel
 from annotrust.methods.auto.classifier import Blend, Classifier
 from annotrust.methods.auto.crowd import ready_for_content
 from annotrust.methods.auto.difficulty import fitted_accuracy
-from annotrust.methods.auto.duplicates import DuplicateItems
 from annotrust.methods.auto.em import EMState, em_round, fit_confusions
 from annotrust.methods.auto.expertise import MAX_SHIFT, Expertise
 from annotrust.methods.auto.likelihood import ShardArrays, weigh_items

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Bools, Floats, Ints
 from annotrust.engine.shards import Shard, Shards
 from annotrust.methods.copies import find_links
@@ -16,8 +15,6 @@ MIN_LIKENESS = 0.7
 """Model judges of one family are less alike than this, and are often the best of their panel."""
 ENOUGH_TO_CLEAR = 200
 """With this many new answers and no link, an annotator leaves their earlier group."""
-EXPERTS_SHIFT = 0.5
-"""The log odds by which a subject must raise someone's accuracy for it to be their own."""
 
 
 class Copies(NamedTuple):
@@ -47,19 +44,6 @@ class Copies(NamedTuple):
         size = np.bincount(which, np.broadcast_to(voice, len(which)))
         # The root errs toward one vote: a group that counts for two would confirm itself.
         return np.asarray(voice / (1 + (size[which] - 1) * np.sqrt(self.likeness[annotator])))
-
-    def are_fellow_experts(self, data: Annotations, shift: Floats | None) -> bool:
-        """Whether every group agrees because its members meet on the subject that they know.
-
-        Routing brings that about. `shift` is the expertise per annotation, fitted without groups.
-        """
-        if shift is None:
-            return False
-        group = self.group[data.annotator]
-        party = data.item.astype(np.int64) * (self.group.max() + 1) + group
-        _, which, size = np.unique(party, return_inverse=True, return_counts=True)
-        met = (group > 0) & (size[which] > 1)
-        return bool((np.bincount(group[met], shift[met] - EXPERTS_SHIFT)[1:] > 0).all())
 
     def representatives(self) -> Bools:
         """Everyone without copies, and the first member of each group."""

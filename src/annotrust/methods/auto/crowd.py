@@ -18,8 +18,8 @@ from annotrust.methods.auto.em import (
     fit_confusions,
     start_from_vote,
 )
-from annotrust.methods.auto.gold import Stack
 from annotrust.methods.frames.coin import Tosses
+from annotrust.stats.stacking import Stack
 
 PSEUDO_COUNTS_PER_CLASS = 2.0
 """What the crowd and an annotator's overall accuracy lend to each row of their confusions."""

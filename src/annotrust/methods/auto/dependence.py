@@ -44,6 +44,11 @@ class Dependence(NamedTuple):
         measured = np.clip(self.product / ceiling, 0, 1)
         return float(weight * measured + (1 - weight) * USUAL_CORRELATION)
 
+    @property
+    def doubt(self) -> float:
+        """1, or less where the annotators are plainly as independent as the model assumes."""
+        return min(self.correlation / USUAL_CORRELATION, 1.0)
+
 
 def measure_dependence(shards: Shards, model: AnnotatorModel, compared: Bools) -> Dependence:
     """Among the annotators who are `compared`."""

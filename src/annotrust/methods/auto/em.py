@@ -116,10 +116,6 @@ def em_round(shards: Shards, state: EMState) -> tuple[EMState, float]:
     return replace(state, counts=SoftCounts.of(*counts)), total / max(shards.shape.n_annotations, 1)
 
 
-def log_likelihood(shards: Shards, state: EMState) -> float:
-    return float(shards.sweep(_log_likelihood, state.model)[0])
-
-
 def clamp_gold(shard: Shard) -> None:
     known = np.flatnonzero(shard.votes.gold >= 0)
     shard.posterior[known] = 0
@@ -161,7 +157,3 @@ def _update(shard: Shard, model: AnnotatorModel) -> Sums:
         is_settled = shard.posterior[np.arange(len(best)), best] > 1 - SETTLED
         shard.state["settled"] = np.where(is_settled, best, -1)
     return total, *sums_of(shard, *counts)
-
-
-def _log_likelihood(shard: Shard, model: AnnotatorModel) -> Sums:
-    return (e_step(shard, model, ShardArrays.of(shard, model), np.zeros((0, 0, 0)), np.zeros(0)),)

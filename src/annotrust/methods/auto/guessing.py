@@ -42,7 +42,10 @@ def fit_guessing(shards: Shards, state: EMState, earlier: Tosses | None) -> Toss
         objective = gain + (given * odds.log_miss).sum() + odds.penalty
         return Tosses(*add(own, earlier or blank)), objective / max(given.sum(), 1)
 
-    return run_em(step, earlier or blank, max_iter=state.max_iter, tol=state.tol).state
+    # As in the model, someone whose answer never varies starts as a guesser.
+    is_constant = (np.count_nonzero(given, axis=1) == 1) & ~state.assumptions.is_rule
+    start = earlier or blank._replace(tails=given * is_constant[:, None])
+    return run_em(step, start, max_iter=state.max_iter, tol=state.tol).state
 
 
 def weights_of(tosses: Tosses) -> Floats:

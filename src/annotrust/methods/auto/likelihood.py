@@ -178,16 +178,15 @@ def e_step(
     confusions: Floats,
     classes: Floats,
 ) -> Lanes:
-    """The log likelihood. Unless the counts are empty, also set the posterior and count it."""
+    """Set the posterior and count it. Returns the log likelihood."""
     weigh_item(model, votes, shard, i, rows, work)
     joint, prior = work[0], place_in(shard.log_prior, i)
     for k in classes_of(joint):
         joint[k] += shard.log_prior[prior, k]
     log_likelihood = softmax_with_gold(joint, votes.gold[i])
-    if len(classes):
-        for k in classes_of(joint):
-            shard.posterior[i, k] = joint[k]
-        count_item(votes, rows, joint, shard.counted[i], confusions, classes)
+    for k in classes_of(joint):
+        shard.posterior[i, k] = joint[k]
+    count_item(votes, rows, joint, shard.counted[i], confusions, classes)
     return log_likelihood
 
 

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from os import PathLike, fspath
-from typing import NamedTuple
 
 import numpy as np
 
@@ -99,10 +98,8 @@ class Auto(ShardedMethod):
     def learn_with_sample(self, shards: Shards, sample: Annotations, context: Context) -> Learned:
         if not len(sample) or sample.n_classes == 1:
             return self.learn(shards, context)
-        state, encoded = self._fit_crowd(shards, context), self._encoded(sample)
-        if self._as_fellow_experts(encoded, state, context):
-            return self._without_copies.learn_with_sample(shards, sample, context)
-        *_, content, terms = self._fit_locally(encoded, context)
+        state = self._fit_crowd(shards, context)
+        *_, content, terms = self._fit_locally(self._encoded(sample), context)
         assert content is not None
         sampled = Sampled(sample.items, sample.offsets, terms, content)
         state = apply_content(shards, state, sampled, self._encoded)
@@ -173,46 +170,26 @@ class Auto(ShardedMethod):
         earlier = saved.earlier(context.prior) if context.prior else None
         return fit_crowd(shards, earlier, self.without, self.max_iter, self.tol)
 
-    def _fit_locally(self, data: Annotations, context: Context) -> "_LocalFit":
+    def _fit_locally(
+        self, data: Annotations, context: Context
+    ) -> tuple[LocalShards, EMState, ContentModel | None, ContentTerms]:
         """Learn from the answers, and then from any content."""
         shards = self._shards(data)
         state = self._fit_crowd(shards, context)
         if not data.content or data.n_classes == 1:
-            return _LocalFit(shards, state, None, ContentTerms())
-        experts = self._as_fellow_experts(data, state, context)
-        return experts or _LocalFit(shards, *learn_content(data, shards, state, self.without))
-
-    def _as_fellow_experts(
-        self, data: Annotations, state: EMState, context: Context
-    ) -> "_LocalFit | None":
-        """The fit without groups of copies, if expertise explains why their members agree."""
-        copies = state.assumptions.copies
-        if "copies" in self.without or not copies.group.any():
-            return None
-        apart = self._without_copies._fit_locally(data, context)
-        return apart if copies.are_fellow_experts(data, apart.terms.shift) else None
-
-    @property
-    def _without_copies(self) -> "Auto":
-        return replace(self, without=(*self.without, "copies"))
+            return shards, state, None, ContentTerms()
+        return shards, *learn_content(data, shards, state, self.without)
 
     def _calibration(self, shards: Shards, state: EMState, context: Context) -> Calibration:
         earlier = saved.earlier(context.prior) if context.prior else None
         return calibrate(shards, state, earlier, pooled="dependence" not in self.without)
 
 
-class _LocalFit(NamedTuple):
-    shards: LocalShards
-    state: EMState
-    content: ContentModel | None
-    terms: ContentTerms
-
-
 def _learned(state: EMState, calibration: Calibration, content: ContentModel | None) -> Learned:
     dependence, scorer = calibration.scorer.dependence, calibration.scorer
     details = {
         "error_correlation": dependence.correlation,
-        "damping": 1 - scorer.pool[1],
+        "damping": 1 - scorer.power,
         "pseudo_counts": scorer.model.prior.row_weight,
     }
     if scorer.stack is not None:

@@ -16,10 +16,10 @@ from annotrust.methods.auto.counts import SoftCounts
 from annotrust.methods.auto.crowd import Earlier
 from annotrust.methods.auto.dependence import Dependence
 from annotrust.methods.auto.em import EMState
-from annotrust.methods.auto.gold import Stack
 from annotrust.methods.auto.pooling import Batches, CrowdPrior
 from annotrust.methods.auto.scoring import Scorer
 from annotrust.methods.frames.coin import Tosses
+from annotrust.stats.stacking import Stack
 
 TIED_TO_FIT = ("expertise", "copy_group", "copy_likeness", "batch_classes")
 

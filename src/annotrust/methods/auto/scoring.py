@@ -18,7 +18,6 @@ from annotrust.methods.auto.copies import Copies
 from annotrust.methods.auto.dependence import Dependence
 from annotrust.methods.auto.difficulty import accuracy_given_others, variance_of_ease
 from annotrust.methods.auto.em import clamp_gold
-from annotrust.methods.auto.gold import Judged, Stack, floored_log
 from annotrust.methods.auto.guessing import second_opinion, weights_of
 from annotrust.methods.auto.likelihood import (
     TINY,
@@ -29,7 +28,8 @@ from annotrust.methods.auto.likelihood import (
 )
 from annotrust.methods.frames.coin import Tosses
 from annotrust.methods.frames.sharded import Scores
-from annotrust.stats.calibration import FITTED, pool
+from annotrust.stats.calibration import FITTED, pool, tempering
+from annotrust.stats.stacking import Judged, Stack, floored_log
 
 MAX_STRETCH = 2.0
 """An explanation scales the votes by at most this, and leaves the rest unexplained."""
@@ -51,10 +51,21 @@ class Scorer:
     """Per annotator, by how much the stack moved their log odds of being right."""
 
     @property
-    def pool(self) -> tuple[list[float], float]:
-        """The weights of the `members`, and the power."""
-        fitted = FITTED[Annotations.answer]
-        return (fitted["weights"], fitted["power"]) if self.is_pooled else ([1, 0, 0], 1)
+    def lead(self) -> float:
+        """Of the crowd's answers over guesses, from 0 to 1."""
+        model, (right, wrong) = self.model, self.model.prior.skill
+        chance = 1 / max(len(model.shares), 2)
+        accuracy = (model.right.sum() + right) / (model.total.sum() + right + wrong)
+        return float((accuracy - chance) / (1 - chance))
+
+    @property
+    def doubt(self) -> float:
+        """The weight of MACE, and of the vote, beside the model's 1."""
+        return self.is_pooled * self.dependence.doubt
+
+    @property
+    def power(self) -> float:
+        return tempering(self.lead, **FITTED[Annotations.answer]) if self.is_pooled else 1.0
 
     @cached_property
     def guessing_weights(self) -> Floats:
@@ -93,9 +104,9 @@ class Scorer:
     def judge(self, shard: Shard) -> tuple[Judged, Judged]:
         """The items by the pool, and by the model alone."""
         arrays, (offsets, annotator, label, gold) = ShardArrays.of(shard, self.model), shard.votes
-        (weights, power), members = self.pool, self.members(shard)
+        members = self.members(shard)
         left = self._left_by_content(arrays.log_prior).astype(members[2].dtype)
-        final = pool(members, (*weights[:2], weights[2] * left[:, None]), power)
+        final = pool(members, (1, self.doubt, self.doubt * left[:, None]), self.power)
         votes = np.diff(offsets), annotator, label, np.broadcast_to(arrays.vote_weight, label.shape)
         return Judged(final, gold, *votes), Judged(members[0], gold, *votes)
 
@@ -120,9 +131,9 @@ class Scorer:
         _, annotator, label, _ = votes = shard.votes
         priors, added = (np.empty((len(x), shard.n_classes)) for x in (votes.gold, label))
         _list_steps(shard, self.model, ShardArrays.of(shard, self.model), priors, added)
-        (judged, _), (shares, _), stack = self.judge(shard), self.pool, self.stack
+        (judged, _), stack = self.judge(shard), self.stack
         guessed = judged.vote_weight * self.guessing_weights[annotator, label]
-        added[np.arange(len(label)), label] += (shares[1] * guessed + shares[2]) / shares[0]
+        added[np.arange(len(label)), label] += self.doubt * (guessed + 1)
         finals = judged.probabilities if stack is None else stack.apply(judged)
         weights = np.zeros(0) if stack is None else stack.weights(judged)
         for i, (start, stop) in enumerate(pairwise(votes.offsets)):

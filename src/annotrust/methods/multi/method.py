@@ -1,6 +1,6 @@
 """The default method for multi-select answers, and its baseline."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -71,10 +71,8 @@ class Auto(MultiMethod):
             per_annotator={"hit": rates.hit, "false_alarm": rates.false_alarm},
             newcomer=newcomer,
         )
-        posterior = _pooled(ticks, log_prior + log_ratio + np.tensordot(weights, sources.shifts, 1))
-        return SelectionFit(
-            posterior=posterior, parameters=parameters, history=run.history, converged=run.converged
-        )
+        fit = _pooled(ticks, log_prior + log_ratio + np.tensordot(weights, sources.shifts, 1))
+        return replace(fit, parameters=parameters, history=run.history, converged=run.converged)
 
     def predict(self, data: Selections, parameters: Parameters) -> SelectionFit:
         log_ratio = (ticks := Ticks(data)).log_ratio(
@@ -83,7 +81,7 @@ class Auto(MultiMethod):
         log_odds = special.logit(parameters["share"]) + log_ratio
         shifts = prior.saved_shifts(data, special.expit(log_odds), parameters.shared)
         shift = np.tensordot(parameters["source_weights"], shifts, 1)
-        return SelectionFit(posterior=_pooled(ticks, log_odds + shift))
+        return _pooled(ticks, log_odds + shift)
 
     def _run(self, ticks: Ticks) -> EMRun[Floats]:
         data = ticks.data
@@ -118,10 +116,11 @@ def _m_step(ticks: Ticks, posterior: Floats) -> tuple[Floats, Rates, dict[str, F
     )
 
 
-def _pooled(ticks: Ticks, log_odds: Floats) -> Floats:
+def _pooled(ticks: Ticks, log_odds: Floats) -> SelectionFit:
     data, model = ticks.data, special.expit(log_odds)
     voted = np.where(data.per_item[:, None] > 0, ticks.vote_shares(), model)
-    return np.tensordot(FITTED[data.answer]["weights"], [model, voted], 1)
+    posterior = np.tensordot(FITTED[data.answer]["weights"], [model, voted], 1)
+    return SelectionFit(posterior=posterior, raw=model)
 
 
 def _certain(posterior: Floats, known: Ints) -> Floats:

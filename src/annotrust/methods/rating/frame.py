@@ -159,7 +159,7 @@ def _trust(data: Ratings, y: Floats, usable: Floats, fitted: Crowd) -> float:
         return 0.0
     score = crowd.e_step(data, y, usable, fitted).items.mean[data.item]
     residual = y - fitted.habits.scale[data.annotator] * score - fitted.habits.bias[data.annotator]
-    return max(1 - 2 * shared_dissent(data.item, data.annotator, residual * usable), 0)
+    return max(1 - 3 * shared_dissent(data.item, data.annotator, residual * usable), 0)
 
 
 def _weigh(data: Ratings, y: Floats, usable: Floats, habits: Habits, prior: Normal) -> Beliefs:

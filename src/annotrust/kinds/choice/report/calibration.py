@@ -52,12 +52,12 @@ def calibrate(result: ChoiceResult, known: Bools) -> GoldCheck | None:
     if not scored.any():
         return None
     posterior = result.measure.held_out[scored[data.is_known]]
-    gold = data.known[scored]
+    gold, part = data.known[scored], only_items(data, scored)
     bins = np.searchsorted(EDGES, posterior.max(axis=1) + scores.TIE_TOLERANCE)
     return GoldCheck(
         overall=_hits(posterior, gold),
         bins=[_hits(posterior[bins == b], gold[bins == b]) for b in np.unique(bins)],
-        majority_accuracy=_hits(only_items(data, scored).votes(), gold).accuracy,
+        majority_accuracy=_hits(part.votes(part.voice), gold).accuracy,
         held_out=result.fit.held_out is not None,
     )
 
