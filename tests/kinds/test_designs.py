@@ -7,8 +7,10 @@ flagged, and the range of the figure holds as often as it says.
 from itertools import chain, product
 
 import numpy as np
+import pandas as pd
 import pytest
 
+import annotrust
 from annotrust.registry import KINDS
 from tests.kinds.studies import check_coverage
 from tests.kinds.worlds import WORLDS
@@ -65,6 +67,13 @@ def people_skip_hard_items(world):
         (*a, ~is_hard | (world.rng.random(world.n) < 0.3)) for a in team(world, *[skill] * 3)
     ]
     return world.study([*answers, *team(world, skill, skill, name="b")])
+
+
+@design
+def one_item_that_everyone_answered(world):
+    who = world.rng.permuted(np.tile(np.arange(20) < 3, (world.n, 1)), axis=1)
+    who[0] = True
+    return world.study([(f"a{k}", world.view(0.85), who[:, k]) for k in range(20)])
 
 
 @design
@@ -143,3 +152,33 @@ def test_a_design(answer, name):
         accused = study.blind.annotators.query("flag not in ['ok', 'too-few']")
         assert set(accused.index) <= set(study.at_fault), accused["reason"].to_dict()
     check_coverage([study.covers(study.blind) for study in studies])
+
+
+@pytest.mark.parametrize("answer", KINDS)
+def test_whoever_answers_at_random_is_flagged(answer):
+    study = someone_answers_at_random(WORLDS[answer](answer, 0))
+
+    assert study.blind.annotators["flag"]["random"] not in ("ok", "too-few")
+
+
+def test_repeated_answers_keep_their_proportions_within_one_voice():
+    rows = [("i", "judge", label) for label in "aab"] + [("i", "ann", "b")]
+    frame = pd.DataFrame(rows, columns=["item", "annotator", "label"])
+
+    result = annotrust.aggregate(frame, method="majority")
+
+    assert result.probabilities.loc["i"].tolist() == pytest.approx([1 / 3, 2 / 3])
+
+
+def test_each_version_is_compared_with_the_one_before_on_the_left():
+    rows = [
+        (f"v{k}", f"v{k + 1}", who, f"v{k + (turn % 3 > 0)}")
+        for k, who, turn in product(range(7), ("ann", "bob"), range(60))
+    ]
+    frame = pd.DataFrame(rows, columns=["left", "right", "annotator", "label"])
+
+    result = annotrust.aggregate(frame, answer="pair")
+
+    steps = np.diff(result.items["score"].sort_index())
+    assert steps == pytest.approx(np.full(7, np.log(2)), abs=0.15)
+    assert set(result.annotators["flag"]) == {"ok"}
