@@ -96,6 +96,15 @@ def test_gold_a_prior_the_audit_and_the_summary(client, crowd):
         assert spread.summary[key] == (value if key == "settings" else pytest.approx(value)), key
 
 
+def test_an_adversary_is_flagged(client):
+    panel = [*[simulate.Annotator.graded(0.9)] * 5, simulate.Annotator.graded(0.05)]
+    rows = simulate.crowd("plain", panel, n_items=200).annotations
+
+    flags = annotrust.aggregate(scattered(rows), scheduler=client).annotators["flag"]
+
+    assert flags.value_counts().to_dict() == {"ok": 5, "adversarial": 1}
+
+
 def test_rulings_and_gold_that_is_not_random(client, crowd):
     truth, options = crowd.gold.set_index("item")["label"], {"method": "mace", "max_iter": 5}
     before = annotrust.aggregate(crowd.annotations, **options)

@@ -12,6 +12,7 @@ import pytest
 
 import annotrust
 from annotrust.registry import KINDS
+from annotrust.report.headline import headline
 from tests.kinds.studies import check_coverage
 from tests.kinds.worlds import WORLDS
 
@@ -182,3 +183,11 @@ def test_each_version_is_compared_with_the_one_before_on_the_left():
     steps = np.diff(result.items["score"].sort_index())
     assert steps == pytest.approx(np.full(7, np.log(2)), abs=0.15)
     assert set(result.annotators["flag"]) == {"ok"}
+
+
+@pytest.mark.parametrize("answer", KINDS)
+def test_no_errors_are_implied_where_nobody_disagrees(answer):
+    world = WORLDS[answer](answer, 0, n=3000)
+    result = world.study([(who, world.truth) for who in "abc"]).blind
+
+    assert headline(result).title == "Not yet measured"

@@ -20,7 +20,7 @@ from annotrust.stats.intervals import Interval
 
 FOLDS = 4
 USUAL_REACH = 0.95
-"""In log odds."""
+"""In log odds: the true accuracy of nine public crowds in ten is this near to the estimate."""
 SURE, FEWEST_FOR_SURE = 0.8, 3
 NO_CLASSES = (
     "These answers have no probabilities of classes or steps. Classes, multi-select answers and "

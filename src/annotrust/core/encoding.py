@@ -87,7 +87,9 @@ def sort_annotations(
 
 def repeat_warnings(repeats: Repeats, exact: Cases, changed: Cases) -> list[str]:
     """What was repeated, and what became of it."""
-    exact_fate = "each counts once" if repeats == "distinct" else "all of them count"
+    exact_fate = (
+        "each counts once" if repeats == "distinct" else "all are kept, and share one voice"
+    )
     changed_fate = "they share one voice"
     if repeats in ("first", "last"):
         exact_fate = changed_fate = f"only the {repeats} answer counts"

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from annotrust.core.arrays import Bools, Floats, Ints
 from annotrust.core.fit import BaseFit
@@ -42,7 +43,8 @@ class Ratings(Responses):
     @cached_property
     def means(self) -> Floats:
         """The mean rating of each item, or NaN."""
-        return self.sum_by_item(self.value) / np.where(self.per_item, self.per_item, np.nan)
+        n_voices = np.where(self.per_item, self.sum_by_item(self.voice), np.nan)
+        return self.sum_by_item(self.voice * self.value) / n_voices
 
     def labels(self, rows: Ints | slice) -> Any:
         values = self.value[rows]
@@ -77,15 +79,27 @@ class RatingFit(BaseFit):
     others: Floats
     """Per rating: the item's score by all but that rating, in the annotators' own units."""
     others_variance: Floats
+    step: Ints | None = None
+    """Per item, the step that a stored result gave as its label, if not simply the nearest."""
 
     def made_final(self, data: Ratings) -> Self:
         score, low, high = np.where(data.is_known, data.known, [self.score, self.low, self.high])
         deviation = self.deviation * ~data.is_known
-        return replace(self, score=score, low=low, high=high, deviation=deviation)
+        return replace(self, score=score, low=low, high=high, deviation=deviation, step=None)
 
 
 def is_in_words(classes: pd.Index) -> bool:
     return len(classes) > 0 and not pd.api.types.is_numeric_dtype(classes.dtype)
+
+
+def step_edges(steps: Floats) -> Floats:
+    return np.concatenate([[-np.inf], (steps[1:] + steps[:-1]) / 2, [np.inf]])
+
+
+def step_chances(steps: Floats, score: Floats, deviation: Floats) -> Floats:
+    """(item, step): the chance that each step is the nearest to the true score."""
+    distance = (step_edges(steps) - score[:, None]) / (deviation[:, None] + 1e-12)
+    return np.diff(special.ndtr(distance), axis=1)
 
 
 def step_values(classes: pd.Index) -> Floats:

@@ -108,8 +108,8 @@ def read(
     missing
         The labels that mean no answer. By default, markers such as `NA` do among numbers.
     repeats
-        When one annotator answered one item more than once, keep each `distinct` answer once,
-        `all` of them, or the `first` or `last`.
+        When one annotator answered one item more than once, keep the `distinct` answers in their
+        proportions, `all` of them, or the `first` or `last`.
     skip_multiple
         Leave out the answers that tick several classes, where there should be one.
     merge_labels

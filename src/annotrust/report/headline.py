@@ -70,7 +70,10 @@ def _unmeasured(summary: Mapping[str, Any], figure: Figure, unit: str) -> str:
     facts, count = summary[figure.key], summary[figure.count_key]
     if later := summary["n_unmeasured"]:
         return f"not yet measured on the {plural(later, unit)} that came after the sample"
-    if facts["estimate"] is None or not any(summary["agreement"].values()):
+    disagree = any(
+        value is not None and value < 1 - 1e-9 for value in summary["agreement"].values()
+    )
+    if facts["estimate"] is None or not disagree:
         return "not yet measured"
     if not figure.is_share:
         least = f"an error of at least {_write(figure, facts['low'])}"

@@ -11,6 +11,7 @@ import pandas as pd
 
 from annotrust.core.content import Content
 from annotrust.core.ids import locate
+from annotrust.core.ratings import step_chances, step_values
 from annotrust.core.rulings import Rulings
 from annotrust.core.spans import SpanCounts, SpanFit, Spans
 from annotrust.store.archive import FORMAT_VERSION
@@ -44,14 +45,14 @@ def migrate(tree: Tree) -> None:
     rulings = data["rulings"]
     rulings["units"], labels = rulings.pop("items"), rulings.pop("labels")
     rulings["values"] = _BY_KIND[answer](data, tree["fit"], labels)
+    if (answer, tree["method"]) == ("choice", "auto"):
+        # The raw posterior was not kept. The audit used the final one to this power.
+        sharp, item = tree["fit"]["posterior"] ** 1.5, data["item"]
+        tree["fit"]["raw_correct"] = sharp[item, data["label"]] / sharp.sum(axis=1)[item]
 
 
 def _choice(data: Tree, fit: Tree, labels: pd.Index) -> Any:
     fit["log_odds_shift"] = fit["workings"].pop("shift", None)
-    if "difficulty" in fit["item_columns"] or "counted" in fit["workings"]:
-        # The raw posterior of auto was not kept. Its audit used the final one to this power.
-        sharp = fit["posterior"] ** 1.5
-        fit["raw_correct"] = sharp[data["item"], data["label"]] / sharp.sum(axis=1)[data["item"]]
     return locate(labels, data["classes"]).astype(np.int32)
 
 
@@ -59,6 +60,9 @@ def _rating(data: Tree, fit: Tree, labels: pd.Index) -> Any:
     deviation = fit["deviation"][fit["deviation"] > 0]
     usual = np.sqrt(deviation @ deviation / max(len(deviation), 1))
     fit["held_out"] = np.column_stack([fit["held_out"], np.full(len(fit["held_out"]), usual)])
+    if len(data["classes"]):
+        chances = step_chances(step_values(data["classes"]), fit["score"], fit["deviation"])
+        fit["step"] = chances.argmax(axis=1)
     return labels.to_numpy(float)
 
 

@@ -94,7 +94,9 @@ class Auditor(ABC, Generic[M]):
 
     def table(self, min_accuracy: float | None) -> pd.DataFrame:
         table, column = self.judged(), self.columns[0]
-        if self._has_no_majority(is_reversed := table["flag"] == "adversarial"):
+        is_reversed = table["flag"] == "adversarial"
+        has_majority = 2 * is_reversed.sum() < np.sum(table["n_annotations"] >= MIN_CHECKED)
+        if not has_majority and self.measure.data.is_known.sum() < MIN_CHECKED:
             table.loc[is_reversed, ["flag", "reason"]] = "too-few", NO_MAJORITY
         if is_unnamed := self.measure.data.source.unnamed:
             reason = (
@@ -104,11 +106,6 @@ class Auditor(ABC, Generic[M]):
             table = table.assign(**blank, flag="too-few", reason=reason)
         bars = [] if min_accuracy is None else [against_bar(table, column, min_accuracy)]
         return with_remarks(table, bars if is_unnamed else [*self.remarks(), *bars])
-
-    def _has_no_majority(self, is_reversed: pd.Series) -> bool:
-        data = self.measure.data
-        n_busy = np.sum(data.per_annotator >= MIN_CHECKED)
-        return bool(2 * is_reversed.sum() >= n_busy and data.is_known.sum() < MIN_CHECKED)
 
     def by(self, name: Any) -> pd.DataFrame:
         """The kind's own figure for each annotator and value of a column of the items."""

@@ -126,7 +126,8 @@ class ChoiceMeasure(Measure[Annotations, Fit]):
     def own_totals(self) -> VoteTotals:
         data, (label, tie), voted = self.data, self.winners, self.majority[0]
         is_open = ~data.is_known
-        own, rival, total = (votes[is_open] for votes in (*self._top_votes(), data.per_item))
+        counts = *self._top_votes(), data.sum_by_item(data.voice)
+        own, rival, total = (votes[is_open].round(9) for votes in counts)
         # The chance that the label would beat its closest rival if everyone were asked.
         would_win = special.betainc(rival + 1, own + 1, 0.5)
         needed = np.stack([total // 2 + 1, total]).clip(min=2)
@@ -191,10 +192,10 @@ class ChoiceMeasure(Measure[Annotations, Fit]):
         """Per item: the votes for its label, and the most for any other class."""
         data = self.data
         is_own = data.label == self.winners[0][data.item]
-        entries = (~is_own).astype(float), data.label, data.offsets
+        entries = ~is_own * data.voice, data.label, data.offsets
         others = sparse.csr_array(entries, shape=(data.n_items, data.n_classes), copy=True)
         others.sum_duplicates()
-        return data.sum_by_item(is_own), others.max(axis=1).toarray().ravel()
+        return data.sum_by_item(is_own * data.voice), others.max(axis=1).toarray().ravel()
 
 
 def _tally(shard: Shard) -> Sums:

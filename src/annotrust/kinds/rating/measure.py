@@ -11,7 +11,7 @@ from annotrust.analysis.measure import FEWEST_FOR_SURE, NO_CLASSES, Figure, Meas
 from annotrust.analysis.totals import Totals
 from annotrust.core.arrays import Bools, Floats, Ints
 from annotrust.core.errors import UnavailableError, UnsupportedDataError
-from annotrust.core.ratings import RatingFit, Ratings
+from annotrust.core.ratings import RatingFit, Ratings, step_chances, step_edges
 from annotrust.kinds.rating.agreement import agreeing
 from annotrust.stats.calibration import FITTED
 from annotrust.stats.intervals import Interval
@@ -65,7 +65,9 @@ class RatingMeasure(Measure[Ratings, RatingFit]):
     @cached_property
     def nearest(self) -> Ints:
         """Per item, a step. The likeliest would be an end of the scale wherever doubt is great."""
-        return np.searchsorted(self._edges[1:-1], self.fit.score)
+        if self.fit.step is not None:
+            return self.fit.step
+        return np.searchsorted(step_edges(self.data.steps)[1:-1], self.fit.score)
 
     @property
     def is_sure(self) -> Bools:
@@ -109,11 +111,7 @@ class RatingMeasure(Measure[Ratings, RatingFit]):
         return super().against(data)
 
     def class_probabilities(self, predictions: Floats) -> Floats | None:
-        """The chance that each step is the nearest to the true score."""
-        if not self.data.n_classes:
-            return None
-        score, deviation = np.hsplit(predictions, 2)
-        return np.diff(special.ndtr((self._edges - score) / (deviation + 1e-12)), axis=1)
+        return step_chances(self.data.steps, *predictions.T) if self.data.n_classes else None
 
     def least_confidence(self, figure: float) -> float:
         stretch = figure / (np.sqrt(np.mean(self.fit.deviation**2)) or 1)
@@ -126,14 +124,9 @@ class RatingMeasure(Measure[Ratings, RatingFit]):
         usual = np.sqrt(np.sum(self.fit.deviation**2) / max(int(np.sum(self.fit.deviation > 0)), 1))
         return max(1 - int(np.floor(np.log10(usual or 1))), 0)
 
-    @property
-    def _edges(self) -> Floats:
-        steps = self.data.steps
-        return np.concatenate([[-np.inf], (steps[1:] + steps[:-1]) / 2, [np.inf]])
-
     def _accepted(self, units: Ints) -> tuple[Floats, Floats]:
         """The true scores at which nobody would correct these: near, and on the same step."""
-        score, edges = self.fit.score[units], self._edges
+        score, edges = self.fit.score[units], step_edges(self.data.steps)
         reach = NEAR * np.sqrt(np.mean((self.data.known[units] - score) ** 2))
         above = np.searchsorted(edges, score)
         return np.maximum(score - reach, edges[above - 1]), np.minimum(score + reach, edges[above])

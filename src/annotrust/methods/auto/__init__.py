@@ -1,4 +1,4 @@
-"""The default method. docs/model.md has its equations, and names the module of each term."""
+"""The default method. docs/model.md has its equations."""
 
 from annotrust.methods.auto.method import Auto
 

@@ -35,8 +35,8 @@ def fit_guessing(shards: Shards, state: EMState, earlier: Tosses | None) -> Toss
     blank = Tosses(0 * given, 0 * given, np.zeros(given.shape[1]))
 
     def step(tosses: Tosses) -> tuple[Tosses, float]:
-        odds = MACE().odds(tosses)
-        gain, agreed = shards.sweep(_e_step, model, weights := odds.log_hit - odds.log_miss)
+        odds, weights = MACE().odds(tosses), weights_of(tosses)
+        gain, agreed = shards.sweep(_e_step, model, weights)
         knew = agreed * -np.expm1(-weights)
         own = Tosses(knew, np.maximum(given - knew, 0), blank.classes)
         objective = gain + (given * odds.log_miss).sum() + odds.penalty

@@ -64,5 +64,6 @@ class Median(RatingMethod):
     def scores(
         self, data: Ratings, y: Floats, model: Normal, weight: Floats, trust: float, anchor: Anchor
     ) -> Normal:
-        median = pd.Series(y).groupby(data.item).median().reindex(range(data.n_items))
+        voices = pd.Series(y).groupby([data.item, data.annotator]).median()
+        median = voices.groupby(level=0).median().reindex(range(data.n_items))
         return Normal(median.to_numpy(), np.pi / 2 * anchor.noise / np.maximum(data.per_item, 1))
