@@ -52,7 +52,8 @@ def calibration_error(confidence, right):
     return 100 * np.abs(gaps).sum() / len(right)
 
 
-def honesty(result, truth):
+def honesty(result, voted, truth):
+    """The audit of a vote counts plain matches, so with the true spans it gives the true F1."""
     data, quoted, right = result.data, result.summary["f1"], is_right(result, truth)
     confidence, items = result.spans["confidence"].to_numpy(), result.items
     n_right = np.bincount(result.fit.final.item, right, data.n_items)
@@ -61,8 +62,10 @@ def honesty(result, truth):
     )
     reliability = result.fit.reliability[data.is_mark]
     rows = np.column_stack(truth)
-    true_fit = SpanFit.of(rows, np.ones(len(rows)), np.ones(len(rows), bool), unlisted=np.zeros(0))
-    true_audit = replace(result, fit=true_fit).audit
+    true_fit = SpanFit.of(
+        rows, np.ones(len(rows)), np.ones(len(rows), bool), unlisted=np.zeros(data.n_items)
+    )
+    true_audit = replace(voted, fit=true_fit).audit
     judged = true_audit["n_checked"] >= MIN_CHECKED
     own, true = result.annotators[judged], true_audit["f1"][judged]
     ranks = own["f1"].corr(true, method="spearman")
@@ -163,7 +166,7 @@ def main():
             results = {title: annotrust.aggregate(data, method=m) for title, m in METHODS.items()}
             scores[name] = {title: f1(result, truth) for title, result in results.items()}
             scores[name] |= small_jobs(data, gold, options.draws)
-            claims[name] = honesty(results["`auto`"], truth)
+            claims[name] = honesty(results["`auto`"], results["`span-vote`"], truth)
             claims[name] |= with_sample(data, gold, truth, options.draws)
     tables = {
         "f1": pages.markdown(pd.DataFrame(scores)),

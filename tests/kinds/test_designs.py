@@ -191,3 +191,54 @@ def test_no_errors_are_implied_where_nobody_disagrees(answer):
     result = world.study([(who, world.truth) for who in "abc"]).blind
 
     assert headline(result).title == "Not yet measured"
+
+
+@pytest.mark.parametrize("answer", ["choice", "rating", "multi"])
+def test_many_repeats_count_like_one_answer_or_better(answer):
+    world = WORLDS[answer](answer, 0)
+    rounds = [team(world, 0.75, 0.75, 0.75) for _ in range(5)]
+
+    once, often = world.study(rounds[0]), world.study([*chain(*rounds)])
+
+    assert often.merit(often.blind) > once.merit(once.blind)
+    assert set(often.blind.annotators["flag"]) == {"ok"}
+
+
+def test_a_guessers_repeats_leave_the_others_figures_alone():
+    world = WORLDS["choice"]("choice", 0)
+    good, guesses = team(world, 0.9, 0.9), [("random", world.guesses()) for _ in range(20)]
+
+    once, often = (world.study([*good, *own]).blind for own in (guesses[:1], guesses))
+
+    assert np.allclose(*(r.annotators["accuracy"] for r in (once, often)), atol=0.04)
+
+
+@pytest.mark.parametrize("answer", ["choice", "multi"])
+def test_a_lone_answer_stands_however_rare_its_class(answer):
+    world = WORLDS[answer](answer, 0)
+    world.make_rare()
+
+    study = world.study([("only", world.truth)])
+
+    assert study.merit(study.blind) == 1
+
+
+def test_a_prior_does_not_hold_a_batch_of_lone_answers_to_its_class_mix():
+    earlier, later = (WORLDS["choice"]("choice", seed) for seed in (0, 1))
+    earlier.make_rare()
+    model = earlier.study(team(earlier, 0.9, 0.9, 0.9)).blind.model
+    rows = later.study(team(later, 0.9)).annotations
+
+    result = annotrust.aggregate(rows.assign(item=rows["item"] + 1000), prior=model)
+
+    assert result.items["label"].tolist() == rows["label"].tolist()
+
+
+def test_intervals_allow_for_rounding_to_a_step_that_everyone_agrees_on():
+    truth = np.random.default_rng(0).uniform(1, 5, 200)
+    rows = [(i, who, round(score)) for i, score in enumerate(truth) for who in "abc"]
+    frame = pd.DataFrame(rows, columns=["item", "annotator", "label"])
+
+    items = annotrust.aggregate(frame, answer="rating").items
+
+    assert np.mean((items["low"] <= truth) & (truth <= items["high"])) > 0.9

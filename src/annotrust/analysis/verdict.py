@@ -46,6 +46,8 @@ def verdict(target: float, quality: Quality, totals: Totals, data: Responses) ->
     if quality.basis == "model":
         outcome, to_sample = UNDECIDED, first_sample(quality, totals, data)
         why = "Without a random sample nothing is measured."
+        if data.sampled.any():
+            why = "The random sample so far is too small to measure anything."
         if quality.n_unmeasured:
             why = f"Nothing measures the {plural(quality.n_unmeasured, unit)} that came later."
         advice = (

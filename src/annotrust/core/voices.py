@@ -18,6 +18,13 @@ def one_per_voice(item: Ints, annotator: Ints) -> Bools:
     return chosen
 
 
+def mean_per_voice(item: Ints, annotator: Ints, values: Floats, counted: Bools) -> Floats:
+    """For each `counted` row, the mean of the counted ones in its voice, and 0 for the others."""
+    first, size = _runs(item, annotator)
+    total, count = (np.add.reduceat(x, first) for x in (values * counted, counted * 1.0))
+    return np.asarray(np.repeat(total / count.clip(1), size) * counted)
+
+
 def _runs(item: Ints, annotator: Ints) -> tuple[Ints, Ints]:
     opens = np.ones(len(item), dtype=bool)
     opens[1:] = (item[1:] != item[:-1]) | (annotator[1:] != annotator[:-1])

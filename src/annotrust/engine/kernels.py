@@ -144,7 +144,14 @@ def count_item(
     for k in classes_of(posterior):
         classes[k] += summed(weight * posterior[k])
     for row in rows:
-        j, given = vote_in(votes, row)
-        table = place_in(confusions, j)
-        for k in classes_of(posterior):
-            add_at(confusions, (table, given, k), weight * posterior[k])
+        count_vote(votes, row, posterior, weight, confusions)
+
+
+@inlined
+def count_vote(
+    votes: Votes, row: Lanes, posterior: Lanes, weight: Lanes, confusions: Floats
+) -> None:
+    j, given = vote_in(votes, row)
+    table = place_in(confusions, j)
+    for k in classes_of(posterior):
+        add_at(confusions, (table, given, k), weight * posterior[k])

@@ -81,7 +81,7 @@ def _unmeasured(summary: Mapping[str, Any], figure: Figure, unit: str) -> str:
         least = f"at least {plural(errors, 'error')} in {plural(count, figure.noun)}"
     else:
         return "not yet measured"
-    return f"not yet measured; disagreement alone implies {least}"
+    return f"not yet measured; disagreement alone suggests {least}"
 
 
 def _command(summary: Mapping[str, Any]) -> str:

@@ -47,7 +47,7 @@ def _leader(result: PairResult) -> Finding | None:
         return None
     first, second = best.index[:2]
     chance, contenders = result.lead_probability(first, second), int((best["rank_low"] == 1).sum())
-    claim = f"is the chance that the leader, {quoted(first)}, is better than {quoted(second)}."
+    claim = f"is the chance that the crowd puts {quoted(first)}, the leader, over {quoted(second)}."
     detail = f"The interval of the rank includes first place for {plural(contenders, 'item')}."
     return Finding(
         "leaderboard", "good" if chance >= 0.95 else "plain", percent(chance), claim, detail
@@ -130,7 +130,7 @@ def _pairs_section(result: PairResult) -> Section:
     columns = [blocks.CONFIDENCE, *(Column(name, title, ",") for name, title in votes.items())]
     lede = (
         "The left item is named first. Confidence is the chance that the item ahead is the better "
-        "one, by all comparisons."
+        "one, by all comparisons and allowing for errors that a crowd shares."
     )
     return blocks.least_sure_section(result, result.pair_table(), columns, lede)
 

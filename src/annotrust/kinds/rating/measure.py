@@ -98,8 +98,12 @@ class RatingMeasure(Measure[Ratings, RatingFit]):
 
     def presumed_loss(self, totals: Totals) -> Interval:
         below, above = FITTED[self.data.answer]["reach"]
-        factors = np.exp([0, -below, above])
-        return Interval(*(factors**2 * np.sum(self.fit.deviation**2)))
+        loss, low, high = np.exp([0, -below, above]) ** 2 * np.sum(self.fit.deviation**2)
+        # Many annotators who share no error leave less: that of a mean, or half of it if weighted.
+        data, size = self.data, self.data.per_item.clip(1)
+        scatter = data.sum_by_item((data.value - data.means[data.item]) ** 2) / size**2
+        least = scatter[~data.is_known].sum() / 4 if self.can_compare else low
+        return Interval(loss, min(low, least), high)
 
     def against(self, data: Ratings) -> Self:
         known, score = data.known[data.is_known], self.fit.score[data.is_known]

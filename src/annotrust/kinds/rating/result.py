@@ -26,7 +26,8 @@ class RatingResult(Result[Ratings, RatingFit, RatingMeasure]):
         if self.quality.basis == "model" or not sampled.any():
             return {}
         usual = np.sqrt(np.mean(off[sampled[data.is_known]] ** 2))
-        far = data.items[data.is_known][(off > FAR * usual) & ~sampled[data.is_known]]
+        least = 1.5 * np.diff(data.steps).max(initial=0)  # To be a step off is no slip.
+        far = data.items[data.is_known][(off > max(FAR * usual, least)) & ~sampled[data.is_known]]
         alert = (
             f"The rulings on {plural(len(far), 'item')} are over {FAR} times as far from the "
             f"ratings as the sample's are: {preview(far, 3)}. Check them for slips or another unit."

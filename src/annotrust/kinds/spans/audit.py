@@ -210,6 +210,8 @@ def _judge(row: Any) -> tuple[str, str]:
         return "incomplete", (
             f"Missed {missed:,} of {true:,} final spans, where {usually_missed:.0%} is usual."
         )
+    if not marked:
+        return "incomplete", f"Marked nothing, where there are {true:,} final spans."
     if least(boundary, marked) > max(LOOSE, LOOSER * usually_loose):
         return "loose", (
             f"{boundary:,} of their {marked:,} spans start or end in the wrong place, where "

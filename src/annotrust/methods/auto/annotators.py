@@ -26,6 +26,8 @@ class AnnotatorModel(NamedTuple):
     shares: Floats  # (true,)
     vote_pull: float = 0.0
     """The log odds that each vote adds, whoever gave it."""
+    lone_share: float = 0.0
+    """1 if items with one vote count toward the class shares, as when its giver is known."""
 
     @classmethod
     def of(

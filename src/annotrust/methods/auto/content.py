@@ -15,6 +15,7 @@ from annotrust.core.arrays import Array, Floats
 from annotrust.core.content import Content
 from annotrust.core.errors import InputError
 from annotrust.core.fit import Fit, Parameters
+from annotrust.core.voices import one_per_voice
 from annotrust.engine.shards import LocalShards, Shard
 from annotrust.features import Features, FeatureSpace
 from annotrust.features.duplicates import DuplicateItems
@@ -153,9 +154,8 @@ def learn_content(
         outside, known = _own_scores(data.content), known | data.has_gold
         classifier = Classifier(views, outside, known, duplicates, data.n_classes)
         subjects, is_rule = Subjects.fit(features.dense), state.assumptions.is_rule
-        expertise = Expertise(
-            data, subjects.transform(features.dense), is_rule, duplicates.is_repeat
-        )
+        is_repeat = duplicates.is_repeat | ~one_per_voice(data.item, data.annotator)
+        expertise = Expertise(data, subjects.transform(features.dense), is_rule, is_repeat)
         terms, ease_weights = ContentTerms(), dict[str, Floats]()
         advance()
         for _ in range(ROUNDS):

@@ -34,16 +34,16 @@ class Copies(NamedTuple):
         renumbered = np.unique(np.append(group, 0), return_inverse=True)[1][:-1]
         return Copies(renumbered, np.where(kept, earlier.likeness, self.likeness))
 
-    def vote_weights(self, shard: Shard) -> Floats:
+    def vote_weights(self, shard: Shard, voice: Floats) -> Floats:
         """Per annotation, the weight of its vote: n exact copies on an item get 1/n each."""
         if not self.group.any():
-            return shard.voice
+            return voice
         annotator = shard.votes.annotator
         party = shard.item * (self.group.max() + 1) + self.group[annotator]
-        which, voice = np.unique(party, return_inverse=True)[1], shard.voice
-        size = np.bincount(which, np.broadcast_to(voice, len(which)))
+        which = np.unique(party, return_inverse=True)[1]
+        others = np.bincount(which, np.broadcast_to(voice, len(which)))[which].clip(1) - 1
         # The root errs toward one vote: a group that counts for two would confirm itself.
-        return np.asarray(voice / (1 + (size[which] - 1) * np.sqrt(self.likeness[annotator])))
+        return np.asarray(voice / (1 + others * np.sqrt(self.likeness[annotator])))
 
     def representatives(self) -> Bools:
         """Everyone without copies, and the first member of each group."""

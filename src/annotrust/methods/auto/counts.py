@@ -56,5 +56,6 @@ def sums_of(shard: Shard, confusions: Floats, classes: Floats) -> Sums:
     if len(confusions) == shard.n_annotators:
         return confusions, classes
     counted = shard.state["counted"].astype(shard.posterior.dtype)[item := shard.item]
+    counted *= shard.state["vote_weight"] > 0
     right = counted * shard.posterior[item, shard.votes.label]
     return confusions, classes, shard.sum_by_answer(right), shard.sum_by_answer(counted - right)

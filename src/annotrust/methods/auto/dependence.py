@@ -11,6 +11,7 @@ from annotrust.engine.lanes import (
     classes_of,
     larger,
     mean_of,
+    place_in,
     plus,
     summed,
     vote_in,
@@ -85,7 +86,8 @@ def _sum_items(
         j, given = vote_in(votes, row)
         weigh_vote(model, votes, shard, i, row, likelihood, accuracy)
         # A guess cannot show any dependence, so an answer counts by its lead over chance.
-        lead = compared[j] * larger(n_classes * mean_of(accuracy) - 1, 0.0) / n_rivals
+        is_heard = compared[j] * (shard.vote_weight[place_in(shard.vote_weight, row)] > 0)
+        lead = is_heard * larger(n_classes * mean_of(accuracy) - 1, 0.0) / n_rivals
         for k in classes_of(accuracy):
             residual = lead * ((k == given) - accuracy[k])
             spread = lead * np.sqrt(larger(accuracy[k] * (1 - accuracy[k]), 0.0))

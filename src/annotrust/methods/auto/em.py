@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from annotrust.core.arrays import Bools, Floats, normalize
+from annotrust.core.voices import one_per_voice
 from annotrust.engine.em import run_em
 from annotrust.engine.lanes import add_at
 from annotrust.engine.shards import Shard, Shards, Sums
@@ -84,7 +85,7 @@ class EMState:
         model = AnnotatorModel.of(
             counts, prior, batches, given.own_tables, given.presumed_precision
         )
-        return model._replace(vote_pull=given.vote_pull)
+        return model._replace(vote_pull=given.vote_pull, lone_share=float(bool(given.earlier)))
 
     def assuming(self, **changes: object) -> "EMState":
         return replace(self, assumptions=replace(self.assumptions, **changes))  # type: ignore[arg-type]
@@ -126,7 +127,9 @@ def _start(
     shard: Shard, weight: Floats, own_tables: bool, copies: Copies, is_rule: Bools, lone_votes: bool
 ) -> Sums:
     votes, posterior, item, n_items = shard.votes, shard.posterior, shard.item, len(shard.posterior)
-    vote_weight = shard.state["vote_weight"] = copies.vote_weights(shard)
+    # The mean of an annotator's repeats is surer than one answer, so EM hears just one of them.
+    heard = one_per_voice(item, votes.annotator) if len(shard.voice) > 1 else np.ones(1)
+    vote_weight = shard.state["vote_weight"] = copies.vote_weights(shard, heard * 1.0)
     shard.state.pop("settled", None)
     smoothing = LONE_VOTE_SMOOTHING * lone_votes
     posterior[:] = 1e-9
@@ -144,7 +147,7 @@ def _start(
         checked &= np.bincount(item, ~is_rule[votes.annotator], n_items) > 0
     counted = shard.state["counted"] = (checked | (votes.gold >= 0)).astype(float)
     counts = blank_counts(shard, own_tables)
-    count_items(shard, posterior, counted, *counts)
+    count_items(shard, posterior, counted, vote_weight, *counts)
     return sums_of(shard, *counts)
 
 

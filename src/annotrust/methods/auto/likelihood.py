@@ -6,7 +6,7 @@ import numpy as np
 
 from annotrust.core.arrays import Floats
 from annotrust.engine.jit import item_kernel
-from annotrust.engine.kernels import count_item
+from annotrust.engine.kernels import count_vote
 from annotrust.engine.lanes import (
     Lanes,
     add_to_class,
@@ -21,6 +21,7 @@ from annotrust.engine.lanes import (
     place_in,
     plus,
     softmax_with_gold,
+    summed,
     vote_in,
 )
 from annotrust.engine.shards import Shard, Votes
@@ -184,9 +185,13 @@ def e_step(
     for k in classes_of(joint):
         joint[k] += shard.log_prior[prior, k]
     log_likelihood = softmax_with_gold(joint, votes.gold[i])
+    in_shares = larger(shard.counted[i], model.lone_share * (len(rows) > 0))
     for k in classes_of(joint):
         shard.posterior[i, k] = joint[k]
-    count_item(votes, rows, joint, shard.counted[i], confusions, classes)
+        classes[k] += summed(in_shares * joint[k])
+    for row in rows:
+        is_heard = shard.vote_weight[place_in(shard.vote_weight, row)] > 0
+        count_vote(votes, row, joint, shard.counted[i] * is_heard, confusions)
     return log_likelihood
 
 
@@ -198,10 +203,15 @@ def count_items(
     votes: Votes,
     posterior: Floats,
     counted: Floats,
+    weight: Floats,
     confusions: Floats,
     classes: Floats,
 ) -> float:
     for k in all_classes(work[0]):
         work[0][k] = posterior[i, k]
-    count_item(votes, rows, work[0], counted[i], confusions, classes)
+        classes[k] += summed(counted[i] * work[0][k])
+    for row in rows:
+        count_vote(
+            votes, row, work[0], counted[i] * (weight[place_in(weight, row)] > 0), confusions
+        )
     return 0.0

@@ -73,10 +73,9 @@ class Scorer:
 
     def score(self, shard: Shard) -> Scores:
         """Replace the shard's posterior by the final probabilities."""
-        shard.state["vote_weight"] = self.copies.vote_weights(shard)
+        final, raw = self.judge(shard)
         variance = self.is_pooled * variance_of_ease(self.dependence)
         expected, effect = accuracy_given_others(shard, self.model, variance, self.accuracy_offset)
-        final, raw = self.judge(shard)
         if self.stack is not None:
             final, raw = (j._replace(probabilities=self.stack.apply(j)) for j in (final, raw))
         shard.posterior[:] = final.probabilities
@@ -102,7 +101,8 @@ class Scorer:
         return scipy.special.softmax(raw, axis=1), normalize(guessed), normalize(voted)
 
     def judge(self, shard: Shard) -> tuple[Judged, Judged]:
-        """The items by the pool, and by the model alone."""
+        """The items by the pool, and by the model alone. Sets the weights of the votes."""
+        shard.state["vote_weight"] = self.copies.vote_weights(shard, shard.voice)
         arrays, (offsets, annotator, label, gold) = ShardArrays.of(shard, self.model), shard.votes
         members = self.members(shard)
         left = self._left_by_content(arrays.log_prior).astype(members[2].dtype)
@@ -127,11 +127,10 @@ class Scorer:
 
         The members' own steps are mixed, and then scaled so that they add up to the pool.
         """
-        shard.state["vote_weight"] = self.copies.vote_weights(shard)
+        (judged, _), stack = self.judge(shard), self.stack
         _, annotator, label, _ = votes = shard.votes
         priors, added = (np.empty((len(x), shard.n_classes)) for x in (votes.gold, label))
         _list_steps(shard, self.model, ShardArrays.of(shard, self.model), priors, added)
-        (judged, _), stack = self.judge(shard), self.stack
         guessed = judged.vote_weight * self.guessing_weights[annotator, label]
         added[np.arange(len(label)), label] += self.doubt * (guessed + 1)
         finals = judged.probabilities if stack is None else stack.apply(judged)

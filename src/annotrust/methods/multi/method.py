@@ -8,6 +8,7 @@ from scipy import special
 from annotrust.core.arrays import Floats, Ints
 from annotrust.core.fit import Parameters
 from annotrust.core.selections import UNKNOWN, SelectionFit, Selections
+from annotrust.core.voices import one_per_voice
 from annotrust.engine.em import EMRun, run_em
 from annotrust.methods.frames.base import BaseMethod, Context
 from annotrust.methods.frames.options import option
@@ -15,8 +16,8 @@ from annotrust.methods.multi import prior
 from annotrust.methods.multi.rates import Rates, Ticks, pooled_rate
 from annotrust.stats.calibration import FITTED
 
-USUAL_HIT, USUAL_FALSE_ALARM = 0.8, 0.05
-"""What is presumed of a crowd before any of its answers is seen."""
+USUAL_HIT, USUAL_FALSE_ALARM, USUAL_FALSE_SHARE = 0.8, 0.05, 0.25
+"""What is presumed of a crowd until its answers are checked. The last is of a class's ticks."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +41,7 @@ class Majority(MultiMethod):
         return self.predict(data, Parameters())
 
     def predict(self, data: Selections, parameters: Parameters) -> SelectionFit:
-        return SelectionFit(posterior=Ticks(data).vote_shares())
+        return SelectionFit(posterior=Ticks(data, data.voice).vote_shares())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,9 +60,13 @@ class Auto(MultiMethod):
     tol: float = option(1e-4, minimum=0)
 
     def fit(self, data: Selections, context: Context) -> SelectionFit:
-        ticks = Ticks(data)
-        run = self._run(ticks)
-        share, rates, newcomer = _m_step(ticks, run.state)
+        # The mean of an annotator's repeats is surer than one answer, so EM hears just one of them.
+        heard, ticks = (
+            Ticks(data, one_per_voice(data.item, data.annotator) * 1.0),
+            Ticks(data, data.voice),
+        )
+        run = self._run(heard)
+        share, rates, newcomer = _m_step(heard, run.state)
         log_prior = special.logit(share) + ticks.batch_shift(run.state, share)
         log_ratio = ticks.log_ratio(rates)
         sources = prior.learn_sources(data, special.expit(log_prior + log_ratio), share)
@@ -75,7 +80,7 @@ class Auto(MultiMethod):
         return replace(fit, parameters=parameters, history=run.history, converged=run.converged)
 
     def predict(self, data: Selections, parameters: Parameters) -> SelectionFit:
-        log_ratio = (ticks := Ticks(data)).log_ratio(
+        log_ratio = (ticks := Ticks(data, data.voice)).log_ratio(
             Rates(parameters["hit"], parameters["false_alarm"])
         )
         log_odds = special.logit(parameters["share"]) + log_ratio
@@ -108,12 +113,14 @@ def _m_step(ticks: Ticks, posterior: Floats) -> tuple[Floats, Rates, dict[str, F
     # An answer counts only if its item has gold or an independent annotator.
     checked = data.is_shared[:, None] | (data.gold != UNKNOWN)
     hit, crowd_hit = pooled_rate(*ticks.counts(posterior * checked), USUAL_HIT)
-    alarm, crowd_alarm = pooled_rate(*ticks.counts((1 - posterior) * checked), USUAL_FALSE_ALARM)
-    return (
-        share,
-        Rates(hit, alarm),
-        {"hit": np.array(crowd_hit), "false_alarm": np.array(crowd_alarm)},
+    # Or the ticks of a rare class would all be presumed false.
+    most = (
+        USUAL_FALSE_SHARE * (np.bincount(ticks.label, minlength=len(share)) + 1) / (len(data) + 2)
     )
+    alarm, crowd_alarm = pooled_rate(
+        *ticks.counts((1 - posterior) * checked), USUAL_FALSE_ALARM, most
+    )
+    return share, Rates(hit, alarm), {"hit": crowd_hit, "false_alarm": crowd_alarm}
 
 
 def _pooled(ticks: Ticks, log_odds: Floats) -> SelectionFit:

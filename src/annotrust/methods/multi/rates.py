@@ -28,11 +28,11 @@ class Rates(NamedTuple):
 class Ticks:
     """The answers as sparse matrices, so that no step makes a table of answers by classes."""
 
-    def __init__(self, data: Selections) -> None:
+    def __init__(self, data: Selections, voice: Floats) -> None:
         row, self.label = np.nonzero(data.ticks)
         self.item, self.annotator, self.data = data.item[row], data.annotator[row], data
         by_item = one_hot(data.item, data.n_items).T
-        self.voice = data.voice[row]
+        self.voice = voice[row]
         self.seen = (by_item @ one_hot(data.annotator, data.n_annotators)).sign()
 
     def vote_shares(self) -> Floats:
@@ -70,15 +70,18 @@ class Ticks:
         return sum_by(cell, values * self.voice, shape[0] * shape[1]).reshape(shape)
 
 
-def pooled_rate(ticked: Floats, seen: Floats, usual: float) -> tuple[Floats, float]:
-    """Each annotator's rate per class, drawn to their own and the class's; and the crowd's.
+def pooled_rate(
+    ticked: Floats, seen: Floats, usual: float, most: Floats | float = 1
+) -> tuple[Floats, Floats]:
+    """Each annotator's rate per class, drawn to their own and the class's; and the class's.
 
     The crowd's starts at `usual`, which keeps hits above false alarms when little can be checked.
+    A class's starts at the crowd's, but at `most`.
     """
     crowd = float((ticked.sum() + CROWD_WEIGHT * usual) / (seen.sum() + CROWD_WEIGHT))
     own, of_class = (
-        (ticked.sum(axis) + CROWD_WEIGHT * crowd) / (seen.sum(axis) + CROWD_WEIGHT)
-        for axis in (1, 0)
+        (ticked.sum(axis) + CROWD_WEIGHT * start) / (seen.sum(axis) + CROWD_WEIGHT)
+        for axis, start in ((1, crowd), (0, np.minimum(crowd, most)))
     )
     log_odds = special.logit(own)[:, None] + special.logit(of_class) - special.logit(crowd)
-    return (ticked + OWN_WEIGHT * special.expit(log_odds)) / (seen + OWN_WEIGHT), crowd
+    return (ticked + OWN_WEIGHT * special.expit(log_odds)) / (seen + OWN_WEIGHT), of_class

@@ -11,6 +11,7 @@ from annotrust.core.arrays import Bools, Floats
 from annotrust.core.errors import UnsupportedDataError
 from annotrust.core.fit import Parameters
 from annotrust.core.ratings import RatingFit, Ratings
+from annotrust.core.voices import mean_per_voice
 from annotrust.methods.frames.base import BaseMethod, Context
 from annotrust.methods.frames.options import option
 from annotrust.methods.rating import content, crowd
@@ -81,7 +82,7 @@ class RatingMethod(BaseMethod[Ratings, RatingFit]):
     def fit(self, data: Ratings, context: Context) -> RatingFit:
         usable = ~off_scale(data)
         units = Units.of(data.value[usable], data.steps)
-        y = units.standard(data.value) * usable
+        y = mean_per_voice(data.item, data.annotator, units.standard(data.value), usable)
         run = crowd.learn(data, y, usable * data.voice, max_iter=self.max_iter, tol=self.tol)
         habits, prior, weight = run.state
         shared = {"units": np.array(units), "anchor": np.array(Anchor.of(data, habits, weight))}
@@ -108,7 +109,8 @@ class RatingMethod(BaseMethod[Ratings, RatingFit]):
         units, anchor = Units(*parameters["units"]), Anchor(*parameters["anchor"])
         habits, is_off = Habits(*(parameters[name] for name in Habits._fields)), off_scale(data)
         y = units.standard(data.value)
-        beliefs = _weigh(data, y * ~is_off, ~is_off * data.voice, habits, prior)
+        heard = mean_per_voice(data.item, data.annotator, y, ~is_off)
+        beliefs = _weigh(data, heard, ~is_off * data.voice, habits, prior)
         model = anchor.rates(beliefs.items)
         at_best = habits._replace(scale=habits.scale + 3 * np.sqrt(habits.scale_variance))
         follows = (at_best.correlation / FAIR_CORRELATION).clip(0.01, 1)[data.annotator]
@@ -116,9 +118,11 @@ class RatingMethod(BaseMethod[Ratings, RatingFit]):
         weight = trust * beliefs.weight * follows + (1 - trust) * data.voice * ~is_off
         own = self.scores(data, y, model, weight, trust, anchor)
         mean, variance = np.where(data.per_item > 0, own, model)
-        reliability = crowd.reliability(y * ~is_off, habits, data.annotator, beliefs)
+        reliability = crowd.reliability(heard, habits, data.annotator, beliefs)
+        # Annotators who agree on a step still share the error of rounding to it.
+        rounding = (np.diff(data.steps).min() / units.spread) ** 2 / 12 if data.n_classes > 1 else 0
         return View(
-            scores=Normal(mean, variance + self.shared_error * anchor.noise + 1e-12),
+            scores=Normal(mean, variance + self.shared_error * max(anchor.noise, rounding) + 1e-12),
             others=anchor.rates(beliefs.others),
             reliability=reliability * ~is_off,
             is_off=is_off,

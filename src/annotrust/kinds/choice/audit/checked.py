@@ -57,13 +57,13 @@ def groups_by_item(shard: Shard, copy_group: Ints) -> sparse.csr_array:
 
 
 def _count(shard: Shard, copy_group: Ints) -> Sums:
-    votes, item = shard.votes, shard.item
+    votes, item, voice = shard.votes, shard.item, shard.voice
     has_gold, has_second = votes.gold >= 0, np.diff(groups_by_item(shard, copy_group).indptr) > 1
     shard.state["checked"] = has_gold | has_second
     compared = (has_second & ~has_gold)[item]
 
     def total(values: Array) -> Floats:
-        return np.bincount(votes.annotator, values, shard.n_annotators).astype(float)
+        return np.bincount(votes.annotator, values * voice, shard.n_annotators).astype(float)
 
     return Counts(
         given=np.bincount(votes.annotator, minlength=shard.n_annotators),

@@ -134,6 +134,7 @@ def _count_by_class(shard: Shard, compared_weight: Floats) -> Sums:
     votes, posterior, item = shard.votes, class_chances(shard), shard.item
     checked, shape = shard.state["checked"], (shard.n_annotators, len(posterior))
     weight = np.where(votes.gold[item] >= 0, 1, compared_weight[votes.annotator] * checked[item])
+    weight *= shard.voice
     given, right = map(shard.sum_by_answer, (weight, weight * posterior[item, votes.label]))
     answers = sparse.csc_array(
         (weight.astype(posterior.dtype), votes.annotator, votes.offsets), shape

@@ -20,6 +20,8 @@ from annotrust.stats.intervals import Z_90
 
 BLOCK_CELLS = 2_000_000
 LEADING_CLASSES = 8
+NO_DOUBT = 1e-4
+"""An item with less doubt than this is worth no further label."""
 OPTIMISM = 0.3  # The share of the way to the top of their interval at which annotators are rated.
 UNTESTED = 0.5  # The chance of knowing the answer, when nobody's work could be checked.
 
@@ -57,7 +59,8 @@ class Outlook:
     def doubt(self) -> Floats:
         known = 1 - np.einsum("ik,ik->i", self._beliefs, self._beliefs)
         new = np.full(self.n_items - len(known), 1 - self._class_shares @ self._class_shares)
-        return np.maximum(np.r_[known, new], 0)
+        doubt = np.r_[known, new]
+        return np.where(doubt > NO_DOUBT, doubt, 0)
 
     @cached_property
     def accuracy(self) -> Floats:
