@@ -20,7 +20,7 @@ from annotrust.kinds.choice.audit.overlap import Overlap
 
 PRIOR_LABELS = 4.0
 """How many labels the crowd's accuracy is worth, before seeing someone's own."""
-SHARED_BY_ANY, SHARED_BY_FEW = 0.008, 0.1
+SHARED_BY_ANY, SHARED_BY_FEW = 0.016, 0.1
 """`shared` is the first, plus the second over the number of annotators, since a small team has
 fewer points of view. They are set so that intervals cover gold on real crowds."""
 SHARED_FACTORS = 2.0 ** np.arange(8)

@@ -36,7 +36,7 @@ MAX_WIDTH = 0.5
 """A wider interval says too little for any flag."""
 SPAMMER_SKILL = 1 / 3
 """With two balanced classes, this is 67% right."""
-USEFUL_ACCURACY = 0.7
+USEFUL_ACCURACY = 0.72
 """Someone who may be right this often is a spammer only if they show no skill at all."""
 BEYOND_LUCK = 0.1
 """Among many classes a low accuracy can be far above guessing, so the line is chance plus this."""
