@@ -18,6 +18,8 @@ from annotrust.methods.auto.em import em_round
 from annotrust.methods.auto.expertise import Expertise
 from annotrust.methods.auto.guessing import fit_guessing, second_opinion, weights_of
 from annotrust.methods.auto.pooling import Batches
+from annotrust.methods.coin.mace import MACE
+from annotrust.methods.frames.coin import Tosses
 from annotrust.stats.calibration import pool
 from annotrust.stats.stacking import Judged, Stack, _design, _laplace
 
@@ -174,7 +176,7 @@ def test_the_second_opinion_is_mace():
     shards = LocalShards(data)
     state = fit_crowd(shards, None, (), max_iter=300, tol=1e-12)
 
-    weights = weights_of(fit_guessing(shards, state, None))
+    weights = weights_of(shards.shards[0], fit_guessing(shards, state, None))
 
     mace = annotrust.aggregate(data, method="mace", tol=1e-12, max_iter=300)
     found = second_opinion(shards.shards[0], state.model, weights)
@@ -189,3 +191,12 @@ def test_the_pool_keeps_order_and_ties_and_is_not_swayed_by_many_remote_classes(
     assert two[0] / two[1] == pytest.approx((0.8 / 0.2) ** 0.5, rel=0.02)
     assert tied[0] == tied[1] > tied[2] > tied[3]
     assert many[0] > 0.8
+
+
+def test_the_weights_of_single_votes_are_those_of_maces_whole_table():
+    rng = np.random.default_rng(0)
+    tosses = Tosses(*rng.exponential(5, (2, 4, 3)), np.zeros(3))
+
+    odds, weights = MACE().odds(tosses), MACE().cell_weights(tosses, np.nonzero(tosses.heads))
+
+    assert weights == pytest.approx(odds.log_hit - odds.log_miss)

@@ -25,7 +25,7 @@ T = TypeVar("T")
 Sums = tuple[Any, ...]
 
 MIN_SHARD_SIZE = 100_000
-SHARD_CELLS = 50_000_000
+SHARD_CELLS = 25_000_000
 """Annotations x classes. With many classes, shards are smaller and so need less room to work."""
 MAX_SHARDS = 64
 STATE_BY_ITEM = ("counted", "log_prior")

@@ -6,7 +6,7 @@ than they do the model. It keeps no posterior, for which many classes would leav
 
 import numpy as np
 
-from annotrust.core.arrays import Floats
+from annotrust.core.arrays import Floats, Ints
 from annotrust.engine.em import run_em
 from annotrust.engine.jit import item_kernel
 from annotrust.engine.lanes import (
@@ -31,27 +31,29 @@ from annotrust.methods.frames.coin import Tosses
 
 def fit_guessing(shards: Shards, state: EMState, earlier: Tosses | None) -> Tosses:
     """Under the same content and copies as the model, but from a start of its own."""
-    model, given = state.model, dense(shards.sweep(_count_answers)[0])
-    blank = Tosses(0 * given, 0 * given, np.zeros(given.shape[1]))
+    given = dense(shards.sweep(_count_answers)[0])
+    tosses = Tosses(np.zeros(given.shape), np.zeros(given.shape), 0 * given[0])
+    tosses = Tosses(*add(tosses, earlier)) if earlier else tosses
+    is_constant = (np.count_nonzero(given, axis=1) == 1) & ~state.assumptions.is_rule
+    given = given[cells := np.nonzero(given)]
+    knew_before, guessed_before = tosses.heads[cells], tosses.tails[cells]
+    # As in the model, someone whose answer never varies starts as a guesser.
+    tosses.tails[cells] += given * is_constant[cells[0]]
 
     def step(tosses: Tosses) -> tuple[Tosses, float]:
-        odds, weights = MACE().odds(tosses), weights_of(tosses)
-        gain, agreed = shards.sweep(_e_step, model, weights)
-        knew = agreed * -np.expm1(-weights)
-        own = Tosses(knew, np.maximum(given - knew, 0), blank.classes)
-        objective = gain + (given * odds.log_miss).sum() + odds.penalty
-        return Tosses(*add(own, earlier or blank)), objective / max(given.sum(), 1)
+        weights = MACE().cell_weights(tosses, cells)
+        gain, agreed = shards.sweep(_e_step, state.model, weights, cells)
+        knew = agreed * -np.expm1(-weights[cells])
+        tosses.heads[cells] = knew_before + knew
+        tosses.tails[cells] = guessed_before + np.maximum(given - knew, 0)
+        return tosses, gain / max(given.sum(), 1)
 
-    # As in the model, someone whose answer never varies starts as a guesser.
-    is_constant = (np.count_nonzero(given, axis=1) == 1) & ~state.assumptions.is_rule
-    start = earlier or blank._replace(tails=given * is_constant[:, None])
-    return run_em(step, start, max_iter=state.max_iter, tol=state.tol).state
+    return run_em(step, tosses, max_iter=state.max_iter, tol=state.tol).state
 
 
-def weights_of(tosses: Tosses) -> Floats:
-    """(annotator, given): what a vote adds to the log odds of its class."""
-    odds = MACE().odds(tosses)
-    return odds.log_hit - odds.log_miss
+def weights_of(shard: Shard, tosses: Tosses) -> Floats:
+    """(annotator, given): what each of the shard's votes adds to the log odds of its class."""
+    return MACE().cell_weights(tosses, shard.sum_by_answer().nonzero())
 
 
 def second_opinion(shard: Shard, model: AnnotatorModel, weights: Floats) -> Floats:
@@ -65,10 +67,11 @@ def _count_answers(shard: Shard) -> Sums:
     return (shard.sum_by_answer(shard.state["counted"][shard.item] * shard.state["vote_weight"]),)
 
 
-def _e_step(shard: Shard, model: AnnotatorModel, weights: Floats) -> Sums:
-    agreed, arrays = np.zeros_like(weights), ShardArrays.of(shard, model)
+def _e_step(shard: Shard, model: AnnotatorModel, weights: Floats, cells: tuple[Ints, ...]) -> Sums:
+    agreed, arrays = np.zeros(weights.shape), ShardArrays.of(shard, model)
     settled = shard.state.get("settled")
-    return _weigh(shard, model, arrays, weights, agreed, shard.posterior, settled=settled), agreed
+    gain = _weigh(shard, model, arrays, weights, agreed, shard.posterior, settled=settled)
+    return gain, agreed[cells]
 
 
 @item_kernel

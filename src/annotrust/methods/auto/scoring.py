@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 import scipy
 
 from annotrust.core.annotations import Annotations
-from annotrust.core.arrays import Floats, normalize
+from annotrust.core.arrays import Floats
 from annotrust.engine.jit import item_kernel
 from annotrust.engine.lanes import Lanes, all_classes, log, place_in
 from annotrust.engine.shards import Shard, Sums, Votes
@@ -67,10 +66,6 @@ class Scorer:
     def power(self) -> float:
         return tempering(self.lead, **FITTED[Annotations.answer]) if self.is_pooled else 1.0
 
-    @cached_property
-    def guessing_weights(self) -> Floats:
-        return weights_of(self.guessing)
-
     def score(self, shard: Shard) -> Scores:
         """Replace the shard's posterior by the final probabilities."""
         final, raw = self.judge(shard)
@@ -95,10 +90,12 @@ class Scorer:
         # One more vote is spread over the classes, and an expert's counts for more.
         voted = np.full_like(raw, 1 / shard.n_classes)
         np.add.at(voted, (shard.item, shard.votes.label), shard.voice * np.exp(arrays.shift))
-        guessed = second_opinion(shard, self.model, self.guessing_weights)
+        guessed = second_opinion(shard, self.model, weights_of(shard, self.guessing))
         # MACE knows no class shares, and without any would doubt even a class that all items have.
         guessed *= np.sqrt(self.model.shares).astype(guessed.dtype)
-        return scipy.special.softmax(raw, axis=1), normalize(guessed), normalize(voted)
+        for table in (guessed, voted):
+            table /= table.sum(axis=1, keepdims=True)
+        return scipy.special.softmax(raw, axis=1), guessed, voted
 
     def judge(self, shard: Shard) -> tuple[Judged, Judged]:
         """The items by the pool, and by the model alone. Sets the weights of the votes."""
@@ -131,7 +128,7 @@ class Scorer:
         _, annotator, label, _ = votes = shard.votes
         priors, added = (np.empty((len(x), shard.n_classes)) for x in (votes.gold, label))
         _list_steps(shard, self.model, ShardArrays.of(shard, self.model), priors, added)
-        guessed = judged.vote_weight * self.guessing_weights[annotator, label]
+        guessed = judged.vote_weight * weights_of(shard, self.guessing)[annotator, label]
         added[np.arange(len(label)), label] += self.doubt * (guessed + 1)
         finals = judged.probabilities if stack is None else stack.apply(judged)
         weights = np.zeros(0) if stack is None else stack.weights(judged)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from scipy import special
 
-from annotrust.core.arrays import Array, Floats, normalize
+from annotrust.core.arrays import Array, Floats, Ints, normalize
 from annotrust.core.fit import Parameters
 from annotrust.methods.frames import dirichlet
 from annotrust.methods.frames.base import Context
@@ -52,6 +53,16 @@ class MACE(CoinMethod):
         log_miss = log_coin[:, 1:] + log_guess
         log_hit = np.logaddexp(log_coin[:, :1], log_miss)
         return Odds(np.full(n_classes, -np.log(n_classes)), log_hit, log_miss, coin + guess)
+
+    def cell_weights(self, tosses: Tosses, cells: tuple[Ints, ...]) -> Floats:
+        """`log_hit - log_miss` of the variational `odds`, in these cells of a sparse table."""
+        (coin_prior, prior), counts = self._priors(len(tosses.classes)), know_or_guess(tosses)
+        log_odds = np.subtract(*special.digamma(coin_prior + counts).T)
+        log_odds += special.digamma(prior * len(tosses.classes) + counts[:, 1])
+        weights = np.zeros(tosses.tails.shape)
+        log_guess = special.digamma(prior + tosses.tails[cells])
+        weights[cells] = np.logaddexp(0, log_odds[cells[0]] - log_guess)
+        return weights
 
     def starts(self, voted: Tosses, context: Context) -> Iterator[Tosses]:
         yield voted
