@@ -49,9 +49,11 @@ def replay(study, seed):
     options, classes = {"answer": study.answer}, study.blind.data.classes
     if study.answer == "rating" and len(classes):  # The easy items may not use the whole scale.
         options["order"] = list(classes)
+    # A project cannot start with a batch in which nobody marked anything, so that joins the next.
+    ends = [end for end in ENDS if not end or study.part(0, end).annotations["label"].notna().any()]
     with TemporaryDirectory() as folder:
         project = annotrust.Project(folder)
-        for start, stop in pairwise(ENDS):
+        for start, stop in pairwise(ends):
             batch, so_far = study.part(start, stop), study.part(0, stop)
             result = project.add(batch.annotations, items=batch.items, **options)
             early = outcome(result, beyond(so_far, result, MARGIN))["outcome"]
