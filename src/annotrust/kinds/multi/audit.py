@@ -44,12 +44,13 @@ class MultiAuditor(Auditor[MultiMeasure]):
 
     def judged(self) -> pd.DataFrame:
         data, checked, rates = self.measure.data, self._checked, self._rates(self.everyone)
-        crowd = {name: np.sum(part, axis=1) for name, part in self._cases(checked).items()}
+        by_answer = self._cases(checked)
+        crowd = {name: np.sum(part, axis=1) for name, part in by_answer.items()}
         return self.flagged(
             {key: v for column in self.columns for key, v in column.of(rates[column.name]).items()},
             _judge,
             n_checked=data.sum_by_annotator(~np.isnan(self.answer_scores())).astype(int),
-            most_lead=self._most_lead(),
+            most_lead=self._most_lead(by_answer),
             **{f"usual_{name}": found / max(cases, 1) for name, (found, cases) in crowd.items()},
         )
 
@@ -72,9 +73,9 @@ class MultiAuditor(Auditor[MultiMeasure]):
             self.measure.data.is_shared[:, None] | (self.measure.data.known != UNKNOWN)
         )
 
-    def _most_lead(self) -> Floats:
+    def _most_lead(self, cases: dict[str, tuple[Floats, Floats]]) -> Floats:
         """By how much each one's hit rate may exceed their false-alarm rate."""
-        cases, total = self._cases(self._checked), self.measure.data.sum_by_annotator
+        total = self.measure.data.sum_by_annotator
         hits, alarms = (
             wilson((total(found) / total(n).clip(1e-9)).clip(0, 1), total(n))
             for found, n in (cases["hit_rate"], cases["false_alarm_rate"])

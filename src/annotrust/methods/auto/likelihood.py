@@ -168,6 +168,15 @@ def weigh_items(
     return 0.0
 
 
+@inlined
+def _count_heard(
+    votes: Votes, rows: Lanes, posterior: Lanes, counted: Lanes, weight: Floats, confusions: Floats
+) -> None:
+    """Count each vote that has any weight in full."""
+    for row in rows:
+        count_vote(votes, row, posterior, counted * (weight[place_in(weight, row)] > 0), confusions)
+
+
 @item_kernel
 def e_step(
     i: Lanes,
@@ -189,9 +198,7 @@ def e_step(
     for k in classes_of(joint):
         shard.posterior[i, k] = joint[k]
         classes[k] += summed(in_shares * joint[k])
-    for row in rows:
-        is_heard = shard.vote_weight[place_in(shard.vote_weight, row)] > 0
-        count_vote(votes, row, joint, shard.counted[i] * is_heard, confusions)
+    _count_heard(votes, rows, joint, shard.counted[i], shard.vote_weight, confusions)
     return log_likelihood
 
 
@@ -210,8 +217,5 @@ def count_items(
     for k in all_classes(work[0]):
         work[0][k] = posterior[i, k]
         classes[k] += summed(counted[i] * work[0][k])
-    for row in rows:
-        count_vote(
-            votes, row, work[0], counted[i] * (weight[place_in(weight, row)] > 0), confusions
-        )
+    _count_heard(votes, rows, work[0], counted[i], weight, confusions)
     return 0.0
