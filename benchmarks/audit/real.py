@@ -9,18 +9,25 @@ import annotrust
 from annotrust.core.annotations import NO_GOLD
 from annotrust.core.content import Content
 from benchmarks.accuracy import corpus, sets
+from benchmarks.calibration import left_out
 
-MIN_GOLD_ANSWERS = 30
+MIN_GOLD_ANSWERS, MIN_GOLD_SHARE = 30, 0.9
 CULPRITS = ["spammer", "adversarial"]
+
+
+def true_accuracy(data_set):
+    """Per annotator, on the gold that a fit does not see. NaN for those with too little of it."""
+    data, truth = data_set.data, data_set.truth[data_set.data.item]
+    unseen = (truth != NO_GOLD) & ~data.has_gold[data.item]
+    n, right = (data.sum_by_annotator(1.0 * x) for x in (unseen, unseen & (truth == data.label)))
+    return right / np.where(n >= MIN_GOLD_ANSWERS, n, np.nan)
 
 
 def scored(data_set, method):
     """The rows of annotators with enough unseen gold, with their `true` accuracy on it."""
-    data = data_set.data
-    table, truth = annotrust.aggregate(data, method=method).annotators, data_set.truth[data.item]
-    unseen = (truth != NO_GOLD) & ~data.has_gold[data.item]
-    n, right = (data.sum_by_annotator(1.0 * x) for x in (unseen, unseen & (truth == data.label)))
-    return table.assign(true=right / np.maximum(n, 1))[n >= MIN_GOLD_ANSWERS]
+    with left_out(data_set.name):
+        table = annotrust.aggregate(data_set.data, method=method).annotators
+    return table.assign(true=true_accuracy(data_set)).dropna(subset="true")
 
 
 def figures(tables):
@@ -44,7 +51,7 @@ def without_gold(root, method):
     """The table, and a sentence on RTE's guessers."""
     crowds = sets.load_all(root / "labels")
     tables = {s.name: scored(s, method) for s in crowds}
-    whole = [s.name for s in crowds if (s.truth != NO_GOLD).mean() >= 0.9]
+    whole = [s.name for s in crowds if (s.truth != NO_GOLD).mean() >= MIN_GOLD_SHARE]
     teams = [team for s in corpus.studies(root) if s.family == "crowds" for team in s.teams]
     groups = {
         "Crowds with gold for nine items in ten": [tables[name] for name in whole],

@@ -11,7 +11,7 @@ from scipy import special
 
 from annotrust.registry import KINDS
 from annotrust.stats import calibration
-from benchmarks.calibration import LEFT_OUT, source_of, using
+from benchmarks.calibration import LEFT_OUT, annotators, source_of, using
 from benchmarks.calibration.kinds import CORPORA, Case, Corpus
 from benchmarks.paper.data import DEFAULT_ROOT
 from tests.kinds.studies import study_type
@@ -57,7 +57,8 @@ def reaches(table: pd.DataFrame) -> dict:
 
 
 def merged(numbers: dict, more: dict) -> dict:
-    return {key: numbers.get(key, {}) | more.get(key, {}) for key in numbers | more}
+    both = {key: numbers.get(key, {}) | more.get(key, {}) for key in numbers | more}
+    return {key: own for key, own in both.items() if own}
 
 
 def rounded(numbers: dict) -> dict:
@@ -80,9 +81,12 @@ def main() -> None:
         for source in sorted({source_of(case.name) for case in cases}):
             others = [case for case in cases if source_of(case.name) != source]
             without.setdefault(source, {})[answer] = fitted(corpus, others)
-        with using(numbers):
+        with using(merged(numbers, {})):
             tables.append(gaps(answer, cases))
-    table = pd.concat(tables)
+    table, people = pd.concat(tables), annotators.table(root)
+    numbers["annotator"] = annotators.fitted(people)
+    for source in people["source"].unique():
+        without[source]["annotator"] = annotators.fitted(people[people["source"] != source])
     for source, own in without.items():
         without[source] = merged(own, reaches(table[table["source"] != source]))
     write(Path(calibration.__file__).with_suffix(".json"), merged(numbers, reaches(table)))

@@ -24,7 +24,7 @@ COVERAGE = 0.9
 
 class Case(NamedTuple):
     name: str
-    loss: Callable[[dict], float]
+    loss: Callable[[dict], float] | None
     """Under the kind's numbers."""
     claim: Callable[[], tuple[float, float]]
     """The model's estimate of the kind's figure under the numbers in use, and the true figure."""
@@ -103,17 +103,12 @@ def _pair_cases(root: Path) -> Iterator[Case]:
 
 
 def _pair_case(folder: Path, name: str) -> Case:
+    """Pairs have no numbers of their own."""
     result = pairs.fit(pairs.load(folder, name))
     right = pairs.is_right(result, pairs.truth(folder, name))
-
-    def confidence(numbers: dict) -> np.ndarray:
-        with using({"pair": numbers}):
-            return replace(result.measure).confidence[right.index]
-
-    def claim() -> tuple[float, float]:
-        return confidence(FITTED["pair"]).mean(), right.mean()
-
-    return Case(name, lambda numbers: _log_loss(confidence(numbers), right), claim)
+    return Case(
+        name, None, lambda: (replace(result.measure).confidence[right.index].mean(), right.mean())
+    )
 
 
 def _rating_cases(root: Path) -> Iterator[Case]:
@@ -156,18 +151,13 @@ def _span_cases(root: Path) -> Iterator[Case]:
 
 
 def _span_case(folder: Path) -> Case:
-    """A span's confidence is linear in the weight of its rivals."""
     data, _, truth = spans.load(folder)
-    layout, ends = lay_out(data), []
-    for end in (0, 1):
-        with using({"spans": {"rivals": end, "shared": 0}}):
-            judged = SpanAuto().learn(layout, Context())[1]
-        ends.append(judged.probability[judged.chosen])
+    with using({"spans": {"shared": 0}}):
+        judged = SpanAuto().learn(layout := lay_out(data), Context())[1]
     is_true = layout.in_characters(judged.spans).take(judged.chosen).find(truth) >= 0
 
     def loss(numbers: dict) -> float:
-        confidence = ends[0] + numbers["rivals"] * (ends[1] - ends[0])
-        return _log_loss((1 - numbers["shared"]) * confidence, is_true)
+        return _log_loss((1 - numbers["shared"]) * judged.probability[judged.chosen], is_true)
 
     def claim() -> tuple[float, float]:
         result = annotrust.aggregate(data)
@@ -182,9 +172,7 @@ CORPORA = {
         _multi_cases,
         lambda loss: _minimum(loss, lambda w, s: {"weights": [w, 1 - w], "shared": s}, 0.8, 0.03),
     ),
-    "pair": Corpus(_pair_cases, lambda loss: _minimum(loss, lambda s: {"shared": s}, 0.3)),
+    "pair": Corpus(_pair_cases, lambda loss: {}),
     "rating": Corpus(_rating_cases, _fit_rating),
-    "spans": Corpus(
-        _span_cases, lambda loss: _minimum(loss, lambda r, s: {"rivals": r, "shared": s}, 0.4, 0.1)
-    ),
+    "spans": Corpus(_span_cases, lambda loss: _minimum(loss, lambda s: {"shared": s}, 0.1)),
 }

@@ -178,7 +178,7 @@ def test_two_experts_among_poor_annotators_are_never_merged():
     for seed in range(20):
         data = annotrust.read(simulate.crowd("plain", panel, n_items=150, seed=seed).annotations)
 
-        assert not len(find_links(LocalShards(data)).first)
+        assert not len(find_links(LocalShards(data)).firm.first)
 
 
 def test_constant_answers_do_not_outvote_those_who_agree():

@@ -234,6 +234,62 @@ def test_a_prior_does_not_hold_a_batch_of_lone_answers_to_its_class_mix():
     assert result.items["label"].tolist() == rows["label"].tolist()
 
 
+@pytest.mark.parametrize("answer", ["choice", "multi"])
+def test_a_prediction_does_not_hold_lone_answers_to_the_earlier_class_mix(answer):
+    earlier, later = (WORLDS[answer](answer, seed) for seed in (0, 1))
+    earlier.make_rare()
+    model = earlier.study(team(earlier, 0.85, 0.85, 0.85)).blind.model
+    rows = later.study(team(later, 0.85)).annotations
+
+    predicted = model.predict(rows)
+
+    plain = annotrust.aggregate(rows, answer=answer, method="majority")
+    assert np.mean(predicted.items.iloc[:, 0] == plain.items.iloc[:, 0]) > 0.97
+
+
+def test_a_prediction_for_an_item_does_not_depend_on_a_usual_batch():
+    earlier, later = (WORLDS["choice"]("choice", seed) for seed in (0, 1))
+    model = earlier.study(team(earlier, 0.85, 0.85, 0.85)).blind.model
+    rows = later.study(team(later, 0.85, 0.85)).annotations
+
+    together, alone = (model.predict(own).probabilities for own in (rows, rows.query("item == 7")))
+
+    assert alone.loc[7].tolist() == pytest.approx(together.loc[7].tolist(), rel=1e-5)
+
+
+def test_people_tick_nested_candidates():
+    """Each true span of two words is offered whole and by its second word."""
+    studies = []
+    for seed in SEEDS:
+        world = WORLDS["spans"]("spans", seed)
+        study = world.study(team(world, 0.9, 0.9, 0.9, 0.9, 0.9))
+        marks = study.annotations.dropna()
+        keen = world.rng.random(len(marks)) < np.where(marks["annotator"] == "a0", 0.1, 0.9)
+        rows = pd.concat([study.annotations, marks[keen].assign(start=marks["start"][keen] + 1)])
+        studies.append(type(study)(rows, world.gold(np.arange(world.n)), study.items))
+
+    for study in studies:
+        spans = study.blind.spans
+        assert spans["confidence"].mean() == pytest.approx(
+            np.mean(spans["start"] % 10 == 0), abs=0.1
+        )
+        assert set(study.blind.annotators["flag"]) == {"ok"}
+    check_coverage([study.covers(study.blind) for study in studies])
+
+
+def test_the_intervals_of_one_judge_under_several_names_hold():
+    held = []
+    for seed in SEEDS:
+        world = WORLDS["choice"]("choice", seed)
+        study = five_samples_of_one_judge_beside_two_people(world)
+        rows, table = study.annotations, study.blind.annotators
+        is_right = rows["label"] == np.array(list("abc"))[world.truth[rows["item"], 0]]
+        true = is_right.groupby(rows["annotator"]).mean()[table.index]
+        held += true.between(table["accuracy_low"], table["accuracy_high"]).tolist()
+
+    check_coverage(held)
+
+
 def test_intervals_allow_for_rounding_to_a_step_that_everyone_agrees_on():
     truth = np.random.default_rng(0).uniform(1, 5, 200)
     rows = [(i, who, round(score)) for i, score in enumerate(truth) for who in "abc"]

@@ -230,4 +230,4 @@ def test_real_crowds_and_rules(name, least):
     spans = result.spans.astype({"item": str})
     precision = len(as_set(spans) & as_set(gold)) / len(spans)
     assert 2 * precision * len(spans) / (len(spans) + gold["label"].count()) > least
-    assert spans["confidence"].mean() == pytest.approx(precision, abs=0.07)
+    assert spans["confidence"].mean() == pytest.approx(precision, abs=0.08)

@@ -53,12 +53,18 @@ class Links(NamedTuple):
         # With two more disagreements, a short run of agreement is not enough.
         return self._replace(agreement=self.agreement - 2 / self.shared).likeness >= COPY_LIKENESS
 
+    @property
+    def firm(self) -> "Links":
+        """Those that hold beyond doubt."""
+        total = np.bincount(np.r_[self.first, self.second], np.tile(self.likeness, 2))
+        return self.take(np.minimum(total[self.first], total[self.second]) >= MIN_TOTAL_LIKENESS)
+
     def take(self, pairs: Bools | Ints) -> "Links":
         return Links._make(column[pairs] for column in self)
 
 
 def find_links(shards: Shards) -> Links:
-    """The pairs who share their mistakes beyond doubt. It takes two other annotators to tell."""
+    """The pairs who seem to share their mistakes. It takes two other annotators to tell."""
     given, right_on_gold, given_on_gold = map(dense, shards.sweep(_count_answers))
     busy = np.argsort(-given.sum(axis=1), kind="stable")[:MAX_COMPARED]
     busy = np.sort(busy[given[busy].sum(axis=1) >= MIN_SHARED])
@@ -66,8 +72,6 @@ def find_links(shards: Shards) -> Links:
         return Links(busy[:0], busy[:0], busy[:0], np.zeros(0), np.zeros(0))
     ceiling = _most_skill_on_gold(given, right_on_gold, given_on_gold)[busy]
     links = _beyond_skill(_pairs_by_chance(shards, given, busy), ceiling)
-    total = np.bincount(np.r_[links.first, links.second], np.tile(links.likeness, 2), len(busy))
-    links = links.take(np.minimum(total[links.first], total[links.second]) >= MIN_TOTAL_LIKENESS)
     links = links.take(np.lexsort((links.second, links.first)))
     return links._replace(first=busy[links.first], second=busy[links.second])
 

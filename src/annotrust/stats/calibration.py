@@ -38,6 +38,21 @@ def tempering(lead: float, fade: float) -> float:
     return float(max(lead, 1e-3) ** fade)
 
 
+def annotator_range(accuracy: Interval, exposure: Floats, has_camp: Any) -> Interval:
+    """Widen annotators' intervals by the errors that a whole panel may share.
+
+    `exposure` is 1 for someone who is checked against the same colleagues on every item, and
+    falls as those colleagues vary or as gold checks them instead. A panel with a camp may be as
+    far off as its labels can be.
+    """
+    middle, low, high = special.logit(np.clip(accuracy, 1e-9, 1 - 1e-9))
+    # Shared errors pass for right answers, so without a camp the interval only reaches down.
+    reaches = zip(FITTED["share"]["reach"], (FITTED["annotator"]["below"], 0), strict=True)
+    below, above = (np.where(has_camp, *either) * exposure for either in reaches)
+    ends = middle - np.hypot(middle - low, below), middle + np.hypot(high - middle, above)
+    return Interval(accuracy.estimate, *special.expit(ends))
+
+
 def share_range(right: float, size: float) -> Interval:
     """Where the share of right answers may lie, given a model's estimate of it among `size` cases.
 

@@ -6,11 +6,12 @@ import numpy as np
 from scipy import special
 
 from annotrust.analysis.measure import SURE, Figure, Measure, one_each
+from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Bools, Floats, Ints
 from annotrust.core.comparisons import Comparisons, PairFit
 from annotrust.kinds.pair.agreement import agreeing
 from annotrust.kinds.pair.order import DECIMALS
-from annotrust.stats.calibration import FITTED
+from annotrust.stats.calibration import FITTED, pool, tempering
 
 
 class PairMeasure(Measure[Comparisons, PairFit]):
@@ -32,11 +33,21 @@ class PairMeasure(Measure[Comparisons, PairFit]):
         return np.nan_to_num(np.column_stack(self.fit.gap(*self.data.pairs[:2])))
 
     def expected(self, predictions: Floats, units: Ints | slice) -> Floats:
-        """A crowd sees only part of what makes an item better, however many of them are asked."""
-        gap, variance = predictions.T
-        gaps = self.predictions[:, 0]
-        unseen = FITTED[self.data.answer]["shared"] * (gaps @ gaps) / max(len(gaps), 1)
-        return one_each(special.ndtr(-np.abs(gap) / np.sqrt(variance + unseen)))
+        """A crowd sees only part of what makes an item better, however many of them are asked.
+
+        So a pair is calibrated as two classes are: the model's chance is pooled with that of a
+        typical annotator's vote, and tempered by the crowd's lead over guessing.
+        """
+        gap, variance = predictions[:, :1] * [-1, 1], predictions[:, 1:]
+        members = special.ndtr(gap / np.sqrt(variance)), special.expit(gap)
+        power = tempering(self._lead, **FITTED[Annotations.answer])
+        return one_each(pool(members, (1, 1), power).min(axis=1))
+
+    @cached_property
+    def _lead(self) -> float:
+        """How far answers side with the item that all the others favour. Ties say nothing."""
+        choice = 2 * self.data.won - 1
+        return float(choice @ np.sign(self.fit.expected - 0.5) / max(choice @ choice, 1))
 
     def observed(self, predictions: Floats, units: Ints) -> Floats:
         known = self.data.known[units]

@@ -166,7 +166,7 @@ def _copying(data: Ratings) -> list[str]:
     as_classes = Annotations.coded(data, data.item, data.annotator, codes, data.items, classes)
     sentences = [""] * data.n_annotators
     if as_classes.n_classes > 1:
-        links = find_links(LocalShards(as_classes))
+        links = find_links(LocalShards(as_classes)).firm
         for first, second, shared, agreement, expected in zip(
             *links.take(links.is_copy), strict=True
         ):

@@ -54,7 +54,7 @@ class Copies(NamedTuple):
 
 def find_copies(shards: Shards) -> Copies:
     """Group the annotators whom links join."""
-    links, n = find_links(shards), shards.shape.n_annotators
+    links, n = find_links(shards).firm, shards.shape.n_annotators
     links = links.take(links.likeness > MIN_LIKENESS)
     copies = Copies.none(n)
     if not len(links.first):

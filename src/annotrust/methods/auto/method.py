@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from os import PathLike, fspath
 
 import numpy as np
+from scipy.special import log_softmax
 
 from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Array, Floats, Ints
@@ -26,6 +27,7 @@ from annotrust.methods.auto.scoring import Scorer
 from annotrust.methods.frames.base import Context
 from annotrust.methods.frames.options import option
 from annotrust.methods.frames.sharded import Learned, Scores, ShardedMethod
+from annotrust.stats.shift import label_shift
 
 STEPS = ("pooling", "classifier", "expertise", "dependence", "copies", "rules")
 SAMPLE_ITEMS = 1_000_000
@@ -113,8 +115,13 @@ class Auto(ShardedMethod):
         learned = Learned(parameters=saved.for_new_items(parameters))
         if data.content and (content := ContentModel.of(parameters)):
             terms = content.read(self._encoded(data))
-            terms.scatter(shards)
             learned = _with_cuts(learned, self._cuts(data.content))
+        terms.scatter(shards)
+        raw = np.concatenate(list(shards.map((scorer := self._scorer(learned.parameters)).raw)))
+        if (shift := label_shift(raw[data.per_item > 0], scorer.model.shares)).any():
+            usual = scorer.model.prior.log_prior if terms.log_prior is None else terms.log_prior
+            log_prior = np.broadcast_to(log_softmax(usual + shift, axis=-1), raw.shape)
+            (terms := terms._replace(log_prior=log_prior.copy())).scatter(shards)
         return terms.onto(self._conclude(shards, learned))
 
     def score(self, shard: Shard, parameters: Parameters) -> Scores:

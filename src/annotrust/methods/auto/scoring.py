@@ -82,30 +82,32 @@ class Scorer:
         difficulty = np.einsum("ik,ik->i", shard.posterior, missed)
         return Scores(expected, difficulty=difficulty, raw_correct=shard.state["raw_correct"])
 
-    def members(self, shard: Shard) -> tuple[Floats, Floats, Floats]:
-        """The probabilities by the model, by MACE and by the vote, whatever the items' gold."""
+    def raw(self, shard: Shard) -> Floats:
+        """The probabilities by the model, whatever the items' gold. Sets the votes' weights."""
+        shard.state["vote_weight"] = self.copies.vote_weights(shard, shard.voice)
         arrays, raw = ShardArrays.of(shard, self.model), np.empty_like(shard.posterior)
         weigh_items(shard, self.model, arrays, raw)
         raw += arrays.log_prior
+        return np.asarray(scipy.special.softmax(raw, axis=1))
+
+    def judge(self, shard: Shard) -> tuple[Judged, Judged]:
+        """The items by the pool of the model, MACE and the vote, and by the model alone."""
+        raw, (offsets, annotator, label, gold) = self.raw(shard), shard.votes
+        arrays = ShardArrays.of(shard, self.model)
+        votes = np.diff(offsets), annotator, label, np.broadcast_to(arrays.vote_weight, label.shape)
+        if not self.is_pooled:
+            return (alone := Judged(raw, gold, *votes)), alone
         # One more vote is spread over the classes, and an expert's counts for more.
         voted = np.full_like(raw, 1 / shard.n_classes)
-        np.add.at(voted, (shard.item, shard.votes.label), shard.voice * np.exp(arrays.shift))
+        np.add.at(voted, (shard.item, label), shard.voice * np.exp(arrays.shift))
         guessed = second_opinion(shard, self.model, weights_of(shard, self.guessing))
         # MACE knows no class shares, and without any would doubt even a class that all items have.
         guessed *= np.sqrt(self.model.shares).astype(guessed.dtype)
         for table in (guessed, voted):
             table /= table.sum(axis=1, keepdims=True)
-        return scipy.special.softmax(raw, axis=1), guessed, voted
-
-    def judge(self, shard: Shard) -> tuple[Judged, Judged]:
-        """The items by the pool, and by the model alone. Sets the weights of the votes."""
-        shard.state["vote_weight"] = self.copies.vote_weights(shard, shard.voice)
-        arrays, (offsets, annotator, label, gold) = ShardArrays.of(shard, self.model), shard.votes
-        members = self.members(shard)
-        left = self._left_by_content(arrays.log_prior).astype(members[2].dtype)
-        final = pool(members, (1, self.doubt, self.doubt * left[:, None]), self.power)
-        votes = np.diff(offsets), annotator, label, np.broadcast_to(arrays.vote_weight, label.shape)
-        return Judged(final, gold, *votes), Judged(members[0], gold, *votes)
+        left = self._left_by_content(arrays.log_prior).astype(voted.dtype)
+        final = pool((raw, guessed, voted), (1, self.doubt, self.doubt * left[:, None]), self.power)
+        return Judged(final, gold, *votes), Judged(raw, gold, *votes)
 
     def _left_by_content(self, log_prior: Floats) -> Floats:
         """The share of each item's doubt that remains, and so of the weight of the plain vote.

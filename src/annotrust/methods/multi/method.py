@@ -15,6 +15,7 @@ from annotrust.methods.frames.options import option
 from annotrust.methods.multi import prior
 from annotrust.methods.multi.rates import Rates, Ticks, pooled_rate
 from annotrust.stats.calibration import FITTED
+from annotrust.stats.shift import label_shift
 
 USUAL_HIT, USUAL_FALSE_ALARM, USUAL_FALSE_SHARE = 0.8, 0.05, 0.25
 """What is presumed of a crowd until its answers are checked. The last is of a class's ticks."""
@@ -84,6 +85,10 @@ class Auto(MultiMethod):
             Rates(parameters["hit"], parameters["false_alarm"])
         )
         log_odds = special.logit(parameters["share"]) + log_ratio
+        answered = special.expit(log_odds[data.per_item > 0])
+        for k, share in enumerate(parameters["share"]):
+            chances = np.column_stack([1 - answered[:, k], answered[:, k]])
+            log_odds[:, k] += np.diff(label_shift(chances, np.array([1 - share, share])))
         shifts = prior.saved_shifts(data, special.expit(log_odds), parameters.shared)
         shift = np.tensordot(parameters["source_weights"], shifts, 1)
         return _pooled(ticks, log_odds + shift)

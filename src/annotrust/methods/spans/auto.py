@@ -107,15 +107,15 @@ class Auto(SpanMethod):
 
     def _decide(self, layout: Layout, chain: Chain, parameters: Parameters) -> Judged:
         spans, mark = votes.with_marked(layout, Stretches(*chain.likely_spans(layout.sequence)))
-        fitted = FITTED[self.answer]
         share = votes.span_shares(layout, spans, mark, _silence(parameters))
         score = (1 - VOTE_WEIGHT) * chain.probability(*spans) + VOTE_WEIGHT * share
         least: Floats = np.zeros(len(score))
         if parameters["echo"].any():  # The chain takes what only one rule can find for its mistake.
             least = votes.span_shares(layout, spans, mark, parameters["echo"])
-        # The chain is too sure of boundaries, so votes for other ones lower a span's confidence.
-        doubt = fitted["rivals"] * votes.rival_shares(layout, spans, mark)
-        confidence = (1 - fitted["shared"]) * np.maximum(score, least) * (1 - doubt)
+        # Spans of one class that overlap are mostly one span, whose boundaries are in doubt.
+        chance = np.maximum(score, least)
+        rivalry = np.maximum(votes.rivalry(layout, spans, chance), 1)
+        confidence = (1 - FITTED[self.answer]["shared"]) * chance / rivalry
         score += (share - score) * SMALL_JOB / (SMALL_JOB + parameters["n_marks"])
         return Judged(
             spans, confidence, best_first(spans, np.maximum(score, least), self.threshold)

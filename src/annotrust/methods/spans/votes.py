@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from annotrust.core.arrays import Floats, Ints, normalize, sum_by
-from annotrust.core.spans import Spans, overlaps
+from annotrust.core.arrays import Floats, Ints, normalize, ranges, sum_by
+from annotrust.core.spans import Spans
 from annotrust.methods.spans.chain import AFTER, OUTSIDE
 from annotrust.methods.spans.layout import Layout, Stretches
 
@@ -55,13 +55,14 @@ def span_shares(layout: Layout, spans: Stretches, mark: Ints, silence: Floats) -
     return np.asarray(votes / np.maximum(votes + np.maximum(against, 0), 1))
 
 
-def rival_shares(layout: Layout, spans: Stretches, mark: Ints) -> Floats:
-    """Per annotator of its item: the marks of each span's class that overlap it, in any layer."""
-    votes, marks = np.bincount(mark, minlength=len(spans.start)), layout.in_characters(spans)
-    group = marks.item * layout.data.n_classes + marks.label
-    one, other = overlaps(group, marks, group, marks)
-    rivals = sum_by(one, votes[other], len(votes)) - votes
-    return np.minimum(rivals / np.maximum(layout.n_votes[spans.start], 1), 1)
+def rivalry(layout: Layout, spans: Stretches, chance: Floats) -> Floats:
+    """Per span: how many of its class are expected on its most crowded token, in all layers."""
+    span, position = ranges(spans.start, spans.stop)
+    cell = layout.token[position] * np.int64(layout.data.n_classes) + spans.label[span]
+    cell = np.unique(cell, return_inverse=True)[1]
+    crowded = np.zeros(len(chance))
+    np.maximum.at(crowded, span, np.bincount(cell, chance[span])[cell])
+    return crowded
 
 
 def tag_shares(layout: Layout, silence: Floats) -> Floats:

@@ -17,6 +17,8 @@ from annotrust.core.arrays import Floats
 from annotrust.core.threads import in_threads
 from annotrust.kinds.choice.audit.checked import Counts
 from annotrust.kinds.choice.audit.overlap import Overlap
+from annotrust.stats.calibration import annotator_range
+from annotrust.stats.intervals import Interval
 
 PRIOR_LABELS = 4.0
 """How many labels the crowd's accuracy is worth, before seeing someone's own."""
@@ -32,13 +34,22 @@ class Accuracy:
     mean: Floats
     low: Floats
     high: Floats
-    """The middle 90%."""
+    """The middle 90%, if the crowd as a whole is sound. Flags go by it."""
+    exposure: Floats
+    """See `annotator_range`."""
     size: Floats
     """How many gold answers would give an interval about this wide."""
     evidence: Floats
     """What `size` would be if the crowd shared no mistakes."""
     compared_weight: Floats
     """What one compared answer counts for, beside a gold one."""
+    has_camp: bool = False
+
+    @property
+    def stated(self) -> Interval:
+        return annotator_range(
+            Interval(self.mean, self.low, self.high), self.exposure, self.has_camp
+        )
 
 
 def estimate_accuracy(counts: Counts, overlap: Overlap) -> Accuracy:
@@ -75,6 +86,8 @@ def estimate_accuracy(counts: Counts, overlap: Overlap) -> Accuracy:
         mean=means[0],
         low=np.minimum(low.min(axis=0), means[0]),
         high=np.maximum(high.max(axis=0), means[0]),
+        exposure=np.minimum(counts.colleagues / n / _crowd_size(counts), 1)
+        * (PRIOR_LABELS / (PRIOR_LABELS + counts.gold)),
         size=size,
         evidence=before_gold + counts.gold,
         compared_weight=by_crowd / before_gold * worth / n,

@@ -18,7 +18,7 @@ from annotrust.core.errors import UnavailableError
 from annotrust.core.fit import MAX_CONFUSION_CELLS, Fit, Parameters
 from annotrust.engine.shards import Shard, Shards, Votes
 from annotrust.kinds.choice.audit.accuracy import Accuracy, estimate_accuracy
-from annotrust.kinds.choice.audit.checked import Counts, copy_groups, count_answers
+from annotrust.kinds.choice.audit.checked import Counts, copy_groups, count_answers, has_camp
 from annotrust.kinds.choice.audit.confusions import confusion_matrices
 from annotrust.kinds.choice.audit.flags import FLAGS, flag_annotators
 from annotrust.kinds.choice.audit.overlap import measure_overlap
@@ -75,14 +75,18 @@ class ChoiceAuditor(Auditor[ChoiceMeasure]):
     def annotator_stats(self) -> tuple[Links, Counts, Accuracy]:
         with progress.stage("Auditing annotators"):
             links = find_links(self.shards)
-            return links, *_counted(self.shards, copy_groups(links, self.measure.data.n_annotators))
+            group = copy_groups(links.firm, self.measure.data.n_annotators)
+            counts, accuracy = _counted(self.shards, group)
+            return links.firm, counts, replace(accuracy, has_camp=has_camp(links, counts))
 
     def figure(self, people: People) -> Interval:
         data = self.measure.data
         apart = replace(data, annotator=people.of_answer, annotators=pd.RangeIndex(people.size))
-        group = copy_groups(self.annotator_stats[0], data.n_annotators)[people.annotator]
+        links, _, overall = self.annotator_stats
+        group = copy_groups(links, data.n_annotators)[people.annotator]
         group = np.unique(np.c_[group, people.group], axis=0, return_inverse=True)[1].ravel()
-        return _interval(*_counted(audited_shards(apart, self.fit, people.size), group))
+        counts, accuracy = _counted(audited_shards(apart, self.fit, people.size), group)
+        return _interval(counts, replace(accuracy, has_camp=overall.has_camp))
 
     def judged(self) -> pd.DataFrame:
         data, (links, counts, accuracy) = self.measure.data, self.annotator_stats
@@ -141,7 +145,7 @@ def _counted(shards: Shards, copy_group: Ints) -> tuple[Counts, Accuracy]:
 def _interval(counts: Counts, accuracy: Accuracy) -> Interval:
     """Where no answer at all can be checked, there is not even a crowd's accuracy to go by."""
     if counts.checked.any():
-        return Interval(accuracy.mean, accuracy.low, accuracy.high)
+        return accuracy.stated
     return Interval(*(np.full(len(counts.given), value) for value in (np.nan, 0.0, 1.0)))
 
 

@@ -15,6 +15,9 @@ from annotrust.engine.shards import Shard, Shards, Sums
 from annotrust.kinds.choice.audit.posterior import chance_right
 from annotrust.methods.copies import Links
 
+MIN_CAMP = 0.1
+"""Of all the answers."""
+
 
 class Counts(NamedTuple):
     """Sums per annotator. A compared answer has an independent one on its item, and no gold."""
@@ -25,6 +28,8 @@ class Counts(NamedTuple):
     compared: Floats
     compared_right: Floats
     """The sum of the chances that they are right."""
+    colleagues: Floats
+    """The sum of the numbers of annotators on the items of the compared answers."""
 
     @property
     def checked(self) -> Floats:
@@ -39,6 +44,13 @@ def copy_groups(links: Links, n_annotators: int) -> Ints:
     pairs = np.ones(len(copies.first)), (copies.first, copies.second)
     joined = sparse.csr_array(pairs, shape=(n_annotators, n_annotators))
     return np.asarray(scipy.sparse.csgraph.connected_components(joined, directed=False)[1], int)
+
+
+def has_camp(links: Links, counts: Counts) -> bool:
+    """Whether some agree with each other against the rest, so that either side may be right."""
+    loose = links.take(~links.is_copy)
+    members = np.union1d(loose.first, loose.second)
+    return bool(counts.given[members].sum() > MIN_CAMP * counts.given.sum())
 
 
 def count_answers(shards: Shards, copy_group: Ints) -> Counts:
@@ -71,4 +83,5 @@ def _count(shard: Shard, copy_group: Ints) -> Sums:
         gold_right=total(votes.gold[item] == votes.label),
         compared=total(compared),
         compared_right=total(compared * chance_right(shard)),
+        colleagues=total(np.bincount(item, voice * compared, len(has_gold))[item]),
     )

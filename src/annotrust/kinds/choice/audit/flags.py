@@ -125,7 +125,9 @@ def _is_selective(p: Profile) -> bool:
 
 def _accuracy(p: Profile) -> str:
     labels = plural(int(p.n_checked), "checked label")
-    return f"Right on about {p.accuracy:.0%} ({p.low:.0%} to {p.high:.0%}) of {labels}"
+    return (
+        f"Right on about {p.accuracy:.0%} ({p.stated_low:.0%} to {p.stated_high:.0%}) of {labels}"
+    )
 
 
 def _habit(p: Profile, classes: pd.Index) -> str:

@@ -26,6 +26,8 @@ class Profile(NamedTuple):
     accuracy: float
     low: float
     high: float
+    stated_low: float
+    stated_high: float
     chance: float
     """Their accuracy if they gave the same mix of labels without looking."""
     skill: float
@@ -49,7 +51,7 @@ class Profile(NamedTuple):
 def profiles(shards: Shards, counts: Counts, accuracy: Accuracy) -> Iterator[Profile]:
     """One per annotator, in order."""
     given, right, met, items = shards.sweep(_count_by_class, accuracy.compared_weight)
-    shares = normalize(items + 1)
+    shares, stated = normalize(items + 1), accuracy.stated
     step = BLOCK_CELLS // len(shares) + 1
     for who in (slice(start, start + step) for start in range(0, len(met), step)):
         mean, size, n = accuracy.mean[who], accuracy.size[who], counts.checked[who]
@@ -64,6 +66,8 @@ def profiles(shards: Shards, counts: Counts, accuracy: Accuracy) -> Iterator[Pro
             "accuracy": mean,
             "low": accuracy.low[who],
             "high": accuracy.high[who],
+            "stated_low": stated.low[who],
+            "stated_high": stated.high[who],
             "chance": mix.chance,
             "skill": mix.skill,
             "skill_error": mix.skill_error(accuracy.evidence[who]),
