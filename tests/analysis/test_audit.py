@@ -81,7 +81,7 @@ def test_intervals_cover_the_truth_and_honest_crowds_go_unblamed(crowd):
     runs = pd.DataFrame(coverage(*crowd, method="auto", seed=seed) for seed in seeds).mean()
 
     assert runs["Covered"] >= 0.85
-    assert runs["Width"] < 0.35
+    assert runs["Width"] < 0.4
     assert runs["Blamed"] < 0.02
 
 

@@ -202,7 +202,7 @@ def test_a_stray_double_tick_can_be_skipped(is_export, tmp_path):
     source = pd.DataFrame(rows, columns=["item", "annotator", "label"])
     source = prodigy(answers, tmp_path / "export.jsonl") if is_export else source
 
-    with pytest.raises(InputError, match=r"--answer multi.*--skip-multiple"):
+    with pytest.raises(InputError, match=r"(?s)--answer multi.*--skip-multiple"):
         annotrust.read(source)
     data = annotrust.read(source, skip_multiple=True)
 

@@ -179,7 +179,7 @@ def test_the_options_for_plain_tables_apply(tmp_path):
 
 
 def test_comparisons_read_as_classes_get_a_hint():
-    with pytest.raises(InputError, match=r"--answer\) to 'pair'"):
+    with pytest.raises(InputError, match="--answer pair"):
         annotrust.read(annotrust.simulate.pairs().annotations)
 
 

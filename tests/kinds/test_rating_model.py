@@ -174,12 +174,12 @@ def test_content_helps_where_it_tells_and_is_ignored_where_it_does_not():
 
 def test_a_slip_off_the_scale_is_left_out_with_a_warning(raters):
     clean = raters.annotations[:400]
-    slipped = clean.assign(label=clean["label"].mask(clean.index == 5, 999))
+    slipped = clean.assign(label=clean["label"].mask(clean.index == 5, 555))
 
     result = rate(slipped)
 
     assert_allclose(result.items["score"], rate(clean.drop(5)).items["score"], atol=0.1)
-    assert any("999 on item 't2'" in warning for warning in result.summary["warnings"])
+    assert any("555 on item 't2'" in warning for warning in result.summary["warnings"])
 
 
 def test_without_overlap_or_disagreement_the_scores_are_the_ratings():

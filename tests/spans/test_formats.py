@@ -132,7 +132,7 @@ def test_brat_has_a_folder_per_annotator(tmp_path):
         (folder / "d.txt").write_bytes("😀 Bo ran\r\nhome".encode())
         (folder / "d.ann").write_bytes(content.encode())
 
-    expected = [("ann", "Bo", "PER"), ("ann", "ran\r\nhome", "ACT"), ("bob",)]
+    expected = [("ann", "Bo", "PER"), ("ann", "ran\r\nhome", "ACT")]
     assert marked(read(tmp_path)) == [("news/d", *row) for row in expected]
     (folder / "d.ann").write_text("\nT1\tPER 1 3\tBo\n")
     with pytest.raises(InputError, match=r"bob/news/d\.ann, line 2: the span 1-3 should be 'Bo'"):
@@ -198,7 +198,8 @@ def test_columns_that_are_left_out_are_named():
     rows = table([("1", "a", 3, 5, "PER")]).assign(batch="b")
 
     assert "Did not use 'batch'" in read(rows).warnings[0]
-    assert "--answer spans" in " ".join(annotrust.read(rows).warnings)
+    with pytest.raises(InputError, match="--answer spans"):
+        annotrust.read(rows)
 
 
 def test_texts_that_differ_and_repeated_answers(tmp_path):

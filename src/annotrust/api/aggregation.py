@@ -13,7 +13,7 @@ from annotrust.io.read.tables.loading import is_dask
 from annotrust.methods.frames.base import BaseMethod
 from annotrust.methods.registry import resolve_among
 from annotrust.pipeline.jobs import Job
-from annotrust.pipeline.reading import READING, read_batch
+from annotrust.pipeline.reading import OF_SOME_KINDS, READING, read_batch
 from annotrust.pipeline.results import Model, Result, as_result, load
 from annotrust.registry import KINDS, Kind, kind_named, kind_of
 
@@ -113,7 +113,7 @@ def aggregate(
     chosen = choose_method(kind, method, options, earlier)
     with nullcontext() if progress is None else reporting_to(progress):
         if scheduler is not None or is_dask(annotations):
-            own = {name: reading.pop(name, None) for name in ("order", "left", "right")}
+            own = {name: reading.pop(name, None) for name in OF_SOME_KINDS}
             kind_named(reading.pop("answer")).check_options(scheduler=True, **own)
             thresholds = kind.thresholds(target, min_accuracy)
             require("distributed", extra="distributed", purpose="Running on a cluster")

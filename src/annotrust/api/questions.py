@@ -13,9 +13,9 @@ from annotrust.core.errors import InputError, SettingError, plural, preview
 from annotrust.core.plain import plain
 from annotrust.core.responses import Responses
 from annotrust.io.read.columns import matching
-from annotrust.io.read.formats.export import parsing_once
 from annotrust.io.read.formats.tool import UNNAMED
 from annotrust.io.read.known import column_called, sheets_in, unguarded
+from annotrust.io.read.once import sharing_work
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.questions import list_questions
 from annotrust.io.read.tables.loading import load_table, load_tables, paths_in
@@ -85,7 +85,7 @@ def read_questions(
     shared = READING - {*OF_ANSWERS, *NOT_FOR_TABLES}
     reading = read_options(**{name: options[name] for name in shared if name in options})
     tables = load_tables(annotations, "annotations", reading, header=reading.header)
-    with parsing_once():
+    with sharing_work():
         questions = list_questions(tables, reading)
         chosen = _by_question(questions or [UNNAMED], options, reading)
         found, refusals = {}, {}

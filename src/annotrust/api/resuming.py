@@ -77,7 +77,7 @@ def with_batch(earlier: Result, annotations: Any, options: dict[str, Any]) -> An
         batch = codec.resumed(batch, how) if isinstance(annotations, Responses) else batch
         name = preview([Path(path).name for path in batch.paths[:1]]) or "the batch"
         data = with_gold_from(joined(data, batch, name, repeats, merge=merge), batch, merge=merge)
-    data = codec.with_content_checked(codec.resumed(data, how))
+    data = codec.with_content_checked(codec.resumed(data, how), how)
     if earlier.prior is not None:
         data = codec.adopt(data, earlier.prior.classes)
     if gold is not None and gold is not False:

@@ -9,8 +9,9 @@ import os
 import sys
 
 from annotrust.cli.app import app
+from annotrust.cli.asking import choose_offer
 from annotrust.cli.console import complain
-from annotrust.core.errors import AnnotrustError
+from annotrust.core.errors import AmbiguousInput, AnnotrustError
 
 
 def main() -> None:
@@ -21,7 +22,12 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "12")
     atexit.register(gc.freeze)  # Nor is there any use in collecting on the way out.
     try:
-        app(prog_name="annotrust")
+        try:
+            app(prog_name="annotrust")
+        except AmbiguousInput as error:
+            if not (error.offers and sys.stdin.isatty() and sys.stderr.isatty()):
+                raise
+            app([*sys.argv[1:], *choose_offer(error)], prog_name="annotrust")
     except AnnotrustError as error:
         complain(error)
         sys.exit(1 if isinstance(error, OSError) else 2)

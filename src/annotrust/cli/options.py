@@ -74,6 +74,13 @@ _READING = {
     "order": _option(str, "--order", "A,B,C", "The steps of a scale, from lowest to highest."),
     "left": _option(str, "--left-column", "NAME", "For pairs: the column of the first item."),
     "right": _option(str, "--right-column", "NAME", "For pairs: the column of the second item."),
+    "start_column": _option(
+        str, "--start-column", "NAME", "For spans: the column of their starts."
+    ),
+    "end_column": _option(str, "--end-column", "NAME", "For spans: the column of their ends."),
+    "offsets": _option(
+        str, "--offsets", "HOW", "For spans: exact, inclusive, from-1 or from-1-inclusive."
+    ),
     "items": _about_items("--items", "Columns item and any of text, text_pair and others."),
     "gold": _about_items("--gold", "Known labels for random items: columns item and label."),
     "rulings": _option(
@@ -106,6 +113,7 @@ _READING = {
     "no_annotator": _option(bool, "--no-annotator", None, "Nobody is named for the votes."),
     "no_header": _option(bool, "--no-header", None, "The columns are called 1, 2 and so on."),
     "missing": _option(list[str], "--missing", "LABEL", "A label for no answer. Repeatable."),
+    "map": _option(list[str], "--map", "OLD=NEW", "Read one label as another. Repeatable."),
     "text": _option(str, "--text", "NAME", "The column or field that holds the item's text."),
     "text_pair": _option(str, "--text-pair", "NAME", "The one that holds its second text."),
     "no_text": _option(bool, "--no-text", None, "Ignore the texts in the annotations."),
@@ -155,6 +163,10 @@ def _keywords(given: dict[str, Any]) -> dict[str, Any]:
             given[name] = False
     if "order" in given:
         given["order"] = [step.strip() for step in given["order"].split(",")]
+    if "map" in given:
+        if wrong := [pair for pair in given["map"] if "=" not in pair]:
+            raise SettingError(f"Expected --map OLD=NEW, but found {wrong[0]!r}.")
+        given["map"] = dict(pair.rsplit("=", 1) for pair in given["map"])
     if "limits" in given:
         given["limits"] = parse_settings(given["limits"])
     return given

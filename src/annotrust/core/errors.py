@@ -1,10 +1,11 @@
 """Errors, and helpers for their messages: what was needed, what was found and what to do."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from importlib import import_module
 from itertools import islice
 from numbers import Integral, Real
 from types import ModuleType
+from typing import Any
 
 
 class AnnotrustError(Exception):
@@ -15,13 +16,26 @@ class InputError(AnnotrustError, ValueError):
     """A file or table cannot be read as it is."""
 
 
-class QuestionError(InputError):
-    """The input has several questions, or not the one that was asked for."""
+class AmbiguousInput(InputError):
+    """The input has no one plausible reading. Each of `ways` may give one, once it is tried."""
 
-    def __init__(self, message: str, questions: Collection[str] = ()) -> None:
+    def __init__(
+        self, message: str, ways: Iterable[Mapping[str, Any]] = (), advice: str = ""
+    ) -> None:
         super().__init__(message)
-        self.questions = list(questions)
-        """Those that it has, where the reader can list them."""
+        self.ways = list(ways)
+        """Changes to the options of reading."""
+        self.advice = advice
+        """What else the caller can do."""
+        self.last_resort = ""
+        """What to say if none of the ways works."""
+        self.problem = message
+        self.offers: list[tuple[list[str], str, Any]] = []
+        """Per way that does: its flags, what it gives, and a frame of its first answers."""
+
+    @property
+    def questions(self) -> list[str]:
+        return [way["question"] for way in self.ways if way.keys() == {"question"}]
 
 
 class SettingError(AnnotrustError, ValueError):

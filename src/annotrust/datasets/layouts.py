@@ -164,7 +164,7 @@ def street_sounds(file: Original) -> Tables:
     """Volunteers have ids above 0, and gold has 0. The coarse classes come from the fine ones."""
     rows = _read(file.path)
     coarse = rows.filter(regex=r"^\d+_.*_presence$").columns.str.split("_")
-    fine = {name: rows.filter(regex=rf"^{number}-") for number, name, _ in coarse}
+    fine = {name: rows.filter(regex=rf"^{number}-.*_presence$") for number, name, _ in coarse}
     ticks = pd.DataFrame({name: (own.astype(float) > 0).any(axis=1) for name, own in fine.items()})
     who, item = rows["annotator_id"].astype(int), rows["audio_filename"].str.removesuffix(".wav")
     table = pd.DataFrame({"item": item, "annotator": who, "label": _ticked(ticks)})
@@ -183,13 +183,14 @@ def compared_passages(comparisons: Original, grades: Original) -> Tables:
 
 def compared_countries(comparisons: Original, ranks: Original) -> Tables:
     """The original ranks the most populous country first, and gold gives it the highest score."""
-    rank = pd.Series(_lines(ranks)).astype(int)
+    rank = pd.Series(_lines(ranks)).astype(float).astype(int)
     gold = pd.DataFrame({"item": rank.index + 1, "label": len(rank) + 1 - rank})
     return {"annotations": _winners_and_losers(comparisons), "gold": gold}
 
 
 def _winners_and_losers(file: Original) -> pd.DataFrame:
-    return _read(file.path, sep=r"\s+", names=["annotator", "winner", "loser"])
+    table = _read(file.path, sep=r"\s+", names=["annotator", "winner", "loser"])
+    return table.astype(float).astype(int)  # Some ids are written 11.0.
 
 
 def _member(paths: list[str], name: str) -> str:

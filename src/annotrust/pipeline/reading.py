@@ -1,14 +1,15 @@
 """`read`: any supported input to `Annotations`, or to the answers of another kind."""
 
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from inspect import signature
 from typing import Any, Literal
 
 import pandas as pd
 
 from annotrust.core.encoding import Repeats
-from annotrust.core.errors import InputError, QuestionError, SettingError, preview
+from annotrust.core.errors import AmbiguousInput, InputError, SettingError, preview
 from annotrust.core.memory import release_unused
 from annotrust.core.plain import plain
 from annotrust.core.progress import stage
@@ -16,11 +17,14 @@ from annotrust.core.responses import R, Responses
 from annotrust.io.read.columns import matching
 from annotrust.io.read.formats.tool import Tool
 from annotrust.io.read.items import text_columns, with_item_table
+from annotrust.io.read.offers import with_offers
+from annotrust.io.read.once import sharing_work
 from annotrust.io.read.options import Limits, ReadOptions
 from annotrust.io.read.raw import RawAnswers, completed, pool
+from annotrust.io.read.reader import Reader
 from annotrust.io.read.rulings import with_rulings
-from annotrust.io.read.sources import Reader, read_answers
-from annotrust.io.read.tables.loading import load_table, paths_in
+from annotrust.io.read.sources import read_answers
+from annotrust.io.read.tables.loading import buffered, load_table, paths_in
 from annotrust.io.read.tables.table import Table
 from annotrust.io.read.vectors import with_embeddings, with_probabilities
 from annotrust.methods.trained import TrainedMethod
@@ -28,9 +32,20 @@ from annotrust.registry import KINDS, Kind, kind_named, kind_of
 
 OTHER_SOURCES = ("items", "gold", "rulings", "embeddings", "probabilities")
 ONLY_WHILE_READING = (
-    *("order", "left", "right", "format", "question", "label"),
-    *("time", "duration", "ignore", "missing"),
+    *(
+        "order",
+        "left",
+        "right",
+        "start_column",
+        "end_column",
+        "offsets",
+        "format",
+        "question",
+        "label",
+    ),
+    *("time", "duration", "ignore", "missing", "map"),
 )
+OF_SOME_KINDS = ("order", "separator", "left", "right", "start_column", "end_column", "offsets")
 
 
 def read(
@@ -41,6 +56,9 @@ def read(
     separator: str | None = None,
     left: str | None = None,
     right: str | None = None,
+    start_column: str | None = None,
+    end_column: str | None = None,
+    offsets: str | None = None,
     items: Any = None,
     gold: Any = None,
     rulings: Any = None,
@@ -58,6 +76,7 @@ def read(
     ignore: str | Sequence[str] | None = None,
     header: bool = True,
     missing: str | Sequence[Any] | None = None,
+    map: Mapping[Any, Any] | None = None,
     repeats: Repeats = "distinct",
     skip_multiple: bool = False,
     merge_labels: bool = True,
@@ -80,6 +99,10 @@ def read(
         For `multi`: what stands between the classes of one answer, if not a bar or a semicolon.
     left, right
         For pairs: the columns or fields that name the two items, where their names do not tell.
+    start_column, end_column, offsets
+        For spans: the columns of their offsets, and how those count if not from 0 with the end
+        after the last character: `inclusive`, `from-1` or `from-1-inclusive`. `exact` allows spans
+        that cut words.
     items
         A table with `item` and any of `text`, `text_pair`, numeric columns and others.
     gold
@@ -106,7 +129,11 @@ def read(
     header
         With False, the first row is data, and the columns are called 1, 2 and so on.
     missing
-        The labels that mean no answer. By default, markers such as `NA` do among numbers.
+        The labels that mean no answer. A judge's `__invalid__` always does, as do `NA` or 99 beside
+        a scale, unless this is an empty list.
+    map
+        What to read in the place of some labels, as in `{"pos": "positive"}`. It is for the
+        annotations, and not for gold or rulings.
     repeats
         When one annotator answered one item more than once, keep the `distinct` answers in their
         proportions, `all` of them, or the `first` or `last`.
@@ -148,31 +175,29 @@ def _read(classes: pd.Index | None, source: Any, repeats: Repeats, **keywords: A
     items, gold, rulings, embeddings, probabilities = others
     if source is None and items is None and embeddings is None and probabilities is None:
         raise InputError("There is nothing to read. Pass annotations, items or both.")
-    if isinstance(source, Generator | map):  # As from Path.glob, which can be gone through once.
+    if isinstance(source, Iterator) and not hasattr(
+        source, "read"
+    ):  # As from Path.glob, which can be gone through once.
         source = list(source)
     options, data = read_options(**keywords), source
     read_with = remembered({**keywords, "repeats": repeats})
-    own = {name: keywords[name] for name in ("order", "separator", "left", "right")}
+    own = {name: keywords[name] for name in OF_SOME_KINDS}
     own["probabilities"] = probabilities
-    kind = None if options.answer is None else kind_named(options.answer)
     with stage("Reading"):
         table = None if items is None else load_table(items, "items", options)
-        raw = None
         if source is None or isinstance(source, Responses):
-            data = _no_answers(kind or kind_named(None)) if source is None else source
-            _check_already_read(data, kind, options, repeats)
-            (kind := kind_of(data)).check_options(**own)
+            kind = kind_named(options.answer)
+            data = _no_answers(kind) if source is None else source
+            _check_already_read(data, options, repeats)
+            kind_of(data).check_options(**own)
+            data = _with_items(data, table, options)
         else:
-            answering = _without_texts_of(table, options)
-            kind, raw = _raw_answers(source, kind, answering, own)
-            data = completed(kind.codec.encode(raw, answering, repeats), raw)
-            data = replace(data, read_with=read_with)
-        codec = kind.codec
-        if gold is None and raw is not None and raw.items is not None and "gold" in raw.items:
-            data = codec.with_export_gold(data, raw.items[["item", "gold"]].dropna(), options)
-        if table is not None:
-            data = with_item_table(data, table, options)
-        data = codec.with_content_checked(data)
+            run = partial(_answers, buffered(source, options), table, repeats, own, gold is None)
+            try:
+                data = replace(run(options), read_with=read_with)
+            except AmbiguousInput as error:
+                raise with_offers(error, options, run) from None
+        codec = kind_of(data).codec
         if classes is not None:  # A known answer may be a class that this batch lacks.
             data = codec.adopt(data, classes)
         if gold is not None:
@@ -184,7 +209,7 @@ def _read(classes: pd.Index | None, source: Any, repeats: Repeats, **keywords: A
         if probabilities is not None:
             data = with_probabilities(data, probabilities, table, options)
     # Arrow would keep what it took for the texts, several times their size, for the whole fit.
-    del table, raw
+    del table
     release_unused()
     data = data if classes is None else codec.adopt(data, classes)
     paths = paths_in(source, *others)
@@ -196,9 +221,12 @@ def remembered(keywords: Mapping[str, Any]) -> dict[str, Any]:
     usual = signature(read).parameters
     own = (name for name in keywords if name in usual and name not in OTHER_SOURCES)
     given = {name: keywords[name] for name in own if keywords[name] is not usual[name].default}
-    listed = {
+    listed: dict[str, Any] = {
         k: list(v) for k, v in given.items() if pd.api.types.is_list_like(v) and k != "limits"
     }
+    listed |= (
+        {"map": {str(old): new for old, new in given["map"].items()}} if given.get("map") else {}
+    )
     return {k: v for k, v in plain(given | listed).items() if v != usual[k].default}
 
 
@@ -229,6 +257,9 @@ def read_options(
         raise SettingError(f"order must be a list of steps from lowest to highest, not {order!r}.")
     if others.get("question") is not None:
         others["question"] = str(others["question"])
+    if not isinstance(others.get("map"), Mapping | None):
+        raise SettingError(f'map must be a dict like {{"pos": "positive"}}, not {others["map"]!r}.')
+    others["map"] = others.get("map") or {}
     others["order"] = () if order is None else tuple(order)
     return ReadOptions(
         annotators=() if annotator is False else _several(annotator),
@@ -250,43 +281,60 @@ def _no_answers(kind: Kind) -> Any:
     return replace(kind.codec.encode(raw, ReadOptions(), "distinct"), skipped={})
 
 
+def _answers(
+    source: Any,
+    items: Table | None,
+    repeats: Repeats,
+    own: dict[str, Any],
+    with_gold: bool,
+    options: ReadOptions,
+) -> Any:
+    """The answers with their items. `own` has the keywords that only some kinds take."""
+    answering = _without_texts_of(items, options)
+    kind, raw = _raw_answers(source, answering, own)
+    data = completed(kind.codec.encode(raw, answering, repeats), raw)
+    if with_gold and raw.items is not None and "gold" in raw.items:
+        data = kind.codec.with_export_gold(data, raw.items[["item", "gold"]].dropna(), options)
+    return _with_items(data, items, options)
+
+
+def _with_items(data: Any, items: Table | None, options: ReadOptions) -> Any:
+    data = data if items is None else with_item_table(data, items, options)
+    return kind_of(data).codec.with_content_checked(data, options)
+
+
 class _AnyKind(Reader):
     """Reads the default kind, unless an export cannot be read as that and declares another."""
 
     kind: Kind | None = None
 
     def export(self, tool: Tool, tables: list[Table], options: ReadOptions) -> list[RawAnswers]:
-        try:
-            return super().export(tool, tables, options)
-        except QuestionError:
-            raise
-        except InputError:
-            declared = (
-                kind for kind in KINDS.values() if kind.codec.recognises(tool, tables, options)
-            )
-            if (kind := next(declared, None)) is None:
-                raise
-        self.kind = kind
-        return kind.codec.reader.export(tool, tables, options)
+        with sharing_work():
+            try:
+                return super().export(tool, tables, options)
+            except InputError as error:
+                if isinstance(error, AmbiguousInput) and error.questions:
+                    raise
+                declared = (k for k in KINDS.values() if k.codec.recognises(tool, tables, options))
+                if (kind := next(declared, None)) is None:
+                    raise
+            self.kind = kind
+            return kind.codec.reader.export(tool, tables, options)
 
 
-def _raw_answers(
-    source: Any, kind: Kind | None, options: ReadOptions, own: dict[str, Any]
-) -> tuple[Kind, RawAnswers]:
-    if kind is None:
+def _raw_answers(source: Any, options: ReadOptions, own: dict[str, Any]) -> tuple[Kind, RawAnswers]:
+    if options.answer is None:
         parts = read_answers(source, options, reader := _AnyKind())
         (kind := reader.kind or kind_named(None)).check_options(**own)
     else:
-        kind.check_options(**own)
+        (kind := kind_named(options.answer)).check_options(**own)
         parts = kind.codec.read_answers(source, options)
-    return kind, pool(parts)
+    return kind, pool([kind.codec.reader.finished(part, options) for part in parts])
 
 
-def _check_already_read(
-    data: Responses, kind: Kind | None, options: ReadOptions, repeats: Repeats
-) -> None:
+def _check_already_read(data: Responses, options: ReadOptions, repeats: Repeats) -> None:
     late = {
-        "answer": kind not in (None, kind_of(data)),
+        "answer": options.answer not in (None, data.answer),
         "repeats": repeats != "distinct",
         **{name: getattr(options, name) for name in ONLY_WHILE_READING},
     }

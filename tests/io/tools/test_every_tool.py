@@ -67,8 +67,10 @@ def test_several_candidate_texts_are_listed():
     for task in tasks:
         item = task["id"]
         task["data"] = {"title": f"About {item}", "body": TEXTS[item], "address": f"Road to {item}"}
-    with pytest.raises(InputError, match=r"any of 'body', 'title' could .*--text"):
-        read_json(tasks)
+    assert list(read_json(tasks).content.text) == list(TEXTS.values())  # As `to_name` says.
+    vague = json.loads(json.dumps(tasks).replace('"to_name": "body"', '"to_name": "view"'))
+    assert not read_json(vague).content
+    assert any("any of 'body', 'title' could be the text" in w for w in read_json(vague).warnings)
     assert read_json(tasks, text="body", text_pair="title").content.text_pair[0] == "About t1"
     assert not read_json(tasks, text=False).content
     items = pd.DataFrame({"item": list(TEXTS), "text": "Mine"})

@@ -17,7 +17,8 @@ from annotrust.io.read.formats.tool import Tool
 from annotrust.io.read.labels import locate_classes
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.raw import RawAnswers
-from annotrust.io.read.sources import Reader, read_answers
+from annotrust.io.read.reader import Reader
+from annotrust.io.read.sources import read_answers
 from annotrust.io.read.tables.table import Table
 
 
@@ -47,7 +48,7 @@ class Codec(ABC, Generic[R]):
     def encode(self, raw: RawAnswers, options: ReadOptions, repeats: Repeats) -> R:
         """The sorted answers, with a count of those `skipped`. There may be none."""
 
-    def with_content_checked(self, data: R) -> R:
+    def with_content_checked(self, data: R, options: ReadOptions) -> R:
         """The answers in the light of the items' content, once all of that has been read."""
         return data
 

@@ -23,7 +23,8 @@ _GROUPS = {
         "annotator",
         "annotatorid",
         "worker workerid rater raterid coder coderid labeler labelerid labeller labellerid "
-        "judge judgeid performer observer annotatorname workername ratername",
+        "judge judgeid judgemodel judgename grader gradermodel evaluator evaluatorid assessor "
+        "assessorid performer observer annotatorname workername ratername",
         "user userid username reviewer reviewerid contributor participant participantid model "
         "respondent",
     ),
@@ -35,7 +36,9 @@ _GROUPS = {
     "gold": ("gold goldlabel truth groundtruth truelabel golden",),
     "text": ("text",),
     "text_pair": ("textpair",),
-    "question": ("question",),
+    "question": ("question criterion criteria aspect dimension",),
+    "prompt": ("prompt query instruction scene",),
+    "fact": ("year month day age volume issue page length",),
     "remark": (
         "note notes comment comments remark remarks date time timestamp createdat updatedat "
         "split batch source url agreement total",
@@ -45,6 +48,8 @@ _GROUPS = {
 }
 _NAMES = {role: set(" ".join(groups).split()) for role, groups in _GROUPS.items()}
 _IDS = ("id", "ids", "idx", "name", "names")
+STARTS = ("start", "startoffset", "startchar", "charstart", "begin", "spanstart", "startidx")
+ENDS = ("end", "endoffset", "endchar", "charend", "stop", "spanend", "endidx")
 _RESERVED = ("item", "text", "text_pair", "table")
 # The least telling names are also common as labels.
 _USUAL = {"label", "text", "gold", "truth"}.union(
@@ -127,6 +132,12 @@ def matching(columns: Iterable[Any], name: Any) -> list[Any]:
     columns = [] if name is None else list(columns)
     exact = [column for column in columns if str(column) == str(name)]
     return exact or [column for column in columns if simplify(column) == simplify(name) != ""]
+
+
+def offset_columns(names: Collection[Any]) -> list[Any]:
+    """Those called as a span's start and end are, or none."""
+    found = [[c for name in usual for c in matching(names, name)][:1] for usual in (STARTS, ENDS)]
+    return [own[0] for own in found] if all(found) else []
 
 
 def is_unnamed(column: Any) -> bool:

@@ -21,17 +21,11 @@ from annotrust.core.rulings import SAMPLE
 from annotrust.io.formulas import unguard
 from annotrust.io.read import columns
 from annotrust.io.read.items import extended, item_ids
-from annotrust.io.read.labels import MARKERS, class_key, locate_classes
+from annotrust.io.read.labels import class_key, locate_classes
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.tables.loading import load_table, load_tables
 from annotrust.io.read.tables.table import Table, spell
-
-SKIPS = (MARKERS - {"none"}) | {
-    *("skip", "skipped", "unsure", "not sure", "uncertain", "unclear", "undecided", "unknown"),
-    *("don't know", "dont know", "do not know", "idk", "no idea", "can't tell", "cannot tell"),
-    *("tbd", "todo", "??", "???", "--"),
-}
-"""What people write in place of a known answer. One that is also a class is that class."""
+from annotrust.io.read.vocabulary import SKIPS
 
 REMARKS = ("question", "round", "reviewer", "drawn_from", "entered", "file", "text")
 """What a review sheet or a ledger says beside a ruling."""

@@ -3,30 +3,31 @@
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from annotrust.core.arrays import Bools, Ints
-from annotrust.core.errors import InputError, plural, preview
+from annotrust.core.errors import AmbiguousInput, plural, preview
 from annotrust.core.ids import locate
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.tables.table import spell
+from annotrust.io.read.vocabulary import MARKERS, codes_among, is_failure
 
 KEEP_APART = "merge_labels=False (--no-merge-labels)"
 SEVERAL_TICKS = (
+    ({"answer": "multi"}, {"skip_multiple": True}),
     "If annotators may tick several, pass answer='multi' (--answer multi). If these are slips, "
-    "skip_multiple=True (--skip-multiple) leaves them out."
+    "skip_multiple=True (--skip-multiple) leaves them out.",
 )
-MARKERS = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "?", "."})
-"""What programs and people write for no value, as `class_key` spells it."""
+"""The ways and the advice of an `AmbiguousInput`."""
 
 _NUMBER = re.compile(r"[-+]?([0-9]+([.,][0-9]*)?|\.[0-9]+)(e[-+]?[0-9]+)?")
 _INTEGER = re.compile(r"-?(0|[1-9][0-9]*)")
 _WHOLE = re.compile(rf"({_INTEGER.pattern})(\.0+|,00?)")
 _EXPONENT = re.compile(r"-?[0-9](\.[0-9]+)?e[-+][0-9]{1,2}|-?[0-9]\.[0-9]+e[0-9]")
-_SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!)")
 
 
 def class_key(label: Any) -> str:
@@ -45,6 +46,43 @@ def is_blank(labels: pd.Series) -> Bools:
 
 def is_number(key: str) -> bool:
     return bool(_NUMBER.fullmatch(key))
+
+
+def mapped(labels: pd.Series, options: ReadOptions) -> pd.Series:
+    """With the caller's `map` applied, to any spelling of each of its keys."""
+    if not options.map:
+        return labels
+    new = {class_key(old): label for old, label in options.map.items()}
+    codes, distinct = pd.factorize(labels.to_numpy(object))
+    found = pd.Series(
+        [*(new.get(class_key(label), label) for label in distinct), None], dtype=object
+    )
+    return pd.Series(found.to_numpy()[codes], labels.index, dtype=object)
+
+
+def no_answers(
+    keys: list[Any], options: ReadOptions, among_numbers: Collection[str]
+) -> tuple[list[Any], list[Any]]:
+    """Which of these labels the caller has declared to be no answer, and which others are none."""
+    named = set(map(class_key, options.missing or ()))
+    declared = [key for key in keys if class_key(key) in named]
+    if (options.missing is not None and (not named or "" in named)) or not options.merge_labels:
+        return declared, []
+    others = [key for key in keys if key not in named]
+    usual = [key for key in others if is_failure(key)]
+    numbers = [key for key in others if key not in among_numbers and key not in usual]
+    if numbers and all(map(is_number, numbers)):
+        value = {key: float(key.replace(",", ".")) for key in numbers}
+        codes = codes_among(value.values())
+        usual = [key for key in others if key not in value or value[key] in codes]
+    return declared, usual
+
+
+def no_answer_warnings(labels: list[Any], name: str) -> list[str]:
+    warning = (
+        f'Read {preview(labels)} in {name} as no answer. missing=[] (--missing "") makes it count.'
+    )
+    return [warning] if labels else []
 
 
 def locate_classes(labels: Any, classes: pd.Index, *, merge: bool = True) -> Ints:
@@ -72,17 +110,13 @@ def merge_spellings(
     for k in sorted(range(len(keys)), key=lambda k: (-counts[k], str(spellings[k]))):
         groups[keys[k]].append(spellings[k])
     groups.pop("", None)
-    missing = _missing(list(groups), options)
-    marked = [groups.pop(key)[0] for key in missing]
+    declared, usual = no_answers(list(groups), options, among_numbers=MARKERS | {"skip", "skipped"})
+    marked = [groups[key][0] for key in usual]
+    groups = {key: group for key, group in groups.items() if key not in declared + usual}
     _check_count(list(groups), name, options)
 
     classes = {key: group[0] for key, group in groups.items()}
-    warnings = []
-    if marked and options.missing is None:
-        warnings.append(
-            f"Read {preview(marked)} in {name} as no answer, since the other labels are numbers. "
-            'missing=[] (--missing "") makes it a class.'
-        )
+    warnings = no_answer_warnings(marked, name)
     if options.merge_labels:
         has_integers = any(_INTEGER.fullmatch(s) for s in spellings if isinstance(s, str))
         classes = {key: _tidy(label, key, has_integers) for key, label in classes.items()}
@@ -104,16 +138,6 @@ def _keys(spellings: list[Any], name: str, options: ReadOptions) -> list[Any]:
     if options.merge_labels:
         return [class_key(label) for label in spellings]
     return [label if spell(label).strip() else "" for label in spellings]
-
-
-def _missing(keys: list[Any], options: ReadOptions) -> list[Any]:
-    """The labels that mean no answer: those declared, or else the usual markers among numbers."""
-    if options.missing is not None:
-        declared = set(map(class_key, options.missing))
-        return [key for key in keys if class_key(key) in declared]
-    others = [key for key in keys if key not in MARKERS]
-    among_numbers = options.merge_labels and others and all(map(is_number, others))
-    return [key for key in keys if key in MARKERS] if among_numbers else []
 
 
 def _check_count(classes: list[Any], name: str, options: ReadOptions) -> None:
@@ -158,9 +182,10 @@ def _combinations(classes: dict[Any, Any], name: str, options: ReadOptions) -> s
         listed = key.startswith(("['", '["')) and key.endswith("]")
         if len(parts) > 1 and (listed or parts <= classes.keys()):
             if not options.skip_multiple:
-                raise InputError(
+                raise AmbiguousInput(
                     f"{name}: the label {preview([label])} looks like a multi-select answer. "
-                    f"{SEVERAL_TICKS} If it is a class of its own, pass {KEEP_APART}."
+                    f"If it is a class of its own, pass {KEEP_APART}.",
+                    *SEVERAL_TICKS,
                 )
             joined.add(key)
     return joined
@@ -175,8 +200,7 @@ def _slip_warnings(classes: dict[Any, Any], options: ReadOptions) -> list[str]:
     odd = [
         label
         for key, label in sorted(classes.items())
-        if _SPREADSHEET_ERROR.fullmatch(str(label))
-        or key in markers
+        if key in markers
         or (key != key.rstrip(".,;:!") and key.rstrip(".,;:!") in classes)
         or (mostly_numbers and key not in numbers)
     ]

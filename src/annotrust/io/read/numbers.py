@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 
 from annotrust.core.arrays import Floats
 from annotrust.core.errors import preview
-from annotrust.io.read.labels import MARKERS
 from annotrust.io.read.tables.table import Table, spell
+from annotrust.io.read.vocabulary import MARKERS
 
 _MISSING = {"", *MARKERS}
 _PATTERNS = {

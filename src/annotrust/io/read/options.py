@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Real
 from typing import Any, Literal
 
 from annotrust.core.errors import InputError, SettingError, check_choice
+
+Flags = Mapping[str, Any]
+"""Changes to `ReadOptions`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,7 +63,9 @@ class ReadOptions:
     ignore: tuple[Any, ...] = ()
     header: bool = True
     missing: tuple[Any, ...] | None = None
-    """The labels that mean no answer. None leaves it to `labels.MARKERS` among numbers."""
+    """More labels that mean no answer. With none or only a blank, the usual ones are answers."""
+    map: Mapping[Any, Any] = field(default_factory=dict)
+    """What to read in the place of some labels."""
     text: str | Literal[False] | None = None
     text_pair: str | None = None
     guess_text: bool = True
@@ -71,11 +76,29 @@ class ReadOptions:
     """What stands between the classes of a multi-select answer."""
     skip_multiple: bool = False
     """Whether to leave out the answers with several classes, where one is expected."""
-    numeric: bool = False
-    """Whether labels may be numbers that hardly repeat."""
     left: str | None = None
     right: str | None = None
     """The columns of the two items of a comparison."""
+    start_column: str | None = None
+    end_column: str | None = None
+    offsets: str | None = None
+    """The columns of a span's offsets, and how those count."""
+    n_rows: int | None = None
+    """In a trial, how many rows of each table are read."""
     merge_labels: bool = True
     encoding: str | None = None
     limits: Limits = field(default_factory=Limits)
+
+
+def refuse_columns(options: ReadOptions, format: str | None, but: Collection[str] = ()) -> None:
+    """Refuse by name what only plain tables have, for a format that has fixed places for it."""
+    parts = ("item", "annotators", "label", "time", "duration", "start_column", "end_column")
+    given = [
+        f"--{part.removesuffix('s').removesuffix('_column')}-column"
+        for part in parts
+        if part not in but and getattr(options, part)
+    ]
+    if given := given + ["--no-annotator"] * (not options.named):
+        raise SettingError(
+            f"{', '.join(given)} cannot be used with the format {format!r}. Leave it out."
+        )

@@ -1,11 +1,12 @@
 """Which questions an export or a table has."""
 
-from annotrust.core.errors import InputError, QuestionError
+from annotrust.core.errors import AmbiguousInput, InputError
 from annotrust.io.read.formats.choices import all_questions
 from annotrust.io.read.formats.export import parse_export
 from annotrust.io.read.formats.recognition import recognise
 from annotrust.io.read.options import ReadOptions
-from annotrust.io.read.sources import Reader, read_answers
+from annotrust.io.read.reader import Reader
+from annotrust.io.read.sources import read_answers
 from annotrust.io.read.tables.table import Table
 
 
@@ -20,7 +21,7 @@ def list_questions(tables: list[Table], options: ReadOptions) -> list[str]:
                 questions += all_questions(parse_export(tool, own, None)[1])
             else:
                 read_answers(own, options, Reader())
-        except QuestionError as error:
+        except AmbiguousInput as error:
             questions += error.questions
         except InputError:
             continue  # Another kind may read it. If none does, the same error comes again.

@@ -12,16 +12,17 @@ from annotrust.core.arrays import Floats
 from annotrust.core.encoding import Repeats, encode_responses, sort_responses
 from annotrust.core.errors import InputError, SettingError, preview
 from annotrust.core.ratings import Ratings, is_in_words, step_values
-from annotrust.io.read.labels import MARKERS, class_key, locate_classes
+from annotrust.io.read.labels import class_key, locate_classes, mapped, no_answer_warnings
 from annotrust.io.read.options import ReadOptions
-from annotrust.io.read.plausibility import shape_warnings
 from annotrust.io.read.raw import EMPTY, RawAnswers
+from annotrust.io.read.vocabulary import MARKERS, SKIPS, codes_among, is_failure
 
 MAX_STEPS = 11
 """Whole numbers that span no more than 0 to 10 does are the steps of a scale."""
+TOPS = (1, 5, 10, 100)
+"""Where the usual scales end."""
 LARGEST = 1e100
 """The square of a larger number could overflow."""
-NO_RATING = {*MARKERS, "skip", "skipped"}
 
 # A comma before three digits may separate thousands, and is therefore not read.
 _NUMBER = re.compile(
@@ -33,7 +34,12 @@ _NUMBER = re.compile(
 def to_ratings(raw: RawAnswers, options: ReadOptions, repeats: Repeats) -> Ratings:
     """A number per answer."""
     steps, answers = declared_steps(options.order), raw.answers
+    answers = answers.assign(label=mapped(answers["label"], options))
     value, is_wrong = numbers_in(answers["label"], steps, options)
+    keeps_all = options.missing is not None and not all(map(class_key, options.missing or [""]))
+    scale = pd.unique(np.append(value[np.isfinite(value) & ~is_wrong], step_values(steps)))
+    codes = set() if keeps_all else codes_among(scale.tolist()) - {*step_values(steps)}
+    value = np.where(np.isin(value, [*codes]), np.nan, value)
     if len(steps):
         is_wrong |= ~np.isnan(value) & ~np.isin(value, step_values(steps))
     if is_wrong.any():
@@ -42,7 +48,8 @@ def to_ratings(raw: RawAnswers, options: ReadOptions, repeats: Repeats) -> Ratin
             f"{raw.name}: {first['annotator']} gave item {first['item']} the rating "
             f"{preview(wrong[:1])}, which is {expected_rating(steps)}."
             + (f" So did others with {preview(wrong[1:], 8)}." if len(wrong) > 1 else "")
-            + " Mend it, or list every step from lowest to highest as order (--order)."
+            + " Mend it, give its number with --map, or list every step from lowest to highest as "
+            "order (--order)."
         )
     given = ~np.isnan(value)
     unrated = answers["label"][~given].map(class_key).to_numpy(object) != ""
@@ -53,8 +60,40 @@ def to_ratings(raw: RawAnswers, options: ReadOptions, repeats: Repeats) -> Ratin
         skipped={EMPTY: int(np.sum(~unrated)), "marked as no rating": int(np.sum(unrated))},
     )
     data = sort_responses(data, pd.factorize(data.value, sort=True)[0], repeats)
-    data = data.with_warnings(*shape_warnings(data))
+    left_out = sorted(answers["label"][~given][unrated].unique(), key=str)
+    left_out = [x for x in left_out if class_key(x) not in map(class_key, options.missing or ())]
+    data = data.with_warnings(*no_answer_warnings(left_out, raw.name))
+    data = data if len(steps) else on_one_scale(data)
     return replace(data, classes=steps_of(data.value, options.order))
+
+
+def on_one_scale(data: Ratings) -> Ratings:
+    """Bring whoever answers from 0 to 1, say, to the scale of 1 to 5 that most answers are on."""
+    if not len(data) or not 0 <= data.value.min() <= data.value.max() <= TOPS[-1]:
+        return data
+    own = pd.Series(data.value).groupby(data.annotator).agg(["min", "max", "std", "size"])
+    top = pd.Series(np.take(TOPS, np.searchsorted(TOPS, own["max"])), own.index)
+    usual = own["size"].groupby(top).sum().idxmax()
+    low, usual_low = (
+        1.0 * ((own["min"] >= 1) & (top < 100)),
+        float(own["min"][top == usual].min() >= 1 and usual < 100),
+    )
+    stretch = max(usual - usual_low, 1) / (top - low).clip(lower=1)
+    spread = np.log(own["std"] * stretch / own["std"][top == usual].median() + 1e-9)
+    # A harsh rater in a crowd has a low top too, but is one of many and does not spread as widely.
+    is_other = (top != usual) & (own["size"] >= max(10, len(data) / 50)) & (own["max"] > 0.75 * top)
+    is_other &= spread.abs() < np.abs(np.log(stretch)) / 3
+    if not is_other.any():
+        return data
+    moved = is_other.reindex(data.annotator).to_numpy()
+    at = data.annotator[moved]
+    value = data.value.copy()
+    value[moved] = usual_low + (value[moved] - low[at].to_numpy()) * stretch[at].to_numpy()
+    scales = [f"{data.annotators[j]} from {low[j]:g} to {top[j]:g}" for j in own.index[is_other]]
+    return replace(data, value=value).with_warnings(
+        f"Some answer on another scale: {'; '.join(scales[:5])}. Their ratings were brought to that "
+        f"of the others, from {usual_low:g} to {usual:g}. If all had one scale, list it as order (--order)."
+    )
 
 
 def declared_steps(order: Sequence[Any]) -> pd.Index:
@@ -83,7 +122,8 @@ def numbers_in(labels: pd.Series, steps: pd.Index, options: ReadOptions) -> tupl
     is_wrong = np.abs(value) > LARGEST
     unread = np.isnan(value)
     is_wrong[unread] = [
-        class_key(label) not in {"", *NO_RATING, *declared} for label in written[unread]
+        not (key in {"", *MARKERS, *SKIPS, *declared} or is_failure(key))
+        for key in map(class_key, written[unread])
     ]
     return np.append(value, np.nan)[codes], np.append(is_wrong, False)[codes]
 

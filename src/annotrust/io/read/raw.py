@@ -16,7 +16,7 @@ from annotrust.core.ids import locate
 from annotrust.core.responses import R, Responses
 from annotrust.core.source import Source
 from annotrust.io.read.known import with_classes_for
-from annotrust.io.read.labels import merge_spellings
+from annotrust.io.read.labels import mapped, merge_spellings
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.plausibility import shape_warnings
 
@@ -59,14 +59,13 @@ def pool(parts: Sequence[RawAnswers]) -> RawAnswers:
 
 def to_annotations(raw: RawAnswers, options: ReadOptions, repeats: Repeats) -> Annotations:
     """One class per answer."""
-    labels, warnings = merge_spellings(raw.answers["label"], raw.name, options)
+    labels, warnings = merge_spellings(mapped(raw.answers["label"], options), raw.name, options)
     given = labels.codes >= 0
     kept = raw.answers if given.all() else raw.answers[given]
     data = encode_annotations(
         kept["item"], kept["annotator"], labels[given], repeats=repeats, metadata=metadata_in(kept)
     )
     data = replace(data, skipped={EMPTY: int((~given).sum())}, warnings=(*warnings, *data.warnings))
-    data = data.with_warnings(*shape_warnings(data))
     if data.n_classes == 1:  # One class would make every label look certain.
         offered = pd.Index(raw.offered)
         data = with_classes_for(data, offered, "they were offered", merge=options.merge_labels)
@@ -82,7 +81,9 @@ def completed(data: R, raw: RawAnswers) -> R:
         raise InputError(" ".join([f"Found no annotations in {raw.name}.", *skips]))
     tables = [raw.answers if any(data.skipped.values()) else None, raw.items]
     unanswered = _unanswered([table["item"] for table in tables if table is not None], data)
-    warnings = tuple(dict.fromkeys([*raw.warnings, *skips, *unanswered, *data.warnings]))
+    warnings = tuple(
+        dict.fromkeys([*raw.warnings, *skips, *unanswered, *data.warnings, *shape_warnings(data)])
+    )
     data = replace(data, skipped=skipped, warnings=warnings, source=raw.source)
     if (items := raw.items) is None:
         return data

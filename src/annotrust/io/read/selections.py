@@ -1,9 +1,11 @@
 """Multi-select answers as people write them, to ticks per class."""
 
 import ast
+from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,7 @@ from annotrust.core.arrays import Ints
 from annotrust.core.encoding import Repeats, encode_responses, sort_responses
 from annotrust.core.errors import InputError, SettingError, plural
 from annotrust.core.selections import NONE, UNKNOWN, Selections
-from annotrust.io.read.labels import class_key, merge_spellings
+from annotrust.io.read.labels import class_key, mapped, merge_spellings
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.raw import EMPTY, RawAnswers
 from annotrust.io.read.tables.table import spell
@@ -26,12 +28,15 @@ MAX_CELLS = 2**28
 def to_selections(raw: RawAnswers, options: ReadOptions, repeats: Repeats) -> Selections:
     """A set of classes per answer. Each label is a tuple, or text to split."""
     codes, sets = parse_sets(raw.answers["label"], options)
-    answers, codes = raw.answers[codes >= 0], codes[codes >= 0]
-    written = pd.Series([name for names in sets for name in names], dtype=object)
+    written = mapped(pd.Series([name for names in sets for name in names], dtype=object), options)
     owner = np.repeat(np.arange(len(sets)), [len(names) for names in sets])
-    counts = np.bincount(codes, minlength=len(sets))[owner]
+    counts = np.bincount(codes[codes >= 0], minlength=len(sets))[owner]
     labels, warnings = merge_spellings(written, raw.name, options, counts=counts)
     label, classes = ids.encode(labels, "label")
+    # A set of nothing but words for no answer is none, and does not say that no class applies.
+    is_void = np.isin(np.arange(len(sets)), np.setdiff1d(owner, owner[label >= 0]))
+    is_given = ~np.append(is_void, True)[codes]
+    answers, codes = raw.answers[is_given], codes[is_given]
     if len(answers) * len(classes) > MAX_CELLS:
         raise InputError(
             f"{raw.name}: {plural(len(answers), 'answer')} over {plural(len(classes), 'class')} "
@@ -61,15 +66,42 @@ def parse_sets(
     texts = [cell for cell in cells if isinstance(cell, str)]
     whole = {class_key(name) for name in classes}
     separator = _separator(texts, whole, options)
+    inseparable = (
+        _inseparable(texts, classes) if separator == "," and not options.separator else set()
+    )
 
     def split(cell: Any) -> tuple[Any, ...]:
         if not isinstance(cell, tuple):
             is_joined = separator and isinstance(cell, str) and class_key(cell) not in whole
-            cell = [part.strip() for part in cell.split(separator)] if is_joined else [cell]
+            cell = _parts(cell, str(separator), inseparable) if is_joined else [cell]
         return tuple(name for name in cell if class_key(name) not in ("", NONE))
 
     is_blank = np.array([*(not isinstance(c, tuple) and not class_key(c) for c in cells), True])
     return np.where(is_blank[codes], -1, codes), [split(cell) for cell in cells]
+
+
+def _parts(text: str, separator: str, inseparable: set[tuple[str, str]]) -> list[str]:
+    first, *others = pieces = text.split(separator)
+    parts = [first]
+    for before, piece in zip(pieces, others, strict=False):
+        if (class_key(before), class_key(piece)) in inseparable:
+            parts[-1] += separator + piece
+        else:
+            parts.append(piece)
+    return [part.strip() for part in parts]
+
+
+def _inseparable(texts: list[str], classes: Collection[Any]) -> set[tuple[str, str]]:
+    """Parts that only ever occur together and in one order are one option with a comma in it."""
+    lists = [
+        [class_key(part) for part in str(text).split(",")] for text in classes if len(classes)
+    ] or [[class_key(part) for part in text.split(",")] for text in texts]
+    alone, pairs = Counter(chain(*lists)), Counter(chain(*map(pairwise, lists)))
+    return {
+        (a, b)
+        for (a, b), n in pairs.items()
+        if alone[a] == alone[b] == n and (n > 1 or len(classes))
+    }
 
 
 def _listed(cell: Any) -> Any:
@@ -92,4 +124,10 @@ def _separator(texts: list[str], whole: set[str], options: ReadOptions) -> str |
         return found
     alone = whole | {class_key(text) for text in texts}
     parts = (class_key(part) for text in texts if "," in text for part in text.split(","))
-    return "," if any(part in alone for part in parts) else None
+    if any(part in alone for part in parts):
+        return ","
+    # Survey tools join codes with spaces. Words may be the parts of one name.
+    codes = [text.split() for text in texts if " " in text.strip()]
+    return (
+        " " if codes and all(word.isdecimal() or word in alone for word in chain(*codes)) else None
+    )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,15 @@ import pandas as pd
 from annotrust.core.arrays import Floats
 from annotrust.core.errors import InputError, preview
 from annotrust.core.ids import locate
-from annotrust.io.read.columns import matching, simplify
+from annotrust.io.read.columns import matching, mentions, simplify, words
 from annotrust.io.read.labels import class_key
 from annotrust.io.read.options import ReadOptions
+from annotrust.io.read.tables.table import Table
+from annotrust.io.read.vocabulary import SKIPS, is_failure
 
 NAME_SIDES = "left= and right= (--left-column, --right-column)"
 MARKS = (("left", "right"), ("a", "b"), ("1", "2"), ("first", "second"))
+THIRD = {"b": "c", "2": "3"}
 ID_STEMS = ("", "model", "item", "system", "id", "candidate", "player", "team", "option")
 CONTENT_STEMS = ("response", "answer", "output", "text", "image", "sentence", "document", "side")
 UNSIDED = (("winner", "loser"), ("chosen", "rejected"), ("better", "worse"))
@@ -28,7 +32,8 @@ _SIDE = re.compile(
 _TIE = re.compile(
     r"(tie|tied|draw|(about)?(the)?same|equal(ly)?|both|neither|nopreference)(are)?(both)?(good|bad)?"
 )
-_SKIPS = ("", "na", "n/a", "nan", "null", "skip", "skipped")
+_VERDICT = re.compile(r"\[*([ab]) ?(>+|<+|=) ?(?!\1)[ab]\]*")
+"""As in `A>>B` or `[[B=A]]`."""
 
 
 def side_columns(names: Sequence[Any], stems: Sequence[str], options: ReadOptions) -> list[Any]:
@@ -47,9 +52,32 @@ def side_columns(names: Sequence[Any], stems: Sequence[str], options: ReadOption
     return []
 
 
+def rival_columns(table: Table, names: Sequence[Any]) -> list[Any]:
+    """Two columns, such as `condition_A` and `condition_B`, that share values and never match."""
+    by_words = {words(name): name for name in names}
+    for parts, first in by_words.items():
+        for k, (left, right) in product(range(len(parts)), MARKS):
+            other, third = (
+                (*parts[:k], mark, *parts[k + 1 :]) for mark in (right, THIRD.get(right, ""))
+            )
+            if (
+                parts[k] == left
+                and other in by_words
+                and third not in by_words
+                and not mentions(first, "annotator", but=["model"])
+            ):
+                one, two = table.frame[[first, by_words[other]]][:2000].astype(str).to_numpy().T
+                is_shared = len({*one} & {*two}) > max(len({*one, *two}) / 4, 1)
+                if is_shared and np.mean(one == two) < 0.03:
+                    return [first, by_words[other]]
+    return []
+
+
 def share_of(word: Any) -> float:
     """The left item's share of the win by a word such as `B` or `tie`, or NaN."""
-    key = class_key(word)
+    key = re.sub(r"(?<=\w) ?\(.*\)$", "", class_key(word))  # As in `tie (inconsistent)`.
+    if verdict := _VERDICT.fullmatch(key):
+        return 0.5 if verdict[2] == "=" else float((verdict[1] == "a") == (">" in verdict[2]))
     if key == "=" or _TIE.fullmatch(simplify(key)):
         return 0.5
     if key[:1] != "-" and (side := _SIDE.fullmatch(simplify(key))):
@@ -63,19 +91,22 @@ def shares_won(
     label: pd.Series,
     error: Callable[[str, int], InputError],
     headers: Sequence[Any] = (),
+    missing: Sequence[Any] = (),
 ) -> Floats:
     """The left item's share in each row, or NaN where there is no answer.
 
     A label is an id, a side or the header of a side's column. Since items can be called A or 1,
     all the labels together decide which. `error` takes a problem and the position of its row.
     """
-    code, words = pd.factorize(label)
+    code, given = pd.factorize(label)
     named = dict(zip(map(class_key, headers), (1.0, 0.0), strict=False))
-    keys = [*map(class_key, words), ""]
+    keys = [*map(class_key, given), ""]
     by_word = np.array([named.get(key, share_of(key)) for key in keys])[code]
-    is_skip = np.isin(keys, _SKIPS)[code]
-    is_left, is_right = (_codes_among(side, words) == code for side in (left, right))
+    declared = np.isin(keys, ["", *map(class_key, missing)])[code]
+    is_skip = declared | np.array([key in SKIPS or is_failure(key) for key in keys])[code]
+    is_left, is_right = (_codes_among(side, given) == code for side in (left, right))
     by_id = np.select([is_left, is_right, by_word == 0.5], [1.0, 0.0, 0.5], np.nan)
+    by_id[declared] = by_word[declared] = np.nan
     for shares in (by_id, by_word):
         if not (np.isnan(shares) & ~is_skip).any():
             return shares
@@ -88,14 +119,14 @@ def shares_won(
         raise error(
             f"the label {preview(label.iloc[[row]])} is neither {preview(left.iloc[[row]])} nor "
             f"{preview(right.iloc[[row]])}. Write the winner's id in every row, or else left, "
-            f"right or tie. {NAME_SIDES} choose the columns of the two items.",
+            f"right or tie, as --map OLD=left does. {NAME_SIDES} choose the columns of the two items.",
             row,
         )
     return shares
 
 
-def _codes_among(ids: pd.Series, words: Any) -> Any:
-    """The position of each id among `words`. One that is absent gets a code that no label has."""
+def _codes_among(ids: pd.Series, labels: Any) -> Any:
+    """The position of each id among `labels`. One that is absent gets a code that no label has."""
     code, distinct = pd.factorize(ids)
-    found = np.append(locate(distinct, pd.Index(words, tupleize_cols=False)), -1)[code]
+    found = np.append(locate(distinct, pd.Index(labels, tupleize_cols=False)), -1)[code]
     return np.where(found < 0, -2, found)

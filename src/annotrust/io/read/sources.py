@@ -1,19 +1,23 @@
 """A source's tables, each handed to the reader of its format."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
-from annotrust.core.errors import SettingError, check_choice
+import pandas as pd
+
+from annotrust.core.errors import AmbiguousInput, SettingError, check_choice, preview
 from annotrust.core.source import LAYOUTS
-from annotrust.io.read.formats.export import read_export, single_labels
+from annotrust.io.read import columns
 from annotrust.io.read.formats.recognition import TOOLS, recognise
 from annotrust.io.read.formats.tool import Tool
 from annotrust.io.read.options import ReadOptions
-from annotrust.io.read.plain.ambiguity import read_plain, refuse_pooled_questions
+from annotrust.io.read.per_person import with_files_as_annotators, with_texts_as_ids
 from annotrust.io.read.plain.matrix import read_matrix
+from annotrust.io.read.plain.reader import read_table
 from annotrust.io.read.raw import RawAnswers
+from annotrust.io.read.reader import Reader
+from annotrust.io.read.tables.files import SHEET_MARK
 from annotrust.io.read.tables.loading import load_tables
 from annotrust.io.read.tables.table import Table
 
@@ -21,30 +25,18 @@ MATRICES = ("mace", "snorkel")
 FORMATS = (*LAYOUTS, *MATRICES, *TOOLS)
 
 
-class Reader:
-    """Takes one label per answer from tables and exports. A kind overrides where it differs."""
-
-    columns: tuple[str, ...] = ("item", "annotator", "label")
-    """Those of `RawAnswers.answers`."""
-
-    def own_table(self, table: Table, options: ReadOptions) -> RawAnswers | None:
-        """A plain table in a layout that only this kind has. None leaves it to the usual ones."""
-        return None
-
-    def export(self, tool: Tool, tables: list[Table], options: ReadOptions) -> list[RawAnswers]:
-        """The answers in each of one tool's tables."""
-        keep_several = options.skip_multiple and options.merge_labels
-        return read_export(tool, tables, options, partial(single_labels, keep_several=keep_several))
-
-
 def read_answers(source: Any, options: ReadOptions, reader: Reader) -> list[RawAnswers]:
     """The answers in each table of `source`."""
     if options.format is not None:
         check_choice("format", options.format, FORMATS)
     header = options.header and options.format not in MATRICES
-    tables = load_tables(source, "annotations", options, header=header)
+    tables = _without_summaries(load_tables(source, "annotations", options, header=header))
     if options.format in MATRICES and len(tables) > 1:
         raise SettingError(f"A {options.format} matrix has no ids to join files by. Pass one file.")
+    for name in options.ignore:
+        next((t for t in tables if columns.matching(t.columns, name)), tables[0]).find(
+            "ignored", name
+        )
     by_tool: dict[Tool | None, list[Table]] = defaultdict(list)
     for table in tables:
         tool, table = recognise(table, options)
@@ -56,13 +48,48 @@ def read_answers(source: Any, options: ReadOptions, reader: Reader) -> list[RawA
         elif options.format in MATRICES:
             answers = [read_matrix(table, options) for table in own]
         else:
+            several = len(tables) > 1
             answers = [
-                reader.own_table(table, options)
-                or read_plain(table, options, alone=len(tables) == 1)
-                for table in own
+                read_table(t, options, reader, own_file=several and bool(t.owner)) for t in own
             ]
         for table, part in zip(own, answers, strict=True):
             parts.append(replace(part, warnings=[*table.warnings, *part.warnings]))
     if options.format is None and not options.annotators:
-        refuse_pooled_questions(parts)
-    return parts
+        _refuse_pooled_questions(parts)
+    parts = parts if options.item is not None else with_texts_as_ids(parts)
+    return with_files_as_annotators(parts, [t.owner for own in by_tool.values() for t in own])
+
+
+def _without_summaries(tables: list[Table]) -> list[Table]:
+    """Without the small sheets of a workbook whose columns are like no other sheet's."""
+    users = Counter(columns.simplify(name) for table in tables for name in table.columns)
+    kept, others = list[Table](), list[Table]()
+    for table in tables:
+        is_apart = all(
+            users[columns.simplify(c)] < 2 and not columns.is_usual_name(c) for c in table.columns
+        )
+        is_small = any(t.path == table.path and t.frame.size > 2 * table.frame.size for t in tables)
+        (others if is_apart and is_small and table.from_file else kept).append(table)
+    warning = (
+        f"Left out {preview([table.name for table in others])}, whose columns are unlike the other "
+        f"sheets'. To read a sheet, name it as book.xlsx{SHEET_MARK}SHEET."
+    )
+    return (
+        [replace(kept[0], warnings=(*kept[0].warnings, warning)), *kept[1:]] if others else tables
+    )
+
+
+def _refuse_pooled_questions(parts: list[RawAnswers]) -> None:
+    """Annotators' own files with a column per question look just like wide tables."""
+    tables = [part for part in parts if part.source.format == "wide"]
+    if len(tables) < 2 or "right" in tables[0].answers:
+        return
+    cells = pd.concat(part.answers[["item", "annotator"]].drop_duplicates() for part in tables)
+    if cells.duplicated().sum() > len(cells) / 4:
+        raise AmbiguousInput(
+            f"{preview([part.name for part in tables], 3)} fill the same columns "
+            f"({preview(cells['annotator'].unique())}) for the same items. If each is one "
+            "annotator's work, those columns are questions. If they are annotators, and the tables "
+            "share no ids, give them an item column.",
+            [{"question": str(name)} for name in cells["annotator"].unique()],
+        )

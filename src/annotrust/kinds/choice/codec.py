@@ -12,7 +12,7 @@ from annotrust.core.encoding import Repeats
 from annotrust.core.errors import preview
 from annotrust.io.read.codec import Codec
 from annotrust.io.read.known import error_in, with_classes_for
-from annotrust.io.read.labels import MARKERS, class_key, locate_classes, merge_spellings
+from annotrust.io.read.labels import class_key, locate_classes, merge_spellings
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.raw import RawAnswers, to_annotations
 from annotrust.io.read.scales import scale_hints
@@ -35,8 +35,7 @@ class ChoiceCodec(Codec[Annotations]):
         self, data: Annotations, rows: pd.DataFrame, options: ReadOptions, *, is_gold: bool
     ) -> tuple[Annotations, Ints]:
         """An expert may know a class that no annotator gave, but a reviewer more often slips."""
-        if MARKERS.intersection(map(class_key, data.classes)):  # Then they are no markers here.
-            options = replace(options, missing=options.missing or ())
+        options = replace(options, missing=())  # Skips are gone, and what is left is meant.
         name, merge = rows["source"].iloc[0].rpartition(",")[0], options.merge_labels
         labels = merge_spellings(rows["label"].infer_objects(), name, options)[0]
         is_new = locate_classes(labels.categories, data.classes, merge=merge) < 0

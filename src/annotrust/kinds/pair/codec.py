@@ -12,13 +12,12 @@ from annotrust.core.comparisons import SIDES, TIE, Comparisons
 from annotrust.core.errors import InputError, preview
 from annotrust.core.ids import locate
 from annotrust.core.responses import Responses
-from annotrust.io.read import known, sides
+from annotrust.io.read import columns, known, sides
 from annotrust.io.read.codec import Codec
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.pairs.encoding import to_comparisons
-from annotrust.io.read.pairs.tables import find_sides, winner_column
-from annotrust.io.read.pairs.tasks import PairReader, from_tasks, is_pairwise
-from annotrust.io.read.raw import RawAnswers
+from annotrust.io.read.pairs.tables import WINNERS, pair_columns
+from annotrust.io.read.pairs.tasks import PairReader, is_pairwise
 from annotrust.io.read.tables.table import Table
 
 
@@ -32,9 +31,6 @@ class PairCodec(Codec[Comparisons]):
 
     def suits(self, labels: Responses, order: Sequence[Any] | None) -> dict[str, Any] | None:
         return {} if labels.source.control == "pairwise" else None
-
-    def read_answers(self, source: Any, options: ReadOptions) -> list[RawAnswers]:
-        return [from_tasks(part, options) for part in super().read_answers(source, options)]
 
     def finished(self, data: Comparisons) -> Comparisons:
         return data.without_idle_pairs()
@@ -70,7 +66,7 @@ class PairCodec(Codec[Comparisons]):
         """From a table of pairs and their winners, or of items and their true scores."""
         options = replace(options, left=None, right=None)
         table = known.gold_table(source, data, options)
-        if find_sides(table, options)[0]:
+        if pair_columns(table, options):
             return self.attach_gold(data, _rows(table, options), table, options)
         gold = known.gold_rows(table, data, options).dropna().drop_duplicates(["item", "label"])
         is_skip = known.is_skip(gold["label"], options)
@@ -106,11 +102,12 @@ def _items(data: Comparisons, rows: pd.DataFrame) -> list[Ints]:
 
 
 def _rows(table: Table, options: ReadOptions) -> pd.DataFrame:
-    pair, is_ranked = find_sides(table, options)
-    if not pair:
+    if not (own := pair_columns(table, options)):
         raise table.error("rulings on pairs need the columns left and right. Use this job's sheet.")
-    column = pair[0] if is_ranked else known.column_called(table, "ruling") or table.find("gold")
-    if column is None and (column := winner_column(table, pair, options)) is None:
+    pair, names = (own["left"], own["right"]), (options.label, "label", options.question, *WINNERS)
+    called = [c for name in names for c in columns.matching(table.columns, name)]
+    found = own.get("label"), known.column_called(table, "ruling"), table.find("gold"), *called
+    if (column := next(filter(None, found), None) or table.find("label", besides=pair)) is None:
         raise table.error("there is no column 'ruling' or 'label' that says which item is better.")
     cells = *(table.ids(name, "item") for name in pair), table.trimmed(column)
     left, right, label = (known.unguarded(column, table) for column in cells)

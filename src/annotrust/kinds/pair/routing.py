@@ -14,7 +14,7 @@ from annotrust.core.comparisons import Comparisons, PairFit, mean_sigmoid
 from annotrust.core.errors import check_share, preview
 from annotrust.core.ids import locate
 from annotrust.io.read.options import ReadOptions
-from annotrust.io.read.pairs.tables import find_sides
+from annotrust.io.read.pairs.tables import pair_columns
 from annotrust.io.read.tables.loading import load_table
 from annotrust.kinds.pair.order import are_separate_tasks
 from annotrust.kinds.pair.result import PairResult
@@ -138,7 +138,7 @@ def _neighbours(data: Comparisons, fit: PairFit) -> list[Offer]:
 def _read_offers(candidates: Any, data: Comparisons) -> tuple[list[Offer], list[pd.Series]]:
     """The pair of each row, and the column of who may be asked, if there is one."""
     table = load_table(candidates, "candidates", ReadOptions())
-    if not (pair := find_sides(table, ReadOptions())[0]):
+    if not (pair := [*pair_columns(table, ReadOptions()).values()][:2]):
         raise table.error(
             f"needs the columns left and right, but has {preview(table.columns, 30)}."
         )

@@ -14,9 +14,15 @@ from annotrust.io.read.codec import Codec
 from annotrust.io.read.known import error_in
 from annotrust.io.read.labels import locate_classes
 from annotrust.io.read.options import ReadOptions
-from annotrust.io.read.ratings import expected_rating, numbers_in, steps_of, to_ratings
-from annotrust.io.read.raw import RawAnswers
+from annotrust.io.read.ratings import (
+    expected_rating,
+    numbers_in,
+    on_one_scale,
+    steps_of,
+    to_ratings,
+)
 from annotrust.io.read.scales import looks_like_scale, steps_in_words
+from annotrust.io.read.steps import RatingReader
 
 FAR = 4
 """In ranges of the central known scores: how far beyond them a score is taken for a slip."""
@@ -24,6 +30,7 @@ FAR = 4
 
 class RatingCodec(Codec[Ratings]):
     data_type = Ratings
+    reader = RatingReader()
     options = ("order",)
 
     encode = staticmethod(to_ratings)
@@ -33,15 +40,13 @@ class RatingCodec(Codec[Ratings]):
             return {"order": order}
         return {"order": steps_in_words(labels) or None} if looks_like_scale(labels) else None
 
-    def read_answers(self, source: Any, options: ReadOptions) -> list[RawAnswers]:
-        return super().read_answers(source, replace(options, numeric=True))
-
     def finished(self, data: Ratings) -> Ratings:
         """Known scores in another unit put all scores in it, where the steps mean nothing."""
         is_other = data.is_other_unit(data.known[data.is_known])
         return replace(data, classes=data.classes[:0]) if is_other else data
 
     def resumed(self, data: Ratings, options: ReadOptions) -> Ratings:
+        data = data if options.order or data.in_words else on_one_scale(data)
         steps = steps_of(data.value, options.order)
         if not (data.in_words and is_in_words(steps)):
             return replace(data, classes=steps)

@@ -14,6 +14,7 @@ from annotrust.core.spans import Marks, Spans, parse_spans, quotable
 from annotrust.core.tokens import place_tokens
 from annotrust.io.read import known
 from annotrust.io.read.codec import Codec
+from annotrust.io.read.columns import offset_columns
 from annotrust.io.read.labels import locate_classes
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.raw import RawAnswers, pool
@@ -26,7 +27,6 @@ from annotrust.io.read.spans.encoding import (
 )
 from annotrust.io.read.spans.exports import as_written, declares_spans
 from annotrust.io.read.spans.offsets import in_code_points
-from annotrust.io.read.spans.plain import STARTS, named, read_plain
 from annotrust.io.read.spans.sources import SpanReader
 from annotrust.io.read.tables.table import Table, spell
 
@@ -36,6 +36,7 @@ EXAMPLE = 'PER 0-2 "Bo"; LOC "Oslo"'
 class SpanCodec(Codec[Spans]):
     data_type = Spans
     reader = SpanReader()
+    options = ("start_column", "end_column", "offsets")
 
     recognises = staticmethod(declares_spans)
     encode = staticmethod(to_spans)
@@ -102,9 +103,9 @@ class SpanCodec(Codec[Spans]):
 
     def ruling_rows(self, data: Spans, source: Any, options: ReadOptions) -> list[pd.DataFrame]:
         def as_sheet(table: Table) -> Table:
-            if named(table, STARTS) is None or table.has("ruling"):
+            if not offset_columns(table.columns) or table.has("ruling"):
                 return table
-            spans = read_plain(table, _plainly(options), needs_annotator=False).answers
+            spans = pool(SpanReader(is_gold=True).read(table, _plainly(options))).answers
             return _by_item(spans, table)
 
         tables = map(as_sheet, known.sheets_in(source, options))
@@ -119,6 +120,13 @@ def _by_item(spans: pd.DataFrame, table: Table) -> Table:
 def _plainly(options: ReadOptions) -> ReadOptions:
     """Without the names that the caller gave for the annotations' own columns."""
     unnamed: dict[str, Any] = dict.fromkeys(("format", "label", "item", "text", "time", "duration"))
+    unnamed |= {
+        "start_column": None,
+        "end_column": None,
+        "named": True,
+        "ignore": (),
+        "question": None,
+    }
     return replace(options, annotators=(), **unnamed)
 
 

@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import Any
 
-from annotrust.core.errors import QuestionError, preview
+from annotrust.core.errors import AmbiguousInput, preview
 from annotrust.io.read.columns import matching
 from annotrust.io.read.formats.content import is_address, is_prose
 from annotrust.io.read.formats.tool import UNNAMED, Answer
 from annotrust.io.read.formats.values import chosen, is_structured, ticked
+from annotrust.io.read.options import ReadOptions
 
 CHOOSE_QUESTION = "Choose one question with question= (--question), or aggregate --question all."
 MANY_ITEMS = 20
@@ -21,10 +22,15 @@ def bare(name: str) -> str:
     return re.sub(r"^(Answer\.|Input\.|OUTPUT:|INPUT:)|\.(label|responses)$", "", name)
 
 
+def wanted_question(options: ReadOptions) -> str | None:
+    return options.question if options.label is None else str(options.label)
+
+
 def find_question(
-    answers: list[Answer], wanted: str | None, name: str
+    answers: list[Answer], options: ReadOptions, name: str
 ) -> tuple[str, set[str], list[str]]:
     """The question to read, all of them, and a warning if the choice had no effect."""
+    wanted = wanted_question(options)
     examples = {q: a for a in answers for q, value in a.values.items() if ticked(value)}
     if examples.keys() <= {UNNAMED} and not any(UNNAMED in answer.fields for answer in answers):
         ignored = wanted not in (None, UNNAMED, "accept")
@@ -37,11 +43,29 @@ def find_question(
         for question, answer in examples.items()
         if any(map(is_structured, chosen(answer.values[question], answer.row.table.limits)))
     }
-    likely = asked - structured - minor or asked - structured or asked
+    # Free text cannot be read, and a choice per region belongs to the regions.
+    marked = {
+        q
+        for q in structured & asked
+        if _are_spans(chosen(examples[q].values[q], examples[q].row.table.limits))
+    }
+    likely = asked - structured - minor or asked - structured or marked or asked
+    likely = likely if options.answer else likely | marked
     if not likely and len(left := examples.keys() - structured - _contents(answers)) == 1:
         likely = left  # Everyone agreed on every item.
     question = choose_question(likely, examples, wanted, name)
-    return question, {question, *asked}, []
+    others = sorted(asked - {question}) if wanted is None else []
+    warning = (
+        f"{name} also has answers to {preview(others, 8)}, which were not read. {CHOOSE_QUESTION}"
+    )
+    return question, {question, *asked}, [warning] * bool(others)
+
+
+def _are_spans(values: list[Any]) -> bool:
+    first = values[0]
+    return isinstance(first, list) or (
+        isinstance(first, dict) and "start" in str([*first]) and "label" in str([*first])
+    )
 
 
 def all_questions(answers: list[Answer]) -> list[str]:
@@ -62,14 +86,15 @@ def choose_question(
         found = found or [question for question in possible if wanted in question.split(":")]
     if len(found) == 1:
         return found[0]
-    listed = preview(sorted(found or asked or possible), 50)
-    if wanted is not None and not found:
-        raise QuestionError(
-            f"{name} has no question {wanted!r}. It has {listed}. {CHOOSE_QUESTION}"
-        )
-    if not found:
-        raise QuestionError(f"In {name}, any of {listed} could hold the answers. {CHOOSE_QUESTION}")
-    raise QuestionError(f"{name} has several questions: {listed}. {CHOOSE_QUESTION}")
+    names = sorted(found or asked or possible)
+    problem = (
+        f"{name} has several questions:"
+        if found
+        else f"In {name}, any of these could hold the answers:"
+    )
+    problem = f"{name} has no question {wanted!r}. It has" if wanted and not found else problem
+    ways = [{"question": question} for question in names]
+    raise AmbiguousInput(f"{problem} {preview(names, 50)}. {CHOOSE_QUESTION}", ways)
 
 
 def _questions(answers: list[Answer]) -> set[str]:

@@ -8,12 +8,13 @@ from annotrust.io.read.formats.identity import with_distinct_ids
 from annotrust.io.read.formats.tool import UNNAMED, Answer, Row, Tool, scalars
 from annotrust.io.read.tables.table import Table
 
-_OWN = ("id", "label", "entities", "Comments")
+_QUESTIONS = ("label", "cats", "entities")
+_OWN = ("id", *_QUESTIONS, "Comments")
 
 
 def _recognises(table: Table) -> bool:
     """A column that names annotators is mere metadata in doccano's files, but not in a table's."""
-    if not (table.has("id", "Comments") and (table.has("label") or table.has("entities"))):
+    if not (table.has("id", "Comments") and any(map(table.has, _QUESTIONS))):
         return False
     if not candidates(table.columns, "annotator"):
         return True
@@ -30,13 +31,14 @@ def _answers(row: Row) -> Iterator[Answer]:
             "this doccano export names no annotators. A project that shares annotations across "
             "users does not keep them apart; for any other, pass the whole zip file."
         )
-    given = cells.get("label", cells.get("entities"))
+    asked = [name for name in _QUESTIONS if table.has(name)]
+    given = {name if len(asked) > 1 else UNNAMED: cells.get(name) for name in asked}
     yield Answer(
         row=row,
         item=cells["id"],
         # Each member's file lists every example, whether they labelled it or not.
-        annotator=table.owner if given else None,
-        values={UNNAMED: given},
+        annotator=table.owner if any(given.values()) else None,
+        values=given,
         fields={name: cell for name, cell in scalars(cells).items() if name not in _OWN},
     )
 

@@ -5,26 +5,26 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
-from annotrust.core.errors import InputError, preview
+from annotrust.core.errors import AmbiguousInput, InputError, preview
 from annotrust.core.source import Source
-from annotrust.io.read.formats.choices import find_question
+from annotrust.io.read.columns import listed
+from annotrust.io.read.formats.choices import find_question, wanted_question
 from annotrust.io.read.formats.fields import describe_items
 from annotrust.io.read.formats.timing import metadata
 from annotrust.io.read.formats.tool import UNNAMED, Answer, Row, Tool
 from annotrust.io.read.formats.values import chosen, is_structured, split_joined, ticked
 from annotrust.io.read.labels import SEVERAL_TICKS
-from annotrust.io.read.options import ReadOptions
+from annotrust.io.read.once import once
+from annotrust.io.read.options import ReadOptions, refuse_columns
 from annotrust.io.read.raw import EMPTY, RawAnswers
 from annotrust.io.read.tables.table import Table, spell
 
 _EMAIL = re.compile(r"@[\w-]+(\.[\w-]+)+")
-_parsed: ContextVar[dict[Any, list[Answer]]] = ContextVar("parsed")
 
 LabelsOf = Callable[[list[Answer], str, str | None], list[Any]]
 """Given the question and the tool's joiner: each answer's label, or None if it does not count."""
@@ -34,19 +34,20 @@ def read_export(
     tool: Tool, tables: Sequence[Table], options: ReadOptions, labels_of: LabelsOf
 ) -> list[RawAnswers]:
     """The answers to one question, table by table."""
-    wanted = options.question if options.label is None else str(options.label)
-    name, answers = parse_export(tool, tables, wanted)
-    question, questions, warnings = find_question(answers, wanted, name)
-    items, texts = describe_items(answers, questions, options, name)
+    refuse_columns(options, tool.name, but=("item", "label"))
+    name, answers = parse_export(tool, tables, wanted_question(options))
+    question, questions, warnings = find_question(answers, options, name)
+    control = next((a.controls[question] for a in answers if question in a.controls), None)
+    items, texts, remarks = describe_items(answers, questions, options, name, control)
+    warnings += remarks
     people = _without_addresses({answer.annotator for answer in answers})
     if any(person != alias for person, alias in people.items()):
         warnings.append("Annotators are named by the part of their e-mail address before the @.")
     warnings += {a.warnings[question]: None for a in answers if question in a.warnings}
-    control = next((a.controls[question] for a in answers if question in a.controls), None)
     source = Source(
         format=tool.name,
         question=None if question == UNNAMED else question,
-        item=None if options.item is None else str(options.item),
+        item=":".join(map(str, listed(options.item))) or None,
         text=texts.get("text"),
         text_pair=texts.get("text_pair"),
         to_name=control.to_name if control else None,
@@ -79,21 +80,9 @@ def parse_export(
 ) -> tuple[str, list[Answer]]:
     """A name for the tables, and their answers to all questions."""
     name = tables[0].name if len(tables) == 1 else f"{tables[0].name} (and the other files)"
-    parsed, key = _parsed.get({}), (tool, *tables)
-    if key not in parsed:
-        parsed[key] = [answer for table in tables for answer in _parse(tool, table)]
+    parsed = once((tool, *tables), lambda: [a for table in tables for a in _parse(tool, table)])
     with _blaming(tool, replace(tables[0], name=name)):
-        return name, tool.revise(list(parsed[key]), wanted)
-
-
-@contextmanager
-def parsing_once() -> Iterator[None]:
-    """Within this block, tables that are read for several questions are parsed only once."""
-    token = _parsed.set({})
-    try:
-        yield
-    finally:
-        _parsed.reset(token)
+        return name, tool.revise(list(parsed), wanted)
 
 
 def _parse(tool: Tool, table: Table) -> Iterator[Answer]:
@@ -166,7 +155,7 @@ def single_labels(
             )
         if len(options) > 1 and not keep_several:
             problem = f"the answer to {question!r} is {preview(options)}, as in a multi-select one."
-            raise table.error(f"{problem} {SEVERAL_TICKS}", row)
+            raise AmbiguousInput(str(table.error(problem, row)), *SEVERAL_TICKS)
     spelled = [[spell(option) for option in options] for options in choices]
     return [str(own) if len(own) > 1 else next(iter(own), None) for own in spelled]
 

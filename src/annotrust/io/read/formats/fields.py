@@ -8,10 +8,10 @@ from typing import Any
 import pandas as pd
 
 from annotrust.core.errors import InputError, preview
-from annotrust.io.read.columns import matching, simplify
+from annotrust.io.read.columns import listed, matching, simplify
 from annotrust.io.read.formats.choices import bare
-from annotrust.io.read.formats.content import is_prose
-from annotrust.io.read.formats.tool import Answer, scalars
+from annotrust.io.read.formats.content import is_address, is_prose
+from annotrust.io.read.formats.tool import Answer, Control, scalars
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.tables.records import with_numbers
 from annotrust.io.read.tables.table import spell
@@ -32,12 +32,19 @@ _CONTACT = re.compile(r"[\w.+-]+@[\w-]+(\.[\w-]+)+|\d{1,3}(\.\d{1,3}){3}")
 
 
 def describe_items(
-    answers: list[Answer], questions: set[str], options: ReadOptions, name: str
-) -> tuple[pd.DataFrame, dict[str, str]]:
-    """Each answer's item with its texts and other fields, and the fields that the texts are."""
+    answers: list[Answer],
+    questions: set[str],
+    options: ReadOptions,
+    name: str,
+    control: Control | None,
+) -> tuple[pd.DataFrame, dict[str, str], list[str]]:
+    """Each answer's item with its texts and other fields; the texts' fields; and warnings."""
     ids: list[Any] = [answer.item for answer in answers]
     if options.item is not None:
-        ids = _own_ids(answers, str(options.item), name)
+        parts = zip(
+            *(_own_ids(answers, str(own), name) for own in listed(options.item)), strict=True
+        )
+        ids = [None if None in own else ":".join(own) for own in parts]
     items = pd.Series([spell(item).strip() for item in ids], dtype=object)
     if (items == "").any():
         table, row, _ = answers[(items == "").argmax()].row
@@ -46,7 +53,7 @@ def describe_items(
     shown = [{k: v for k, v in a.fields.items() if k not in questions} for a in answers]
     spelled = pd.DataFrame(map(_spelled, shown), index=items.index, dtype=object)
     first = ~items.duplicated()
-    texts = choose_texts(spelled[first], options, name)
+    texts, warnings = _choose_texts(spelled[first], options, name, control)
     unwanted = {*texts.values(), *_unfit(spelled, items, without_texts=options.text is False)}
     others = [
         {RENAMED.get(k, spell(k)): _cell(v) for k, v in fields.items() if k not in unwanted}
@@ -55,7 +62,11 @@ def describe_items(
         for fields, is_first in zip(shown, first, strict=True)
     ]
     table = pd.DataFrame(others, index=items.index, dtype=object)
-    return table.assign(item=items, **{kind: spelled[f] for kind, f in texts.items()}), texts
+    return (
+        table.assign(item=items, **{kind: spelled[f] for kind, f in texts.items()}),
+        texts,
+        warnings,
+    )
 
 
 def _own_ids(answers: list[Answer], wanted: str, name: str) -> list[str | None]:
@@ -98,29 +109,34 @@ def choose_field(fields: Collection[str], wanted: str, name: str) -> str:
     raise InputError(f"{name} has no field {wanted!r}. It has {preview(sorted(fields), 50)}.")
 
 
-def choose_texts(fields: pd.DataFrame, options: ReadOptions, name: str) -> dict[str, str]:
-    """Which of the items' fields are `text` and `text_pair`."""
+def _choose_texts(
+    fields: pd.DataFrame, options: ReadOptions, name: str, control: Control | None
+) -> tuple[dict[str, str], list[str]]:
+    """Which of the items' fields are `text` and `text_pair`. A text's address is no text."""
     if options.text is False:
-        return {}
+        return {}, []
     wanted = {"text": options.text, "text_pair": options.text_pair}
     chosen = {kind: choose_field(fields.columns, n, name) for kind, n in wanted.items() if n}
     if "text" in chosen:
-        return chosen
-    fields = fields.drop(columns=list(chosen.values()))
+        return chosen, []
+    far = [f for f in fields if all(map(is_address, fields[f].dropna()[:100]))]
+    fields = fields.drop(columns=[*chosen.values(), *far])
     named = {simplify(field): field for field in fields.columns}
     prose = [field for field in fields.columns if _is_text(field, fields[field])]
+    shown = None if control is None else control.to_name
+    if control is not None and control.type == "labels" and (shown in fields or shown in far):
+        return {} if shown in far else {"text": str(shown)}, []
     if not chosen and (pair := _pair(prose)):
-        return dict(zip(wanted, pair, strict=True))
-    if "text" in named:
-        return {"text": named["text"], **chosen}
+        return dict(zip(wanted, pair, strict=True)), []
+    if (text := shown if shown in prose else named.get("text")) is not None:
+        return {"text": text, **chosen}, []
     # What many items share, such as a product's description, is not the text to be labelled.
-    own = [field for field in prose if fields[field].nunique() > len(fields) / 2]
-    if len(own) > 1 and options.guess_text:
-        raise InputError(
-            f"In {name}, any of {preview(sorted(own), 50)} could be the text. Choose with text= "
-            "(--text), and text_pair= (--text-pair) for a second one; or text=False (--no-text)."
-        )
-    return {"text": own[0], **chosen} if own and options.guess_text else chosen
+    own = [f for f in prose if fields[f].nunique() > len(fields) / 2 and options.guess_text]
+    warning = (
+        f"In {name}, any of {preview(sorted(own), 50)} could be the text, so none was used. Choose "
+        "with text= (--text), and text_pair= (--text-pair) for a second one."
+    )
+    return {"text": own[0], **chosen} if len(own) == 1 else chosen, [warning] * (len(own) > 1)
 
 
 def _pair(fields: list[str]) -> tuple[str, str] | None:

@@ -75,20 +75,30 @@ def _results(results: list[Record]) -> tuple[dict[str, list[Any]], dict[str, Con
         if value := result.get("value"):  # A relation between two spans has none.
             question, (control, options) = spell(result["from_name"]), _options(value)
             values[question] += options
-            if control is not None:
-                controls[question] = Control(control, spell(result.get("to_name")) or None)
+            if control is not None or "start" in value:
+                controls[question] = Control(
+                    control or _region_type(result), spell(result.get("to_name")) or None
+                )
     return values, controls
 
 
 def _options(value: Record) -> tuple[str | None, list[Any]]:
     """The type of control that gave `value`, and what was chosen. Spans and the like stay whole."""
-    for control, key in VALUE_KEYS.items():
+    # A choice about one region is no answer about the whole item.
+    for control, key in (
+        VALUE_KEYS.items() if value.keys().isdisjoint(("start", "x", "points")) else ()
+    ):
         if key in value:
             options = value[key] if isinstance(value[key], list) else [value[key]]
             if control == "taxonomy":
                 options = [PATH_JOINER.join(path) for path in options]
             return control, options
     return None, [value]
+
+
+def _region_type(result: Record) -> str:
+    kind = spell(result.get("type")) or "labels"
+    return kind if kind.endswith("labels") else f"{kind} per region"
 
 
 def _is_minor(control: Control) -> bool:

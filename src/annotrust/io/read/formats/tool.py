@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from annotrust.io.read.tables.table import Record, Table
+from annotrust.io.read.vocabulary import TICKED
 
 UNNAMED = "label"
 """The name of the question in a tool that has only one."""
@@ -51,6 +52,8 @@ class Answer:
     gold: Mapping[str, Any] = field(default_factory=dict)
     skip: str | None = None
     """Why it does not count."""
+    in_doubt: bool = False
+    """Whether it is empty, and may be of an item that the annotator never saw."""
     only: str | None = None
     """The one question that it is about, if it says nothing of the others."""
     minor: Collection[str] = ()
@@ -83,7 +86,7 @@ class Tool:
 
 
 def is_true(value: Any) -> bool:
-    return str(value).strip().lower() in ("true", "1", "yes")
+    return str(value).strip().lower() in TICKED
 
 
 def is_boolean(value: Any) -> bool:

@@ -9,7 +9,6 @@ from annotrust.core.comparisons import Comparisons
 from annotrust.core.encoding import Repeats, encode_responses, sort_responses
 from annotrust.core.errors import plural
 from annotrust.io.read.options import ReadOptions
-from annotrust.io.read.plausibility import shape_warnings
 from annotrust.io.read.raw import EMPTY, RawAnswers
 
 ENOUGH = 20
@@ -35,7 +34,7 @@ def to_comparisons(raw: RawAnswers, options: ReadOptions, repeats: Repeats) -> C
             f"The {'left' if decided[0] else 'right'} item never lost, so the sides are taken to "
             "record the outcome rather than how the items were shown. No side bias is estimated."
         )
-    return data.with_warnings(*shape_warnings(data))
+    return data
 
 
 def _without_repeats(data: Comparisons, repeats: Repeats) -> Comparisons:

@@ -1,7 +1,7 @@
 """Tasks that each show two things, or ask for a ranking, as the annotation tools export them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import combinations
 from typing import Any
@@ -15,10 +15,11 @@ from annotrust.io.read.columns import simplify
 from annotrust.io.read.formats.export import read_export
 from annotrust.io.read.formats.tool import Answer, Tool
 from annotrust.io.read.formats.values import chosen, is_structured
+from annotrust.io.read.labels import mapped
 from annotrust.io.read.options import ReadOptions
-from annotrust.io.read.pairs.tables import read_table
+from annotrust.io.read.pairs.tables import WINNERS, pair_columns, with_sides
 from annotrust.io.read.raw import RawAnswers
-from annotrust.io.read.sources import Reader
+from annotrust.io.read.reader import Reader
 from annotrust.io.read.tables.table import Table, spell
 
 MAX_RANKED = 30
@@ -30,12 +31,37 @@ _PLACE = re.compile(rf"({'|'.join((*sides.ID_STEMS, *sides.CONTENT_STEMS))}|comp
 class PairReader(Reader):
     columns = ("item", "right", "has_sides", "annotator", "label")
 
-    def own_table(self, table: Table, options: ReadOptions) -> RawAnswers | None:
-        return read_table(table, options)
+    label_names = WINNERS
+    own_flags = " --left-column and --right-column name the two items."
+    names_items = may_be_alone = True
+
+    def own_columns(self, table: Table, options: ReadOptions) -> dict[str, Any]:
+        return pair_columns(table, options)
+
+    def parse(
+        self, raw: RawAnswers, table: Table, own: Mapping[str, Any], options: ReadOptions
+    ) -> RawAnswers:
+        """Without columns for the two items, each row is about a task."""
+        return with_sides(raw, table, own, options) if "left" in own else raw
+
+    def finished(self, part: RawAnswers, options: ReadOptions) -> RawAnswers:
+        return from_tasks(part, options)
 
     def export(self, tool: Tool, tables: list[Table], options: ReadOptions) -> list[RawAnswers]:
         parts = read_export(tool, tables, replace(options, guess_text=False), _labels)
-        return [from_tasks(part, options) for part in parts]
+        given = [label for part in parts for label in part.answers["label"]]
+        if (
+            tool.name == "argilla"
+            and len(given) > 2
+            and len(set(given)) == 1
+            and isinstance(given[0], tuple)
+        ):
+            raise InputError(
+                f"In {parts[0].name}, every ranking is in the same order. Argilla's Python client "
+                "drops the ranks and keeps the question's own order. Export the records through "
+                "the server's API, where each value has its rank."
+            )
+        return parts
 
 
 def is_pairwise(tool: Tool, tables: list[Table], options: ReadOptions) -> bool:
@@ -48,14 +74,17 @@ def is_pairwise(tool: Tool, tables: list[Table], options: ReadOptions) -> bool:
 
 
 def _labels(answers: list[Answer], question: str, joiner: str | None) -> list[Any]:
-    """`LabelsOf`: a word, or a ranking as a tuple from best to worst."""
+    """`LabelsOf`: a word, or a ranking as a tuple of each option with its rank."""
     return [None if answer.skip else _label(answer, question) for answer in answers]
 
 
 def _label(answer: Answer, question: str) -> Any:
     table, row, _ = answer.row
     options = chosen(answer.values.get(question), table.limits)
-    if len(options) == 1 and isinstance(options[0], dict):
+    ranks = [option.get("rank") if isinstance(option, dict) else None for option in options]
+    if None not in ranks:
+        options = [option["value"] for option in options]
+    elif len(options) == 1 and isinstance(options[0], dict):
         lists = list(options[0].get("ranker", {}).values())
         options = lists[0] if len(lists) == 1 else options
     if options and not answer.annotator:
@@ -70,7 +99,8 @@ def _label(answer: Answer, question: str) -> Any:
     unchosen = [n for n in answer.offered if n not in names and sides.share_of(n) != 0.5]
     if len(names) == len(unchosen) == 1 and np.isnan(sides.share_of(names[0])):
         names += unchosen
-    return tuple(names) if len(names) > 1 else next(iter(names), None)
+    ranked = zip(names, range(len(names)) if None in ranks else ranks, strict=False)
+    return tuple(ranked) if len(names) > 1 else next(iter(names), None)
 
 
 def from_tasks(raw: RawAnswers, options: ReadOptions) -> RawAnswers:
@@ -126,7 +156,9 @@ def _from_sides(
         left, right = (
             task.map(lambda t, side=side: f"{spell(t)}:{side}") for side in sides.MARKS[0]
         )
-    won = sides.shares_won(left, right, answers["label"], error, pair)
+    won = sides.shares_won(
+        left, right, mapped(answers["label"], options), error, pair, options.missing or ()
+    )
     return answers.assign(
         item=left, right=right, label=won, has_sides=True, task=None if pair else task
     )
@@ -134,23 +166,24 @@ def _from_sides(
 
 def _from_rankings(answers: pd.DataFrame, name: str) -> pd.DataFrame:
     """Each pair within each ranking. Options such as `response 2` are their task's own."""
-    rankings = [label if isinstance(label, tuple) else (label,) for label in answers["label"]]
+    rankings = [
+        dict(label) if isinstance(label, tuple) else {label: 0} for label in answers["label"]
+    ]
     names = {option for ranking in rankings for option in ranking}
     are_places = all(_PLACE.fullmatch(simplify(n)) or sides.share_of(n) >= 0 for n in names)
     offered = {t: r for t, r in zip(answers["item"], rankings, strict=True) if len(r) > 1}
 
     def pairs() -> Iterator[tuple[int, str, str, float]]:
-        for row, (task, ranking) in enumerate(zip(answers["item"], rankings, strict=True)):
-            won = 1.0
-            if len(ranking) == 1 and sides.share_of(ranking[0]) != 0.5:
+        for row, (task, rank) in enumerate(zip(answers["item"], rankings, strict=True)):
+            if len(rank) == 1 and sides.share_of(*rank) != 0.5:
                 raise InputError(
-                    f"{name}, task {task}: {preview(ranking)} is one option, where other answers "
+                    f"{name}, task {task}: {preview(rank)} is one option, where other answers "
                     "are rankings. If this question allows several ticks, it is no comparison."
                 )
-            if len(ranking) == 1:
-                ranking, won = offered.get(task, ()), 0.5
-            ids = [f"{task}:{option}" for option in ranking] if are_places else ranking
-            yield from ((row, *pair, won) for pair in combinations(ids, 2))
+            rank = rank if len(rank) > 1 else dict.fromkeys(offered.get(task, ()), 0)
+            prefix = f"{task}:" * are_places
+            for a, b in combinations(sorted(rank, key=rank.__getitem__), 2):
+                yield row, prefix + a, prefix + b, 0.5 if rank[a] == rank[b] else 1.0
 
     found = pd.DataFrame(pairs(), columns=["row", "item", "right", "label"])
     rows = answers.iloc[found.pop("row")].reset_index(drop=True)

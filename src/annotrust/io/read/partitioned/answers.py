@@ -13,7 +13,7 @@ from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Ints
 from annotrust.core.cases import Cases
 from annotrust.core.encoding import Repeats, sort_annotations
-from annotrust.io.read.labels import merge_spellings
+from annotrust.io.read.labels import mapped, merge_spellings
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.plain.roles import unused_warnings
 from annotrust.io.read.tables.table import Table
@@ -73,7 +73,9 @@ class Codebook(NamedTuple):
     def of(cls, census: Census, name: str, options: ReadOptions) -> tuple[Codebook, list[str]]:
         """With the warnings about labels."""
         spellings, counts = census.spellings.index, census.spellings.to_numpy()
-        labels, warnings = merge_spellings(spellings.to_series(), name, options, counts=counts)
+        labels, warnings = merge_spellings(
+            mapped(spellings.to_series(), options), name, options, counts=counts
+        )
         class_of, classes = ids.encode(labels, "label")
         annotators = ids.encode(census.annotators, "annotator")[1]
         return cls(annotators, classes, spellings, class_of), warnings

@@ -1,1 +1,1 @@
-"""Tables that people made themselves, in any layout."""
+"""Tables that people made themselves, in any reading."""

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from annotrust.core.errors import preview
+from annotrust.core.errors import AmbiguousInput, preview
 from annotrust.io.read import columns
 from annotrust.io.read.plain import families
-from annotrust.io.read.plain.layout import NAMED, AmbiguousLayout, Layout
 from annotrust.io.read.plain.profile import ENOUGH, Profile
+from annotrust.io.read.plain.reading import NAMED, Reading
 from annotrust.io.read.plain.rows import item_column
 
 MOST_COLUMNS = 120
@@ -17,7 +17,7 @@ MOST_COLUMNS = 120
 def check_counts(profile: Profile, names: list[Any]) -> None:
     """Stop at a table of counts, whose numbers would pass for labels."""
     if found := _count_columns(profile, names):
-        raise AmbiguousLayout(
+        raise AmbiguousInput(
             f"{preview(found, 8)} look like counts of votes, or shares of them, for each class. "
             "They do not say who voted, so no annotator can be weighed or audited.",
             [{"format": "counts", "label": tuple(found)}],
@@ -25,16 +25,16 @@ def check_counts(profile: Profile, names: list[Any]) -> None:
         )
 
 
-def counts_layout(profile: Profile, texts: dict[str, Any]) -> Layout:
+def counts_reading(profile: Profile) -> Reading:
     label = profile.chosen("label", profile.options.label)
     why = dict.fromkeys(label, NAMED)
     if not label:
         label = _count_columns(profile, profile.names)
         why = dict.fromkeys(label, "they add up to the number of votes")
     if not label:
-        raise AmbiguousLayout("found no counts of votes.", advice="Name each with --label-column.")
-    item, more = item_column(profile, label, texts)
-    return Layout(format="counts", item=item, label=label, named=False, why=why | more)
+        raise AmbiguousInput("found no counts of votes.", advice="Name each with --label-column.")
+    item, more = item_column(profile, label)
+    return Reading(format="counts", item=item, label=label, named=False, why=why | more)
 
 
 def _count_columns(profile: Profile, names: list[Any]) -> list[Any]:

@@ -1,44 +1,59 @@
-"""From a table and its `Layout` to one row per answer."""
+"""From a table and its `Reading` to one row per answer."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import takewhile
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from annotrust.core.errors import plural, preview
-from annotrust.io.read.labels import MARKERS, class_key
+from annotrust.core.errors import AmbiguousInput, plural, preview
+from annotrust.io.read.labels import class_key
 from annotrust.io.read.numbers import numeric_columns
-from annotrust.io.read.plain.layout import Layout
 from annotrust.io.read.plain.lists import as_lists
-from annotrust.io.read.plain.long import UNTICKED
+from annotrust.io.read.plain.profile import is_list
+from annotrust.io.read.plain.reading import Reading
+from annotrust.io.read.reader import Reader
 from annotrust.io.read.tables.table import Table, as_text, spell
+from annotrust.io.read.vocabulary import MARKERS, UNTICKED
 
 MOST_VOTES = 100_000_000
 
 
-def extract(table: Table, layout: Layout) -> tuple[pd.DataFrame, pd.Series | None]:
-    """`item`, `annotator` and `label`; and the item of each of the table's rows, if it has one."""
-    if layout.format == "long":
-        return _long(table, layout)
-    if layout.format == "transposed":
-        return _transposed(table, layout), None
-    if layout.format in ("lists", "counts"):
-        answers = (_lists if layout.format == "lists" else _counts)(table, layout)
+def extract(
+    table: Table, reading: Reading, reader: Reader
+) -> tuple[pd.DataFrame, pd.Series | None]:
+    """Each answer's `row`, `item`, `annotator` and `label`; and each row's item, if it has one."""
+    cells = partial(_sets, table) if reader.is_set else table.cells
+    if reading.format == "long":
+        return _long(table, reading, reader, cells)
+    if reading.format in ("lists", "counts"):
+        answers = (_lists if reading.format == "lists" else _counts)(table, reading)
+    elif reading.boxes:
+        owned: dict[str, dict[Any, str]] = defaultdict(dict)
+        for name, (who, label) in reading.boxes.items():
+            owned[who][name] = label
+        answers = melt({who: _ticked(table, own, blank=None) for who, own in owned.items()})
     else:
-        answers = melt({name: table.cells(name) for name in layout.label})
-    if layout.format == "slots":
+        answers = melt({name: cells(name) for name in reading.label})
+    rows = answers["row"].to_numpy(int)
+    needed = np.isin(np.arange(len(table.frame)), rows)
+    if reading.format == "transposed":
+        item, ends = answers["annotator"], {str(c).rpartition(".")[2] for c in reading.label}
+        if table.unit == "record" and len(ends) == 1:  # An object per item has become `t1.label`.
+            item = item.str.removesuffix(f".{ends.pop()}")
+        annotator = row_ids(table, reading.annotator, "annotator", needed)
+        return answers.assign(item=item, annotator=annotator.array.take(rows)), None
+    if reading.format == "slots":
         people = [
-            table.ids(who, "annotator", needed=table.trimmed(name).notna().to_numpy())
-            for who, name in zip(layout.annotator, layout.label, strict=True)
+            table.ids(who, "annotator", needed=cells(name).notna().to_numpy())
+            for who, name in zip(reading.annotator, reading.label, strict=True)
         ]
-        slot = pd.Index(layout.label).get_indexer(answers["annotator"])
-        answers["annotator"] = _whole(
-            pd.concat(people).iloc[slot * len(table.frame) + answers["row"]]
-        ).array
-    rows = answers.pop("row").to_numpy(int)
-    item = row_ids(table, layout.item, "item", np.isin(np.arange(len(table.frame)), rows))
+        slot = pd.Index(reading.label).get_indexer(answers["annotator"])
+        answers["annotator"] = _whole(pd.concat(people).iloc[slot * len(table.frame) + rows]).array
+    item = row_ids(table, reading.item, "item", needed)
     return answers.assign(item=item.array.take(rows)), item
 
 
@@ -68,8 +83,9 @@ def melt(cells: dict[Any, pd.Series]) -> pd.DataFrame:
         }
     )
     # Space alone is a gap, like an empty cell, and no answer that was skipped.
-    blanks = [value for value in label.unique() if isinstance(value, str) and value.isspace()]
-    return answers[~label.isin(blanks)] if blanks else answers
+    if label.dtype == object:
+        return answers[[not (isinstance(cell, str) and cell.isspace()) for cell in label]]
+    return answers[~label.str.isspace()] if isinstance(label.dtype, pd.StringDtype) else answers
 
 
 def _whole(labels: pd.Series) -> pd.Series:
@@ -80,33 +96,58 @@ def _whole(labels: pd.Series) -> pd.Series:
     return labels
 
 
-def _long(table: Table, layout: Layout) -> tuple[pd.DataFrame, pd.Series]:
-    label = table.cells(layout.label[0]) if len(layout.label) == 1 else _ticked(table, layout.label)
+def _sets(table: Table, name: Any) -> pd.Series:
+    """A column whose lists stay whole, as tuples."""
+    column = table.frame[name]
+    if column.dtype != object and "list" not in str(column.dtype):
+        return table.cells(name)
+    cells = (
+        tuple(c) if is_list(c) or isinstance(c, set) else None if c == "" else c for c in column
+    )
+    return pd.Series(cells, column.index, dtype=object)
+
+
+def _long(
+    table: Table, reading: Reading, reader: Reader, cells: Callable[[Any], pd.Series]
+) -> tuple[pd.DataFrame, pd.Series]:
+    names = reading.label
+    if len(names) == 1:
+        label = cells(names[0])
+    elif reader.is_set:
+        label = _ticked(table, dict(zip(names, names, strict=True)), blank=())
+    else:
+        label = _ticked(table, dict(zip(names, _classes(names), strict=True)), blank=())
+        if (several := label.map(len) > 1).any():
+            problem = f"more than one of {preview(names)} is ticked, as in a multi-select answer."
+            raise AmbiguousInput(
+                f"in {table.unit} {several.idxmax()}, {problem}", [{"answer": "multi"}]
+            )
+        label = label.str[0]
     given = label.notna().to_numpy()
-    item = row_ids(table, layout.item, "item", given)
-    annotator: Any = table.owner
-    if layout.annotator:
-        annotator = table.ids(layout.annotator[0], "annotator", needed=given)
-    elif not layout.named:
-        annotator = _unnamed(item.groupby(item.to_numpy()).cumcount().fillna(0).to_numpy(int))
-    return pd.DataFrame({"item": item, "annotator": annotator, "label": label}, copy=False), item
+    item = row_ids(table, reading.item, "item", given)
+    annotator: Any = table.owner or "unnamed"
+    if reading.annotator:
+        annotator = table.ids(reading.annotator[0], "annotator", needed=given)
+    elif not reading.named:
+        unit = [item.to_numpy()] * bool(reading.item) + [
+            table.cells(name).to_numpy() for name in reading.own.values() if reader.names_items
+        ]
+        annotator = _unnamed(item.groupby(unit).cumcount().fillna(0).to_numpy(int))
+    answers = {"item": item, "annotator": annotator, "label": label, "row": np.arange(len(label))}
+    return pd.DataFrame(answers, copy=False), item
 
 
-def _ticked(table: Table, names: Sequence[Any]) -> pd.Series:
-    """The class whose column is ticked in each row."""
-    off = {"", *UNTICKED, *MARKERS}
-    boxes = [table.cells(name) for name in names]
+def _ticked(table: Table, classes: dict[Any, Any], blank: tuple[()] | None) -> pd.Series:
+    """Per row, the classes whose columns are ticked, or `blank` if all of those are empty."""
+    off, boxes = {"", *UNTICKED, *MARKERS}, [table.cells(name) for name in classes]
     ticks = np.column_stack(
         [box.isin([v for v in box.dropna().unique() if class_key(v) not in off]) for box in boxes]
     )
-    if (several := ticks.sum(axis=1) > 1).any():
-        raise table.error(
-            f"more than one of {preview(names)} is ticked, as in a multi-select answer. Pass "
-            "--answer multi, or read one column at a time with --label-column.",
-            table.frame.index[several.argmax()],
-        )
-    label = pd.Series(_classes(names).take(ticks.argmax(axis=1)), index=table.frame.index)
-    return label.where(ticks.any(axis=1))
+    names, seen = np.array([*classes.values()], object), np.any([b.notna() for b in boxes], axis=0)
+    sets = (
+        tuple(names[row]) if is_seen else blank for row, is_seen in zip(ticks, seen, strict=True)
+    )
+    return pd.Series(sets, table.frame.index, dtype=object)
 
 
 def _classes(names: Sequence[Any]) -> pd.Index:
@@ -118,32 +159,17 @@ def _classes(names: Sequence[Any]) -> pd.Index:
     return pd.Index([str(name)[cut:].removesuffix(closing) or str(name) for name in names])
 
 
-def _transposed(table: Table, layout: Layout) -> pd.DataFrame:
-    answers = melt({name: table.cells(name) for name in layout.label})
-    rows = answers.pop("row").to_numpy(int)
-    needed = np.isin(np.arange(len(table.frame)), rows)
-    annotator = row_ids(table, layout.annotator, "annotator", needed)
-    item = answers["annotator"]
-    # An object per item has become columns such as `t1.label`.
-    if (
-        table.unit == "record"
-        and len(ends := {str(c).rpartition(".")[2] for c in layout.label}) == 1
-    ):
-        item = item.str.removesuffix(f".{ends.pop()}")
-    return answers.assign(item=item, annotator=annotator.array.take(rows))
-
-
-def _lists(table: Table, layout: Layout) -> pd.DataFrame:
-    labels = as_lists(table.frame[layout.label[0]])
+def _lists(table: Table, reading: Reading) -> pd.DataFrame:
+    labels = as_lists(table.frame[reading.label[0]])
     sizes = [len(cell) for cell in labels]
     annotator = _unnamed(np.array([k for size in sizes for k in range(size)], dtype=int))
-    if layout.annotator:
-        people = as_lists(table.frame[layout.annotator[0]])
+    if reading.annotator:
+        people = as_lists(table.frame[reading.annotator[0]])
         for row, size, own in zip(table.frame.index, sizes, people, strict=True):
             if len(own) != size or not all(map(spell, own)):
                 raise table.error(
-                    f"{layout.label[0]!r} lists {plural(size, 'label')}, but "
-                    f"{layout.annotator[0]!r} lists {preview(own) or 'nobody'}. Name one annotator "
+                    f"{reading.label[0]!r} lists {plural(size, 'label')}, but "
+                    f"{reading.annotator[0]!r} lists {preview(own) or 'nobody'}. Name one annotator "
                     "for each label, or pass --no-annotator.",
                     row,
                 )
@@ -159,18 +185,18 @@ def _flat(table: Table, cells: list[list[Any]]) -> Any:
     return (as_text(entries) if table.from_file else entries.infer_objects()).array
 
 
-def _counts(table: Table, layout: Layout) -> pd.DataFrame:
-    numbers = numeric_columns(table, layout.label)
+def _counts(table: Table, reading: Reading) -> pd.DataFrame:
+    numbers = numeric_columns(table, reading.label)
     empty = np.zeros(len(table.frame))
-    counts = np.nan_to_num(np.column_stack([numbers.get(name, empty) for name in layout.label]))
-    words = table.filled(name for name in layout.label if name not in numbers)
+    counts = np.nan_to_num(np.column_stack([numbers.get(name, empty) for name in reading.label]))
+    words = table.filled(name for name in reading.label if name not in numbers)
     if words or (counts < 0).any() or (counts % 1).any() or counts.sum() > MOST_VOTES:
-        raise table.error(f"{preview(layout.label)} must hold whole numbers of votes.")
+        raise table.error(f"{preview(reading.label)} must hold whole numbers of votes.")
     row, label = np.indices(counts.shape).reshape(2, -1).repeat(counts.ravel().astype(int), axis=1)
     # In the order of the columns, an item's first vote would nearly always be for the first class.
     order = np.lexsort((np.random.default_rng(0).random(len(row)), row))
     position = np.arange(len(row)) - np.searchsorted(row, row)
-    label = _classes(layout.label).take(label[order])
+    label = _classes(reading.label).take(label[order])
     return pd.DataFrame({"row": row, "annotator": _unnamed(position), "label": label})
 
 

@@ -1,36 +1,117 @@
-"""Columns that could be the item and the annotator of a long table, whatever they are called.
-
-Both repeat, and together they tell the rows apart.
-"""
+"""The key of a long table: an item, an annotator and a question together tell its rows apart."""
 
 from collections.abc import Sequence
-from itertools import permutations
+from itertools import combinations
+from math import prod
 from typing import Any
 
 from annotrust.io.read import columns
+from annotrust.io.read.options import Flags
 from annotrust.io.read.plain import agreement, families
-from annotrust.io.read.plain.layout import Flags
 from annotrust.io.read.plain.profile import Profile
 
-MOST_COLUMNS = 20
-MOST_GUESSES = 3
+MOST_COLUMNS = 12
+EXACT, NEARLY = 0.99, 0.9
+"""The share of the rows that a key tells apart. Some answers are given twice."""
 
 
-def item_candidates(profile: Profile, annotator: Sequence[Any], among: Sequence[Any]) -> list[Any]:
-    """The columns that could name the item, the likeliest first."""
-    if annotator:
-        found = _repeating(profile, among)
-        keys = [name for name in found if _is_key(profile, name, *annotator)]
-        # Where the rows are items times questions, the items are the more numerous.
-        crossed = (
-            [] if keys else [c for c in found if _is_key(profile, c, *annotator, beside=among)]
-        )
-        most = max(map(profile.n_distinct, crossed), default=0)
-        found = keys or [name for name in crossed if profile.n_distinct(name) == most]
-    else:
-        found = [c for c in _filled(profile, among) if profile.n_distinct(c) > profile.n_rows / 10]
-        found = found if profile.options.named else _repeating(profile, found)
-    return _finest(profile, found)
+def item_keys(profile: Profile, who: Sequence[Any], among: Sequence[Any]) -> list[tuple[Any, ...]]:
+    """The smallest sets of columns that make a key together with `who`, the likeliest first."""
+    names = _key_parts(profile, among, repeating=bool(who) or not profile.options.named)
+    if not who:
+        found = [c for c in names if profile.n_distinct(c) > profile.n_rows / 10]
+        return [(name,) for name in _finest(profile, found)]
+    n_rows, n_people = profile.n_distinct(*profile.names[:50]), profile.n_distinct(*who)
+
+    def keys(size: int, share: float) -> list[tuple[Any, ...]]:
+        return [
+            parts
+            for parts in combinations(names[: MOST_COLUMNS - 2 * size], size)
+            if n_people * prod(map(profile.n_distinct, parts)) >= share * n_rows
+            and profile.n_distinct(*parts, *who) >= share * n_rows
+            and profile.n_distinct(*parts) <= 0.75 * profile.n_rows
+        ]
+
+    for size, share in ((1, EXACT), (2, EXACT), (1, NEARLY), (3, EXACT), (2, NEARLY)):
+        if found := keys(size, share):
+            kept = _finest(profile, [parts[0] for parts in found]) if size == 1 else None
+            return found if kept is None else [(name,) for name in kept]
+    # An answer that is a set may take a row for each of its parts.
+    parts = [*columns.naming(profile.names, "label"), *profile.own.values()]
+    is_in_parts = profile.reader.is_set and not {*parts} <= {*who}
+    return item_keys(profile, [*who, *parts], among) if is_in_parts else []
+
+
+def guesses(profile: Profile, besides: Sequence[Any] = ()) -> list[Flags]:
+    """Ways to read the table as a long one, those with the best agreement first."""
+    options = profile.options
+    counted = families.numbered(profile.names).values() if options.header else ()
+    besides = [*besides, *(name for family in counted for name in family.values())]
+    chosen = profile.chosen("item", options.item)
+    names = profile.besides(*besides, *profile.chosen("label", options.label))
+    named = chosen or [c for c in columns.naming(names, "item") if not is_question_name(c)]
+    scores = {}
+    for person in _key_parts(profile, names, repeating=True)[:MOST_COLUMNS]:
+        if person in named or not may_be_annotator(profile, person):
+            continue
+        others = [name for name in names if name != person]
+        for item in item_keys(profile, [person], others)[:2]:
+            if (set(item) >= set(chosen)) and (
+                score := _best_agreement(profile, item, person)
+            ) > -1:
+                is_named = columns.mentions(person, "annotator") + bool({*item} & {*named})
+                score += 0.1 * (profile.n_distinct(*item) > profile.n_distinct(person))
+                scores[(*chosen, *(c for c in item if c not in chosen)), person] = score + is_named
+    ranked = sorted(scores, key=lambda key: (-round(scores[key], 6), len(key[0])))
+    return [
+        {"item": without_questions(item), "annotators": (person,)}
+        for item, person in ranked
+        if scores[item, person] > scores[ranked[0]] - 0.2
+    ]
+
+
+def is_question_name(name: Any) -> bool:
+    return (columns.mentions(name, "question") and not columns.is_id(name)) or columns.has_role(
+        name, "question"
+    )
+
+
+def without_questions(parts: Sequence[Any]) -> tuple[Any, ...]:
+    return tuple(name for name in parts if not is_question_name(name)) or tuple(parts)
+
+
+def is_crossed(profile: Profile, key: Sequence[Any], name: Any) -> bool:
+    """Whether the rows that are alike in `key` have nearly every value of this column."""
+    grid = profile.n_distinct(*key) * profile.n_distinct(name)
+    return profile.n_distinct(name) > 1 and profile.n_distinct(*key, name) >= NEARLY * grid
+
+
+def may_be_key(profile: Profile, name: Any) -> bool:
+    """Measurements and dates tell rows apart by accident."""
+    column = profile[name]
+    is_other = column.is_nested or column.is_time or column.is_measurement
+    return not (is_other or columns.is_unnamed(name)) and bool((column.ids >= 0).mean() > 0.9)
+
+
+def may_be_annotator(profile: Profile, name: Any) -> bool:
+    column = profile[name]
+    is_other = is_question_name(name) or columns.mentions(name, "item", "prompt", "remark")
+    return may_be_key(profile, name) and not (is_other or column.is_wordy or column.is_address)
+
+
+def unlikeness_to_ids(profile: Profile, name: Any) -> tuple[bool, ...]:
+    """An id is called one, or else is short and no number."""
+    column = profile[name]
+    is_ragged = column.is_numeric and len(set(map(len, column.values))) > 1
+    is_long = column.is_wordy or column.is_address
+    return not columns.is_id(name), is_long, column.is_numeric, is_ragged
+
+
+def _key_parts(profile: Profile, names: Sequence[Any], *, repeating: bool) -> list[Any]:
+    most = 0.75 * profile.n_rows if repeating else profile.n_rows
+    found = [c for c in names[:60] if may_be_key(profile, c) and 1 < profile.n_distinct(c) <= most]
+    found = [name for name in found if not columns.has_role(name, "label", "gold", "verdict")]
+    return sorted(found, key=lambda c: (not columns.is_id(c), -profile.n_distinct(c)))
 
 
 def _finest(profile: Profile, names: list[Any]) -> list[Any]:
@@ -40,81 +121,14 @@ def _finest(profile: Profile, names: list[Any]) -> list[Any]:
     return sorted(own, key=lambda name: unlikeness_to_ids(profile, name))
 
 
-def unlikeness_to_ids(profile: Profile, name: Any) -> tuple[bool, ...]:
-    """An id is called one, or else is short and no measurement."""
-    column = profile[name]
-    is_ragged = column.is_numeric and len(set(map(len, column.values))) > 1
-    is_long = column.is_wordy or column.is_address
-    return not columns.is_id(name), is_long, column.is_numeric, is_ragged
-
-
-def guesses(profile: Profile, besides: Sequence[Any] = ()) -> list[Flags]:
-    """Ways to read the table as a long one, those with the best agreement first."""
-    options = profile.options
-    counted = families.numbered(profile.names).values() if options.header else ()
-    besides = [*besides, *(name for family in counted for name in family.values())]
-    names = _repeating(profile, profile.besides(*besides)[:MOST_COLUMNS])
-    named = [c for c in columns.naming(names, "item") if not columns.has_role(c, "question")]
-    items = profile.chosen("item", options.item) or named or names
-    people = profile.chosen("annotator", options.annotators) or columns.naming(names, "annotator")
-    pairs = [
-        (item, person)
-        for item, person in permutations(names, 2)
-        if item in items and person in (people or names) and not profile[person].is_wordy
-    ]
-    found = [pair for pair in pairs if _is_key(profile, *pair)]
-    found = found or [pair for pair in pairs[:40] if _is_key(profile, *pair, beside=names)]
-    found = [
-        (item, person)
-        for item, person in found
-        if item in _finest(profile, [other for other, who in found if who == person])
-    ]
-    scores = {pair: score for pair in found if (score := _best_agreement(profile, *pair)) > -1}
-    ranked = sorted(scores, key=lambda pair: -round(scores[pair], 6))
-    return [
-        {"format": "long", "item": item, "annotators": (person,)}
-        for item, person in ranked[:MOST_GUESSES]
-        if scores[item, person] > scores[ranked[0]] - 0.2
-    ]
-
-
-def _filled(profile: Profile, names: Sequence[Any]) -> list[Any]:
-    return [
-        name
-        for name in names
-        if not (profile[name].is_nested or profile[name].is_time or columns.is_unnamed(name))
-        and (profile[name].ids >= 0).mean() > 0.9
-    ]
-
-
-def _repeating(profile: Profile, names: Sequence[Any]) -> list[Any]:
-    return [
-        c for c in _filled(profile, names) if 1 < profile.n_distinct(c) <= 0.75 * profile.n_rows
-    ]
-
-
-def _is_key(profile: Profile, *names: Any, beside: Sequence[Any] = ()) -> bool:
-    """Whether few rows are alike in these columns, or none is with one of those `beside` them."""
-    if not beside:
-        return profile.n_distinct(*names) >= 0.9 * profile.n_rows
-    return any(is_question(profile, names, name) for name in beside[:MOST_COLUMNS])
-
-
-def is_question(profile: Profile, key: Sequence[Any], name: Any) -> bool:
-    """Whether the rows that are alike in `key` are one for nearly each value of this column."""
-    grid = profile.n_distinct(*key) * profile.n_distinct(name)
-    is_full = profile.n_distinct(name) > 1 and profile.n_rows >= 0.8 * grid
-    return is_full and profile.n_distinct(*key, name) >= 0.99 * profile.n_rows
-
-
-def _best_agreement(profile: Profile, item: Any, annotator: Any) -> float:
+def _best_agreement(profile: Profile, item: Sequence[Any], annotator: Any) -> float:
     """The highest kappa of any other column as the label, or -1 if none could be one."""
     labels = [
         name
-        for name in profile.besides(item, annotator)[:MOST_COLUMNS]
+        for name in profile.besides(*item, annotator)[: 2 * MOST_COLUMNS]
         if not (profile[name].is_prose or profile[name].is_diverse or profile[name].is_time)
         and not profile.follows(name, annotator)
     ]
-    kappas = (agreement.within(profile.key([item]), profile[name].codes) for name in labels)
+    kappas = (agreement.within(profile.key(item), profile[name].codes) for name in labels)
     # A column that never differs within an item is more likely a fact about it.
     return max((0 if kappa > 0.9999 else kappa for kappa in kappas), default=-1)

@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from annotrust.core.errors import preview
+from annotrust.core.errors import AmbiguousInput, preview
 from annotrust.io.read import columns
 from annotrust.io.read.labels import class_key, is_number
+from annotrust.io.read.options import Flags
 from annotrust.io.read.plain import agreement
-from annotrust.io.read.plain.layout import NAMED, AmbiguousLayout, Flags, Layout
 from annotrust.io.read.plain.profile import ENOUGH, Profile, is_list
+from annotrust.io.read.plain.reading import NAMED, Reading
 from annotrust.io.read.plain.rows import item_column
 
 SAMPLE_ROWS = 500
@@ -53,6 +54,11 @@ def list_columns(profile: Profile, names: list[Any]) -> dict[Any, Lists]:
     return found
 
 
+def answer_lists(profile: Profile, lists: dict[Any, Lists]) -> list[Any]:
+    """Text with commas may be one name or class, unless its parts repeat as votes do."""
+    return [name for name in lists if profile[name].is_nested or vote_lists({name: lists[name]})]
+
+
 def vote_lists(lists: dict[Any, Lists]) -> list[Any]:
     """Votes repeat within a list, unlike people, ticked options and the words of a text."""
     return [
@@ -63,9 +69,9 @@ def vote_lists(lists: dict[Any, Lists]) -> list[Any]:
     ]
 
 
-def lists_layout(profile: Profile, texts: dict[str, Any]) -> Layout:
+def lists_reading(profile: Profile) -> Reading:
     options = profile.options
-    lists = list_columns(profile, profile.besides(*texts.values()))
+    lists = list_columns(profile, profile.besides(*profile.texts.values()))
     label = profile.chosen("label", options.label) or columns.matching(lists, options.question)
     why = dict.fromkeys(label, NAMED)
     if not label:
@@ -76,8 +82,8 @@ def lists_layout(profile: Profile, texts: dict[str, Any]) -> Layout:
     if not annotator and options.named and label[0] in lists:
         annotator = _annotators(lists, label[0])
         why |= dict.fromkeys(annotator, "its lists are as long, and name nobody twice")
-    item, more = item_column(profile, [*label, *annotator], texts)
-    return Layout(
+    item, more = item_column(profile, [*label, *annotator])
+    return Reading(
         format="lists",
         item=item,
         annotator=annotator,
@@ -93,22 +99,22 @@ def _labels(lists: dict[Any, Lists]) -> Any:
     counted = [name for name in found if _are_counts(lists[name])]
     found = [name for name in found if name not in counted]
     if counted and not found:
-        raise AmbiguousLayout(
+        raise AmbiguousInput(
             f"the lists in {preview(counted)} look like counts of votes for each class.",
             advice="Export the annotations themselves, or give each class's count a column.",
         )
     found = [name for name in found if columns.mentions(name, "label")] or found
     if len(found) > 1:
         ways = [{"question": str(name)} for name in found]
-        raise AmbiguousLayout(f"it has lists for several questions: {preview(found, 30)}.", ways)
+        raise AmbiguousInput(f"it has lists for several questions: {preview(found, 30)}.", ways)
     if not found:
-        raise AmbiguousLayout("found no list of labels.", advice="Name it with --label-column.")
+        raise AmbiguousInput("found no list of labels.", advice="Name it with --label-column.")
     cells = lists[found[0]]
     rows = np.repeat(np.arange(len(cells)), [len(cell) for cell in cells])
     codes = pd.factorize(np.array([key for cell in cells for key in cell], dtype=object))[0]
     is_vouched = columns.mentions(found[0], "annotator") or _people(lists, found[0])
     if len(cells) >= ENOUGH and not is_vouched and agreement.within(rows, codes) < 0.1:
-        raise AmbiguousLayout(
+        raise AmbiguousInput(
             f"the labels in each list of {found[0]!r} agree no more than chance, so they may be "
             "one multi-select answer or a label per word, and not several people's votes.",
             [{"format": "lists", "label": found[0]}] if vote_lists(lists) else [],
@@ -147,7 +153,7 @@ def _annotators(lists: dict[Any, Lists], label: Any) -> list[Any]:
     if len(named) == 1 or not found:
         return named[:1]
     ways: list[Flags] = [{"annotators": (name,)} for name in found]
-    raise AmbiguousLayout(
+    raise AmbiguousInput(
         f"{preview(found)} may or may not say who gave the labels in {label!r}.",
         [{"format": "lists", **way} for way in (*ways, {"named": False})],
     )

@@ -7,72 +7,79 @@ from typing import Any
 
 import numpy as np
 
-from annotrust.core.errors import preview
+from annotrust.core.errors import AmbiguousInput, preview
 from annotrust.io.read import columns
+from annotrust.io.read.options import Flags
 from annotrust.io.read.plain import agreement
-from annotrust.io.read.plain.keys import is_question, item_candidates
-from annotrust.io.read.plain.layout import NAMED, AmbiguousLayout, Flags, Layout
+from annotrust.io.read.plain.keys import is_crossed, item_keys, may_be_annotator, without_questions
 from annotrust.io.read.plain.profile import ENOUGH, Profile
+from annotrust.io.read.plain.reading import BY_NAME, NAMED, Reading
+from annotrust.io.read.vocabulary import MARKERS, UNTICKED
 
-BY_NAME = "by its name"
-UNTICKED = ("0", "false", "no")
 
-
-def long_layout(profile: Profile, texts: dict[str, Any], *, own_file: bool) -> Layout:
-    """In one annotator's `own_file`, no column needs to name them."""
-    options = profile.options
-    item, why = named_columns(profile, "item", options.item, profile.names)
+def long_reading(profile: Profile) -> Reading:
+    options, reader, texts = profile.options, profile.reader, profile.texts
+    item, why = _named(profile, "item", options.item, profile.names)
     annotator: list[Any] = []
     if options.named:
-        annotator, more = named_columns(
-            profile, "annotator", options.annotators, profile.besides(*item)
-        )
+        annotator, more = _named(profile, "annotator", options.annotators, profile.besides(*item))
         why |= more
-    if not annotator and options.named and not own_file:
-        raise AmbiguousLayout("found no annotator column.")
+    if not annotator and options.named and not (profile.own_file or reader.may_be_alone):
+        raise AmbiguousInput("found no annotator column.")
     taken = [*annotator, *texts.values()]
     label, more = _named_label(profile, profile.besides(*item, *taken))
     why |= more
+    has_items = reader.names_items and bool(profile.own)
     if options.item is None and item and columns.has_role(item[0], "question"):
-        item = item if profile.n_distinct(*item, *annotator) > 0.6 * profile.n_rows else []
-    if not item:
-        item = [texts["text"]] if "text" in texts else _item(profile, annotator, [*taken, *label])
-        why[item[0]] = "it is the only column that can name the item"
-    others = profile.besides(*item, *taken, *label)
-    question = None
+        is_key = profile.n_distinct(*item, *annotator) > 0.6 * profile.n_rows
+        item = item if is_key and not has_items else []
+    if not item and not has_items:
+        item = _item(profile, annotator, profile.besides(*annotator, *label))
+        why |= dict.fromkeys(item, "with the annotator, it tells the rows apart")
+    unit = [*item, *(profile.own.values() if has_items else ())]
+    others, question = profile.besides(*item, *taken, *label), None
     if not label:
-        question, label = _label(profile, item, annotator, others)
-        why |= dict.fromkeys(label, "it is the only answer" if len(label) == 1 else "one is ticked")
-    elif options.label is None and not columns.has_role(label[0], "label"):
+        question, label = _label(profile, unit, annotator, others)
+        why |= dict.fromkeys(label, "it is the only answer" if len(label) == 1 else "it has ticks")
+    elif options.label is None and options.question and columns.matching(label, options.question):
         question = str(label[0])
     elif options.label is None:
-        _check_label(profile, item, label[0], others)
-    if options.item is None and annotator:
+        _check_label(profile, unit, label[0], others)
+    if options.item is None and annotator and not profile.own:
         _check_item(profile, item, annotator, [*others, *texts.values()])
-    return Layout(
-        format="long",
-        item=item,
-        annotator=annotator,
-        label=label,
-        named=options.named,
-        question=question,
-        why=why,
+    if not annotator and options.named and not profile.own_file:
+        _check_is_alone(
+            profile, [*unit, *texts.values()], [name for name in others if name not in label]
+        )
+    parts: dict[str, Any] = {"item": item, "annotator": annotator, "label": label}
+    return Reading(format="long", **parts, named=options.named, question=question, why=why)
+
+
+def named_label(profile: Profile, among: Sequence[Any]) -> list[Any]:
+    """The columns that are called as the labels of this kind are."""
+    if "label" in profile.own:
+        return [profile.own["label"]]
+    names = ("label", *profile.reader.label_names)
+    return [c for name in names for c in columns.matching(among, name)][:1] or columns.naming(
+        among, "label"
     )
 
 
-def named_columns(
+def _named(
     profile: Profile, role: str, chosen: Any, among: Sequence[Any]
 ) -> tuple[list[Any], dict[Any, str]]:
     """The columns that the caller named for a role, or else the one with a usual name for it."""
     if found := profile.chosen(role, chosen):
         return found, dict.fromkeys(found, NAMED)
-    found = columns.naming(among, role)
+    found = named_label(profile, among) if role == "label" else columns.naming(among, role)
     if len(found) > 1 and role == "label":
         found = [name for name in found if not profile[name].is_prose] or found
     if len(found) > 1:
         part = "annotators" if role == "annotator" else role
         ways = [{part: (name,)} for name in found]
-        raise AmbiguousLayout(f"any of {preview(found)} could be the {role} column.", ways)
+        if role == "item" and profile.n_distinct(*found) > max(map(profile.n_distinct, found)):
+            ways.insert(0, {part: tuple(found)})
+        raise AmbiguousInput(f"any of {preview(found)} could be the {role} column.", ways)
     return found, dict.fromkeys(found, BY_NAME)
 
 
@@ -81,83 +88,108 @@ def _named_label(profile: Profile, among: list[Any]) -> tuple[list[Any], dict[An
     if options.label is None and options.question is not None:
         if asked := columns.matching(among, options.question):
             return asked[:1], {asked[0]: NAMED}
-        if columns.matching(_one_hot(profile, among), options.question):
+        if columns.matching(_box_groups(profile, among), options.question):
             return [], {}
-    return named_columns(profile, "label", options.label, among)
+    return _named(profile, "label", options.label, among)
 
 
-def _item(profile: Profile, annotator: list[Any], taken: list[Any]) -> list[Any]:
+def _item(profile: Profile, annotator: list[Any], among: list[Any]) -> list[Any]:
     """An item is seen once by each annotator, and by several of them."""
-    found = item_candidates(profile, annotator, profile.besides(*taken))
-    found = [name for name in found if "item" in columns.words(name)] or found
-    if len(found) == 1 and (
-        len(profile.names) <= 3 or columns.is_id(found[0]) or not profile[found[0]].is_numeric
+    text = [profile.texts["text"]] if "text" in profile.texts else []
+    if text and (
+        profile.own or not annotator or profile.n_distinct(*text, *annotator) == profile.n_rows
     ):
-        return found
-    advice = "" if found else "Call it 'item', or name it with --item-column."
-    raise AmbiguousLayout("found no item column.", [{"item": name} for name in found], advice)
+        return text
+    if profile.own:  # An answer takes several rows, which only the kind's columns tell apart.
+        ids = [name for name in among if columns.is_id(name) and not profile[name].is_unique]
+        raise AmbiguousInput("found no item column.", [{"item": name} for name in ids or among])
+    keys = list(dict.fromkeys(map(without_questions, item_keys(profile, annotator, among))))
+    keys = [key for key in keys if "item" in columns.words(key[0])] or keys or [tuple(text)]
+    if len(keys) == 1 and keys[0]:
+        is_plain = len(keys[0]) == 1 and (
+            len(profile.names) <= 3 or not profile[keys[0][0]].is_numeric
+        )
+        if is_plain or all(map(columns.is_id, keys[0])):
+            return list(keys[0])
+    raise AmbiguousInput("found no item column.", [{"item": key} for key in keys if key])
 
 
 def _label(
     profile: Profile, item: list[Any], annotator: list[Any], others: list[Any]
 ) -> tuple[str | None, list[Any]]:
     """The question and its columns, among those that vary from one answer to the next."""
-    found = [
+    wanted, is_large = profile.options.question, profile.n_rows >= 2 * ENOUGH
+    found = filled = [
         name
         for name in others
         if profile[name].values
         and not (columns.is_id(name) or columns.has_role(name, "remark", "verdict", "gold"))
     ]
-    for plausible in (
-        lambda name: not (profile[name].is_time or profile[name].is_prose),
-        lambda name: not is_question(profile, [*item, *annotator], name),
-        lambda name: not (profile[name].is_diverse or columns.mentions(name, "duration")),
-        lambda name: profile.n_rows < 2 * ENOUGH or not profile.follows(name, *annotator),
-        lambda name: profile.n_rows < 2 * ENOUGH or not profile.follows(name, *item),
+    for is_other in (
+        lambda name: (
+            profile[name].is_time or (profile[name].is_prose and not profile.reader.is_set)
+        ),
+        lambda name: is_crossed(profile, [*item, *annotator], name),
+        lambda name: profile[name].is_diverse and not profile.reader.is_numeric,
+        lambda name: columns.mentions(name, "duration", "fact") or "time" in columns.words(name),
+        lambda name: is_large and profile.follows(name, *annotator),
+        lambda name: is_large and profile.follows(name, *item),
     ):
-        found = list(filter(plausible, found)) or found
-    questions = _one_hot(profile, others if profile.options.question else found)
+        found = [name for name in found if not is_other(name)] or found
+    questions = _box_groups(
+        profile, filled if wanted or profile.reader.is_set or profile.own else found
+    )
     ticks = {name for names in questions.values() for name in names}
     questions |= {str(name): [name] for name in found if name not in ticks}
-    asked = columns.matching(questions, profile.options.question) or list(questions)
+    asked = columns.matching(questions, wanted) or list(questions)
+    if profile.reader.is_set and wanted is None and ticks:
+        asked = [question for question in asked if len(questions[question]) > 1]
     if len(asked) == 1:
         return asked[0], questions[asked[0]]
-    advice = "" if asked else "Call it 'label', or name it with --label-column."
     ways: list[Flags] = [
-        {"question": question}
-        if profile.options.question is None
-        else {"label": tuple(questions[question])}
-        for question in asked
+        {"question": q} if wanted is None else {"label": tuple(questions[q])} for q in asked
     ]
-    problem = (
-        f"it has several questions: {preview(asked, 30)}." if asked else "found no label column."
-    )
-    raise AmbiguousLayout(problem, ways, advice)
+    if not annotator and profile.options.named and not profile.own_file:
+        ways.insert(0, {"annotators": tuple(found)})
+    boxes = [name for name in filled if profile[name].is_box]
+    if len(boxes) > 1 and profile.options.answer is None:
+        ways.insert(0 if len(boxes) > 2 else 2, {"answer": "multi", "label": tuple(boxes)})
+    problem = f"it has several questions: {preview(asked, 30)}."
+    raise AmbiguousInput(problem if asked else "found no label column.", ways)
 
 
-def _one_hot(profile: Profile, names: list[Any]) -> dict[str, list[Any]]:
-    """By question, the columns of which each row ticks one, such as `risk.high` and `risk.low`."""
-    boxes = [name for name in names if len(profile[name].values.keys() - set(UNTICKED)) <= 1]
+def _box_groups(profile: Profile, names: list[Any]) -> dict[str, list[Any]]:
+    """By question, the columns with a tick for each class, such as `risk.high` and `risk.low`."""
+    boxes = [
+        name for name in names if len({*profile[name].written} - {"", *UNTICKED, *MARKERS}) <= 1
+    ]
+    boxes = [name for name in boxes if profile[name].is_box or not profile.reader.is_set]
     groups = defaultdict(list)
     for name in boxes:
         groups[re.sub(r"[\W_]*[^\W_]*[\W_]*$", "", str(name)) or "label"].append(name)
         groups[re.split(r"[\W_]", str(name))[0]].append(name)
     found: dict[str, list[Any]] = {}
-    for question, group in sorted([*groups.items(), ("label", boxes)], key=lambda g: -len(g[1])):
+    everything = [] if profile.reader.is_set else [("label", boxes)]
+    for question, group in sorted([*groups.items(), *everything], key=lambda g: -len(g[1])):
         group = list(dict.fromkeys(group))
         if len(group) < 2 or any(name in other for name in group for other in found.values()):
             continue
-        labels = profile.matrix(group)
         off = [-1, *(profile.codes.get(value, -1) for value in UNTICKED)]
-        ticks = (~np.isin(labels, off)).sum(axis=1)
-        if (ticks <= 1).all() and ticks.mean() > 0.8 and (question != "label" or len(ticks) > 9):
+        ticks = (~np.isin(profile.matrix(group), off)).sum(axis=1)
+        is_one = (
+            (ticks <= 1).all() and ticks.mean() > 0.8 and (question != "label" or len(ticks) > 9)
+        )
+        if is_one or profile.reader.is_set:
             found[question] = group
+    if profile.reader.is_set and not columns.matching(found, profile.options.question):
+        is_divided = sum(map(len, found.values())) == len(boxes)
+        return found if is_divided or len(boxes) < 2 else {"label": boxes}
     return found
 
 
 def _check_label(profile: Profile, item: list[Any], label: Any, others: list[Any]) -> None:
     """A `label` on which all agree may be the item's own, with the answers in another column."""
-    if not others or profile.n_rows - profile.n_distinct(*item) < 2 * ENOUGH:
+    if not others or profile.own or profile.n_rows - profile.n_distinct(*item) < 2 * ENOUGH:
         return
     rivals = [
         name
@@ -166,22 +198,34 @@ def _check_label(profile: Profile, item: list[Any], label: Any, others: list[Any
         and agreement.within(profile.key(item), profile[name].codes) > 0.1
     ]
     if rivals:
-        raise AmbiguousLayout(
+        raise AmbiguousInput(
             f"{label!r} never differs within an item, unlike {preview(rivals)}, so it may be a "
             "fact about the item and not an answer.",
             [{"label": name} for name in (*rivals, label)],
         )
 
 
+def _check_is_alone(profile: Profile, unit: list[Any], others: list[Any]) -> None:
+    """One annotator's table has no column that tells several answers to one thing apart."""
+    found = [c for c in others if may_be_annotator(profile, c) and not profile.follows(c, *unit)]
+    if found := [name for name in found if not profile[name].is_diverse]:
+        raise AmbiguousInput(
+            f"found no annotator column by name, but {preview(found)} may say who answered.",
+            [*({"annotators": (name,)} for name in found[:2]), {"ignore": found}],
+        )
+
+
 def _check_item(profile: Profile, item: list[Any], annotator: list[Any], others: list[Any]) -> None:
     """An id that no two rows share may only number them."""
-    if others and profile.n_rows == len(profile.table.frame) and profile[item[0]].is_unique:
-        rivals = [
-            c for c in item_candidates(profile, annotator, others) if profile.n_rows >= ENOUGH
-        ]
-        if rivals:
-            raise AmbiguousLayout(
-                f"{item[0]!r} is different in every row, so it may only number them, while "
-                f"{preview(rivals[:1])} repeats as an item does.",
-                [{"item": name} for name in (*rivals[:2], item[0])],
-            )
+    is_whole = ENOUGH <= profile.n_rows == len(profile.table.frame)
+    if (
+        others
+        and is_whole
+        and profile[item[0]].is_unique
+        and (rivals := item_keys(profile, annotator, others))
+    ):
+        raise AmbiguousInput(
+            f"{item[0]!r} is different in every row, so it may only number them, while "
+            f"{preview(rivals[0])} repeats as an item does.",
+            [{"item": key} for key in (*map(without_questions, rivals[:2]), item[0])],
+        )

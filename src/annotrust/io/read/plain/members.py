@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from annotrust.core.arrays import Ints
+from annotrust.core.errors import AmbiguousInput
 from annotrust.io.read import columns
 from annotrust.io.read.plain import agreement, families
-from annotrust.io.read.plain.layout import AmbiguousLayout
 from annotrust.io.read.plain.panels import MANY_COLUMNS
 from annotrust.io.read.plain.profile import ENOUGH, Profile
 
@@ -45,7 +45,7 @@ def annotators_in(profile: Profile, panel: list[Any]) -> tuple[list[Any], dict[A
             break
         kind = _judge(profile, name, rest[:MANY_COLUMNS], stands_out)
         if kind == "unclear":
-            raise AmbiguousLayout(
+            raise AmbiguousInput(
                 f"{name!r} holds the same labels as the annotators' columns, but may be no "
                 "annotator: it could be a verdict, gold or a fact about the item.",
                 [{"ignore": [name]}, {"format": "wide", "annotators": tuple(members)}],

@@ -12,14 +12,17 @@ from annotrust.core.errors import InputError
 from annotrust.io.read import columns
 from annotrust.io.read.options import Limits, ReadOptions
 from annotrust.io.read.plain.profile import is_list
+from annotrust.io.read.reader import Reader
 from annotrust.io.read.tables.records import MAX_CELLS, parse_cell
 from annotrust.io.read.tables.table import Table
 
 HEAD_ROWS = 100
+_RAYYAN = re.compile(r"RAYYAN-INCLUSION: (\{.*?\})")
+"""The screening tool Rayyan writes each person's decision among a paper's notes."""
 _BRACKETED = re.compile(r"\s*(\[.*\]|\{.*\})\s*$", re.DOTALL)
 
 
-def unnested(table: Table, options: ReadOptions) -> Table:
+def unnested(table: Table, options: ReadOptions, reader: Reader) -> Table:
     """A list of objects becomes a row each, and an object a column per key."""
     people = columns.candidates(table.columns, "annotator")
     is_long = people and columns.candidates(table.columns, "label")
@@ -36,7 +39,7 @@ def unnested(table: Table, options: ReadOptions) -> Table:
             table = _exploded(table, naming[0])
         elif objects and not _has(table.columns, "annotator", "label"):
             table = _expanded(table, objects)
-        elif entries and not _has(table.columns, "annotator", "label"):
+        elif entries and not reader.is_set and not _has(table.columns, "annotator", "label"):
             table = _exploded(table, next(iter(entries)))
         if not (objects or entries) or _has(table.columns, "annotator", "label"):
             break
@@ -58,7 +61,8 @@ def _parsed(table: Table) -> Table:
     frame = table.frame
     for name in frame.select_dtypes(exclude=["number", "bool"]):
         head = [cell for cell in frame[name][:HEAD_ROWS] if isinstance(cell, str) and cell]
-        if head and all(isinstance(_parse(cell, table.limits), list | dict) for cell in head):
+        is_inner = (isinstance(_parse(cell, table.limits), list | dict) for cell in head)
+        if head and (all(is_inner) or any(map(_RAYYAN.search, head))):
             cells = [_parse(cell, table.limits) for cell in frame[name]]
             frame = frame.copy(deep=False)
             frame[name] = pd.Series(cells, index=frame.index, dtype=object)
@@ -66,6 +70,8 @@ def _parsed(table: Table) -> Table:
 
 
 def _parse(cell: Any, limits: Limits) -> Any:
+    if isinstance(cell, str) and (screened := _RAYYAN.search(cell)):
+        return dict(re.findall(r'"([^"]*)"\s*=>\s*"([^"]*)"', screened[1]))
     if not (isinstance(cell, str) and _BRACKETED.match(cell)):
         return cell
     with suppress(InputError):

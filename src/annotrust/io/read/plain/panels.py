@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from annotrust.core.errors import preview
+from annotrust.core.errors import AmbiguousInput, preview
 from annotrust.io.read import columns
+from annotrust.io.read.options import Flags
 from annotrust.io.read.plain import agreement, families
 from annotrust.io.read.plain.families import Family, shared_words
-from annotrust.io.read.plain.layout import AmbiguousLayout, Flags
 from annotrust.io.read.plain.profile import ENOUGH, Profile
 
 MANY_COLUMNS = 60
@@ -120,7 +120,7 @@ def choose_panel(profile: Profile, panels: list[Panel], others: Sequence[Flags] 
     ]
     lacking = "" if wanted is None else f"it has no question {wanted!r}, but "
     problem = f"{lacking}its columns answer several questions: {preview(questions, 30)}."
-    raise AmbiguousLayout(problem, [*ways, *others])
+    raise AmbiguousInput(problem, [*ways[:2], *others[: len(ways) > 6], *ways[2:], *others])
 
 
 def _only_counts(names: Sequence[Any], role: str) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -12,11 +13,13 @@ import numpy as np
 import pandas as pd
 
 from annotrust.core.arrays import Ints
-from annotrust.io.read.columns import listed, matching
-from annotrust.io.read.labels import MARKERS, class_key, is_number
+from annotrust.io.read.columns import is_id, listed, matching, mentions, words
+from annotrust.io.read.labels import class_key, is_number
+from annotrust.io.read.once import once
 from annotrust.io.read.options import ReadOptions
-from annotrust.io.read.plain.measurements import in_steps, step_widths
+from annotrust.io.read.reader import Reader
 from annotrust.io.read.tables.table import Table
+from annotrust.io.read.vocabulary import MARKERS, TICKED, UNTICKED
 
 SAMPLE_ROWS = 20_000
 SAMPLE_CELLS = 2_000_000
@@ -31,20 +34,47 @@ _ADDRESS = re.compile(r"\w+://|[^\s@]+\.[a-z]\w{2,3}$")
 
 
 class Profile:
-    """A table with the caller's options. Indexing gives a `Column`, worked out on first use."""
+    """A table with the caller's options. Indexing gives a `Column`, worked out on first use.
 
-    def __init__(self, table: Table, options: ReadOptions) -> None:
-        self.table, self.options = table, options
+    One of several tables may be an annotator's `own_file`.
+    """
+
+    def __init__(
+        self, table: Table, options: ReadOptions, reader: Reader, own_file: bool, n_rows: int = 0
+    ) -> None:
+        self.table, self.options, self.reader, self.own_file = table, options, reader, own_file
         ignored = [c for name in options.ignore for c in matching(table.columns, name)]
-        self.names = [name for name in table.columns if name not in ignored]
-        self.n_rows = min(
-            len(table.frame), SAMPLE_ROWS, max(SAMPLE_CELLS // max(len(self.names), 1), 500)
+        kept = replace(table, frame=table.frame.drop(columns=ignored)) if ignored else table
+        self.own = reader.own_columns(kept, options)
+        self.names = [name for name in kept.columns if name not in self.own.values()]
+        """Those whose role is open."""
+        chosen = (
+            {} if options.text is False else {"text": options.text, "text_pair": options.text_pair}
         )
+        texts = {
+            kind: kept.find(kind, name, besides=self.own.values()) for kind, name in chosen.items()
+        }
+        self.texts = {kind: column for kind, column in texts.items() if column is not None}
+        most = min(SAMPLE_ROWS, max(SAMPLE_CELLS // max(len(table.columns), 1), 500))
+        self.n_rows = n_rows or min(len(table.frame), most)
         self.markers = {"", *MARKERS, *map(class_key, options.missing or ())}
-        self.codes: dict[str, int] = {}
+        self.codes: dict[str, int]
         """A number for each value, which all the columns share."""
-        self.step_widths = step_widths(table.frame[: self.n_rows]) if options.numeric else {}
-        self._columns: dict[Any, Column] = {}
+        self._columns: dict[Any, Column]
+        self._keys: dict[tuple[Any, ...], Ints]
+        self.comparable, self.codes, self._columns, self._keys = once(
+            (Profile, table, type(reader), self.n_rows),
+            lambda: (
+                reader.comparable(replace(table, frame=table.frame[: self.n_rows])),
+                {},
+                {},
+                {},
+            ),
+        )
+
+    @property
+    def whole(self) -> Profile:
+        return Profile(self.table, self.options, self.reader, self.own_file, len(self.table.frame))
 
     def __getitem__(self, name: Any) -> Column:
         if name not in self._columns:
@@ -65,9 +95,12 @@ class Profile:
 
     def key(self, names: Iterable[Any]) -> Ints:
         """Per row, a number from 0 that rows share when they are equal in all these columns."""
-        key = np.zeros(self.n_rows, dtype=np.int64)
-        for name in names:
-            key = pd.factorize(key * (self.n_rows + 1) + self[name].ids + 1)[0]
+        key, names = np.zeros(self.n_rows, dtype=np.int64), tuple(names)
+        for stop, name in enumerate(names, 1):
+            if names[:stop] not in self._keys:
+                joined = key * (self.n_rows + 1) + self[name].ids + 1
+                self._keys[names[:stop]] = pd.factorize(joined)[0].astype(np.int32)
+            key = self._keys[names[:stop]].astype(np.int64)
         return key
 
     def n_distinct(self, *names: Any) -> int:
@@ -76,7 +109,8 @@ class Profile:
     def follows(self, name: Any, *others: Any) -> bool:
         """Whether a column has one value wherever the others have the same values."""
         filled = self[name].ids >= 0
-        return len(set(self.key(others)[filled])) == len(set(self.key([*others, name])[filled]))
+        alike, apart = (pd.unique(self.key(key)[filled]) for key in (others, [*others, name]))
+        return len(alike) == len(apart)
 
 
 class Column:
@@ -98,10 +132,13 @@ class Column:
         return self._distinct[0]
 
     @cached_property
+    def written(self) -> list[str]:
+        """The key of each distinct cell."""
+        return [class_key(value) for value in self._distinct[1]]
+
+    @cached_property
     def _keys(self) -> list[str]:
-        keys = [class_key(value) for value in self._distinct[1]]
-        width = self._profile.step_widths.get(self._cells.name)
-        return keys if width is None else in_steps(keys, width)
+        return self._profile.comparable(self._cells.name, self.written)
 
     @cached_property
     def codes(self) -> Ints:
@@ -147,7 +184,27 @@ class Column:
     @cached_property
     def is_nested(self) -> bool:
         cells = self.head.dropna()[:200] if self.head.dtype.kind == "O" else ()
-        return any(isinstance(c, dict) or (is_list(c) and len(c) > 1) for c in cells)
+        lists = not self._profile.reader.is_set
+        return any(isinstance(c, dict) or (lists and is_list(c) and len(c) > 1) for c in cells)
+
+    @cached_property
+    def is_box(self) -> bool:
+        """Whether it holds only ticks. A survey's tick may be the option's own name."""
+        ticks = self.values.keys() - UNTICKED
+        is_named = (
+            len(ticks) == 1 and (self.ids < 0).any() and min(ticks) in class_key(self._cells.name)
+        )
+        return bool(self.values) and (ticks <= TICKED or bool(is_named))
+
+    @cached_property
+    def is_measurement(self) -> bool:
+        name = self._cells.name
+        if is_id(name) or not self.is_numeric:
+            return False
+        is_named = mentions(name, "duration", "fact") or not {"time", "ms", "rt"}.isdisjoint(
+            words(name)
+        )
+        return is_named or any("." in key or "," in key for key in self.written)
 
     @cached_property
     def is_numeric(self) -> bool:

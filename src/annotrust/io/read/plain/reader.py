@@ -1,4 +1,4 @@
-"""Read a plain table in its one plausible layout."""
+"""Read a plain table in its one plausible reading."""
 
 from dataclasses import replace
 from typing import Any
@@ -6,74 +6,110 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from annotrust.core.errors import InputError, plural, preview
+from annotrust.core.errors import AmbiguousInput, InputError, plural, preview
 from annotrust.core.source import Source
 from annotrust.io.read import columns
+from annotrust.io.read.once import once
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.plain.deciding import work_out
 from annotrust.io.read.plain.extraction import extract
-from annotrust.io.read.plain.layout import NAMED, AmbiguousLayout, Layout
 from annotrust.io.read.plain.nesting import unnested
+from annotrust.io.read.plain.other_kinds import check_kind, other_kinds
 from annotrust.io.read.plain.panels import vocabularies
 from annotrust.io.read.plain.profile import SAMPLE_ROWS, Profile
-from annotrust.io.read.plain.roles import column_roles, layout_warnings, why_taken
+from annotrust.io.read.plain.reading import NAMED, Reading
+from annotrust.io.read.plain.roles import (
+    column_roles,
+    describe_columns,
+    reading_warnings,
+    why_taken,
+)
 from annotrust.io.read.plain.times import read_timing, timing_columns
 from annotrust.io.read.plain.trimming import trimmed
 from annotrust.io.read.raw import RawAnswers
+from annotrust.io.read.reader import Reader
 from annotrust.io.read.tables.table import Table, spell
 
+_NEEDS = (
+    "Name its columns with --item-column, --annotator-column and --label-column. For a column per "
+    "annotator, repeat --annotator-column; for a file per annotator, pass all the files together."
+)
 
-def read_table(table: Table, options: ReadOptions, *, own_file: bool) -> RawAnswers:
-    """The answers, or `AmbiguousLayout`. One of several tables may be an annotator's `own_file`."""
-    table = unnested(trimmed(table), options)
+
+def read_table(table: Table, options: ReadOptions, reader: Reader, *, own_file: bool) -> RawAnswers:
+    """The answers, or `AmbiguousInput`. One of several tables may be an annotator's `own_file`."""
+    key = read_table, table, options.ignore, type(reader)
+    table = once(
+        key,
+        lambda: _without_merged_rows(unnested(trimmed(table), options, reader), options, reader),
+    )
     if not len(table.frame):
-        nothing = pd.DataFrame(columns=["item", "annotator", "label"])
+        nothing = pd.DataFrame(columns=reader.columns)
         return RawAnswers(name=table.name, answers=nothing, warnings=table.warnings)
-    for name in options.ignore:
-        table.find("ignored", name)
-    table = _without_merged_rows(table, options)
-    profile, texts = Profile(table, options), _text_columns(table, options)
-    layout = work_out(profile, texts, own_file=own_file)
-    if layout.question_column is not None:
-        asked = table.trimmed(layout.question_column).map(spell) == layout.question
-        table = replace(table, frame=table.frame[asked.to_numpy(bool)])
-    answers, item = extract(table, layout)
-    if not (options.numeric or all(layout.why.get(name) == NAMED for name in layout.label)):
-        _check_classes(answers["label"], layout)
+    profile = Profile(table, options, reader, own_file)
+    try:
+        check_kind(profile)
+        return _read(profile, work_out(profile))
+    except AmbiguousInput as error:
+        ways = [*other_kinds(profile), *error.ways]
+        placed = AmbiguousInput(str(table.error(str(error))), ways, error.advice)
+        needs = "" if error.advice else f" {_NEEDS}{reader.own_flags}"
+        placed.last_resort = needs + describe_columns(profile)
+        raise placed from None
 
-    others = table.filled(profile.besides(*layout.used, *texts.values()))
-    timing, warnings = _timing(profile, table, layout, others)
+
+def _read(profile: Profile, reading: Reading) -> RawAnswers:
+    table, options, reader, texts = profile.table, profile.options, profile.reader, profile.texts
+    if reading.question_column is not None:
+        asked = table.trimmed(reading.question_column).map(spell) == reading.question
+        table = replace(table, frame=table.frame[asked.to_numpy(bool)])
+    answers, item = extract(table, reading, reader)
+    is_chosen = all(reading.why.get(name) == NAMED for name in reading.label)
+    if not (is_chosen or reader.is_numeric or reader.is_set or reading.own):
+        _check_classes(answers["label"], reading)
+
+    others = table.filled(profile.besides(*reading.used, *texts.values()))
+    timing, warnings = _timing(profile, table, reading, others)
     others = [name for name in others if name not in (column for column, _ in timing.values())]
-    items = None if item is None else _items(profile, table, layout, item, texts, others)
+    items = None if item is None else _items(profile, table, reading, item, others)
     roles = {c: (kind, why_taken(options, kind)) for kind, c in texts.items() if items is not None}
     roles |= {c: (kind, why_taken(options, kind)) for kind, (c, _) in timing.items()}
-    is_numbered = item is not None and layout.format != "long" and _counts_rows(item)
-    return RawAnswers(
+    roles |= {
+        c: (role, why_taken(options, role)) for role, c in reading.own.items() if role != "label"
+    }
+    is_numbered = (
+        item is not None and reading.format != "long" and not reading.own and _counts_rows(item)
+    )
+    raw = RawAnswers(
         name=table.name,
         answers=answers.assign(**{kind: values for kind, (_, values) in timing.items()}),
         items=items,
         warnings=[
             *table.warnings,
-            *layout.warnings,
+            *reading.warnings,
             *warnings,
-            *layout_warnings(profile, layout, others, texts),
+            *reading_warnings(profile, reading, others),
         ],
         source=Source(
-            format=layout.format,
-            question=layout.question,
+            format=reading.format,
+            question=reading.question,
             n_rows=len(table.frame) if is_numbered else None,
-            columns=column_roles(profile, layout, roles, [] if items is None else list(items)),
-            unnamed=None if layout.named else True,
+            columns=column_roles(profile, reading, roles, [] if items is None else list(items)),
+            unnamed=None if reading.named else True,
         ),
     )
+    raw = reader.parse(raw, table, {"label": reading.label[0], **texts, **reading.own}, options)
+    return replace(raw, answers=raw.answers.drop(columns="row", errors="ignore"))
 
 
-def _without_merged_rows(table: Table, options: ReadOptions) -> Table:
+def _without_merged_rows(table: Table, options: ReadOptions, reader: Reader) -> Table:
     """Rows over which all the annotators' cells are merged down are one row."""
     if not table.merged or columns.naming(table.columns, "annotator"):
         return table
     panel = [
-        name for group in vocabularies(Profile(table, options), table.columns) for name in group
+        name
+        for group in vocabularies(Profile(table, options, reader, False), table.columns)
+        for name in group
     ]
     if not panel or not all(name in table.merged for name in panel):
         return table
@@ -83,42 +119,32 @@ def _without_merged_rows(table: Table, options: ReadOptions) -> Table:
     return replace(table, frame=frame[~adds_nothing])
 
 
-def _text_columns(table: Table, options: ReadOptions) -> dict[str, Any]:
-    if options.text is False:
-        return {}
-    chosen = {"text": options.text, "text_pair": options.text_pair}
-    ignored = [c for name in options.ignore for c in columns.matching(table.columns, name)]
-    found = {kind: table.find(kind, name, besides=ignored) for kind, name in chosen.items()}
-    return {kind: column for kind, column in found.items() if column is not None}
-
-
-def _check_classes(labels: pd.Series, layout: Layout) -> None:
+def _check_classes(labels: pd.Series, reading: Reading) -> None:
     """Refuse a reading whose classes are nearly as many as its answers, and prose or countless."""
     sample = labels[:SAMPLE_ROWS].dropna()
     classes = [spell(label) for label in sample.unique()]
     is_prose = np.mean([len(label.split()) > 3 for label in classes or [""]]) > 0.5
     most = max(len(sample) / 4, 9) if is_prose else max(len(sample) / 2, 999)
     if len(classes) > most:
-        raise AmbiguousLayout(
-            f"{preview(layout.label)} would give {plural(len(classes), 'class')} or more, such as "
+        raise AmbiguousInput(
+            f"{preview(reading.label)} would give {plural(len(classes), 'class')} or more, such as "
             f"{preview(classes[:2])}, which look like texts or ids and not labels.",
-            [{"ignore": layout.label}],
-            "If they are the labels, name their columns with --label-column or --annotator-column. "
-            "If they are scores, add --answer rating.",
+            [{"answer": "rating"}, {"ignore": reading.label}],
+            "If they are the labels, name their columns with --label-column or --annotator-column.",
         )
 
 
 def _timing(
-    profile: Profile, table: Table, layout: Layout, others: list[Any]
+    profile: Profile, table: Table, reading: Reading, others: list[Any]
 ) -> tuple[dict[str, tuple[Any, Any]], list[str]]:
     """The column and the values of `time` and `duration`. Only a chosen one stops the run."""
     options = profile.options
-    if layout.format != "long":
+    if reading.format != "long":
         if options.time is not None or options.duration is not None:
             raise table.error("times and durations are read from tables with a row per annotation.")
         return {}, []
     found, warnings = {}, []
-    for kind, name in timing_columns(profile, layout.item, others).items():
+    for kind, name in timing_columns(profile, reading.item, others).items():
         try:
             found[kind] = name, read_timing(table, kind, name)
         except InputError as error:
@@ -131,9 +157,8 @@ def _timing(
 def _items(
     profile: Profile,
     table: Table,
-    layout: Layout,
+    reading: Reading,
     item: pd.Series,
-    texts: dict[str, Any],
     others: list[Any],
 ) -> pd.DataFrame | None:
     """The texts, and the other columns that describe the item and give away no label."""
@@ -141,26 +166,27 @@ def _items(
     own = [
         name
         for name in own
-        if name not in layout.decisions and not _is_answer(profile, layout, name)
+        if name not in reading.decisions and not _is_answer(profile, reading, name)
     ]
     fields = {
         str(name): table.trimmed(name)
         for name in own
-        if profile.follows(name, *layout.item) or not layout.item
+        if profile.follows(name, *reading.item) or not reading.item
     }
-    if layout.format == "long" and len(table.frame) > profile.n_rows and fields:
+    if reading.format == "long" and len(table.frame) > profile.n_rows and fields:
         codes = pd.factorize(item)[0]
         fields = {n: c for n, c in fields.items() if c.groupby(codes).nunique().max() <= 1}
-    fields |= {kind: table.trimmed(name) for kind, name in texts.items()}
-    if layout.format == "long" and not fields:
+    cells = table.cells if profile.reader.exact_text else table.trimmed
+    fields |= {kind: cells(name) for kind, name in profile.texts.items()}
+    if reading.format == "long" and not fields:
         return None
     return pd.DataFrame({"item": item, **fields}).dropna(subset="item")
 
 
-def _is_answer(profile: Profile, layout: Layout, name: Any) -> bool:
+def _is_answer(profile: Profile, reading: Reading, name: Any) -> bool:
     """Whether a column goes with the answers, like `rater1_note` or a long table's `rater_age`."""
-    if layout.format == "long":
-        single = profile.n_distinct(*layout.item) == profile.n_rows
+    if reading.format == "long":
+        single = profile.n_distinct(*reading.item) == profile.n_rows
         return single and not (profile[name].is_wordy or profile[name].is_address)
     return columns.mentions(name, "annotator")
 

@@ -6,102 +6,146 @@ from typing import Any
 
 import numpy as np
 
-from annotrust.core.errors import preview
+from annotrust.core.errors import AmbiguousInput, preview
 from annotrust.io.read import columns
 from annotrust.io.read.labels import class_key
-from annotrust.io.read.plain import agreement
-from annotrust.io.read.plain.layout import NAMED, AmbiguousLayout, Flags, Layout
+from annotrust.io.read.options import Flags
+from annotrust.io.read.plain import agreement, families
+from annotrust.io.read.plain.keys import is_crossed, is_question_name, may_be_key
+from annotrust.io.read.plain.panels import never_agree
 from annotrust.io.read.plain.profile import Profile
+from annotrust.io.read.plain.reading import NAMED, Reading
 
-SHOWN_QUESTIONS = 8
+MOST_QUESTIONS = 12
+"""Where a kind's own columns name the items, a column with more values holds their prompts."""
 
 
-def with_one_question(profile: Profile, layout: Layout) -> Layout:
-    """The layout, with the column that holds the question if there is one. None are pooled."""
-    others = [name for name in profile.besides(*layout.used) if not profile[name].is_nested]
+def with_one_question(profile: Profile, reading: Reading) -> Reading:
+    """The reading, with the column that holds the question if there is one. None are pooled."""
+    others = [name for name in profile.besides(*reading.used) if not profile[name].is_nested]
     wanted = profile.options.question
-    if layout.question_column is not None or columns.matching([layout.question or ""], wanted):
+    if reading.question_column is not None or columns.matching([reading.question or ""], wanted):
         wanted = None
+    if any(len(profile[name].values) == 1 for name in others):  # The rows may be sorted by it.
+        profile = profile.whole
     named = columns.candidates(others, "question")
     for name in dict.fromkeys([*named, *others]) if wanted is not None else ():
         if name in named or class_key(wanted) in profile[name].values:
-            asked = sorted(profile.table.trimmed(name).dropna().unique(), key=str)
-            if not (found := columns.matching(asked, wanted)):
-                raise _several_questions(profile, layout, [name])
-            chosen = replace(layout, question=str(found[0]), question_column=name)
+            if not (found := columns.matching(_values(profile, name), wanted)):
+                raise _several_questions(profile, reading, [name])
+            chosen = replace(reading, question=str(found[0]), question_column=name)
             return with_one_question(profile, chosen.because({name: NAMED}))
-    if not layout.item or not others:
-        return layout
-    if named and not profile.follows(named[0], *layout.item):
-        raise _several_questions(profile, layout, named)
-    if (splitters := _splitters(profile, layout, others)) and not _is_round(
-        profile, layout, splitters
-    ):
-        raise _several_questions(profile, layout, splitters)
-    return layout
+    unit = [*reading.item, *(reading.own.values() if profile.reader.names_items else ())]
+    if not unit or not others:
+        return reading
+    _check_slot(profile, reading, others)
+    if profile.reader.names_items:
+        others = [
+            c
+            for c in others
+            if profile.n_distinct(c) <= MOST_QUESTIONS and not _is_prompt(profile, c)
+        ]
+    if found := [c for c in named if c in others and not profile.follows(c, *unit)]:
+        raise _several_questions(profile, reading, found[:1])
+    splitters = _splitters(profile, reading, unit, others)
+    if splitters and not _is_round(profile, reading, unit, splitters):
+        raise _several_questions(profile, reading, splitters)
+    return reading
 
 
-def _splitters(profile: Profile, layout: Layout, others: list[Any]) -> list[Any]:
+def _is_prompt(profile: Profile, name: Any) -> bool:
+    is_id = columns.is_id(name) and not columns.has_role(name, "question")
+    return is_id or profile[name].is_wordy or columns.mentions(name, "prompt")
+
+
+def _splitters(profile: Profile, reading: Reading, unit: list[Any], others: list[Any]) -> list[Any]:
     """The columns, if any, that tell apart nearly all the rows that otherwise repeat."""
-    key = [name for name in layout.used if name not in layout.label]
-    if not layout.named:
+    if not reading.named:
         return []
-    repeats = profile.n_rows - profile.n_distinct(*key)
-    # An exact copy of a row is a repeat whatever it holds.
-    whole = profile.n_distinct(*key, *others) if repeats else profile.n_rows
-    repeats -= profile.n_rows - whole
-    if repeats < max(0.15 * profile.n_rows, 2):
-        return []
+    asked = [] if reading.question_column is None else [reading.question_column]
+    who = reading.annotator if reading.format == "long" else []
+    key, reader = [*unit, *who, *asked], profile.reader
     # What is asked or shown is the same for several annotators, unlike a time or a remark.
-    limit = 0.75 * profile.n_rows if layout.annotator else profile.n_rows
-    others = [
-        name
-        for name in others
-        if not profile[name].is_time
-        and (profile[name].ids >= 0).mean() > 0.9
-        and profile.n_distinct(*layout.item, name) <= limit
-        and not (profile[name].is_diverse and profile[name].is_numeric)
-    ]
+    limit = 0.75 * profile.n_rows if who else profile.n_rows
+    parts = [c for c in others if may_be_key(profile, c) and profile.n_distinct(*unit, c) <= limit]
+    if (
+        reader.is_set and len(reading.label) == 1
+    ) or reader.names_items:  # Their rows repeat anyway.
+        if crossed := [name for name in parts if is_crossed(profile, key, name)]:
+            return [
+                c for c in crossed if not (reader.is_set and profile.follows(c, *reading.label))
+            ][:1]
+        if reader.names_items:
+            return []
+        key += [*reading.label, *reading.own.values()]
+    # An exact copy of a row is a repeat whatever it holds.
+    n_apart = profile.n_distinct(*key)
+    whole = profile.n_distinct(*key, *others) if n_apart < profile.n_rows else n_apart
+    if (repeats := whole - n_apart) < max(0.05 * profile.n_rows, 2):
+        return []
     found: list[Any] = []
-    while others and len(found) < 3:
-        found.append(
-            max(
-                others, key=lambda c: (profile.n_distinct(*key, *found, c), -len(profile[c].values))
-            )
-        )
-        others.remove(found[-1])
+    while parts and len(found) < 3:
+        apart = {c: (profile.n_distinct(*key, *found, c), -profile.n_distinct(c)) for c in parts}
+        found.append(max(parts, key=apart.__getitem__))
+        parts.remove(found[-1])
         if whole - profile.n_distinct(*key, *found) <= 0.05 * repeats:
             return found
     return []
 
 
-def _is_round(profile: Profile, layout: Layout, splitters: list[Any]) -> bool:
+def _is_round(profile: Profile, reading: Reading, unit: list[Any], splitters: list[Any]) -> bool:
     """Whether answers agree as well across the column's values as within one, as in a retest."""
-    labels = profile.matrix(layout.label)
-    asked = [name for name in layout.used if name not in (*layout.label, *layout.annotator)]
+    labels = profile.matrix(reading.label)
+    asked = unit if reading.question_column is None else [*unit, reading.question_column]
     item, part = (np.repeat(profile.key(k), labels.shape[1]) for k in (asked, asked + splitters))
     same = agreement.within(part, labels.ravel())
     across = agreement.within(item, labels.ravel(), apart=part)
-    counts = all(profile[c].is_numeric or columns.has_role(c, "remark") for c in splitters)
+    counts = all(
+        (profile[c].is_numeric and not columns.is_id(c)) or columns.has_role(c, "remark")
+        for c in splitters
+    )
     return across > max(0.15, (0.7 if counts else 0.95) * same)
 
 
-def _several_questions(
-    profile: Profile, layout: Layout, splitters: Sequence[Any]
-) -> AmbiguousLayout:
-    asked = sorted(profile.table.trimmed(splitters[0]).dropna().unique(), key=str)
-    ways: list[Flags] = []
-    if len(splitters) == 1 and layout.question_column is None:
-        # `--question` may have chosen the labels' columns, which then need flags of their own.
-        own = {} if profile.options.question is None or not layout.question else layout.flags
-        ways = [{**own, "question": str(question)} for question in asked]
-    # Only the first few ways are shown, and these two must be among them.
-    ways[SHOWN_QUESTIONS:SHOWN_QUESTIONS] = (
-        {"item": (*layout.item, *splitters)},
-        {"ignore": splitters},
+def _check_slot(profile: Profile, reading: Reading, others: list[Any]) -> None:
+    """`quality1` may rate what `system1` names, which then takes turns with `system2`."""
+    counted = (
+        families.numbered([*reading.label, *others]).values() if len(reading.label) == 1 else ()
     )
+    slots = [slot for family in counted for slot, c in family.items() if c in reading.label]
+    for family in counted if slots else ():
+        shown = family.get(slots[0])
+        if (
+            shown in others
+            and may_be_key(profile, shown)
+            and not profile.follows(shown, *reading.item)
+        ):
+            if never_agree(profile, list(family.values())):
+                raise AmbiguousInput(
+                    f"{shown!r} seems to say what {reading.label[0]!r} is about, and it differs "
+                    "within an item.",
+                    [{"item": (*reading.item, shown)}, {"ignore": [shown]}],
+                )
+
+
+def _values(profile: Profile, name: Any) -> list[Any]:
+    return sorted(profile.table.trimmed(name).dropna().unique(), key=str)
+
+
+def _several_questions(
+    profile: Profile, reading: Reading, splitters: Sequence[Any]
+) -> AmbiguousInput:
+    """Each is a question, or a part of the item's name, or of no account."""
+    first = next(filter(is_question_name, splitters), min(splitters, key=profile.n_distinct))
+    asked, ways = _values(profile, first), list[Flags]()
+    if (reading.question_column is None and not columns.is_id(first)) or is_question_name(first):
+        # `--question` may have chosen the labels' columns, which then need flags of their own.
+        own = {} if profile.options.question is None or not reading.question else reading.flags
+        ways = [{**own, "question": str(question)} for question in asked]
+    ways.insert(2 * is_question_name(first), {"item": (*reading.item, *splitters)})
+    problem = f"{first!r} seems to hold several questions, or a part of the item's name"
     if len(splitters) > 1:
-        problem = f"the rows of one item differ in {preview(splitters)}, so they may be several."
-    else:
-        problem = f"{splitters[0]!r} seems to hold several questions: {preview(asked, 30)}."
-    return AmbiguousLayout(problem, ways)
+        problem = (
+            f"the rows of one item and annotator differ in {preview(splitters)}; {first!r} has"
+        )
+    return AmbiguousInput(f"{problem}: {preview(asked, 30)}.", [*ways, {"ignore": splitters}])

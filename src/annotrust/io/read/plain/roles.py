@@ -6,10 +6,11 @@ from typing import Any
 from annotrust.core.errors import preview
 from annotrust.io.read import columns
 from annotrust.io.read.options import ReadOptions
-from annotrust.io.read.plain.layout import NAMED, Layout
 from annotrust.io.read.plain.profile import Profile
+from annotrust.io.read.plain.reading import NAMED, Reading
 from annotrust.io.read.tables.table import Table
 
+MOST_DESCRIBED = 30
 _LABEL_ROLES = {"wide": "annotators", "transposed": "items", "counts": "counts"}
 
 
@@ -23,25 +24,23 @@ def unused_warnings(table: Table, used: list[Any], options: ReadOptions) -> list
     advice = ""
     if columns.candidates(unused, "gold"):
         advice = " To use its gold column, pass the file as gold (--gold) too."
-    if {"start", "end"} <= set(map(columns.simplify, unused)):
-        advice += " If the rows are spans of text, pass answer='spans' (--answer spans)."
     return [f"Did not use {preview(unused, 8)} in {table.name}.{advice}"]
 
 
-def layout_warnings(
-    profile: Profile, layout: Layout, others: list[Any], texts: dict[str, Any]
-) -> list[str]:
+def reading_warnings(profile: Profile, reading: Reading, others: list[Any]) -> list[str]:
     table, options = profile.table, profile.options
     warnings = unused_warnings(table, [c for c in table.columns if c not in others], options)
     prose = [c for c in others if profile[c].is_wordy and profile[c].filled > profile.n_rows / 2]
-    if warnings and prose and not texts and options.text is None and options.guess_text:
+    if warnings and prose and not profile.texts and options.text is None and options.guess_text:
         warnings[0] += f" If the items' text is in {preview(prose, 4)}, name it with --text."
-    if layout.format == "wide" and (idle := [c for c in layout.label if not table.filled([c])]):
+    if reading.format == "wide" and (idle := [c for c in reading.label if not table.filled([c])]):
         warnings.append(f"Left out {preview(idle)} in {table.name}, whose column is empty.")
     asked = options.question
-    if asked is not None and not (layout.question or columns.matching(layout.label, asked)):
+    if asked is not None and not (reading.question or columns.matching(reading.label, asked)):
         warnings.append(f"{table.name} names no question {asked!r}; read its only labels instead.")
-    if not layout.named:
+    if reading.format == "long" and reading.named and not (reading.annotator or profile.own_file):
+        warnings.append(f"{table.name} names no annotator, so all of it is taken for one's work.")
+    if not reading.named:
         warnings.append(
             f"{table.name} does not say who gave each label. The votes are numbered within each "
             "item, and since those numbers are not people, they get no audit."
@@ -49,31 +48,44 @@ def layout_warnings(
     return warnings
 
 
+def describe_columns(profile: Profile) -> str:
+    """A line for each of the first columns, with a few of its values."""
+    head = profile.table.frame.iloc[:200, :MOST_DESCRIBED].astype(object)
+    cells = {
+        name: dict.fromkeys(filter(None, map(str, own.dropna()))) for name, own in head.items()
+    }
+    lines = [
+        f"\n  {preview([name])}: {preview([*own][:3]) or 'empty'}" for name, own in cells.items()
+    ]
+    more = len(profile.table.columns) - len(lines)
+    return f" Its columns are:{''.join(lines)}" + f"\n  and {more:,} more" * (more > 0)
+
+
 def why_taken(options: ReadOptions, kind: str) -> str:
-    return NAMED if getattr(options, kind) else "by its name and what it holds"
+    return NAMED if getattr(options, kind, None) else "by its name and what it holds"
 
 
 def column_roles(
-    profile: Profile, layout: Layout, roles: dict[Any, tuple[str, str]], fields: list[str]
+    profile: Profile, reading: Reading, roles: dict[Any, tuple[str, str]], fields: list[str]
 ) -> list[dict[str, Any]]:
     """Every column, grouped by its role and the reason for it."""
     parts = {
-        "item": layout.item,
-        "annotator": layout.annotator,
-        _LABEL_ROLES.get(layout.format, "label"): layout.label,
-        "question": [layout.question_column],
-        "verdict": layout.decisions,
+        "item": reading.item,
+        "annotator": reading.annotator,
+        _LABEL_ROLES.get(reading.format, "label"): reading.label,
+        "question": [reading.question_column],
+        "verdict": reading.decisions,
     }
-    roles |= {c: (role, layout.why.get(c, "")) for role, names in parts.items() for c in names}
+    roles |= {c: (role, reading.why.get(c, "")) for role, names in parts.items() for c in names}
     groups = defaultdict(list)
     for name in [*(c for c in roles if c is not None), *profile.table.columns]:
-        if name not in profile.names:
+        if name not in profile.names and name not in roles:
             roles[name] = "unused", NAMED
         elif name not in roles:
             role = "item field" if str(name) in fields else "unused"
             roles[name] = role, f"it holds {profile[name].kind}"
         groups[roles[name]].append(str(name))
-    order = [*parts, "text", "text_pair", "time", "duration", "item field", "unused"]
+    order = [*parts, *profile.own, "text", "text_pair", "time", "duration", "item field", "unused"]
     return [
         {"role": role, "names": list(dict.fromkeys(groups[role, why])), "why": why}
         for role, why in sorted(groups, key=lambda group: order.index(group[0]))

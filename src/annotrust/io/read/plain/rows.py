@@ -3,26 +3,24 @@
 from collections.abc import Sequence
 from typing import Any
 
-from annotrust.core.errors import preview
+from annotrust.core.errors import AmbiguousInput, preview
 from annotrust.io.read import columns
 from annotrust.io.read.plain.keys import unlikeness_to_ids
-from annotrust.io.read.plain.layout import NAMED, AmbiguousLayout
 from annotrust.io.read.plain.profile import Profile
+from annotrust.io.read.plain.reading import NAMED
 
 
-def item_column(
-    profile: Profile, labels: Sequence[Any], texts: dict[str, Any]
-) -> tuple[list[Any], dict[Any, str]]:
+def item_column(profile: Profile, labels: Sequence[Any]) -> tuple[list[Any], dict[Any, str]]:
     """The columns that name the items, and why. With none, the rows are numbered."""
     if chosen := profile.chosen("item", profile.options.item):
         return chosen, dict.fromkeys(chosen, NAMED)
-    others = profile.besides(*labels, *texts.values())
+    others = profile.besides(*labels, *profile.texts.values())
     unique = [name for name in others if names_rows(profile, name, labels)]
     named = columns.candidates(others, "item")
     named = [name for name in named if name in unique] or named
     if len(named) > 1:
         ways = [{"item": name} for name in named]
-        raise AmbiguousLayout(f"any of {preview(named)} could be the item column.", ways)
+        raise AmbiguousInput(f"any of {preview(named)} could be the item column.", ways)
     unnamed = [name for name in others if columns.is_unnamed(name)]
     unique = [name for name in unique if not profile[name].is_time and profile.n_rows > 1]
     first = [name for name in unique if name == profile.names[0]]

@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from annotrust.core.errors import preview
+from annotrust.core.errors import AmbiguousInput, preview
 from annotrust.io.read import columns
 from annotrust.io.read.plain import agreement, families
 from annotrust.io.read.plain.families import Family
-from annotrust.io.read.plain.layout import NAMED, AmbiguousLayout, Layout
 from annotrust.io.read.plain.panels import (
     never_agree,
 )
 from annotrust.io.read.plain.profile import Profile
+from annotrust.io.read.plain.reading import NAMED, Reading
 from annotrust.io.read.plain.rows import item_column
 
 
@@ -46,26 +46,26 @@ def label_slots(names: list[Any], panel: list[Any], people: Family) -> Family:
     return {}
 
 
-def paired_layout(profile: Profile, slots: Family, people: Family) -> Layout:
+def paired_reading(profile: Profile, slots: Family, people: Family) -> Reading:
     label, annotator = list(slots.values()), [people[slot] for slot in slots]
     why = dict.fromkeys(label, "they share their labels")
     why |= dict.fromkeys(annotator, "they are numbered like the labels, and differ within a row")
-    layout = Layout(format="slots", annotator=annotator, label=label, why=why)
+    reading = Reading(format="slots", annotator=annotator, label=label, why=why)
     if not _names_people(families.shared_words(annotator)):
         problem = f"{preview(annotator)} may or may not say who gave {preview(label)}."
-        raise AmbiguousLayout(problem, [layout.flags, {"ignore": annotator}])
-    return layout
+        raise AmbiguousInput(problem, [reading.flags, {"ignore": annotator}])
+    return reading
 
 
-def slots_layout(profile: Profile, texts: dict[str, Any]) -> Layout:
+def slots_reading(profile: Profile) -> Reading:
     """The caller names the labels' and the annotators' columns in the same order."""
     options = profile.options
     label = profile.chosen("label", options.label)
     annotator = profile.chosen("annotator", options.annotators)
     if not label or len(label) != len(annotator):
-        raise AmbiguousLayout(
+        raise AmbiguousInput(
             "slots need one --annotator-column for each --label-column, in the same order."
         )
-    item, why = item_column(profile, [*label, *annotator], texts)
+    item, why = item_column(profile, [*label, *annotator])
     why |= dict.fromkeys([*label, *annotator], NAMED)
-    return Layout(format="slots", item=item, annotator=annotator, label=label, why=why)
+    return Reading(format="slots", item=item, annotator=annotator, label=label, why=why)

@@ -10,7 +10,6 @@ import pandas as pd
 from annotrust.core.errors import preview
 from annotrust.io.read import columns
 from annotrust.io.read.numbers import numeric_columns
-from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.plain.profile import Profile
 from annotrust.io.read.tables.table import Table
 
@@ -30,13 +29,6 @@ def timing_columns(profile: Profile, item: Sequence[Any], others: list[Any]) -> 
         if fitting:
             found[kind] = fitting[0]
     return found
-
-
-def chosen_timing(table: Table, options: ReadOptions) -> tuple[list[Any], dict[str, Any]]:
-    """The columns that the caller chose for `time` and `duration`, and the values of each kind."""
-    names = {"time": options.time, "duration": options.duration}
-    chosen = {kind: table.find(kind, name) for kind, name in names.items() if name is not None}
-    return [*chosen.values()], {kind: read_timing(table, kind, c) for kind, c in chosen.items()}
 
 
 def _holds(profile: Profile, name: Any, kind: str) -> bool:

@@ -4,16 +4,17 @@ from typing import Any
 
 import pandas as pd
 
-from annotrust.core.errors import preview
+from annotrust.core.errors import AmbiguousInput, preview
 from annotrust.io.read import columns
+from annotrust.io.read.options import Flags
 from annotrust.io.read.plain import agreement, families
-from annotrust.io.read.plain.layout import NAMED, AmbiguousLayout, Flags, Layout
 from annotrust.io.read.plain.panels import choose_panel, named_panel, vocabularies
 from annotrust.io.read.plain.profile import ENOUGH, Profile
+from annotrust.io.read.plain.reading import NAMED, Reading
 from annotrust.io.read.plain.rows import annotator_column
 
 
-def is_transposed(profile: Profile, names: list[Any], texts: dict[str, Any]) -> bool:
+def is_transposed(profile: Profile, names: list[Any]) -> bool:
     """Whether the answers that agree stand in one column, and not in one row."""
     groups = vocabularies(profile, names)
     if not groups or profile.n_rows < 2 or profile.options.item is not None:
@@ -26,7 +27,7 @@ def is_transposed(profile: Profile, names: list[Any], texts: dict[str, Any]) -> 
     labels = profile.matrix(panel)
     by_row, by_column = agreement.along_rows(labels), agreement.along_rows(labels.T)
     lean = by_column - by_row if (labels >= 0).sum() >= 4 * ENOUGH else 0
-    hint = _hint(profile, panel, texts)
+    hint = _hint(profile, panel)
     # Surveys have more items than respondents, and teams more items than annotators.
     is_broad = len(panel) > profile.n_rows and lean != 0
     if hint < 0 or not (
@@ -40,16 +41,16 @@ def is_transposed(profile: Profile, names: list[Any], texts: dict[str, Any]) -> 
     ways: list[Flags] = [{"format": "transposed"}, {"format": "wide"}]
     if len(names) > len(panel) + 1 and not any(families.grids(panel)):
         ways[1] = {"format": "wide", "annotators": tuple(panel)}
-    raise AmbiguousLayout(
+    raise AmbiguousInput(
         "its rows could be the items or the annotators.", ways if lean > 0 else ways[::-1]
     )
 
 
-def _hint(profile: Profile, panel: list[Any], texts: dict[str, Any]) -> int:
+def _hint(profile: Profile, panel: list[Any]) -> int:
     """1 if the names say that the rows are annotators, -1 if items, and 0 if they do not tell."""
     others = profile.besides(*panel)
     item = [] if profile.table.keyed else columns.candidates(others, "item")
-    if texts or any(columns.simplify(name) != "id" for name in item):
+    if profile.texts or any(columns.simplify(name) != "id" for name in item):
         return -1
     if columns.naming(others, "annotator") or _most(panel, _is_sentence):
         return 1
@@ -72,38 +73,56 @@ def _is_sentence(name: Any) -> bool:
     return len(str(name).split()) > 3
 
 
-def transposed_layout(profile: Profile) -> Layout:
+def transposed_reading(profile: Profile) -> Reading:
     options = profile.options
     label, question = profile.chosen("item", options.item), None
+    warnings: list[str] = []
     why = dict.fromkeys(label, NAMED)
     if not label:
-        question, label = _items(profile)
+        question, label, warnings = _items(profile)
         why = dict.fromkeys(label, "they share their labels, which agree down each column")
     annotator, more = annotator_column(profile, label)
-    return Layout(
-        format="transposed", annotator=annotator, label=label, question=question, why=why | more
+    return Reading(
+        format="transposed",
+        annotator=annotator,
+        label=label,
+        question=question,
+        why=why | more,
+        warnings=warnings,
     )
 
 
-def _items(profile: Profile) -> tuple[str | None, list[Any]]:
+def _items(profile: Profile) -> tuple[str | None, list[Any], list[str]]:
     chosen = profile.chosen("annotator", profile.options.annotators)
     names = profile.besides(*(chosen or columns.naming(profile.names, "annotator")))
     groups = [_without_bookkeeping(profile, group) for group in vocabularies(profile, names)]
     varied = [g for g in groups if len(set().union(*(profile[name].values for name in g))) > 1]
     groups = [group for group in varied or groups if len(group) > 1]
     if not groups:
-        raise AmbiguousLayout("found no columns that share labels, to take as the items.")
+        raise AmbiguousInput("found no columns that share labels, to take as the items.")
     # A few questions about the respondent may share answers too.
     groups = [group for group in groups if len(group) > len(groups[0]) / 4]
     strays = _strays(profile, names, [name for group in groups for name in group])
     pooled = [name for name in names if name in strays or any(name in group for group in groups)]
-    together = {"format": "transposed", "item": tuple(pooled)}
-    parts = [part for group in groups for part in _by_question(group)]
+    if profile.options.question is not None:
+        asked = columns.words(profile.options.question)
+        ends = {
+            c: (columns.words(c)[: len(asked)], columns.words(c)[-len(asked) :]) for c in pooled
+        }
+        if 1 < len(own := [name for name in pooled if asked in ends[name]]) < len(pooled):
+            return profile.options.question, own, []
+    parts = [named_panel(profile, part) for group in groups for part in _by_question(group)]
+    if profile.options.format and profile.options.question is None:
+        warning = (
+            f"Took every column of {profile.table.name} for an item. If their names hold questions, "
+            f"such as {preview([part.question for part in parts], 3)}, choose one with --question."
+        )
+        return None, pooled, [warning] * (len(parts) > 1)
     if strays and len(parts) == 1:
         problem = f"{preview(strays)} may be among the items, though no other has the same labels."
-        raise AmbiguousLayout(problem, [{"ignore": strays}, together])
-    panel = choose_panel(profile, [named_panel(profile, part) for part in parts], [together])
-    return panel.question if len(parts) > 1 else None, panel.columns
+        raise AmbiguousInput(problem, [{"ignore": strays}, {"format": "transposed"}])
+    panel = choose_panel(profile, parts, [{"format": "transposed"}])
+    return panel.question if len(parts) > 1 else None, panel.columns, []
 
 
 def _strays(profile: Profile, names: list[Any], items: list[Any]) -> list[Any]:
@@ -122,8 +141,16 @@ def _strays(profile: Profile, names: list[Any], items: list[Any]) -> list[Any]:
 
 
 def _by_question(group: list[Any]) -> list[list[Any]]:
-    grid = families.with_same_slots(families.numbered(group))
-    return [list(family.values()) for family in grid.values()] or [group]
+    """The names divide by question if they form a full grid. There are fewer questions than items."""
+    full = [
+        [list(family.values()) for family in grid.values()]
+        for grid in families.grids(group)
+        if len(grid) * max(map(len, grid.values()))
+        == sum(map(len, grid.values()))
+        > 0.9 * len(group)
+        and not all(word.isdecimal() for word in set.symmetric_difference(*map(set, [*grid][:2])))
+    ]
+    return min(full, key=len, default=[group])
 
 
 def _without_bookkeeping(profile: Profile, group: list[Any]) -> list[Any]:

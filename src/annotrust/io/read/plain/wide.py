@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from annotrust.core.errors import preview
+from annotrust.core.errors import AmbiguousInput, preview
 from annotrust.io.read import columns
 from annotrust.io.read.plain import agreement, families
 from annotrust.io.read.plain.counts import check_counts, trade_off
 from annotrust.io.read.plain.keys import guesses
-from annotrust.io.read.plain.layout import NAMED, AmbiguousLayout, Layout
 from annotrust.io.read.plain.members import ENOUGH_ROWS, NAMED_DECISION, annotators_in
 from annotrust.io.read.plain.panels import (
     MANY_COLUMNS,
@@ -21,53 +20,70 @@ from annotrust.io.read.plain.panels import (
     vocabularies,
 )
 from annotrust.io.read.plain.profile import ENOUGH, Profile
+from annotrust.io.read.plain.reading import NAMED, Reading
 from annotrust.io.read.plain.rows import item_column
-from annotrust.io.read.plain.slots import label_slots, paired_layout, people_columns
+from annotrust.io.read.plain.slots import label_slots, paired_reading, people_columns
 
 
-def label_columns(profile: Profile, texts: dict[str, Any]) -> list[Any]:
+def label_columns(profile: Profile) -> list[Any]:
     """The columns that are not known to be something other than labels."""
     item = profile.chosen("item", profile.options.item) or columns.candidates(profile.names, "item")
     return [
         name
-        for name in profile.besides(*item, *texts.values())
-        if not (columns.is_unnamed(name) or columns.has_role(name, "item", "text", "remark"))
+        for name in profile.besides(*item, *profile.texts.values())
+        if not (
+            columns.is_unnamed(name) or columns.has_role(name, "item", "text", "remark", "fact")
+        )
     ]
 
 
-def wide_layout(profile: Profile, texts: dict[str, Any]) -> Layout:
+def wide_reading(profile: Profile) -> Reading:
     options = profile.options
     if chosen := profile.chosen("annotator", options.annotators or options.label):
-        layout = Layout(format="wide", label=chosen, why=dict.fromkeys(chosen, NAMED))
-    elif options.format == "wide" or _is_too_small(profile, texts):
-        layout = _every_column(profile, texts)
+        reading = Reading(format="wide", label=chosen, why=dict.fromkeys(chosen, NAMED))
+    elif profile.reader.is_set and (boxes := _boxes(profile)):
+        why = dict.fromkeys(boxes, "each is one annotator's ticks for one class")
+        reading = Reading(format="wide", label=list(boxes), boxes=boxes, why=why)
+    elif options.format == "wide" or _is_too_small(profile):
+        reading = _every_column(profile)
     else:
-        layout = _panel(profile, texts)
-    item, why = item_column(profile, [*layout.label, *layout.annotator], texts)
-    layout = replace(layout.because(why), item=item, named=options.named)
-    return layout if chosen or options.format else _checked(profile, layout)
+        reading = _panel(profile)
+    item, why = item_column(profile, [*reading.label, *reading.annotator])
+    reading = replace(reading.because(why), item=item, named=options.named)
+    return reading if chosen or options.format or reading.boxes else _checked(profile, reading)
 
 
-def _is_too_small(profile: Profile, texts: dict[str, Any]) -> bool:
+def _boxes(profile: Profile) -> dict[Any, tuple[str, str]]:
+    """Columns such as `ana_cost` and `bo_cost`. Those of one class agree, and those of one person do not."""
+    names = [name for name in label_columns(profile) if profile[name].is_box]
+    if not names or len(names) < len(label_columns(profile)) / 2:
+        return {}
+    if not (grids := [g for g in families.grids(names) if sum(map(len, g.values())) == len(names)]):
+        raise AmbiguousInput("found no annotator column beside its columns of ticks.")
+    grid = max(grids, key=lambda g: np.mean([_kappa(profile, [*f.values()]) for f in g.values()]))
+    return {c: (who, " ".join(stem)) for stem, family in grid.items() for who, c in family.items()}
+
+
+def _is_too_small(profile: Profile) -> bool:
     """In a few rows, columns may share no label by chance, and then the names have to do."""
-    names = label_columns(profile, texts)
-    has_item = bool(columns.candidates(profile.names, "item"))
+    names = label_columns(profile)
+    has_item = bool(profile.own or columns.candidates(profile.names, "item"))
     shared = sum(map(len, vocabularies(profile, names))) if profile.n_rows < ENOUGH else len(names)
     return has_item and shared < 2 <= len(names)
 
 
-def _every_column(profile: Profile, texts: dict[str, Any]) -> Layout:
+def _every_column(profile: Profile) -> Reading:
     """All but the item, its texts and gold; and but ids and prose beside a panel."""
-    names = profile.besides(*profile.chosen("item", profile.options.item), *texts.values())
-    shared = [
-        name for group in vocabularies(profile, label_columns(profile, texts)) for name in group
-    ]
-    item, _ = item_column(profile, shared, texts)
+    names = profile.besides(*profile.chosen("item", profile.options.item), *profile.texts.values())
+    shared = [name for group in vocabularies(profile, label_columns(profile)) for name in group]
+    item, _ = item_column(profile, shared)
     names = [
         name
         for name in names
         if name not in item
-        and not (columns.is_unnamed(name) or columns.has_role(name, "item", "gold", "text"))
+        and not (
+            columns.is_unnamed(name) or columns.has_role(name, "item", "gold", "text", "prompt")
+        )
         and columns.simplify(name) != "label"
         and (name in shared or not (shared and _is_no_label(profile, name)))
     ]
@@ -75,7 +91,7 @@ def _every_column(profile: Profile, texts: dict[str, Any]) -> Layout:
     if is_grid and len(panels := find_panels(profile, names)) > 1:
         question, names = choose_panel(profile, panels, [{"annotators": tuple(names)}])
     why = dict.fromkeys(names, "the format is wide, and they are nothing else")
-    return Layout(format="wide", label=names, question=question, why=why)
+    return Reading(format="wide", label=names, question=question, why=why)
 
 
 def _is_no_label(profile: Profile, name: Any) -> bool:
@@ -85,15 +101,26 @@ def _is_no_label(profile: Profile, name: Any) -> bool:
     return column.is_nested or is_text or (is_plain and column.is_diverse)
 
 
-def _panel(profile: Profile, texts: dict[str, Any]) -> Layout:
-    names = label_columns(profile, texts)
-    check_counts(profile, names)
+def _panel(profile: Profile) -> Reading:
+    names = label_columns(profile)
+    if all(any(end in columns.words(name) for name in names) for end in ("best", "worst")):
+        raise AmbiguousInput(
+            "this is best-worst scaling, which annotrust does not read.",
+            advice="Write the pairs that each row implies as winner and loser, for --answer pair.",
+        )
+    if "counts" in profile.reader.layouts:
+        check_counts(profile, names)
     people = people_columns(profile, names)
     names = [name for name in names if name not in people.values()]
     if not (panels := find_panels(profile, names)):
         scores = [tuple(family.values()) for family in families.numbered(names).values()]
-        ways = [{"annotators": own} for own in scores if all(profile[c].is_numeric for c in own)]
-        raise AmbiguousLayout("found no annotator column, and no columns that share labels.", ways)
+        rating = {} if profile.options.answer else {"answer": "rating"}
+        ways = [
+            {**rating, "annotators": own}
+            for own in scores
+            if all(profile[c].is_numeric for c in own)
+        ]
+        raise AmbiguousInput("found no annotator column, and no columns that share labels.", ways)
     pooled = [name for panel in panels for name in panel.columns]
     others = other_splits(profile, panels)
     if len(vocabularies(profile, pooled)) == 1 and _kappa(profile, pooled) > 0.3:
@@ -102,11 +129,11 @@ def _panel(profile: Profile, texts: dict[str, Any]) -> Layout:
     asked = len(panels) > 1 or columns.matching([panel.question], profile.options.question)
     question = panel.question if asked else None
     if people and (slots := label_slots(names, panel.columns, people)):
-        return replace(paired_layout(profile, slots, people), question=question)
+        return replace(paired_reading(profile, slots, people), question=question)
     members, decisions = annotators_in(profile, panel.columns)
     if len(members) < 2:
         ways = [{"annotators": tuple(panel.columns)}]
-        raise AmbiguousLayout(
+        raise AmbiguousInput(
             f"{preview(decisions)} is named like a verdict, which leaves one annotator.", ways
         )
     idle = _idle(profile, names, members) if len(panels) == 1 else []
@@ -115,7 +142,7 @@ def _panel(profile: Profile, texts: dict[str, Any]) -> Layout:
     }
     members = [name for name in names if name in (*members, *idle) and name not in decisions]
     why = dict.fromkeys(members, "they share their labels") | decisions
-    return Layout(
+    return Reading(
         format="wide", label=members, question=question, decisions=list(decisions), why=why
     )
 
@@ -138,36 +165,34 @@ def _kappa(profile: Profile, names: list[Any]) -> float:
     return agreement.along_rows(profile.matrix(names))
 
 
-def _checked(profile: Profile, layout: Layout) -> Layout:
-    """The layout, unless it seems to be another kind of table whose columns share values."""
-    labels = list(layout.label)
-    stem = families.shared_words(labels)
+def _checked(profile: Profile, reading: Reading) -> Reading:
+    """The reading, unless it seems to be another kind of table whose columns share values."""
+    labels = list(reading.label)
     if sum(columns.mentions(name, "annotator") for name in labels) > len(labels) / 2:
-        return layout
-    itself = {part: value for part, value in layout.flags.items() if part != "item"}
-    if not layout.item and guesses(profile) and _kappa(profile, labels) < 0.2:
-        raise AmbiguousLayout("found no annotator column by name.", [itself])
+        return reading
+    itself = {part: value for part, value in reading.flags.items() if part != "item"}
     if never_agree(profile, labels):
-        raise AmbiguousLayout(f"found no annotator column, and {preview(labels)} never agree.")
+        raise AmbiguousInput(f"found no annotator column, and {preview(labels)} never agree.")
     is_counted = sum(map(len, families.numbered(labels).values())) == len(labels)
-    compared = int(((profile.matrix(labels) >= 0).sum(axis=1) > 1).sum())
-    if is_counted or columns.has_role("".join(stem), "label") or compared < 2 * ENOUGH:
-        return layout
-    kappa = _kappa(profile, labels)
-    if kappa < 0.15 and trade_off(profile, labels):
-        problem = f"{preview(labels)} may be counts of votes for each class, and not annotators."
-        raise AmbiguousLayout(problem, [{"format": "counts", "label": tuple(labels)}, itself])
+    compared, kappa = ((profile.matrix(labels) >= 0).sum(axis=1) > 1).sum(), _kappa(profile, labels)
+    if not reading.item and not profile.own and kappa < 0.2 and guesses(profile):
+        raise AmbiguousInput("found no annotator column by name.", [itself])
+    is_called_label = columns.has_role("".join(families.shared_words(labels)), "label")
     is_commonplace = all(profile[c].is_numeric or len(profile[c].values) < 3 for c in labels)
     varies = len(set().union(*(profile[name].values for name in labels))) > 1
-    if not (is_commonplace and varies and kappa < (0.05 if compared >= ENOUGH_ROWS else 0.15)):
-        return layout
+    if is_counted or is_called_label or compared < 2 * ENOUGH or not (is_commonplace and varies):
+        return reading
+    if kappa >= (0.05 if compared >= ENOUGH_ROWS else 0.15):
+        return reading
+    counts = [{"format": "counts", "label": tuple(labels)}] * trade_off(profile, labels)
     problem = (
-        f"{preview(labels)} agree no more than chance, so they may be different questions or "
-        "facts about the items, and not annotators."
+        f"{preview(labels)} agree no more than chance, so they may be counts of votes, different "
+        "questions or facts about the items, and not annotators."
     )
-    # Real teams do disagree so, and it takes another sign to stop the run.
-    has_label = columns.candidates(profile.besides(*layout.decisions), "label")
-    sizes = [len(profile[name].values) for name in labels]
-    if stem or has_label or max(sizes) > 2 * np.median(sizes) + 1:
-        raise AmbiguousLayout(problem, [itself])
-    return replace(layout, warnings=[f"In {profile.table.name}, {problem}"])
+    # Real teams do disagree so, but use the same labels. It takes another sign to stop the run.
+    used = [set(profile[name].values) for name in labels if profile[name].values]
+    is_alike = min(map(len, used)) >= 0.7 * len(set().union(*used))
+    has_label = columns.candidates(profile.besides(*reading.decisions), "label")
+    if counts or has_label or families.shared_words(labels) or not is_alike:
+        raise AmbiguousInput(problem, [*counts, itself])
+    return replace(reading, warnings=[f"In {profile.table.name}, {problem}"])

@@ -25,9 +25,10 @@ def read_brat(
         name = f"{annotator}/{item}.ann"
         if (text := files.get(path.with_suffix(".txt"))) is None:
             raise InputError(f"{name} has no {path.stem}.txt beside it. Pass the whole folder.")
+        has_mark, text = text.startswith("\ufeff"), text.removeprefix("\ufeff")
         texts.append((item, text))
         readings.append((item, annotator, name, []))
-        for number, line in enumerate(files[path].split("\n"), 1):
+        for number, line in enumerate(files[path].removeprefix("\ufeff").split("\n"), 1):
             if not line.startswith("T"):  # Relations, events, attributes and notes.
                 continue
             if (found := _SPAN.fullmatch(line.rstrip("\r"))) is None:
@@ -35,11 +36,18 @@ def read_brat(
                     f"{name}, line {number}: expected an id, a tab, a class with its offsets, "
                     "a tab and the marked text, as brat writes them."
                 )
-            spans = _fragments(text, *found.groups())
+            spans = _fragments(text, has_mark, *found.groups())
+            if (
+                has_mark
+                and spans[0].words
+                and not text.startswith(spans[0].words[:3], spans[0].start)
+            ):
+                spans = _fragments(text, 0, *found.groups())  # An editor added it later.
             n_broken += len(spans) > 1
             readings.append((item, annotator, f"{name}, line {number}", spans))
     rows = offsets.with_numbers(offsets.span_rows(readings)).assign(turn="")
     rows = rows[rows["label"].notna() | ~rows.duplicated(["item", "annotator"], keep=False)]
+    rows["in_doubt"] = rows["label"].isna()  # brat makes the file before anyone opens the text.
     warning = (
         f"Read each fragment of {plural(n_broken, 'discontinuous span')} as a span of its own."
     )
@@ -52,11 +60,11 @@ def read_brat(
     )
 
 
-def _fragments(text: str, label: str, places: str, words: str | None) -> list[Span]:
+def _fragments(text: str, shift: int, label: str, places: str, words: str | None) -> list[Span]:
     """brat also breaks a span at each line end, and such fragments are joined again."""
     spans: list[Span] = []
     quoted = 0
-    for start, end in (map(int, place.split()) for place in places.split(";")):
+    for start, end in ([int(k) - shift for k in place.split()] for place in places.split(";")):
         own = (
             None
             if words is None

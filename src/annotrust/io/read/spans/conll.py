@@ -2,8 +2,10 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import takewhile
 from typing import NamedTuple
 
 import pandas as pd
@@ -16,7 +18,8 @@ from annotrust.io.read.spans import offsets
 from annotrust.io.read.spans.offsets import Span
 
 UNSEEN = ("?", "_")
-_TAG = re.compile(r"O|[BIESLU]-\S.*|[?_]")
+_TAG = re.compile(r"O|[BIESLU](-\S.*)?|[?_]")
+CHUNKS = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "INTJ", "CONJP", "LST"}
 _COMMENT = re.compile(r"# (\w+) = (.*)")
 
 
@@ -34,19 +37,43 @@ def looks_like_conll(text: str) -> bool:
     return bool(tags) and len(tags) >= 0.9 * (len(lines) - 1)
 
 
-def read_conll(text: str, name: str, owner: str | None, prefix: str) -> RawAnswers:
+def read_conll(
+    text: str, name: str, owner: str | None, prefix: str, missing: Sequence[str]
+) -> RawAnswers:
     """With an `owner`, the last column has their tags. Without, each column of tags is someone's.
 
     A header line names the annotators, and then counts for more than the owner.
     """
     blocks, header = list(_blocks(text)), None
-    if blocks and not _TAG.fullmatch(blocks[0].lines[0][-1]):
-        header, _ = blocks[0].lines.pop(0), blocks[0].numbers.pop(0)
-    blocks = [block for block in blocks if block.lines]
-    first = blocks[0].lines[0] if blocks else []
-    n_tags = next(
-        (k for k, cell in enumerate(first[:0:-1]) if not _TAG.fullmatch(cell)), len(first) - 1
+    lines = [cells for block in blocks for cells in block.lines]
+    ends = Counter(cells[-1] for cells in lines[1:])
+    is_bare = "O" in ends and not any(end[:2] in ("B-", "I-") or end in "BI" for end in ends)
+
+    def as_tag(cell: str) -> str:
+        """Where tags are bare classes, such as `PER` beside `O`, those of one class run together."""
+        return (
+            "?"
+            if cell in missing
+            else f"I-{cell}"
+            if is_bare and cell in ends and not _TAG.fullmatch(cell)
+            else cell
+        )
+
+    if blocks and not _TAG.fullmatch(as_tag(lines[0][-1])):
+        header, _, _ = blocks[0].lines.pop(0), blocks[0].numbers.pop(0), lines.pop(0)
+    blocks, first = [block for block in blocks if block.lines], lines[0] if lines else []
+    is_numbered = (
+        len(first) > 2
+        and all(b.lines[0][0] in "01" for b in blocks)
+        and all(c[0].isdecimal() for c in lines)
     )
+    columns = [set(map(as_tag, cells)) for cells in zip(*lines[:2000], strict=False)][
+        1 + is_numbered :
+    ]
+    tagged = takewhile(
+        lambda tags: sum(bool(_TAG.fullmatch(t)) for t in tags) > len(tags) / 2, columns[:-1][::-1]
+    )
+    n_tags = 1 + len([*takewhile(lambda tags: not {tag[2:] for tag in tags} & CHUNKS, tagged)])
     annotators = [str(k + 1) for k in range(n_tags)] if header is None else header[-n_tags:]
     if owner is not None and (header is None or n_tags < 2):
         annotators = [owner]
@@ -54,13 +81,15 @@ def read_conll(text: str, name: str, owner: str | None, prefix: str) -> RawAnswe
     for number, block in enumerate(blocks, 1):
         item = block.notes.get("id", block.notes.get("sent_id", f"{prefix}{number}"))
         for cells, line in zip(block.lines, block.numbers, strict=True):
-            tags = cells[-max(len(annotators), 1) :]
+            cells[-len(annotators) :] = tags = [*map(as_tag, cells[-len(annotators) :])]
             if len(cells) != len(first) or len(cells) < 2 or not all(map(_TAG.fullmatch, tags)):
                 raise InputError(
                     f"{name}, line {line}: found {preview(cells)}. Each line needs a token and "
                     "tags such as O, B-PER and I-PER, in as many columns as the first line has."
                 )
-        whole, places = placed([cells[0] for cells in block.lines], block.notes.get("text", ""))
+        whole, places = placed(
+            [cells[is_numbered] for cells in block.lines], block.notes.get("text", "")
+        )
         texts.append((item, whole))
         nested = parse_spans(block.notes.get("nested", "")) or []
         for column, annotator in enumerate(annotators, -len(annotators)):
@@ -83,6 +112,10 @@ def _blocks(text: str) -> Iterator[Block]:
     for number, line in enumerate([*text.split("\n"), ""], 1):
         if comment := _COMMENT.fullmatch(line.rstrip("\r")):
             block.notes[comment[1]] = _unquoted(comment[2])
+        elif re.fullmatch(r"\s+\t\S+", line.rstrip()) or (
+            line[:1] == "#" and not _TAG.fullmatch(line.split()[-1]) and "\t" not in line
+        ):
+            continue  # A token of white space, or a comment.
         elif line.strip() and not line.startswith("-DOCSTART-"):
             block.lines.append(line.strip().split("\t" if "\t" in line.strip() else None))
             block.numbers.append(number)
@@ -116,7 +149,7 @@ def spans_from_tags(tags: Sequence[str], places: list[tuple[int, int]]) -> list[
     spans: list[Span] = []
     still_open = None
     for tag, (start, end) in zip(tags, places, strict=True):
-        role, _, label = tag.partition("-")
+        role, _, label = (f"{tag}-span" if tag in "BIESLU" else tag).partition("-")
         if label and role in "IEL" and label == still_open:
             spans[-1] = spans[-1]._replace(end=end)
         elif label:

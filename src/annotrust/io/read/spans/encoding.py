@@ -7,14 +7,18 @@ import numpy as np
 import pandas as pd
 
 from annotrust.core.encoding import Repeats, encode_responses
-from annotrust.core.errors import InputError, check_choice, plural, preview
+from annotrust.core.errors import AmbiguousInput, InputError, check_choice, plural, preview
 from annotrust.core.ids import encode
+from annotrust.core.source import LAYOUTS
 from annotrust.core.spans import NOTHING, Marks, Spans
-from annotrust.io.read.labels import merge_spellings
+from annotrust.io.read.labels import mapped, merge_spellings
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.raw import RawAnswers
-from annotrust.io.read.spans.offsets import in_code_points
+from annotrust.io.read.spans.offsets import in_code_points, is_tidy
+from annotrust.io.read.spans.silence import with_presumed_readings
 
+OFFSETS = {"exact": (0, 0), "inclusive": (0, 1), "from-1": (-1, -1), "from-1-inclusive": (-1, 0)}
+"""By how they count: what to add to a start and an end."""
 PENDING = ("words", "place")
 """What stays among the metadata until the texts have come."""
 
@@ -23,8 +27,9 @@ def to_spans(raw: RawAnswers, options: ReadOptions, repeats: Repeats) -> Spans:
     """An annotator's span counts once, however often they gave it."""
     check_choice("repeats", repeats, get_args(Repeats))
     _refuse_versions(raw)
-    rows, warnings = _turns(raw.answers.reset_index(drop=True), repeats)
-    labels, remarks = merge_spellings(rows["label"], raw.name, options)
+    rows, doubts = with_presumed_readings(raw.answers, raw.name)
+    rows, warnings = _turns(_shifted(rows.reset_index(drop=True), options), repeats)
+    labels, remarks = merge_spellings(mapped(rows["label"], options), raw.name, options)
     is_mark = labels.codes >= 0
     own = {
         name: rows[name].fillna(NOTHING).to_numpy(np.int32, copy=True) for name in ("start", "end")
@@ -36,14 +41,58 @@ def to_spans(raw: RawAnswers, options: ReadOptions, repeats: Repeats) -> Spans:
     )
     data = encode_responses(Spans, rows, classes=classes, **own)
     pending = {name: rows[name].to_numpy(object, na_value=None) for name in PENDING}
-    data = replace(data, metadata={**data.metadata, **pending}, warnings=(*warnings, *remarks))
+    data = replace(
+        data, metadata={**data.metadata, **pending}, warnings=(*doubts, *warnings, *remarks)
+    )
     return distinct(data)
 
 
-def with_checked_offsets(data: Spans) -> Spans:
+def _shifted(rows: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
+    check_choice("offsets", how := options.offsets or "exact", OFFSETS)
+    start, end = rows["start"] + OFFSETS[how][0], rows["end"] + OFFSETS[how][1]
+    for place in rows["place"][(start < 0) | (start >= end)][:1]:
+        problem = (
+            f"{place}: the span has no characters. Offsets count from 0 and end after the last."
+        )
+        raise AmbiguousInput(problem, [{"offsets": "inclusive"}])
+    return rows.assign(start=start, end=end)
+
+
+def _check_words_are_whole(data: Spans) -> None:
+    """Offsets that count in another way cut nearly every word, or miss what they quote."""
+    marks = data.marks.take(np.arange(len(data.marks.item))[:: len(data) // 500 + 1])
+    texts, quotes = data.texts[marks.item], data.metadata.get("words")
+    distinct = {
+        (t, int(a), int(b)) for t, a, b in zip(texts, marks.start, marks.end, strict=True) if t
+    }
+    whole = {
+        how: sum(
+            a + i >= 0 and b + j <= len(t) and is_tidy(t, a + i, b + j) for t, a, b in distinct
+        )
+        for how, (i, j) in OFFSETS.items()
+    }
+    if len(distinct) >= 3 and whole["exact"] < len(distinct) / 3:
+        better = [how for how in whole if whole[how] > 2 * len(distinct) / 3]
+        if better or quotes is None or not any(quotes):
+            text, start, end = min(distinct)
+            raise AmbiguousInput(
+                f"Most spans cut a word, as in {preview([text[start:end]])}. Offsets should count "
+                "characters from 0, and end after the last one. If parts of words are meant, add "
+                "--offsets exact.",
+                [{"offsets": how} for how in better],
+            )
+
+
+def with_checked_offsets(data: Spans, options: ReadOptions) -> Spans:
     """Offsets that fit the texts, in code points, and without white space at either end."""
     if data.content.text is None:
         return data
+    if (
+        options.offsets is None
+        and "place" in data.metadata
+        and data.source.format in (*LAYOUTS, None)
+    ):
+        _check_words_are_whole(data)
     metadata, texts = dict(data.metadata), data.texts[data.item]
     rows = pd.DataFrame(
         {"start": data.start, "end": data.end, "words": metadata.pop("words", None)}

@@ -1,6 +1,6 @@
 """Spans in the exports of annotation tools."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -9,7 +9,7 @@ import pandas as pd
 
 from annotrust.core.errors import InputError, plural, preview
 from annotrust.core.spans import NO_SPANS
-from annotrust.io.read.columns import simplify
+from annotrust.io.read.columns import ENDS, STARTS, simplify
 from annotrust.io.read.formats.choices import find_question
 from annotrust.io.read.formats.export import parse_export, read_export
 from annotrust.io.read.formats.tool import UNNAMED, Answer, Row, Timing, Tool, scalars
@@ -20,8 +20,8 @@ from annotrust.io.read.spans import offsets
 from annotrust.io.read.spans.offsets import CODE_POINTS, UTF_16, Span, Unit
 from annotrust.io.read.tables.table import Table, spell
 
-STARTS = ("start", "startoffset", "startchar", "charstart", "begin")
-ENDS = ("end", "endoffset", "endchar", "charend", "stop")
+UNLABELLED = "\0"
+"""Stands for the class of a region that was drawn and given none."""
 UNITS: dict[str, Unit] = {"doccano": UTF_16, "argilla": UTF_16}
 """Other tools count code points."""
 UNSURE = ("argilla", "mturk", "sagemaker")
@@ -52,7 +52,7 @@ def spans_in(value: Any, limits: Limits) -> list[Span] | None:
         if start is None or end is None or labels is None or "channel" in keys:
             return None
         words = spell(keys["text"]) if isinstance(keys.get("text"), str) else None
-        spans += [Span(start, end, label, words) for label in labels or [None]]
+        spans += [Span(start, end, label, words) for label in labels or [UNLABELLED]]
     return spans
 
 
@@ -60,7 +60,7 @@ def declares_spans(tool: Tool, tables: list[Table], options: ReadOptions) -> boo
     """Whether the export's question is about spans."""
     try:
         answers = parse_export(_adapted(tool) if tool.name == "prodigy" else tool, tables, None)[1]
-        question = find_question(answers, options.question, "")[0]
+        question = find_question(answers, options, "")[0]
     except InputError:
         return False
     return question in _span_questions(answers)
@@ -75,15 +75,23 @@ def read_span_export(tool: Tool, tables: list[Table], options: ReadOptions) -> l
         return [_marked(answer, question) for answer in answers]
 
     parts = read_export(_adapted(tool), tables, options, marked)
-    texts, frames = [], []
+    frames, remarks = [], []
     for part in parts:
-        given, shown = part.answers.reset_index(drop=True), part.source.text or "text"
-        readings = [(k, None, _place(m.answer), m.spans) for k, m in enumerate(given["label"])]
+        given, shown = part.answers.reset_index(drop=True), part.source.text
+        readings = [
+            (k, None, _place(m.answer), [span for span in m.spans if span.label != UNLABELLED])
+            for k, m in enumerate(given["label"])
+        ]
+        if n_bare := sum(
+            len(m.spans) - len(r[3]) for m, r in zip(given["label"], readings, strict=True)
+        ):
+            remarks.append(f"Left out {plural(n_bare, 'region')} without a label in {part.name}.")
         rows = offsets.with_numbers(offsets.span_rows(readings))
         own = given.iloc[rows["item"].to_numpy(int)].reset_index(drop=True)
         # The texts among `part.items` have been trimmed, which would shift the offsets.
-        texts.append([spell(fields[id(m.answer.row.cells)].get(shown)) for m in own["label"]])
-        rows = rows.assign(is_gold=[m.is_gold for m in own["label"]], text=texts[-1])
+        texts = [spell(fields[id(m.answer.row.cells)].get(shown)) for m in own["label"]]
+        rows = rows.assign(is_gold=[m.is_gold for m in own["label"]], text=texts)
+        rows["in_doubt"] = [m.answer.in_doubt for m in own["label"]]
         frames.append(rows.assign(**own.drop(columns="label")))
 
     unit, warnings = UNITS.get(tool.name, CODE_POINTS), []
@@ -97,7 +105,7 @@ def read_span_export(tool: Tool, tables: list[Table], options: ReadOptions) -> l
             f"read as {unit}, by which the spans fit the words best. Check a few in the report."
         ]
     return [
-        _completed(part, offsets.in_code_points(rows, rows["text"], unit), warnings)
+        _completed(part, offsets.in_code_points(rows, rows["text"], unit), warnings + remarks)
         for part, rows in zip(parts, frames, strict=True)
     ]
 
@@ -156,6 +164,14 @@ def _adapted(tool: Tool) -> Tool:
 
     def revise(answers: list[Answer], wanted: str | None) -> list[Answer]:
         asked = _span_questions(answers := tool.revise(answers, wanted))
+        regions = {
+            c.type for a in answers for c in a.controls.values() if c.type.endswith("labels")
+        }
+        if not asked and regions - {"labels"}:
+            raise InputError(
+                f"its regions are {preview(sorted(regions))}. annotrust reads spans of one plain "
+                "text, and not of paragraphs, HTML, sound or images."
+            )
         answers = [
             replace(
                 answer,
@@ -174,7 +190,7 @@ def _prodigy(row: Row) -> Iterator[Answer]:
     view, verdict = task.get("_view_id", "ner_manual"), task["answer"].strip().lower()
     if (annotator := task.get("_annotator_id", task.get("_session_id"))) is None:
         raise InputError("it names no annotator. Annotate in named sessions (?session=NAME).")
-    if view not in ("ner_manual", "spans_manual", "relations", "blocks"):
+    if view not in ("review", "ner_manual", "spans_manual", "relations", "blocks"):
         raise InputError(
             f"in the interface {view!r} annotators do not mark spans themselves. To aggregate "
             "their choices, or their verdicts on suggested spans, leave answer (--answer) out."
@@ -188,7 +204,9 @@ def _prodigy(row: Row) -> Iterator[Answer]:
         annotator=annotator,
         values={UNNAMED: task.get("spans", [])},
         fields={**scalars(task.get("meta", {})), **shown},
-        skip={"accept": None, "ignore": "ignored", "reject": "rejected"}[verdict],
+        skip="from the review recipe"
+        if view == "review"
+        else {"accept": None, "ignore": "ignored", "reject": "rejected"}[verdict],
         timing=Timing(end=task.get("_timestamp")),
     )
 
@@ -196,25 +214,13 @@ def _prodigy(row: Row) -> Iterator[Answer]:
 def _with_empty_examples(answers: list[Answer]) -> list[Answer]:
     """doccano lists an example without spans alike whether or not the member has read it.
 
-    They have if only confirmed examples were exported, which shows in files that list different
-    ones. Otherwise they are taken to have if they marked most of the examples that anyone did.
+    They have if only confirmed examples were exported, which shows in files that list different ones.
     """
-    listed, n_marked = defaultdict(set), Counter(a.annotator for a in answers if a.annotator)
+    listed = defaultdict(set)
     for answer in answers:
         listed[answer.row.table.owner].add(answer.item)
     is_confirmed = len({frozenset(items) for items in listed.values()}) > 1
-    n_anyone = len({answer.item for answer in answers if answer.annotator})
-    readers = {member for member in listed if is_confirmed or 2 * n_marked[member] > n_anyone}
-    empty = Counter(a.row.table.owner in readers for a in answers if not a.annotator)
-    warning = (
-        "doccano does not say who has read an example without spans. Counted "
-        f"{plural(empty[True], 'example')} as read, for members who marked most others, and "
-        f"{empty[False]:,} as not seen. Export only approved examples to be sure."
-    )
-    warnings = {UNNAMED: warning} if empty and not is_confirmed else {}
     return [
-        replace(a, annotator=a.row.table.owner, warnings={**warnings, **a.warnings})
-        if a.row.table.owner in readers
-        else replace(a, warnings={**warnings, **a.warnings})
+        replace(a, annotator=a.row.table.owner, in_doubt=not (is_confirmed or a.annotator))
         for a in answers
     ]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from annotrust.core.errors import InputError, preview
 
-Unit = Literal["code points", "UTF-16 units"]
+Unit = Literal["code points", "UTF-16 units", "characters, with a line end as one"]
 CODE_POINTS: Unit = "code points"
 UTF_16: Unit = "UTF-16 units"
 COLUMNS = ("item", "annotator", "start", "end", "label", "words", "place", "turn")
@@ -35,13 +35,15 @@ def span_rows(readings: Iterable[tuple[Any, Any, str, list[Span]]]) -> pd.DataFr
     return pd.DataFrame(rows, columns=list(COLUMNS), dtype=object)
 
 
-def with_numbers(rows: pd.DataFrame) -> pd.DataFrame:
+def with_numbers(rows: pd.DataFrame, inclusive: bool = False) -> pd.DataFrame:
     """`start` and `end` as floats, which are whole and in order wherever there is a label."""
     start, end = (
         pd.to_numeric(rows[name], errors="coerce").astype(float) for name in ("start", "end")
     )
     is_given = rows[["start", "end", "label"]].notna().any(axis=1)
-    is_sound = (start % 1 == 0) & (end % 1 == 0) & (start >= 0) & (start < end) & (end < 2**31)
+    is_sound = (
+        (start % 1 == 0) & (end % 1 == 0) & (start >= 0) & (start < end + inclusive) & (end < 2**31)
+    )
     is_sound &= rows["label"].astype(object).fillna("").astype(str).str.strip() != ""
     for row in rows[is_given & ~is_sound][:1].astype(object).fillna("").itertuples():
         raise InputError(
@@ -73,7 +75,7 @@ def likelier_unit(rows: pd.DataFrame, texts: Any, usual: Unit) -> Unit | None:
     for text, start, end in zip(texts, rows["start"], rows["end"], strict=True):
         if start >= 0 and len({*(readings := _readings(text, int(start), int(end))).values()}) > 1:
             for unit, ends in readings.items():
-                score = -100 if ends is None else _is_tidy(text, *ends)
+                score = -100 if ends is None else is_tidy(text, *ends)
                 tally[unit] = tally.get(unit, 0) + score
     return max(tally, key=lambda unit: (tally[unit], unit == usual), default=None)
 
@@ -88,12 +90,18 @@ def _readings(text: str, start: int, end: int) -> dict[Unit, tuple[int, int] | N
             wide = (first, first + size) if 2 * end <= len(units) else None
         except UnicodeDecodeError:  # An offset lies between the halves of a character.
             wide = None
-    return {CODE_POINTS: plain, UTF_16: wide}
+    found = {CODE_POINTS: plain, UTF_16: wide}
+    if "\r\n" in text and end <= len(joined := text.replace("\r\n", "\0")):  # As a browser has it.
+        first, last = (k + joined.count("\0", 0, k) for k in (start, end))
+        found["characters, with a line end as one"] = first, last
+    return found
 
 
-def _is_tidy(text: str, start: int, end: int) -> bool:
+def is_tidy(text: str, start: int, end: int) -> bool:
     words, edges = text[start:end], (text[max(start - 1, 0) : start + 1], text[end - 1 : end + 1])
-    return words == words.strip() and not any(len(e) == 2 and e.isalnum() for e in edges)
+    return words == words.strip() and not any(
+        len(e) == 2 and e.isalnum() and max(e) < "\u0e00" for e in edges
+    )
 
 
 def _says(found: str, words: str | None) -> bool:

@@ -1,7 +1,9 @@
 """A source of spans, handed to the reader of its format."""
 
+from codecs import BOM_UTF8
 from collections import Counter
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from os import PathLike
 from os.path import commonpath
 from pathlib import Path, PurePath
@@ -9,32 +11,39 @@ from typing import Any
 
 from annotrust.core.errors import InputError
 from annotrust.io.read.formats.tool import Tool
-from annotrust.io.read.options import ReadOptions
+from annotrust.io.read.options import ReadOptions, refuse_columns
 from annotrust.io.read.raw import RawAnswers
-from annotrust.io.read.sources import Reader, read_answers
+from annotrust.io.read.reader import Reader
+from annotrust.io.read.sources import read_answers
 from annotrust.io.read.spans.brat import read_brat
 from annotrust.io.read.spans.conll import looks_like_conll, read_conll
 from annotrust.io.read.spans.exports import read_span_export
 from annotrust.io.read.spans.offsets import COLUMNS
-from annotrust.io.read.spans.plain import read_plain
+from annotrust.io.read.spans.plain import LABELS, span_columns, with_spans
 from annotrust.io.read.tables.decoding import to_utf8
-from annotrust.io.read.tables.files import File, open_files
+from annotrust.io.read.tables.files import CONLL, File, open_files
 from annotrust.io.read.tables.table import Table
 
-_CONLL = (".conll", ".conllu", ".iob", ".iob2", ".bio")
 
-
-@dataclass(frozen=True)
 class SpanReader(Reader):
-    is_gold: bool = False
-    """Then there is one set of spans per item, and nobody's name."""
-
     columns = COLUMNS
+    layouts = ("long", "wide", "slots")
+    label_names = LABELS
+    own_flags = " --start-column and --end-column name the offsets."
+    is_set = may_be_alone = exact_text = True
 
-    def own_table(self, table: Table, options: ReadOptions) -> RawAnswers:
-        if self.is_gold and not table.from_file:
-            table = replace(table, name="the table of gold")
-        return read_plain(table, options, needs_annotator=not self.is_gold)
+    def __init__(self, *, is_gold: bool = False) -> None:
+        """Gold has one set of spans per item, and nobody's name."""
+        self.is_gold = is_gold
+
+    def own_columns(self, table: Table, options: ReadOptions) -> dict[str, Any]:
+        return span_columns(table, options)
+
+    def parse(
+        self, raw: RawAnswers, table: Table, own: Mapping[str, Any], options: ReadOptions
+    ) -> RawAnswers:
+        raw = with_spans(raw, table, own)
+        return replace(raw, warnings=table.warnings) if self.is_gold else raw
 
     def export(self, tool: Tool, tables: list[Table], options: ReadOptions) -> list[RawAnswers]:
         return read_span_export(tool, tables, options)
@@ -43,23 +52,27 @@ class SpanReader(Reader):
         """brat's and CoNLL's files are no tables, so they are looked for first."""
         parts = source if isinstance(source, list | tuple) else [source]
         paths = [Path(part).expanduser() for part in parts if isinstance(part, str | PathLike)]
-        files = [
-            file for path in paths if path.exists() for file in open_files(path, options.limits)
-        ]
+        files = [f for path in paths if path.exists() for f in open_files(path, options.limits)]
+        files += [part for part in parts if isinstance(part, File)]
         if anns := [file for file in files if file.path.suffix == ".ann"]:
             wanted = [file for file in files if file.path.suffix in (".ann", ".txt")]
             texts, warnings = _decoded(wanted, options)
+            # brat counts a byte order mark as a character.
+            texts |= {
+                f.path: f"\ufeff{texts[f.path]}" for f in wanted if f.data.startswith(BOM_UTF8)
+            }
             read = [read_brat(texts, _owners([file.path for file in anns]))]
         elif tagged := [file for file in files if _is_conll(file, options)]:
             texts, warnings = _decoded(tagged, options)
-            read = list(self._conll(texts))
+            read = self._conll(texts, options)
         elif options.format in ("brat", "conll"):
             raise InputError(f"Found no {options.format} files there. Name their folder or paths.")
         else:
             return read_answers(source, options, self)
+        refuse_columns(options, read[0].source.format)
         return [replace(read[0], warnings=[*warnings, *read[0].warnings]), *read[1:]]
 
-    def _conll(self, texts: dict[PurePath, str]) -> list[RawAnswers]:
+    def _conll(self, texts: dict[PurePath, str], options: ReadOptions) -> list[RawAnswers]:
         """A file per annotator, a folder per annotator, or a column per annotator in one file."""
         owners = _owners(list(texts))
         in_folders = len({annotator for annotator, _ in owners.values()}) > 1
@@ -73,6 +86,7 @@ class SpanReader(Reader):
                 f"{path.parent.name}/{path.name}" if names[path.name] > 1 else path.name,
                 folder if in_folders else stem if len(texts) > 1 or self.is_gold else None,
                 f"{stem}:" if has_documents else "",
+                options.missing or (),
             )
             for path, (folder, stem) in owners.items()
         ]
@@ -80,7 +94,7 @@ class SpanReader(Reader):
 
 def _is_conll(file: File, options: ReadOptions) -> bool:
     suffix = file.path.suffix.lower()
-    if suffix in _CONLL or (options.format == "conll" and file.holds_data):
+    if suffix in CONLL or (options.format == "conll" and file.holds_data):
         return True
     may_be = options.format is None and suffix in ("", ".txt", ".tsv")
     return may_be and looks_like_conll(file.data[:20_000].decode(errors="replace") + "\n")

@@ -8,9 +8,6 @@ import pyarrow as pa
 
 from annotrust.core.errors import InputError, SettingError, preview
 
-# Unicode, and what spreadsheets save in around the world.
-_USUAL = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "gb18030"]
-_USUAL += [f"cp{page}" for page in (*range(1250, 1259), 874, 932, 949, 950)]
 _NAME_IT = "name its encoding with encoding= (--encoding)"
 
 
@@ -23,20 +20,15 @@ def to_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, list[s
         return data.removeprefix(BOM_UTF8), []
     if encoding is not None:
         return _decode(data, encoding, name).encode(), []
-    from charset_normalizer import from_bytes
+    import chardet
 
-    # A few accents fit several code pages equally well, of which the Western one is the commonest.
-    guess = min(
-        from_bytes(data, cp_isolation=_USUAL),
-        key=lambda match: (match.chaos, "cp1252" not in match.could_be_from_charset),
-        default=None,
-    )
-    text = _decode(data, guess.encoding if guess else "utf-8", name)
-    if guess is None or guess.bom:
+    guess = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data))
+    text = _decode(data, encoding := guess["encoding"] or "utf-8", name)
+    if guess["confidence"] == 1:  # It has a byte order mark.
         return text.encode(), []
     words = re.findall(r"\w*[^\x00-\x7f]+\w*", text)[:3] or text.split()[:1]
     return text.encode(), [
-        f"{name} is not UTF-8, and was read as {guess.encoding}, which gives {preview(words)}. "
+        f"{name} is not UTF-8, and was read as {encoding}, which gives {preview(words)}. "
         f"If that looks wrong, {_NAME_IT}."
     ]
 

@@ -20,6 +20,7 @@ from annotrust.core.errors import AnnotrustError, InputError
 from annotrust.io.read.options import Limits
 
 MAX_NESTING = 4
+CONLL = (".conll", ".conllu", ".iob", ".iob2", ".bio")
 SHEET_MARK = "::"
 
 _DECOMPRESSORS: dict[bytes, Callable[[BytesIO], Any]] = {

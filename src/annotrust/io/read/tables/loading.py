@@ -2,20 +2,30 @@
 
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from annotrust.core.errors import InputError, preview
+from annotrust.core.errors import AmbiguousInput, InputError, preview
+from annotrust.io.read.once import once
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.tables.decoding import to_utf8
 from annotrust.io.read.tables.delimited import read_delimited
-from annotrust.io.read.tables.files import SHEET_MARK, File, files_in, open_files, split_sheet
+from annotrust.io.read.tables.files import (
+    CONLL,
+    SHEET_MARK,
+    File,
+    files_in,
+    open_files,
+    split_sheet,
+)
 from annotrust.io.read.tables.frames import read_frame, read_typed_file
 from annotrust.io.read.tables.records import looks_like_json, read_records
 from annotrust.io.read.tables.table import Table, spell
 from annotrust.io.read.tables.workbook import read_workbook
 
+CUT = "Only the first rows were read."
 _JSON = (".json", ".jsonl", ".ndjson")
 
 
@@ -23,6 +33,35 @@ def load_tables(
     source: Any, what: str, options: ReadOptions, *, header: bool = True
 ) -> list[Table]:
     """Every table in a path, stream or frame, or in a list of them. `what` names them in errors."""
+    key = load_tables, *map(id, _parts(source)), header
+    # The source is kept beside its tables, so that no other object can come to have its id.
+    _, tables = once(key, lambda: (source, _load(source, what, options, header)))
+    return [
+        once((_cut, table, options.n_rows), partial(_cut, table, options.n_rows))
+        for table in tables
+    ]
+
+
+def buffered(source: Any, options: ReadOptions) -> Any:
+    """The source with files in the place of streams, so that it can be read more than once."""
+    parts = [
+        (Path(p), True) if _is_path(p) and str(p) == "-" else (p, _is_stream(p))
+        for p in _parts(source)
+    ]
+    if not any(is_stream for _, is_stream in parts):
+        return source
+    return [
+        f for p, is_stream in parts for f in (open_files(p, options.limits) if is_stream else [p])
+    ]
+
+
+def _cut(table: Table, n_rows: int | None) -> Table:
+    if n_rows is None or len(table.frame) <= n_rows:
+        return table
+    return replace(table, frame=table.frame[:n_rows], warnings=(*table.warnings, CUT))
+
+
+def _load(source: Any, what: str, options: ReadOptions, header: bool) -> list[Table]:
     tables: list[Table] = []
     files: list[tuple[File, str | None]] = []
     for part in _parts(source):
@@ -33,12 +72,17 @@ def load_tables(
             )
         if isinstance(part, Table):
             tables.append(part)
-        elif _is_path(part) or (hasattr(part, "read") and not hasattr(part, "columns")):
+        elif isinstance(part, File):
+            files.append((part, None))
+        elif _is_path(part) or _is_stream(part):
             path, sheet = split_sheet(part) if _is_path(part) else (part, None)
             files += [(file, sheet) for file in open_files(path, options.limits)]
         else:
             tables.append(read_frame(part, f"the table of {what}", options.limits))
 
+    if what == "annotations" and any(f.path.suffix in (".ann", *CONLL) for f, _ in files):
+        problem = "These are brat's or CoNLL's files, which hold spans of text."
+        raise AmbiguousInput(problem, [{"answer": "spans"}], "Add --answer spans.")
     ignored = [file.path.name for file, _ in files if not file.holds_data]
     # An idle annotator's file in an archive can be empty.
     files = [(f, sheet) for f, sheet in files if f.holds_data and (f.data or not f.is_member)]
@@ -83,13 +127,17 @@ def is_dask(source: Any) -> bool:
     return hasattr(source, "__dask_graph__")
 
 
+def _is_stream(source: Any) -> bool:
+    return hasattr(source, "read") and not hasattr(source, "columns")
+
+
 def _is_path(source: Any) -> bool:
     return isinstance(source, str | PathLike)
 
 
 def _parts(source: Any) -> list[Any]:
     if isinstance(source, list | tuple) and not any(
-        isinstance(p, dict | list | tuple) for p in source
+        isinstance(p, dict | list | tuple) and not isinstance(p, File) for p in source
     ):
         return list(source)
     return [source]

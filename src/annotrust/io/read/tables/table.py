@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from annotrust.core.errors import InputError, preview
+from annotrust.core.errors import AmbiguousInput, InputError, preview
 from annotrust.io.read import columns
 from annotrust.io.read.options import Limits
 
@@ -146,10 +146,11 @@ class Table:
             if isinstance(value, list | np.ndarray) and len(value) <= 1:
                 value = values[position] = value[0] if len(value) else None
             if isinstance(value, list | np.ndarray | dict | set):
-                raise self.error(
-                    f"{column.name!r} holds several values, {preview([value])}. For a multi-select "
-                    "question, pass answer='multi' (--answer multi).",
-                    column.index[position],
+                raise AmbiguousInput(
+                    f"in {self.unit} {column.index[position]}, {column.name!r} holds several "
+                    f"values, {preview([value])}.",
+                    [{"answer": "multi"}, {"answer": "spans"}],
+                    "For a multi-select question, pass answer='multi' (--answer multi).",
                 )
         return pd.Series(values, index=column.index, dtype=object, name=column.name)
 

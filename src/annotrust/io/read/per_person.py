@@ -1,0 +1,72 @@
+"""One export per person: every file says user 1, and numbers the same texts in its own way."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from annotrust.core.errors import plural
+from annotrust.io.read.formats.identity import digest
+from annotrust.io.read.raw import RawAnswers
+
+
+def with_texts_as_ids(parts: list[RawAnswers]) -> list[RawAnswers]:
+    """If most texts that the files share have other ids in each, an item is named by its text."""
+    listed = [p.items for p in parts if p.items is not None and "text" in p.items]
+    if len(parts) < 2 or len(listed) < len(parts) or any("right" in p.answers for p in parts):
+        return parts
+    texts = [own.dropna(subset="text").drop_duplicates("item").set_index("item") for own in listed]
+    shown = [
+        own["text"].astype(str)
+        + own.get("text_pair", pd.Series("", own.index)).fillna("").astype(str)
+        for own in texts
+    ]
+    found = pd.concat([own.drop_duplicates().rename("text").reset_index() for own in shown])
+    ids = found[found["text"].duplicated(keep=False)].groupby("text")["item"].nunique()
+    is_prose = sum(own.nunique() for own in shown) > sum(map(len, shown)) / 2
+    if not is_prose or (ids > 1).sum() <= len(ids) / 2:
+        return parts
+    warning = (
+        f"The files give {plural(int((ids > 1).sum()), 'text')} different ids, so items are named by a "
+        "hash of their text. To keep the ids, name their column with item= (--item-column)."
+    )
+
+    def renamed(frame: pd.DataFrame, own: pd.Series) -> pd.DataFrame:
+        item = frame["item"].astype(object)
+        return frame.assign(item=item.map(own.map(digest)).fillna(item))
+
+    return [
+        replace(
+            part,
+            answers=renamed(part.answers, own),
+            items=renamed(items, own),
+            warnings=[*part.warnings, warning],
+            source=replace(part.source, has_task_ids=part.source.has_task_ids and False),
+        )
+        for part, items, own in zip(parts, listed, shown, strict=True)
+    ]
+
+
+def with_files_as_annotators(parts: list[RawAnswers], owners: list[str]) -> list[RawAnswers]:
+    """If files that have one user each repeat a user's items at other times, each is someone else's."""
+    users = [part.answers["annotator"].dropna().unique() for part in parts]
+    if len(parts) < 2 or max(map(len, users)) > 1 or len(set(owners)) < len(owners):
+        return parts
+    is_account = all(str(user).isdecimal() or user == "admin" for own in users for user in own)
+    marks = ["item", "annotator", "label", "time", "duration"]
+    own = [
+        part.answers.reindex(columns=marks).astype(str).groupby(marks[:2]).first() for part in parts
+    ]
+    rows = pd.concat(own).reset_index()
+    again = rows.duplicated(marks[:2]).sum()
+    # A later export of one project has the very same answers again.
+    if not is_account or not again or rows.duplicated().sum() >= 0.95 * again:
+        return parts
+    warning = (
+        "Several files have one and the same user, so each is taken for another person's work."
+    )
+    return [
+        replace(
+            part, answers=part.answers.assign(annotator=owner), warnings=[*part.warnings, warning]
+        )
+        for part, owner in zip(parts, owners, strict=True)
+    ]

@@ -1,0 +1,63 @@
+"""`Reader`: what is a kind's own in how its answers are written. The shape of a table is not."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from annotrust.core.source import LAYOUTS
+from annotrust.io.read.formats.export import read_export, single_labels
+from annotrust.io.read.formats.tool import Tool
+from annotrust.io.read.options import ReadOptions
+from annotrust.io.read.raw import RawAnswers
+from annotrust.io.read.tables.table import Table
+
+
+class Reader:
+    """Takes one label per answer from tables and exports. A kind overrides where it differs."""
+
+    columns: tuple[str, ...] = ("item", "annotator", "label")
+    """Those of `RawAnswers.answers`."""
+    layouts: tuple[str, ...] = tuple(LAYOUTS)
+    label_names: tuple[str, ...] = ()
+    """More usual names for the column of its labels, as `simplify` spells them."""
+    own_flags = ""
+    """A sentence on the flags that name its `own_columns`."""
+    is_set = False
+    """Whether an answer has any number of parts, which may be listed in a cell or take a row each."""
+    is_numeric = False
+    """Whether labels may be numbers that hardly repeat."""
+    names_items = False
+    """Whether its `own_columns` name the items, so that an item column only tells tasks apart."""
+    may_be_alone = False
+    """Whether one annotator's answers are worth reading by themselves."""
+    exact_text = False
+
+    def own_columns(self, table: Table, options: ReadOptions) -> dict[str, Any]:
+        """By role, the columns that an answer has beside its label."""
+        return {}
+
+    def comparable(self, table: Table) -> Callable[[Any, list[str]], list[str]]:
+        """From a column's name and labels, to coarser ones that two annotators often share."""
+        return lambda name, keys: keys
+
+    def parse(
+        self, raw: RawAnswers, table: Table, own: Mapping[str, Any], options: ReadOptions
+    ) -> RawAnswers:
+        """Its `columns`, given each answer's `label` and the position of its `row` in the table."""
+        return raw
+
+    def finished(self, part: RawAnswers, options: ReadOptions) -> RawAnswers:
+        """The answers of one table, once its items and annotators have their final names."""
+        return part
+
+    def export(self, tool: Tool, tables: list[Table], options: ReadOptions) -> list[RawAnswers]:
+        """The answers in each of one tool's tables."""
+        keep_several = options.skip_multiple and options.merge_labels
+        return read_export(tool, tables, options, partial(single_labels, keep_several=keep_several))
+
+
+def at_rows(cells: pd.Series, answers: pd.DataFrame) -> pd.Series:
+    """A column of the table, with a cell for each of the answers."""
+    return pd.Series(cells.array.take(answers["row"].to_numpy(int)), answers.index, copy=False)

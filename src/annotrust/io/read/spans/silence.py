@@ -1,0 +1,43 @@
+"""Who has read a text without marking anything, where the input does not say."""
+
+import pandas as pd
+
+from annotrust.core.errors import plural
+
+READING = ["item", "annotator"]
+DEALT = 0.8
+"""If this share of the items has one number of annotators, they were dealt out to so many."""
+
+
+def with_presumed_readings(rows: pd.DataFrame, name: str) -> tuple[pd.DataFrame, list[str]]:
+    """Whoever marked most of the items that anyone did is taken to have read those `in_doubt` too.
+
+    Where no table `lists_blanks`, every item that an annotator did not mark is in doubt.
+    """
+    marks = rows.loc[rows["label"].notna(), READING].drop_duplicates()
+    n_items, per_item = marks["item"].nunique(), marks["item"].value_counts()
+    readers = marks["annotator"].value_counts().loc[lambda n: 2 * n > n_items].index
+    if "in_doubt" in rows:
+        in_doubt = rows["in_doubt"].eq(True)
+        rows, doubted = rows[~in_doubt], rows[in_doubt]
+        why = "An empty file or example does not show whether anyone read it."
+    elif "lists_blanks" in rows and rows["lists_blanks"].eq(False).all():
+        sizes = per_item.value_counts(normalize=True)
+        if len(readers) < 2 or (sizes.iloc[0] >= DEALT and sizes.index[0] < len(readers)):
+            readers = readers[:0]
+        everything = pd.MultiIndex.from_product([per_item.index, readers], names=READING)
+        absent = everything.difference(pd.MultiIndex.from_frame(marks), sort=False)
+        doubted = absent.to_frame(index=False).assign(place=name, turn=name)
+        why = "No row has an empty start, end and label, to say that someone found nothing."
+        if doubted.empty and per_item.nunique() > 1:
+            return rows, [
+                f"{why} So an item counts as read only by those who marked something in it."
+            ]
+    else:
+        return rows, []
+    read = doubted[doubted["annotator"].isin(readers)]
+    warning = (
+        f"{why} Counted {plural(len(read), 'text')} as read, by those who marked most of the "
+        f"others, and {len(doubted) - len(read):,} as not seen."
+    )
+    return pd.concat([rows, read]) if len(read) else rows, [warning] * bool(len(doubted))

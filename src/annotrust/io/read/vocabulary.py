@@ -1,0 +1,45 @@
+"""The words for no answer and for a tick, as `class_key` spells them."""
+
+import re
+from collections.abc import Collection
+
+MARKERS = frozenset({"na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "?", "."})
+"""What programs write for no value. Among words they may be classes, as NA is beside EU."""
+SKIPS = (MARKERS - {"none"}) | {
+    *("skip", "skipped", "unsure", "not sure", "uncertain", "unclear", "undecided", "unknown"),
+    *("don't know", "dont know", "do not know", "idk", "no idea", "can't tell", "cannot tell"),
+    *("tbd", "todo", "??", "???", "--"),
+}
+"""What people write in place of a score, a winner or a ruling."""
+TICKED = frozenset({"1", "true", "yes", "y", "x", "on", "checked", "\N{CHECK MARK}"})
+UNTICKED = frozenset({"0", "false", "no", "n", "off", "unchecked"})
+
+_FAILED = r"(invalid|error|fail(ed|ure)?|time_?out|missing|no.?(answer|response))"
+_FAILURE = re.compile(
+    rf"(__|<|\[){_FAILED}(__|>|\])|(pars(e|ing)|api|judge|format|json)[ _-]?{_FAILED}|unparse?able"
+    r"|error: .*|#(n/a|ref!|value!|div/0!|name\?|num!|null!)"
+)
+_CODE = re.compile(r"-1|-?(9+|9+[78]|77+|88+)")
+
+
+def is_failure(key: str) -> bool:
+    """Whether a program wrote this where it had no answer, as a judge's `__invalid__`."""
+    return bool(_FAILURE.fullmatch(key))
+
+
+def codes_among(numbers: Collection[float]) -> set[float]:
+    """Those of these distinct numbers that stand beside a scale for no answer, as 99 or -1 do."""
+    codes = {x for x in numbers if x % 1 == 0 and _CODE.fullmatch(f"{x:.0f}")}
+    scale = sorted({*numbers} - codes)
+    if len(scale) < 2:
+        return set()
+    low, high = scale[0], scale[-1]
+    # Few classes, such as 1, 2 and 9, or a scale from -1 to 1, leave room for no code.
+    is_run = low <= 1 and high - low + 1 == len(scale) > 3
+    return {
+        x
+        for x in codes
+        if (x < 0 <= low and (low >= 1 or high >= 3 or x < -1))
+        or (x == 9 and is_run and high <= 5)
+        or (x > 9 and x >= 4 * high)
+    }

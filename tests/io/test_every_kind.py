@@ -1,0 +1,174 @@
+"""Random answers of every kind, in every layout that it can have, among other columns."""
+
+import json
+import re
+from collections import Counter
+from io import StringIO
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+
+import annotrust
+from annotrust import InputError
+from tests.io.layouts import PEOPLE, THINGS, offered, read_with
+
+
+class Job:
+    """`cells` has a row per item and a column per annotator, and `about` the items' own columns."""
+
+    def __init__(self, answer, seed):
+        self.answer, self.rng = answer, np.random.default_rng(seed)
+        self.n, size = self.pick([24, 60]), self.rng.integers(3, 6)
+        self.people = self.pick([PEOPLE[:size], [f"rater{k + 1}" for k in range(size)]])
+        truth = self.rng.integers(4, size=(self.n, 1))
+        noise = self.rng.integers(4, size=(self.n, size))
+        codes = np.where(self.rng.random(noise.shape) < 0.7, truth, noise)
+        self.cells = pd.DataFrame(np.array(self.spellings(), object)[codes], columns=self.people)
+        number = np.arange(self.n)
+        self.about = pd.DataFrame({self.pick(["item", "clip_id"]): [f"t{k}" for k in number]})
+        if self.rng.random() < 0.4:
+            parts = {
+                "doc_id": [f"d{k // 3}" for k in number],
+                "system": np.resize([*"xyz"], self.n),
+            }
+            self.about = pd.DataFrame(parts)
+        if answer == "pair":
+            sides = self.rng.permuted(np.tile(THINGS, (self.n, 1)), axis=1)
+            self.about[self.pick([["left", "right"], ["model_a", "model_b"]])] = sides[:, :2]
+        if answer == "spans":
+            self.about["text"] = [f"Mira met Ola on day {k}." for k in number]
+
+    def pick(self, options):
+        return options[self.rng.integers(len(options))]
+
+    def spellings(self):
+        mira, ola = [0, 4, "PER"], [9, 12, "LOC"]
+        return {
+            "choice": ["cat", "dog", "bird", "fish"],
+            "rating": self.pick([["1", "2", "3", "4"], ["0.5", "1.5", "2", "3.5"]]),
+            "multi": ["cost", "cost|trust", "speed|trust", "(none)"],
+            "pair": ["left", "right", "tie", "left"],
+            "spans": [json.dumps(spans) for spans in ([], [mira], [ola], [mira, ola])],
+        }[self.answer]
+
+    def with_strays(self, table):
+        n = len(table)
+        strays = {
+            "posted": pd.date_range("2024-05-01", periods=n, freq="37min").astype(str),
+            "seconds": self.rng.uniform(2, 90, n).round(1),
+            "comment": self.rng.choice(["", "", "", "hard to tell from this"], n),
+        }
+        return table.assign(**{k: v for k, v in strays.items() if self.rng.random() < 0.4})
+
+    def rows(self, cells=None):
+        cells = (self.cells if cells is None else cells).stack().rename("label")
+        return self.about.join(cells.rename_axis([None, "annotator"]).reset_index(level=1))
+
+    @property
+    def expected(self):
+        """As read from the plainest table there is."""
+        rows = self.rows().rename(columns={"model_a": "left", "model_b": "right"})
+        rows = rows.filter(["annotator", "label", "left", "right", "text"]).assign(item=rows.index)
+        return annotrust.read(rows, answer=self.answer)
+
+
+def long(job, rows=None):
+    rows = job.rows() if rows is None else rows
+    names = {"annotator": job.pick(["annotator", "worker_id", "who"])}
+    names["label"] = job.pick(["label", "answer"])
+    return job.with_strays(rows.rename(columns=names).sample(frac=1, random_state=job.rng))
+
+
+def question_column(job):
+    other = job.cells.sample(frac=1, random_state=job.rng).reset_index(drop=True)
+    name = job.pick(["question", "criterion"])
+    parts = job.rows().assign(**{name: "tone"}), job.rows(other).assign(**{name: "wit"})
+    return long(job, pd.concat(parts))
+
+
+def a_row_per_part(job):
+    rows = job.rows().reset_index(drop=True)
+    if job.answer == "multi":
+        return long(job, rows.assign(label=rows["label"].str.split("|")).explode("label"))
+    rows = rows.assign(label=rows["label"].map(json.loads)).explode("label")
+    parts = [cell if isinstance(cell, list) else ["", "", ""] for cell in rows["label"]]
+    rows[["start", "end", "label"]] = np.array(parts, object)
+    return long(job, rows)
+
+
+def boxes(job):
+    rows = job.rows().reset_index(drop=True)
+    ticks = rows.pop("label").str.get_dummies("|").drop(columns="(none)")
+    return long(job, rows.join(ticks))
+
+
+def wide(job):
+    return job.with_strays(job.about.join(job.cells))
+
+
+def transposed(job):
+    table = job.cells.T.add_prefix("item ").rename_axis("respondent").reset_index()
+    return job.with_strays(table)
+
+
+def slots(job):
+    order = job.rng.permuted(np.tile(np.arange(len(job.people)), (job.n, 1)), axis=1)
+    table = job.about.copy()
+    for k, who in enumerate(order.T, 1):
+        table[f"label_{k}"] = job.cells.to_numpy()[np.arange(job.n), who]
+        table[f"worker_{k}"] = np.array(job.people)[who]
+    return job.with_strays(table)
+
+
+def lists(job):
+    labels = [json.dumps(list(row)) for row in job.cells.to_numpy()]
+    return job.with_strays(job.about.assign(labels=labels, annotators=json.dumps(job.people)))
+
+
+ALL = ("choice", "rating", "multi", "pair", "spans")
+LAYOUTS = {
+    long: ALL,
+    question_column: ALL,
+    wide: ALL,
+    slots: ALL,
+    transposed: ("choice", "rating", "multi"),
+    lists: ("choice", "rating", "pair"),
+    a_row_per_part: ("multi", "spans"),
+    boxes: ("multi",),
+}
+CASES = [(write, answer) for write, answers in LAYOUTS.items() for answer in answers]
+
+
+def by_item(data):
+    """What was said of each item, whatever it is called."""
+    frame = data.to_frame().astype(str).fillna("")
+    if data.answer == "pair":
+        return Counter(frame.itertuples(index=False, name=None))
+    rows = frame.drop(columns="item").agg(" ".join, axis=1).groupby(frame["item"])
+    return Counter(tuple(sorted(own)) for _, own in rows)
+
+
+def readings(text, answer):
+    """The one that is made, or else those on offer, whose counts must be as promised."""
+    try:
+        return [annotrust.read(StringIO(text), answer=answer)]
+    except InputError as refusal:
+        found = [read_with(StringIO(text), ["--answer", answer, *f]) for f in offered(refusal)]
+        promised = re.findall(r"gives ([\d,]+) annotations? of ([\d,]+) item", str(refusal))
+    assert promised == [(f"{len(data):,}", f"{data.n_items:,}") for data in found]
+    assert len(found) <= 3
+    return found
+
+
+@pytest.mark.parametrize(("write", "answer"), CASES, ids=lambda x: getattr(x, "__name__", x))
+@settings(max_examples=4, phases=[Phase.generate])
+@given(seed=st.integers(0, 2**32))
+def test_answers_are_read_back_exactly_at_once_or_by_an_offer(write, answer, seed):
+    job = Job(answer, seed)
+
+    found = readings(write(job).to_csv(index=False), answer)
+
+    assert by_item(job.expected) in map(by_item, found)
