@@ -174,8 +174,9 @@ def _box_groups(profile: Profile, names: list[Any]) -> dict[str, list[Any]]:
         group = list(dict.fromkeys(group))
         if len(group) < 2 or any(name in other for name in group for other in found.values()):
             continue
+        labels = profile.matrix(group)
         off = [-1, *(profile.codes.get(value, -1) for value in UNTICKED)]
-        ticks = (~np.isin(profile.matrix(group), off)).sum(axis=1)
+        ticks = (~np.isin(labels, off)).sum(axis=1)
         is_one = (
             (ticks <= 1).all() and ticks.mean() > 0.8 and (question != "label" or len(ticks) > 9)
         )

@@ -120,7 +120,9 @@ def choose_panel(profile: Profile, panels: list[Panel], others: Sequence[Flags] 
     ]
     lacking = "" if wanted is None else f"it has no question {wanted!r}, but "
     problem = f"{lacking}its columns answer several questions: {preview(questions, 30)}."
-    raise AmbiguousInput(problem, [*ways[:2], *others[: len(ways) > 6], *ways[2:], *others])
+    # Only three are offered, and another way to split the names must be among them.
+    split = [way for way in others if "question" in way or len(ways) > 6][:1]
+    raise AmbiguousInput(problem, [*ways[:2], *split, *ways[2:], *others])
 
 
 def _only_counts(names: Sequence[Any], role: str) -> bool:
