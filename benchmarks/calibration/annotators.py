@@ -41,5 +41,5 @@ def fitted(people: pd.DataFrame) -> dict:
             )
         beyond = weight * (people["true"].between(low, high) - COVERAGE)
         if beyond.groupby(people["family"]).sum().min() >= 0:
-            break
-    return {"below": below}
+            return {"below": below}
+    raise ValueError("No reach makes the intervals hold.")

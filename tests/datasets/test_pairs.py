@@ -8,7 +8,7 @@ from tests.datasets.originals import serving
 
 ORIGINALS = {
     "readability": [b"1 2 3\r\n2 2 1\r\n", b"1 4\n2 12\n3 7\n"],
-    "population": [b"1 2 3\n2 2 1\n", b"3\n1\n2\n"],
+    "population": [b"1 2.0 3.0\n2 2.0 1.0\n", b"3.0\n1.0\n2.0\n"],
 }
 GOLD = {"readability": [4, 12, 7], "population": [1, 3, 2]}
 

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 import annotrust
 from annotrust import InputError
+from annotrust.cli import main
 from tests.io.layouts import PEOPLE, THINGS, offered, read_with
 
 
@@ -172,3 +173,41 @@ def test_answers_are_read_back_exactly_at_once_or_by_an_offer(write, answer, see
     found = readings(write(job).to_csv(index=False), answer)
 
     assert by_item(job.expected) in map(by_item, found)
+
+
+@pytest.mark.parametrize("answer", ALL)
+def test_look_alike_names_and_durations_are_noticed_in_every_kind(answer):
+    rows = Job(answer, 1).rows().reset_index(drop=True)
+    rows.loc[0, "annotator"] = rows["annotator"][0].upper()
+    item = list(rows.filter(["item", "clip_id", "doc_id", "system"]))
+
+    data = annotrust.read(rows.assign(took=7.5), answer=answer, item=item, duration="took")
+
+    assert any("look alike" in warning for warning in data.warnings)
+    assert set(data.metadata["duration"]) == {7.5}
+
+
+def test_a_terminal_asks_and_the_project_remembers(tmp_path, monkeypatch, capsys):
+    job = Job("choice", 1)
+    rows = question_column(job).rename(columns={"who": "annotator", "clip_id": "item"})
+    rows.to_csv(path := tmp_path / "answers.csv", index=False)
+    monkeypatch.setattr(
+        "sys.argv", ["annotrust", "aggregate", str(path), "--out", str(tmp_path / "out")]
+    )
+    monkeypatch.setattr("sys.stdin", typed := StringIO("1\n"))
+    monkeypatch.setattr("annotrust.cli.is_terminal", lambda: True)
+
+    with pytest.raises(SystemExit, match=r"^0$"):
+        main()
+
+    assert "Reading with --question tone" in capsys.readouterr().out
+    assert not typed.read()
+    assert by_item(annotrust.Project(tmp_path / "out").add(path).data) == by_item(job.expected)
+
+
+def test_the_files_of_one_worker_stay_that_workers(tmp_path):
+    for name, labels in (("round1", "aabb"), ("round2", "abab")):
+        rows = pd.DataFrame({"item": range(4), "annotator": 7, "label": list(labels)})
+        rows.to_csv(tmp_path / f"{name}.csv", index=False)
+
+    assert annotrust.read(tmp_path, repeats="last").to_frame()["label"].tolist() == list("abab")

@@ -238,7 +238,8 @@ def test_the_public_sets_layouts(tmp_path):
 
     ecg = layouts.tracings(original("a", "AF,ST\n1,1\n0,0\n"), original("g", "AF,ST\n1,0\n0,1\n"))
     header = "audio_filename,annotator_id,1-1_hum_presence,1-X_other_presence,2-1_drill_presence"
-    rows = "r.wav,7,0,1,1,1,0\nr.wav,0,0,0,0,0,0\nr.wav,-1,1,0,0,1,0\n"
+    header += ",1-1_hum_proximity"
+    rows = "r.wav,7,0,1,1,far,1,0\nr.wav,0,0,0,0,-1,0,0\nr.wav,-1,1,0,0,near,1,0\n"
     sonyc = layouts.street_sounds(
         original("s", f"{header},1_engine_presence,2_impact_presence\n{rows}")
     )

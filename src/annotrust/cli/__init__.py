@@ -9,7 +9,7 @@ import os
 import sys
 
 from annotrust.cli.app import app
-from annotrust.cli.asking import choose_offer
+from annotrust.cli.asking import choose_offer, is_terminal
 from annotrust.cli.console import complain
 from annotrust.core.errors import AmbiguousInput, AnnotrustError
 
@@ -25,7 +25,7 @@ def main() -> None:
         try:
             app(prog_name="annotrust")
         except AmbiguousInput as error:
-            if not (error.offers and sys.stdin.isatty() and sys.stderr.isatty()):
+            if not (error.offers and is_terminal()):
                 raise
             app([*sys.argv[1:], *choose_offer(error)], prog_name="annotrust")
     except AnnotrustError as error:

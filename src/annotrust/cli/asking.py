@@ -1,9 +1,14 @@
 """In a terminal, ambiguous input is a question and no error."""
 
 import shlex
+import sys
 
 from annotrust.cli import console
 from annotrust.core.errors import AmbiguousInput, InputError
+
+
+def is_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
 
 
 def choose_offer(error: AmbiguousInput) -> list[str]:

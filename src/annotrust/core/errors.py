@@ -29,9 +29,10 @@ class AmbiguousInput(InputError):
         """What else the caller can do."""
         self.last_resort = ""
         """What to say if none of the ways works."""
+        self.work_done: dict[Any, Any] = {}
         self.problem = message
         self.offers: list[tuple[list[str], str, Any]] = []
-        """Per way that does: its flags, what it gives, and a frame of its first answers."""
+        """For each way that works: its flags, what it gives, and a frame of its first answers."""
 
     @property
     def questions(self) -> list[str]:

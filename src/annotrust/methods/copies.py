@@ -55,7 +55,7 @@ class Links(NamedTuple):
 
     @property
     def firm(self) -> "Links":
-        """Those that hold beyond doubt."""
+        """Those of annotators who have one close link, or several moderate ones."""
         total = np.bincount(np.r_[self.first, self.second], np.tile(self.likeness, 2))
         return self.take(np.minimum(total[self.first], total[self.second]) >= MIN_TOTAL_LIKENESS)
 

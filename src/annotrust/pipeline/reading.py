@@ -179,7 +179,10 @@ def _read(classes: pd.Index | None, source: Any, repeats: Repeats, **keywords: A
         source, "read"
     ):  # As from Path.glob, which can be gone through once.
         source = list(source)
-    options, data = read_options(**keywords), source
+    options, data = (
+        read_options(**keywords, classes=() if classes is None else tuple(classes)),
+        source,
+    )
     read_with = remembered({**keywords, "repeats": repeats})
     own = {name: keywords[name] for name in OF_SOME_KINDS}
     own["probabilities"] = probabilities
@@ -291,7 +294,8 @@ def _answers(
 ) -> Any:
     """The answers with their items. `own` has the keywords that only some kinds take."""
     answering = _without_texts_of(items, options)
-    kind, raw = _raw_answers(source, answering, own)
+    with sharing_work():
+        kind, raw = _raw_answers(source, answering, own)
     data = completed(kind.codec.encode(raw, answering, repeats), raw)
     if with_gold and raw.items is not None and "gold" in raw.items:
         data = kind.codec.with_export_gold(data, raw.items[["item", "gold"]].dropna(), options)
@@ -309,17 +313,16 @@ class _AnyKind(Reader):
     kind: Kind | None = None
 
     def export(self, tool: Tool, tables: list[Table], options: ReadOptions) -> list[RawAnswers]:
-        with sharing_work():
-            try:
-                return super().export(tool, tables, options)
-            except InputError as error:
-                if isinstance(error, AmbiguousInput) and error.questions:
-                    raise
-                declared = (k for k in KINDS.values() if k.codec.recognises(tool, tables, options))
-                if (kind := next(declared, None)) is None:
-                    raise
-            self.kind = kind
-            return kind.codec.reader.export(tool, tables, options)
+        try:
+            return super().export(tool, tables, options)
+        except InputError as error:
+            if isinstance(error, AmbiguousInput) and error.questions:
+                raise
+            declared = (k for k in KINDS.values() if k.codec.recognises(tool, tables, options))
+            if (kind := next(declared, None)) is None:
+                raise
+        self.kind = kind
+        return kind.codec.reader.export(tool, tables, options)
 
 
 def _raw_answers(source: Any, options: ReadOptions, own: dict[str, Any]) -> tuple[Kind, RawAnswers]:

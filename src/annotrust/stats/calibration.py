@@ -42,8 +42,8 @@ def annotator_range(accuracy: Interval, exposure: Floats, has_camp: Any) -> Inte
     """Widen annotators' intervals by the errors that a whole panel may share.
 
     `exposure` is 1 for someone who is checked against the same colleagues on every item, and
-    falls as those colleagues vary or as gold checks them instead. A panel with a camp may be as
-    far off as its labels can be.
+    falls as those colleagues vary or as gold checks them instead. Where some agree against the
+    rest (`has_camp`), it may be as far off as the final labels can be.
     """
     middle, low, high = special.logit(np.clip(accuracy, 1e-9, 1 - 1e-9))
     # Shared errors pass for right answers, so without a camp the interval only reaches down.

@@ -57,6 +57,7 @@ _USUAL = {"label", "text", "gold", "truth"}.union(
 )
 
 
+@lru_cache(maxsize=2**14, typed=True)
 def simplify(name: Any) -> str:
     """A column's name without its case, spaces and punctuation: `Worker ID` is `workerid`."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", str(name)).casefold())

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -60,22 +59,28 @@ def mapped(labels: pd.Series, options: ReadOptions) -> pd.Series:
     return pd.Series(found.to_numpy()[codes], labels.index, dtype=object)
 
 
-def no_answers(
-    keys: list[Any], options: ReadOptions, among_numbers: Collection[str]
-) -> tuple[list[Any], list[Any]]:
+def is_meant(label: Any, options: ReadOptions) -> bool:
+    """Whether the caller has shown a label to be an answer, though it looks like none."""
+    keeps_all = options.missing is not None and not all(map(class_key, options.missing or [""]))
+    return keeps_all or class_key(label) in map(
+        class_key, [*options.map.values(), *options.classes]
+    )
+
+
+def _no_answers(keys: list[Any], options: ReadOptions) -> tuple[list[Any], list[Any]]:
     """Which of these labels the caller has declared to be no answer, and which others are none."""
     named = set(map(class_key, options.missing or ()))
-    declared = [key for key in keys if class_key(key) in named]
-    if (options.missing is not None and (not named or "" in named)) or not options.merge_labels:
-        return declared, []
-    others = [key for key in keys if key not in named]
+    others = [key for key in keys if key not in named and options.merge_labels]
     usual = [key for key in others if is_failure(key)]
-    numbers = [key for key in others if key not in among_numbers and key not in usual]
+    numbers = [
+        key for key in others if key not in (*MARKERS, "skip", "skipped") and key not in usual
+    ]
     if numbers and all(map(is_number, numbers)):
         value = {key: float(key.replace(",", ".")) for key in numbers}
-        codes = codes_among(value.values())
+        codes = codes_among(value.values(), is_scale=False)
         usual = [key for key in others if key not in value or value[key] in codes]
-    return declared, usual
+    declared = [key for key in keys if class_key(key) in named]
+    return declared, [key for key in usual if not is_meant(key, options)]
 
 
 def no_answer_warnings(labels: list[Any], name: str) -> list[str]:
@@ -110,7 +115,7 @@ def merge_spellings(
     for k in sorted(range(len(keys)), key=lambda k: (-counts[k], str(spellings[k]))):
         groups[keys[k]].append(spellings[k])
     groups.pop("", None)
-    declared, usual = no_answers(list(groups), options, among_numbers=MARKERS | {"skip", "skipped"})
+    declared, usual = _no_answers(list(groups), options)
     marked = [groups[key][0] for key in usual]
     groups = {key: group for key, group in groups.items() if key not in declared + usual}
     _check_count(list(groups), name, options)

@@ -47,13 +47,15 @@ def with_offers(
             try:
                 data = run(replace(own, n_rows=TRIAL_ROWS))
             except AmbiguousInput as further:
-                yield from islice(offers(further.ways, own), MOST_OFFERS - (len(ways) > 1))
+                room = MOST_OFFERS if len(ways) == 1 else MOST_OFFERS - 1
+                yield from islice(offers(further.ways, own), room)
             except AnnotrustError:
                 continue
             else:
-                yield from [(flags, data)] * _is_plausible(data)
+                if _is_plausible(data):
+                    yield flags, data
 
-    with sharing_work():
+    with sharing_work(error):
         found = list(islice(offers(error.ways, options), MOST_OFFERS))
     message = f"{error} {error.advice}".rstrip()
     if not found:

@@ -5,15 +5,21 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
+from annotrust.core.errors import AmbiguousInput
+
 T = TypeVar("T")
 _done: ContextVar[dict[Any, Any]] = ContextVar("done")
 
 
 @contextmanager
-def sharing_work() -> Iterator[None]:
-    token = _done.set(_done.get({}))
+def sharing_work(earlier: AmbiguousInput | None = None) -> Iterator[None]:
+    """What was done before an error leaves with that error, to be taken up as `earlier` work."""
+    token = _done.set(done := (earlier and earlier.work_done) or _done.get({}))
     try:
         yield
+    except AmbiguousInput as error:
+        error.work_done = done
+        raise
     finally:
         _done.reset(token)
 

@@ -83,6 +83,8 @@ class ReadOptions:
     end_column: str | None = None
     offsets: str | None = None
     """The columns of a span's offsets, and how those count."""
+    classes: tuple[Any, ...] = ()
+    """Those that a model knows."""
     n_rows: int | None = None
     """In a trial, how many rows of each table are read."""
     merge_labels: bool = True

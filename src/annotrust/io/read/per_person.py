@@ -5,6 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from annotrust.core.errors import plural
+from annotrust.core.source import LAYOUTS
 from annotrust.io.read.formats.identity import digest
 from annotrust.io.read.raw import RawAnswers
 
@@ -26,8 +27,8 @@ def with_texts_as_ids(parts: list[RawAnswers]) -> list[RawAnswers]:
     if not is_prose or (ids > 1).sum() <= len(ids) / 2:
         return parts
     warning = (
-        f"The files give {plural(int((ids > 1).sum()), 'text')} different ids, so items are named by a "
-        "hash of their text. To keep the ids, name their column with item= (--item-column)."
+        f"The files give {plural(int((ids > 1).sum()), 'text')} different ids, so items are named "
+        "by a hash of their text. To keep the ids, name their column (--item-column)."
     )
 
     def renamed(frame: pd.DataFrame, own: pd.Series) -> pd.DataFrame:
@@ -40,18 +41,22 @@ def with_texts_as_ids(parts: list[RawAnswers]) -> list[RawAnswers]:
             answers=renamed(part.answers, own),
             items=renamed(items, own),
             warnings=[*part.warnings, warning],
-            source=replace(part.source, has_task_ids=part.source.has_task_ids and False),
+            source=replace(
+                part.source, has_task_ids=None if part.source.format in LAYOUTS else False
+            ),
         )
         for part, items, own in zip(parts, listed, shown, strict=True)
     ]
 
 
 def with_files_as_annotators(parts: list[RawAnswers], owners: list[str]) -> list[RawAnswers]:
-    """If files that have one user each repeat a user's items at other times, each is someone else's."""
+    """Files in which one account answers the same items anew are different people's work."""
     users = [part.answers["annotator"].dropna().unique() for part in parts]
     if len(parts) < 2 or max(map(len, users)) > 1 or len(set(owners)) < len(owners):
         return parts
-    is_account = all(str(user).isdecimal() or user == "admin" for own in users for user in own)
+    is_export = all(part.source.format not in LAYOUTS for part in parts)
+    names = {str(user) for own in users for user in own}
+    is_account = names <= {"1", "admin"} or (is_export and all(map(str.isdecimal, names)))
     marks = ["item", "annotator", "label", "time", "duration"]
     own = [
         part.answers.reindex(columns=marks).astype(str).groupby(marks[:2]).first() for part in parts

@@ -12,7 +12,7 @@ from annotrust.core.arrays import Floats
 from annotrust.core.encoding import Repeats, encode_responses, sort_responses
 from annotrust.core.errors import InputError, SettingError, preview
 from annotrust.core.ratings import Ratings, is_in_words, step_values
-from annotrust.io.read.labels import class_key, locate_classes, mapped, no_answer_warnings
+from annotrust.io.read.labels import class_key, is_meant, locate_classes, mapped, no_answer_warnings
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.raw import EMPTY, RawAnswers
 from annotrust.io.read.vocabulary import MARKERS, SKIPS, codes_among, is_failure
@@ -36,10 +36,9 @@ def to_ratings(raw: RawAnswers, options: ReadOptions, repeats: Repeats) -> Ratin
     steps, answers = declared_steps(options.order), raw.answers
     answers = answers.assign(label=mapped(answers["label"], options))
     value, is_wrong = numbers_in(answers["label"], steps, options)
-    keeps_all = options.missing is not None and not all(map(class_key, options.missing or [""]))
     scale = pd.unique(np.append(value[np.isfinite(value) & ~is_wrong], step_values(steps)))
-    codes = set() if keeps_all else codes_among(scale.tolist()) - {*step_values(steps)}
-    value = np.where(np.isin(value, [*codes]), np.nan, value)
+    codes = codes_among(scale.tolist(), is_scale=True) - {*step_values(steps)}
+    value = np.where(np.isin(value, [x for x in codes if not is_meant(x, options)]), np.nan, value)
     if len(steps):
         is_wrong |= ~np.isnan(value) & ~np.isin(value, step_values(steps))
     if is_wrong.any():
@@ -73,15 +72,14 @@ def on_one_scale(data: Ratings) -> Ratings:
         return data
     own = pd.Series(data.value).groupby(data.annotator).agg(["min", "max", "std", "size"])
     top = pd.Series(np.take(TOPS, np.searchsorted(TOPS, own["max"])), own.index)
-    usual = own["size"].groupby(top).sum().idxmax()
-    low, usual_low = (
-        1.0 * ((own["min"] >= 1) & (top < 100)),
-        float(own["min"][top == usual].min() >= 1 and usual < 100),
-    )
-    stretch = max(usual - usual_low, 1) / (top - low).clip(lower=1)
-    spread = np.log(own["std"] * stretch / own["std"][top == usual].median() + 1e-9)
-    # A harsh rater in a crowd has a low top too, but is one of many and does not spread as widely.
-    is_other = (top != usual) & (own["size"] >= max(10, len(data) / 50)) & (own["max"] > 0.75 * top)
+    is_usual = top == own["size"].groupby(top).sum().idxmax()
+    usual_low, usual = own["min"][is_usual].min(), own["max"][is_usual].max()
+    low = 1.0 * ((own["min"] >= 1) & (top > 1) & (top < 100))
+    stretch = (usual - usual_low or np.nan) / (top - low)
+    # A harsh or cautious rater has a low top too, but neither fills that scale nor spreads so widely.
+    spread = np.log(own["std"] * stretch / own["std"][is_usual].median() + 1e-9)
+    is_other = ~is_usual & (own["size"] >= max(10, len(data) / 50))
+    is_other &= (own["max"] - own["min"] > 0.7 * (top - low)) & ~stretch.between(1 / 2, 2)
     is_other &= spread.abs() < np.abs(np.log(stretch)) / 3
     if not is_other.any():
         return data
@@ -91,8 +89,9 @@ def on_one_scale(data: Ratings) -> Ratings:
     value[moved] = usual_low + (value[moved] - low[at].to_numpy()) * stretch[at].to_numpy()
     scales = [f"{data.annotators[j]} from {low[j]:g} to {top[j]:g}" for j in own.index[is_other]]
     return replace(data, value=value).with_warnings(
-        f"Some answer on another scale: {'; '.join(scales[:5])}. Their ratings were brought to that "
-        f"of the others, from {usual_low:g} to {usual:g}. If all had one scale, list it as order (--order)."
+        f"Some answer on another scale: {'; '.join(scales[:5])}. Their ratings were brought to "
+        f"that of the others, from {usual_low:g} to {usual:g}. If all had one scale, list its "
+        "steps as order (--order)."
     )
 
 

@@ -1,4 +1,4 @@
-"""`Reader`: what is a kind's own in how its answers are written. The shape of a table is not."""
+"""`Reader`: how one kind's answers are written in a table's cells, and in exports."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -13,19 +13,21 @@ from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.tables.table import Table
 
+MATRICES = ("mace", "snorkel")
+
 
 class Reader:
     """Takes one label per answer from tables and exports. A kind overrides where it differs."""
 
     columns: tuple[str, ...] = ("item", "annotator", "label")
     """Those of `RawAnswers.answers`."""
-    layouts: tuple[str, ...] = tuple(LAYOUTS)
+    layouts: tuple[str, ...] = (*LAYOUTS, *MATRICES)
     label_names: tuple[str, ...] = ()
     """More usual names for the column of its labels, as `simplify` spells them."""
     own_flags = ""
     """A sentence on the flags that name its `own_columns`."""
     is_set = False
-    """Whether an answer has any number of parts, which may be listed in a cell or take a row each."""
+    """Whether an answer has any number of parts, listed in a cell or in a row each."""
     is_numeric = False
     """Whether labels may be numbers that hardly repeat."""
     names_items = False

@@ -119,7 +119,7 @@ def shares_won(
         raise error(
             f"the label {preview(label.iloc[[row]])} is neither {preview(left.iloc[[row]])} nor "
             f"{preview(right.iloc[[row]])}. Write the winner's id in every row, or else left, "
-            f"right or tie, as --map OLD=left does. {NAME_SIDES} choose the columns of the two items.",
+            f"right or tie, as --map OLD=left does. {NAME_SIDES} name the two items.",
             row,
         )
     return shares

@@ -16,12 +16,11 @@ from annotrust.io.read.per_person import with_files_as_annotators, with_texts_as
 from annotrust.io.read.plain.matrix import read_matrix
 from annotrust.io.read.plain.reader import read_table
 from annotrust.io.read.raw import RawAnswers
-from annotrust.io.read.reader import Reader
+from annotrust.io.read.reader import MATRICES, Reader
 from annotrust.io.read.tables.files import SHEET_MARK
 from annotrust.io.read.tables.loading import load_tables
 from annotrust.io.read.tables.table import Table
 
-MATRICES = ("mace", "snorkel")
 FORMATS = (*LAYOUTS, *MATRICES, *TOOLS)
 
 
@@ -31,16 +30,17 @@ def read_answers(source: Any, options: ReadOptions, reader: Reader) -> list[RawA
         check_choice("format", options.format, FORMATS)
     header = options.header and options.format not in MATRICES
     tables = _without_summaries(load_tables(source, "annotations", options, header=header))
+    if options.format in (*LAYOUTS, *MATRICES) and options.format not in reader.layouts:
+        raise SettingError(f"answer={options.answer!r} cannot have the format {options.format!r}.")
     if options.format in MATRICES and len(tables) > 1:
         raise SettingError(f"A {options.format} matrix has no ids to join files by. Pass one file.")
-    for name in options.ignore:
-        next((t for t in tables if columns.matching(t.columns, name)), tables[0]).find(
-            "ignored", name
-        )
     by_tool: dict[Tool | None, list[Table]] = defaultdict(list)
     for table in tables:
         tool, table = recognise(table, options)
         by_tool[tool].append(table)
+    for name in options.ignore if None in by_tool else ():
+        having = [table for table in tables if columns.matching(table.columns, name)]
+        (having or tables)[0].find("ignored", name)
     parts = []
     for tool, own in by_tool.items():
         if tool is not None:
@@ -57,7 +57,8 @@ def read_answers(source: Any, options: ReadOptions, reader: Reader) -> list[RawA
     if options.format is None and not options.annotators:
         _refuse_pooled_questions(parts)
     parts = parts if options.item is not None else with_texts_as_ids(parts)
-    return with_files_as_annotators(parts, [t.owner for own in by_tool.values() for t in own])
+    owners = [table.owner for own in by_tool.values() for table in own]
+    return parts if options.annotators else with_files_as_annotators(parts, owners)
 
 
 def _without_summaries(tables: list[Table]) -> list[Table]:

@@ -24,12 +24,14 @@ from annotrust.io.read.tables.table import Table, spell
 from annotrust.io.read.vocabulary import TICKED, UNTICKED
 
 BOXES = {**dict.fromkeys(TICKED, 1), **dict.fromkeys(UNTICKED, 0), "": UNKNOWN}
+STRAY = 0.05
+"""If fewer rows than this have several ticks, the others may be meant to have one each."""
 SILENT_TOOLS = ("doccano", "argilla")
 """In their exports, an answer without ticks cannot be told from an item that was never seen."""
 
 
 class TickReader(Reader):
-    layouts = ("long", "wide", "transposed", "slots")
+    layouts = ("long", "wide", "transposed", "slots", "mace")
     label_names = ("labels", "tags")
     is_set = True
 
@@ -40,7 +42,7 @@ class TickReader(Reader):
     def parse(
         self, raw: RawAnswers, table: Table, own: Mapping[str, Any], options: ReadOptions
     ) -> RawAnswers:
-        """Where no row has two classes, a row is one tick, and someone's rows on an item one answer."""
+        """If few rows have two classes, someone's rows on an item are the ticks of one answer."""
         answers = raw.answers
         for cell in answers["label"] if answers["label"].dtype == object else ():
             if isinstance(cell, dict) or (
@@ -49,10 +51,8 @@ class TickReader(Reader):
                 problem = f"{preview([cell])} is no list of classes. Such lists are spans of text."
                 raise AmbiguousInput(problem, [{"answer": "spans"}])
         codes, sets = parse_sets(answers["label"], options)
-        if (
-            any(len(names) > 1 for names in sets)
-            or not answers.duplicated(["item", "annotator"]).any()
-        ):
+        several = np.array([*(len(names) > 1 for names in sets), False])[codes]
+        if several.mean() > STRAY or not answers.duplicated(["item", "annotator"]).any():
             return raw
         ticks = answers[codes >= 0].assign(label=[sets[code] for code in codes[codes >= 0]])
         by_answer = ticks.groupby(["item", "annotator"], sort=False)

@@ -27,19 +27,19 @@ def is_failure(key: str) -> bool:
     return bool(_FAILURE.fullmatch(key))
 
 
-def codes_among(numbers: Collection[float]) -> set[float]:
+def codes_among(numbers: Collection[float], *, is_scale: bool) -> set[float]:
     """Those of these distinct numbers that stand beside a scale for no answer, as 99 or -1 do."""
     codes = {x for x in numbers if x % 1 == 0 and _CODE.fullmatch(f"{x:.0f}")}
-    scale = sorted({*numbers} - codes)
-    if len(scale) < 2:
+    codes -= {9} if {7, 8, 10} & {*numbers} else set()
+    scale = {*numbers} - codes
+    low, high = min(scale, default=0), max(scale, default=0)
+    is_run = low <= 1 and high - low + 1 == len(scale)
+    if len(scale) < 2 or not (is_scale or is_run):  # Classes may have any numbers.
         return set()
-    low, high = scale[0], scale[-1]
-    # Few classes, such as 1, 2 and 9, or a scale from -1 to 1, leave room for no code.
-    is_run = low <= 1 and high - low + 1 == len(scale) > 3
     return {
         x
         for x in codes
         if (x < 0 <= low and (low >= 1 or high >= 3 or x < -1))
-        or (x == 9 and is_run and high <= 5)
+        or (x == 9 and is_scale and is_run and 4 <= high <= 5)
         or (x > 9 and x >= 4 * high)
     }

@@ -18,10 +18,7 @@ from annotrust.io.read.labels import locate_classes
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.selections import parse_sets, to_selections
 from annotrust.io.read.tables.table import Table
-from annotrust.io.read.tick_tables import TickReader, boxes_in, with_tuples
-
-STRAY = 0.05
-"""An export in which fewer answers than this have several ticks may be one of single choices."""
+from annotrust.io.read.tick_tables import STRAY, TickReader, boxes_in, with_tuples
 
 
 class MultiCodec(Codec[Selections]):

@@ -50,7 +50,8 @@ def describe_items(
         table, row, _ = answers[(items == "").argmax()].row
         raise table.error("the item's id is missing. Export the file again.", row)
     # An answer to another question is not something that the annotator was shown.
-    shown = [{k: v for k, v in a.fields.items() if k not in questions} for a in answers]
+    hidden = {*questions, *map(str, options.ignore)}
+    shown = [{k: v for k, v in a.fields.items() if k not in hidden} for a in answers]
     spelled = pd.DataFrame(map(_spelled, shown), index=items.index, dtype=object)
     first = ~items.duplicated()
     texts, warnings = _choose_texts(spelled[first], options, name, control)

@@ -28,7 +28,7 @@ WINNERS = (
 
 
 def pair_columns(table: Table, options: ReadOptions) -> dict[str, Any]:
-    """`left` and `right`, if there are such. Where the first is the winner, it is the `label` too."""
+    """`left` and `right`, if there are such. A column of winners is the `label` too."""
     try:
         found = sides.side_columns(table.columns, sides.ID_STEMS, options)
     except InputError as error:

@@ -8,7 +8,7 @@ from annotrust.core.errors import AmbiguousInput, preview
 from annotrust.io.read import columns
 from annotrust.io.read.plain import families
 from annotrust.io.read.plain.profile import ENOUGH, Profile
-from annotrust.io.read.plain.reading import NAMED, Reading
+from annotrust.io.read.plain.reading import Reading
 from annotrust.io.read.plain.rows import item_column
 
 MOST_COLUMNS = 120
@@ -26,15 +26,10 @@ def check_counts(profile: Profile, names: list[Any]) -> None:
 
 
 def counts_reading(profile: Profile) -> Reading:
-    label = profile.chosen("label", profile.options.label)
-    why = dict.fromkeys(label, NAMED)
-    if not label:
-        label = _count_columns(profile, profile.names)
-        why = dict.fromkeys(label, "they add up to the number of votes")
+    label = profile.chosen("label", profile.options.label) or _count_columns(profile, profile.names)
     if not label:
         raise AmbiguousInput("found no counts of votes.", advice="Name each with --label-column.")
-    item, more = item_column(profile, label)
-    return Reading(format="counts", item=item, label=label, named=False, why=why | more)
+    return Reading("counts", label, item_column(profile, label), named=False)
 
 
 def _count_columns(profile: Profile, names: list[Any]) -> list[Any]:

@@ -32,24 +32,22 @@ _READINGS = {
 
 def work_out(profile: Profile) -> Reading:
     """The one reading that explains the table, or `AmbiguousInput`."""
-    is_found = False
+    reading = None
     try:
         layout = profile.options.format or _implied(profile) or _recognised(profile)
         if layout not in profile.reader.layouts or (
-            profile.own and layout in ("transposed", "counts")
+            profile.parts and layout in ("transposed", "counts")
         ):
             raise AmbiguousInput(f"this kind of answer cannot be read from the format {layout!r}.")
-        reading = replace(_READINGS[layout](profile), own=profile.own)
-        is_found = bool(reading.item)
+        reading = replace(_READINGS[layout](profile), parts=profile.parts)
         reading = with_one_question(profile, reading)
-        is_found = False
         _check_repeated_names(profile, reading)
         _check_rows_are_named(profile, reading)
     except AmbiguousInput as ambiguity:
-        place = len(ambiguity.ways) * (is_found or _has_row_ids(profile))
-        ambiguity.ways[place:place] = (
-            [] if {"header": False} in ambiguity.ways else _long_ways(profile)
-        )
+        ways = ambiguity.ways
+        long_ways = [] if {"header": False} in ways else _long_ways(profile)
+        has_items = (reading is not None and reading.item) or _has_row_ids(profile)
+        ambiguity.ways = [*ways, *long_ways] if has_items else [*long_ways, *ways]
         raise
     return reading
 
@@ -70,7 +68,7 @@ def _long_ways(profile: Profile) -> list[Flags]:
 
 
 def _items_repeat(profile: Profile) -> bool:
-    item = profile.chosen("item", profile.options.item) or columns.candidates(profile.names, "item")
+    item = profile.likely("item")
     return bool(item) and profile.n_distinct(*item) <= 0.6 * profile.n_rows
 
 
@@ -88,9 +86,8 @@ def _implied(profile: Profile) -> str | None:
     if len(labels) > 1:
         return "long" if options.named or profile.reader.is_set else "wide"
     if not labels or profile.reader.is_set:
-        return "long" if labels or "label" in profile.own else None
-    people = profile.chosen("annotator", options.annotators)
-    people = people or columns.naming(profile.besides(*labels), "annotator")
+        return "long" if labels or "label" in profile.parts else None
+    people = [name for name in profile.likely("annotator") if name not in labels]
     lists = list_columns(profile, [*labels, *people])
     return (
         "lists"
@@ -101,15 +98,16 @@ def _implied(profile: Profile) -> str | None:
 
 def _recognised(profile: Profile) -> str:
     options, reader, own_file = profile.options, profile.reader, profile.own_file
-    chosen = profile.chosen("annotator", options.annotators)
-    person = chosen or columns.naming(profile.names, "annotator")
+    person, chosen = profile.likely("annotator"), options.annotators
     label = named_label(profile, profile.besides(*person))
-    if person and list_columns(profile, person[:1]):
-        if answer_lists(profile, list_columns(profile, profile.besides(*person))):
-            return "lists"
-    if person and not _are_numbered(profile, person[0]):
-        if label or profile.own or _names_each_answer(profile, person[0], is_chosen=bool(chosen)):
-            return "long"
+    lists_people = person and list_columns(profile, person[:1])
+    if lists_people and answer_lists(profile, list_columns(profile, profile.besides(*person))):
+        return "lists"
+    is_single = person and not _are_numbered(profile, person[0])
+    if is_single and (
+        label or profile.parts or _names_each_answer(profile, person[0], is_chosen=bool(chosen))
+    ):
+        return "long"
     _check_header(profile)
     names = label_columns(profile)
     groups = vocabularies(profile, [name for name in names if name not in label[:own_file]])
@@ -118,14 +116,14 @@ def _recognised(profile: Profile) -> str:
     if votes and not any(map(_is_plain_panel, groups)):
         return "lists"
     is_unnamed = not options.named and (not groups or _items_repeat(profile))
-    is_tiny = profile.own and profile.n_rows < ENOUGH and len(names) > 1
+    is_tiny = profile.parts and profile.n_rows < ENOUGH and len(names) > 1
     is_own = (own_file or reader.may_be_alone) and (
-        (label and profile.own) or not (groups or is_tiny)
+        (label and profile.parts) or not (groups or is_tiny)
     )
     has_boxes = own_file and reader.is_set and groups and all(profile[c].is_box for c in groups[0])
     if columns.matching(profile.names, options.question) or is_unnamed or is_own or has_boxes:
         return "long"
-    is_by_item = profile.own or people_columns(profile, names) or _items_repeat(profile)
+    is_by_item = profile.parts or people_columns(profile, names) or _items_repeat(profile)
     if not is_by_item and is_transposed(profile, names):
         return "transposed"
     if groups or not (label or answer_lists(profile, lists)):
@@ -148,7 +146,7 @@ def _are_numbered(profile: Profile, person: Any) -> bool:
 def _names_each_answer(profile: Profile, person: Any, *, is_chosen: bool) -> bool:
     """Whether a column named like an annotator stands beside one answer, as in a long table."""
     groups = vocabularies(profile, label_columns(profile))
-    item = profile.chosen("item", profile.options.item) or columns.naming(profile.names, "item")
+    item = profile.likely("item")
     if not (is_chosen or columns.is_usual_name(person)):
         # One of the annotators may be called `model`, or the items may come from a `user`.
         one_row_each = not item or profile[item[0]].is_unique
@@ -192,7 +190,7 @@ def _check_repeated_names(profile: Profile, reading: Reading) -> None:
 def _check_rows_are_named(profile: Profile, reading: Reading) -> None:
     """Where a row is taken for an item or an annotator, it may still be one annotation."""
     options = profile.options
-    if reading.format == "long" or options.format or options.annotators or profile.own:
+    if reading.format == "long" or options.format or options.annotators or profile.parts:
         return
     key = [name for name in reading.used if name not in (*reading.label, *reading.annotator)]
     if reading.item and not options.item:

@@ -12,6 +12,7 @@ import pandas as pd
 from annotrust.core.errors import AmbiguousInput, plural, preview
 from annotrust.io.read.labels import class_key
 from annotrust.io.read.numbers import numeric_columns
+from annotrust.io.read.once import once
 from annotrust.io.read.plain.lists import as_lists
 from annotrust.io.read.plain.profile import is_list
 from annotrust.io.read.plain.reading import Reading
@@ -37,7 +38,10 @@ def extract(
             owned[who][name] = label
         answers = melt({who: _ticked(table, own, blank=None) for who, own in owned.items()})
     else:
-        answers = melt({name: cells(name) for name in reading.label})
+        key = melt, table, reader.is_set, *reading.label
+        answers = once(key, lambda: melt({name: cells(name) for name in reading.label})).copy(
+            deep=False
+        )
     rows = answers["row"].to_numpy(int)
     needed = np.isin(np.arange(len(table.frame)), rows)
     if reading.format == "transposed":
@@ -130,7 +134,7 @@ def _long(
         annotator = table.ids(reading.annotator[0], "annotator", needed=given)
     elif not reading.named:
         unit = [item.to_numpy()] * bool(reading.item) + [
-            table.cells(name).to_numpy() for name in reading.own.values() if reader.names_items
+            table.cells(name).to_numpy() for name in reading.parts.values() if reader.names_items
         ]
         annotator = _unnamed(item.groupby(unit).cumcount().fillna(0).to_numpy(int))
     answers = {"item": item, "annotator": annotator, "label": label, "row": np.arange(len(label))}
@@ -169,8 +173,8 @@ def _lists(table: Table, reading: Reading) -> pd.DataFrame:
             if len(own) != size or not all(map(spell, own)):
                 raise table.error(
                     f"{reading.label[0]!r} lists {plural(size, 'label')}, but "
-                    f"{reading.annotator[0]!r} lists {preview(own) or 'nobody'}. Name one annotator "
-                    "for each label, or pass --no-annotator.",
+                    f"{reading.annotator[0]!r} lists {preview(own) or 'nobody'}. Name one "
+                    "annotator for each label, or pass --no-annotator.",
                     row,
                 )
         annotator = _flat(table, people)

@@ -37,7 +37,7 @@ def item_keys(profile: Profile, who: Sequence[Any], among: Sequence[Any]) -> lis
             kept = _finest(profile, [parts[0] for parts in found]) if size == 1 else None
             return found if kept is None else [(name,) for name in kept]
     # An answer that is a set may take a row for each of its parts.
-    parts = [*columns.naming(profile.names, "label"), *profile.own.values()]
+    parts = [*columns.naming(profile.names, "label"), *profile.parts.values()]
     is_in_parts = profile.reader.is_set and not {*parts} <= {*who}
     return item_keys(profile, [*who, *parts], among) if is_in_parts else []
 

@@ -11,7 +11,7 @@ from annotrust.io.read.labels import class_key, is_number
 from annotrust.io.read.options import Flags
 from annotrust.io.read.plain import agreement
 from annotrust.io.read.plain.profile import ENOUGH, Profile, is_list
-from annotrust.io.read.plain.reading import NAMED, Reading
+from annotrust.io.read.plain.reading import Reading
 from annotrust.io.read.plain.rows import item_column
 
 SAMPLE_ROWS = 500
@@ -73,25 +73,13 @@ def lists_reading(profile: Profile) -> Reading:
     options = profile.options
     lists = list_columns(profile, profile.besides(*profile.texts.values()))
     label = profile.chosen("label", options.label) or columns.matching(lists, options.question)
-    why = dict.fromkeys(label, NAMED)
-    if not label:
-        label = [_labels(lists)]
-        why[label[0]] = "its lists repeat a few labels"
+    label = label or [_labels(lists)]
     annotator = profile.chosen("annotator", options.annotators)
-    why |= dict.fromkeys(annotator, NAMED)
     if not annotator and options.named and label[0] in lists:
         annotator = _annotators(lists, label[0])
-        why |= dict.fromkeys(annotator, "its lists are as long, and name nobody twice")
-    item, more = item_column(profile, [*label, *annotator])
-    return Reading(
-        format="lists",
-        item=item,
-        annotator=annotator,
-        label=label[:1],
-        named=bool(annotator),
-        question=str(label[0]) if options.label is None and options.question else None,
-        why=why | more,
-    )
+    item = item_column(profile, [*label, *annotator])
+    question = str(label[0]) if options.label is None and options.question else None
+    return Reading("lists", label[:1], item, annotator, named=bool(annotator), question=question)
 
 
 def _labels(lists: dict[Any, Lists]) -> Any:

@@ -13,64 +13,58 @@ from annotrust.io.read.options import Flags
 from annotrust.io.read.plain import agreement
 from annotrust.io.read.plain.keys import is_crossed, item_keys, may_be_annotator, without_questions
 from annotrust.io.read.plain.profile import ENOUGH, Profile
-from annotrust.io.read.plain.reading import BY_NAME, NAMED, Reading
+from annotrust.io.read.plain.reading import Reading
 from annotrust.io.read.vocabulary import MARKERS, UNTICKED
 
 
 def long_reading(profile: Profile) -> Reading:
     options, reader, texts = profile.options, profile.reader, profile.texts
-    item, why = _named(profile, "item", options.item, profile.names)
-    annotator: list[Any] = []
-    if options.named:
-        annotator, more = _named(profile, "annotator", options.annotators, profile.besides(*item))
-        why |= more
+    item = _column_for(profile, "item", options.item, profile.names)
+    others = profile.besides(*item)
+    annotator = (
+        _column_for(profile, "annotator", options.annotators, others) if options.named else []
+    )
     if not annotator and options.named and not (profile.own_file or reader.may_be_alone):
         raise AmbiguousInput("found no annotator column.")
     taken = [*annotator, *texts.values()]
-    label, more = _named_label(profile, profile.besides(*item, *taken))
-    why |= more
-    has_items = reader.names_items and bool(profile.own)
+    label = _asked_label(profile, profile.besides(*item, *taken))
+    has_items = reader.names_items and bool(profile.parts)
     if options.item is None and item and columns.has_role(item[0], "question"):
         is_key = profile.n_distinct(*item, *annotator) > 0.6 * profile.n_rows
         item = item if is_key and not has_items else []
     if not item and not has_items:
         item = _item(profile, annotator, profile.besides(*annotator, *label))
-        why |= dict.fromkeys(item, "with the annotator, it tells the rows apart")
-    unit = [*item, *(profile.own.values() if has_items else ())]
+    unit = [*item, *(profile.parts.values() if has_items else ())]
     others, question = profile.besides(*item, *taken, *label), None
     if not label:
         question, label = _label(profile, unit, annotator, others)
-        why |= dict.fromkeys(label, "it is the only answer" if len(label) == 1 else "it has ticks")
     elif options.label is None and options.question and columns.matching(label, options.question):
         question = str(label[0])
     elif options.label is None:
         _check_label(profile, unit, label[0], others)
-    if options.item is None and annotator and not profile.own:
+    if options.item is None and annotator and not profile.parts:
         _check_item(profile, item, annotator, [*others, *texts.values()])
     if not annotator and options.named and not profile.own_file:
         _check_is_alone(
             profile, [*unit, *texts.values()], [name for name in others if name not in label]
         )
-    parts: dict[str, Any] = {"item": item, "annotator": annotator, "label": label}
-    return Reading(format="long", **parts, named=options.named, question=question, why=why)
+    return Reading("long", label, item, annotator, named=options.named, question=question)
 
 
 def named_label(profile: Profile, among: Sequence[Any]) -> list[Any]:
     """The columns that are called as the labels of this kind are."""
-    if "label" in profile.own:
-        return [profile.own["label"]]
+    if "label" in profile.parts:
+        return [profile.parts["label"]]
     names = ("label", *profile.reader.label_names)
     return [c for name in names for c in columns.matching(among, name)][:1] or columns.naming(
         among, "label"
     )
 
 
-def _named(
-    profile: Profile, role: str, chosen: Any, among: Sequence[Any]
-) -> tuple[list[Any], dict[Any, str]]:
+def _column_for(profile: Profile, role: str, chosen: Any, among: Sequence[Any]) -> list[Any]:
     """The columns that the caller named for a role, or else the one with a usual name for it."""
     if found := profile.chosen(role, chosen):
-        return found, dict.fromkeys(found, NAMED)
+        return found
     found = named_label(profile, among) if role == "label" else columns.naming(among, role)
     if len(found) > 1 and role == "label":
         found = [name for name in found if not profile[name].is_prose] or found
@@ -80,27 +74,27 @@ def _named(
         if role == "item" and profile.n_distinct(*found) > max(map(profile.n_distinct, found)):
             ways.insert(0, {part: tuple(found)})
         raise AmbiguousInput(f"any of {preview(found)} could be the {role} column.", ways)
-    return found, dict.fromkeys(found, BY_NAME)
+    return found
 
 
-def _named_label(profile: Profile, among: list[Any]) -> tuple[list[Any], dict[Any, str]]:
+def _asked_label(profile: Profile, among: list[Any]) -> list[Any]:
     options = profile.options
     if options.label is None and options.question is not None:
         if asked := columns.matching(among, options.question):
-            return asked[:1], {asked[0]: NAMED}
+            return asked[:1]
         if columns.matching(_box_groups(profile, among), options.question):
-            return [], {}
-    return _named(profile, "label", options.label, among)
+            return []
+    return _column_for(profile, "label", options.label, among)
 
 
 def _item(profile: Profile, annotator: list[Any], among: list[Any]) -> list[Any]:
     """An item is seen once by each annotator, and by several of them."""
     text = [profile.texts["text"]] if "text" in profile.texts else []
     if text and (
-        profile.own or not annotator or profile.n_distinct(*text, *annotator) == profile.n_rows
+        profile.parts or not annotator or profile.n_distinct(*text, *annotator) == profile.n_rows
     ):
         return text
-    if profile.own:  # An answer takes several rows, which only the kind's columns tell apart.
+    if profile.parts:  # An answer takes several rows, which only the kind's columns tell apart.
         ids = [name for name in among if columns.is_id(name) and not profile[name].is_unique]
         raise AmbiguousInput("found no item column.", [{"item": name} for name in ids or among])
     keys = list(dict.fromkeys(map(without_questions, item_keys(profile, annotator, among))))
@@ -137,7 +131,7 @@ def _label(
     ):
         found = [name for name in found if not is_other(name)] or found
     questions = _box_groups(
-        profile, filled if wanted or profile.reader.is_set or profile.own else found
+        profile, filled if wanted or profile.reader.is_set or profile.parts else found
     )
     ticks = {name for names in questions.values() for name in names}
     questions |= {str(name): [name] for name in found if name not in ticks}
@@ -190,7 +184,7 @@ def _box_groups(profile: Profile, names: list[Any]) -> dict[str, list[Any]]:
 
 def _check_label(profile: Profile, item: list[Any], label: Any, others: list[Any]) -> None:
     """A `label` on which all agree may be the item's own, with the answers in another column."""
-    if not others or profile.own or profile.n_rows - profile.n_distinct(*item) < 2 * ENOUGH:
+    if not others or profile.parts or profile.n_rows - profile.n_distinct(*item) < 2 * ENOUGH:
         return
     rivals = [
         name

@@ -11,7 +11,7 @@ import pandas as pd
 from annotrust.core.errors import InputError
 from annotrust.io.read import columns
 from annotrust.io.read.options import Limits, ReadOptions
-from annotrust.io.read.plain.profile import is_list
+from annotrust.io.read.plain.profile import is_list, may_nest
 from annotrust.io.read.reader import Reader
 from annotrust.io.read.tables.records import MAX_CELLS, parse_cell
 from annotrust.io.read.tables.table import Table
@@ -60,7 +60,11 @@ def _parsed(table: Table) -> Table:
     """A CSV file holds lists and objects as JSON, or as Python prints them."""
     frame = table.frame
     for name in frame.select_dtypes(exclude=["number", "bool"]):
-        head = [cell for cell in frame[name][:HEAD_ROWS] if isinstance(cell, str) and cell]
+        head = [
+            cell
+            for cell in frame[name].array[:HEAD_ROWS].tolist()
+            if isinstance(cell, str) and cell
+        ]
         is_inner = (isinstance(_parse(cell, table.limits), list | dict) for cell in head)
         if head and (all(is_inner) or any(map(_RAYYAN.search, head))):
             cells = [_parse(cell, table.limits) for cell in frame[name]]
@@ -87,7 +91,7 @@ def _parse(cell: Any, limits: Limits) -> Any:
 
 def _first_inner(cells: pd.Series) -> tuple[Any, Any]:
     """The first list or object in a column, and the first entry of its lists."""
-    head = cells[:HEAD_ROWS].tolist() if cells.dtype.kind == "O" else []
+    head = cells[:HEAD_ROWS].tolist() if may_nest(cells) else []
     inner = next((cell for cell in head if is_list(cell) or isinstance(cell, dict)), None)
     return inner, next((entry for cell in head if is_list(cell) for entry in cell), None)
 

@@ -1,4 +1,4 @@
-"""Signs that a table holds comparisons or spans, where nobody has said what kind of answer it has."""
+"""Signs that a table holds comparisons or spans, where no kind of answer was named."""
 
 from annotrust.core.errors import AmbiguousInput, preview
 from annotrust.io.read import columns, sides
@@ -8,7 +8,7 @@ from annotrust.io.read.plain.profile import ENOUGH, Profile
 
 def check_kind(profile: Profile) -> None:
     """Stop at such columns, unless they only describe an item that another column names."""
-    item = profile.chosen("item", profile.options.item) or columns.candidates(profile.names, "item")
+    item = profile.likely("item")
     for answer, own in _shown(profile).items():
         if not (item and all(profile.follows(name, *item) for name in own)) or (
             answer == "spans" and profile.n_rows < ENOUGH

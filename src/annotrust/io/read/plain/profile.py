@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from annotrust.core.arrays import Ints
-from annotrust.io.read.columns import is_id, listed, matching, mentions, words
+from annotrust.io.read.columns import is_id, listed, matching, mentions, naming, words
 from annotrust.io.read.labels import class_key, is_number
 from annotrust.io.read.once import once
 from annotrust.io.read.options import ReadOptions
@@ -45,14 +45,16 @@ class Profile:
         self.table, self.options, self.reader, self.own_file = table, options, reader, own_file
         ignored = [c for name in options.ignore for c in matching(table.columns, name)]
         kept = replace(table, frame=table.frame.drop(columns=ignored)) if ignored else table
-        self.own = reader.own_columns(kept, options)
-        self.names = [name for name in kept.columns if name not in self.own.values()]
+        self.parts = reader.own_columns(kept, options)
+        """By role, the columns that are parts of an answer, such as a span's offsets."""
+        self.names = [name for name in kept.columns if name not in self.parts.values()]
         """Those whose role is open."""
         chosen = (
             {} if options.text is False else {"text": options.text, "text_pair": options.text_pair}
         )
         texts = {
-            kind: kept.find(kind, name, besides=self.own.values()) for kind, name in chosen.items()
+            kind: kept.find(kind, name, besides=self.parts.values())
+            for kind, name in chosen.items()
         }
         self.texts = {kind: column for kind, column in texts.items() if column is not None}
         most = min(SAMPLE_ROWS, max(SAMPLE_CELLS // max(len(table.columns), 1), 500))
@@ -84,6 +86,11 @@ class Profile:
     def chosen(self, role: str, names: Any) -> list[Any]:
         """The columns that the caller named for a role."""
         return [self.table.find(role, name) for name in listed(names)]
+
+    def likely(self, role: str) -> list[Any]:
+        """The columns that were named for the item or the annotator, or else those called so."""
+        chosen = self.options.item if role == "item" else self.options.annotators
+        return self.chosen(role, chosen) or naming(self.names, role)
 
     def besides(self, *taken: Any) -> list[Any]:
         left_out = set(taken)
@@ -183,7 +190,7 @@ class Column:
 
     @cached_property
     def is_nested(self) -> bool:
-        cells = self.head.dropna()[:200] if self.head.dtype.kind == "O" else ()
+        cells = self.head.dropna()[:200] if may_nest(self.head) else ()
         lists = not self._profile.reader.is_set
         return any(isinstance(c, dict) or (lists and is_list(c) and len(c) > 1) for c in cells)
 
@@ -249,12 +256,18 @@ class Column:
         return matched > sum(count for _, count in usual) / 2
 
 
+def may_nest(cells: pd.Series) -> bool:
+    return cells.dtype.kind == "O" and not isinstance(
+        cells.dtype, pd.StringDtype | pd.CategoricalDtype
+    )
+
+
 def is_list(cell: Any) -> bool:
     return isinstance(cell, list | np.ndarray)
 
 
 def _hashable(cells: pd.Series) -> pd.Series:
-    if cells.dtype.kind != "O" or isinstance(cells.dtype, pd.StringDtype | pd.CategoricalDtype):
+    if not may_nest(cells):
         return cells
     return pd.Series([_scalar(cell) for cell in cells.tolist()], dtype=object)
 

@@ -1,4 +1,4 @@
-"""Read a plain table in its one plausible reading."""
+"""Read a plain table in the one way that explains it."""
 
 from dataclasses import replace
 from typing import Any
@@ -17,12 +17,11 @@ from annotrust.io.read.plain.nesting import unnested
 from annotrust.io.read.plain.other_kinds import check_kind, other_kinds
 from annotrust.io.read.plain.panels import vocabularies
 from annotrust.io.read.plain.profile import SAMPLE_ROWS, Profile
-from annotrust.io.read.plain.reading import NAMED, Reading
+from annotrust.io.read.plain.reading import Reading
 from annotrust.io.read.plain.roles import (
     column_roles,
     describe_columns,
     reading_warnings,
-    why_taken,
 )
 from annotrust.io.read.plain.times import read_timing, timing_columns
 from annotrust.io.read.plain.trimming import trimmed
@@ -64,21 +63,17 @@ def _read(profile: Profile, reading: Reading) -> RawAnswers:
         asked = table.trimmed(reading.question_column).map(spell) == reading.question
         table = replace(table, frame=table.frame[asked.to_numpy(bool)])
     answers, item = extract(table, reading, reader)
-    is_chosen = all(reading.why.get(name) == NAMED for name in reading.label)
-    if not (is_chosen or reader.is_numeric or reader.is_set or reading.own):
+    is_chosen = options.label or options.question or (options.annotators and not reading.annotator)
+    if not (is_chosen or reader.is_numeric or reader.is_set or reading.parts):
         _check_classes(answers["label"], reading)
 
     others = table.filled(profile.besides(*reading.used, *texts.values()))
     timing, warnings = _timing(profile, table, reading, others)
     others = [name for name in others if name not in (column for column, _ in timing.values())]
     items = None if item is None else _items(profile, table, reading, item, others)
-    roles = {c: (kind, why_taken(options, kind)) for kind, c in texts.items() if items is not None}
-    roles |= {c: (kind, why_taken(options, kind)) for kind, (c, _) in timing.items()}
-    roles |= {
-        c: (role, why_taken(options, role)) for role, c in reading.own.items() if role != "label"
-    }
+    roles = {**(texts if items is not None else {}), **{k: c for k, (c, _) in timing.items()}}
     is_numbered = (
-        item is not None and reading.format != "long" and not reading.own and _counts_rows(item)
+        item is not None and reading.format != "long" and not reading.parts and _counts_rows(item)
     )
     raw = RawAnswers(
         name=table.name,
@@ -98,7 +93,7 @@ def _read(profile: Profile, reading: Reading) -> RawAnswers:
             unnamed=None if reading.named else True,
         ),
     )
-    raw = reader.parse(raw, table, {"label": reading.label[0], **texts, **reading.own}, options)
+    raw = reader.parse(raw, table, {"label": reading.label[0], **texts, **reading.parts}, options)
     return replace(raw, answers=raw.answers.drop(columns="row", errors="ignore"))
 
 

@@ -1,27 +1,24 @@
 """`Reading`: which way a table lies and what each column is, for every kind of answer."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from annotrust.io.read.options import Flags
 
-NAMED = "as you named it"
-BY_NAME = "by its name"
 
-
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Reading:
     """One reading of a plain table. Each part is a list of the table's columns."""
 
     format: str
+    label: Sequence[Any]
+    """The columns that hold the answers."""
     item: Sequence[Any] = ()
     """Together they name the item. With none, the row or the column of a label does."""
     annotator: Sequence[Any] = ()
     """One, or one per label. With none, the row, column or file of a label names the annotator."""
-    label: Sequence[Any]
-    """The columns that hold the answers."""
-    own: Mapping[str, Any] = field(default_factory=dict)
+    parts: Mapping[str, Any] = field(default_factory=dict)
     """By role, the further columns of an answer, such as a span's `start` and `end`."""
     boxes: Mapping[Any, tuple[str, str]] = field(default_factory=dict)
     """Where each annotator has a column per class: the annotator and the class of each."""
@@ -30,16 +27,14 @@ class Reading:
     question: str | None = None
     question_column: Any = None
     """The column in which the rows to read have `question`."""
-    decisions: Sequence[Any] = ()
-    """Labels that are nobody's vote, such as the majority's."""
-    why: Mapping[Any, str] = field(default_factory=dict)
-    """By column, the reason for the part that it has."""
+    decisions: Mapping[Any, str] = field(default_factory=dict)
+    """The columns that are nobody's vote, such as the majority's, with the reason for each."""
     warnings: Sequence[str] = ()
 
     @property
     def used(self) -> list[Any]:
         asked = [] if self.question_column is None else [self.question_column]
-        return [*self.item, *self.annotator, *self.label, *self.own.values(), *asked]
+        return [*self.item, *self.annotator, *self.label, *self.parts.values(), *asked]
 
     @property
     def flags(self) -> Flags:
@@ -51,6 +46,3 @@ class Reading:
             parts = {"annotators": self.annotator, "item": self.label}
         given = {part: tuple(names) for part, names in parts.items() if names}
         return {"format": self.format, **given, "named": self.named}
-
-    def because(self, why: Mapping[Any, str]) -> "Reading":
-        return replace(self, why={**self.why, **why})

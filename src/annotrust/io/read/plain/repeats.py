@@ -14,7 +14,7 @@ from annotrust.io.read.plain import agreement, families
 from annotrust.io.read.plain.keys import is_crossed, is_question_name, may_be_key
 from annotrust.io.read.plain.panels import never_agree
 from annotrust.io.read.plain.profile import Profile
-from annotrust.io.read.plain.reading import NAMED, Reading
+from annotrust.io.read.plain.reading import Reading
 
 MOST_QUESTIONS = 12
 """Where a kind's own columns name the items, a column with more values holds their prompts."""
@@ -34,8 +34,8 @@ def with_one_question(profile: Profile, reading: Reading) -> Reading:
             if not (found := columns.matching(_values(profile, name), wanted)):
                 raise _several_questions(profile, reading, [name])
             chosen = replace(reading, question=str(found[0]), question_column=name)
-            return with_one_question(profile, chosen.because({name: NAMED}))
-    unit = [*reading.item, *(reading.own.values() if profile.reader.names_items else ())]
+            return with_one_question(profile, chosen)
+    unit = [*reading.item, *(reading.parts.values() if profile.reader.names_items else ())]
     if not unit or not others:
         return reading
     _check_slot(profile, reading, others)
@@ -77,7 +77,7 @@ def _splitters(profile: Profile, reading: Reading, unit: list[Any], others: list
             ][:1]
         if reader.names_items:
             return []
-        key += [*reading.label, *reading.own.values()]
+        key += [*reading.label, *reading.parts.values()]
     # An exact copy of a row is a repeat whatever it holds.
     n_apart = profile.n_distinct(*key)
     whole = profile.n_distinct(*key, *others) if n_apart < profile.n_rows else n_apart
@@ -115,17 +115,17 @@ def _check_slot(profile: Profile, reading: Reading, others: list[Any]) -> None:
     slots = [slot for family in counted for slot, c in family.items() if c in reading.label]
     for family in counted if slots else ():
         shown = family.get(slots[0])
+        is_key = shown in others and may_be_key(profile, shown)
         if (
-            shown in others
-            and may_be_key(profile, shown)
+            is_key
             and not profile.follows(shown, *reading.item)
+            and never_agree(profile, [*family.values()])
         ):
-            if never_agree(profile, list(family.values())):
-                raise AmbiguousInput(
-                    f"{shown!r} seems to say what {reading.label[0]!r} is about, and it differs "
-                    "within an item.",
-                    [{"item": (*reading.item, shown)}, {"ignore": [shown]}],
-                )
+            raise AmbiguousInput(
+                f"{shown!r} seems to say what {reading.label[0]!r} is about, and it differs within "
+                "an item.",
+                [{"item": (*reading.item, shown)}, {"ignore": [shown]}],
+            )
 
 
 def _values(profile: Profile, name: Any) -> list[Any]:
@@ -142,7 +142,8 @@ def _several_questions(
         # `--question` may have chosen the labels' columns, which then need flags of their own.
         own = {} if profile.options.question is None or not reading.question else reading.flags
         ways = [{**own, "question": str(question)} for question in asked]
-    ways.insert(2 * is_question_name(first), {"item": (*reading.item, *splitters)})
+    # Two questions come before the longer id where the column is called a question.
+    ways.insert(2 if is_question_name(first) else 0, {"item": (*reading.item, *splitters)})
     problem = f"{first!r} seems to hold several questions, or a part of the item's name"
     if len(splitters) > 1:
         problem = (

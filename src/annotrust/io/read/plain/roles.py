@@ -7,10 +7,19 @@ from annotrust.core.errors import preview
 from annotrust.io.read import columns
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.plain.profile import Profile
-from annotrust.io.read.plain.reading import NAMED, Reading
+from annotrust.io.read.plain.reading import Reading
 from annotrust.io.read.tables.table import Table
 
 MOST_DESCRIBED = 30
+_NAMED = {"item", "annotator", "label", "question"}
+_WHY = {
+    **dict.fromkeys(("item", "annotator", "question"), "it tells the answers apart"),
+    "label": "nothing else holds answers",
+    "annotators": "they share their labels",
+    "items": "they share their labels, which agree down each column",
+    "counts": "they add up to the number of votes",
+    "time": "it holds times",
+}
 _LABEL_ROLES = {"wide": "annotators", "transposed": "items", "counts": "counts"}
 
 
@@ -61,32 +70,34 @@ def describe_columns(profile: Profile) -> str:
     return f" Its columns are:{''.join(lines)}" + f"\n  and {more:,} more" * (more > 0)
 
 
-def why_taken(options: ReadOptions, kind: str) -> str:
-    return NAMED if getattr(options, kind, None) else "by its name and what it holds"
-
-
 def column_roles(
-    profile: Profile, reading: Reading, roles: dict[Any, tuple[str, str]], fields: list[str]
+    profile: Profile, reading: Reading, others: dict[str, Any], fields: list[str]
 ) -> list[dict[str, Any]]:
-    """Every column, grouped by its role and the reason for it."""
+    """Every column, grouped by its role and the reason for it. `others` are more, by role."""
+    flags = (columns.listed(value) for value in vars(profile.options).values())
+    named = {
+        columns.simplify(name) for names in flags for name in names if isinstance(name, str | int)
+    }
     parts = {
         "item": reading.item,
         "annotator": reading.annotator,
         _LABEL_ROLES.get(reading.format, "label"): reading.label,
-        "question": [reading.question_column],
+        "question": columns.listed(reading.question_column),
         "verdict": reading.decisions,
+        **{role: [name] for role, name in {**reading.parts, **others}.items() if role != "label"},
+        "item field": [name for name in profile.names if str(name) in fields],
+        "unused": profile.table.columns,
     }
-    roles |= {c: (role, reading.why.get(c, "")) for role, names in parts.items() for c in names}
-    groups = defaultdict(list)
-    for name in [*(c for c in roles if c is not None), *profile.table.columns]:
-        if name not in profile.names and name not in roles:
-            roles[name] = "unused", NAMED
-        elif name not in roles:
-            role = "item field" if str(name) in fields else "unused"
-            roles[name] = role, f"it holds {profile[name].kind}"
-        groups[roles[name]].append(str(name))
-    order = [*parts, *profile.own, "text", "text_pair", "time", "duration", "item field", "unused"]
-    return [
-        {"role": role, "names": list(dict.fromkeys(groups[role, why])), "why": why}
-        for role, why in sorted(groups, key=lambda group: order.index(group[0]))
-    ]
+    groups, seen = defaultdict(list), set()
+    for role, names in parts.items():
+        for name in (name for name in names if name not in seen):
+            seen.add(name)
+            if columns.simplify(name) in named:
+                why = "as you named it"
+            elif role in ("item field", "unused"):
+                why = f"it holds {profile[name].kind}"
+            else:
+                is_usual = role not in _WHY or columns.mentions(name, *{role} & _NAMED)
+                why = "by its name" if is_usual else _WHY[role]
+            groups[role, reading.decisions.get(name, why)].append(str(name))
+    return [{"role": role, "names": names, "why": why} for (role, why), names in groups.items()]

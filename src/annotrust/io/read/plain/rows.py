@@ -7,13 +7,12 @@ from annotrust.core.errors import AmbiguousInput, preview
 from annotrust.io.read import columns
 from annotrust.io.read.plain.keys import unlikeness_to_ids
 from annotrust.io.read.plain.profile import Profile
-from annotrust.io.read.plain.reading import NAMED
 
 
-def item_column(profile: Profile, labels: Sequence[Any]) -> tuple[list[Any], dict[Any, str]]:
-    """The columns that name the items, and why. With none, the rows are numbered."""
+def item_column(profile: Profile, labels: Sequence[Any]) -> list[Any]:
+    """The columns that name the items. With none, the rows are numbered."""
     if chosen := profile.chosen("item", profile.options.item):
-        return chosen, dict.fromkeys(chosen, NAMED)
+        return chosen
     others = profile.besides(*labels, *profile.texts.values())
     unique = [name for name in others if names_rows(profile, name, labels)]
     named = columns.candidates(others, "item")
@@ -27,14 +26,7 @@ def item_column(profile: Profile, labels: Sequence[Any]) -> tuple[list[Any], dic
     # A first column of texts or measurements yields to one that is called an id.
     if not first or any(unlikeness_to_ids(profile, first[0])[1:]):
         first = [c for c in unique if columns.is_id(c) and profile.table.from_file] or first
-    for found, why in (
-        (named, "by its name"),
-        ([name for name in unnamed if name in unique], "it is a saved index"),
-        (first, "it differs in each row"),
-    ):
-        if found:
-            return found[:1], {found[0]: why}
-    return [], {}
+    return (named or [name for name in unnamed if name in unique] or first)[:1]
 
 
 def names_rows(profile: Profile, name: Any, labels: Sequence[Any]) -> bool:
@@ -46,13 +38,13 @@ def names_rows(profile: Profile, name: Any, labels: Sequence[Any]) -> bool:
     return not (unnamed.any() and (profile.matrix(labels)[unnamed] >= 0).any())
 
 
-def annotator_column(profile: Profile, labels: Sequence[Any]) -> tuple[list[Any], dict[Any, str]]:
-    """The column that names the annotator of each row, and why. With none, rows are numbered."""
+def annotator_column(profile: Profile, labels: Sequence[Any]) -> list[Any]:
+    """The column that names the annotator of each row. With none, rows are numbered."""
     if chosen := profile.chosen("annotator", profile.options.annotators):
-        return chosen, dict.fromkeys(chosen, NAMED)
+        return chosen
     others = [name for name in profile.besides(*labels) if not profile[name].is_time]
     if named := columns.naming(others, "annotator"):
-        return named[:1], {named[0]: "by its name"}
+        return named[:1]
     # Someone may have answered twice, but names are still nearly as many as rows.
     found = [
         name
@@ -63,4 +55,4 @@ def annotator_column(profile: Profile, labels: Sequence[Any]) -> tuple[list[Any]
         and (columns.is_id(name) or name == profile.names[0] or not profile[name].is_numeric)
     ]
     found.sort(key=lambda name: (not columns.is_id(name), not profile[name].is_unique))
-    return found[:1], dict.fromkeys(found[:1], "it differs from row to row")
+    return found[:1]

@@ -6,11 +6,9 @@ from annotrust.core.errors import AmbiguousInput, preview
 from annotrust.io.read import columns
 from annotrust.io.read.plain import agreement, families
 from annotrust.io.read.plain.families import Family
-from annotrust.io.read.plain.panels import (
-    never_agree,
-)
+from annotrust.io.read.plain.panels import never_agree
 from annotrust.io.read.plain.profile import Profile
-from annotrust.io.read.plain.reading import NAMED, Reading
+from annotrust.io.read.plain.reading import Reading
 from annotrust.io.read.plain.rows import item_column
 
 
@@ -48,9 +46,7 @@ def label_slots(names: list[Any], panel: list[Any], people: Family) -> Family:
 
 def paired_reading(profile: Profile, slots: Family, people: Family) -> Reading:
     label, annotator = list(slots.values()), [people[slot] for slot in slots]
-    why = dict.fromkeys(label, "they share their labels")
-    why |= dict.fromkeys(annotator, "they are numbered like the labels, and differ within a row")
-    reading = Reading(format="slots", annotator=annotator, label=label, why=why)
+    reading = Reading("slots", label, annotator=annotator)
     if not _names_people(families.shared_words(annotator)):
         problem = f"{preview(annotator)} may or may not say who gave {preview(label)}."
         raise AmbiguousInput(problem, [reading.flags, {"ignore": annotator}])
@@ -66,6 +62,4 @@ def slots_reading(profile: Profile) -> Reading:
         raise AmbiguousInput(
             "slots need one --annotator-column for each --label-column, in the same order."
         )
-    item, why = item_column(profile, [*label, *annotator])
-    why |= dict.fromkeys([*label, *annotator], NAMED)
-    return Reading(format="slots", item=item, annotator=annotator, label=label, why=why)
+    return Reading("slots", label, item_column(profile, [*label, *annotator]), annotator)

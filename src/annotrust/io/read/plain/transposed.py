@@ -10,7 +10,7 @@ from annotrust.io.read.options import Flags
 from annotrust.io.read.plain import agreement, families
 from annotrust.io.read.plain.panels import choose_panel, named_panel, vocabularies
 from annotrust.io.read.plain.profile import ENOUGH, Profile
-from annotrust.io.read.plain.reading import NAMED, Reading
+from annotrust.io.read.plain.reading import Reading
 from annotrust.io.read.plain.rows import annotator_column
 
 
@@ -74,27 +74,14 @@ def _is_sentence(name: Any) -> bool:
 
 
 def transposed_reading(profile: Profile) -> Reading:
-    options = profile.options
-    label, question = profile.chosen("item", options.item), None
-    warnings: list[str] = []
-    why = dict.fromkeys(label, NAMED)
-    if not label:
-        question, label, warnings = _items(profile)
-        why = dict.fromkeys(label, "they share their labels, which agree down each column")
-    annotator, more = annotator_column(profile, label)
-    return Reading(
-        format="transposed",
-        annotator=annotator,
-        label=label,
-        question=question,
-        why=why | more,
-        warnings=warnings,
-    )
+    chosen = profile.chosen("item", profile.options.item)
+    question, label, warnings = (None, chosen, []) if chosen else _items(profile)
+    annotator = annotator_column(profile, label)
+    return Reading("transposed", label, (), annotator, question=question, warnings=warnings)
 
 
 def _items(profile: Profile) -> tuple[str | None, list[Any], list[str]]:
-    chosen = profile.chosen("annotator", profile.options.annotators)
-    names = profile.besides(*(chosen or columns.naming(profile.names, "annotator")))
+    names = profile.besides(*profile.likely("annotator"))
     groups = [_without_bookkeeping(profile, group) for group in vocabularies(profile, names)]
     varied = [g for g in groups if len(set().union(*(profile[name].values for name in g))) > 1]
     groups = [group for group in varied or groups if len(group) > 1]
@@ -114,8 +101,8 @@ def _items(profile: Profile) -> tuple[str | None, list[Any], list[str]]:
     parts = [named_panel(profile, part) for group in groups for part in _by_question(group)]
     if profile.options.format and profile.options.question is None:
         warning = (
-            f"Took every column of {profile.table.name} for an item. If their names hold questions, "
-            f"such as {preview([part.question for part in parts], 3)}, choose one with --question."
+            f"Took every column of {profile.table.name} for an item. If their names hold "
+            f"questions, such as {parts[0].question!r}, choose one with --question."
         )
         return None, pooled, [warning] * (len(parts) > 1)
     if strays and len(parts) == 1:
@@ -141,7 +128,7 @@ def _strays(profile: Profile, names: list[Any], items: list[Any]) -> list[Any]:
 
 
 def _by_question(group: list[Any]) -> list[list[Any]]:
-    """The names divide by question if they form a full grid. There are fewer questions than items."""
+    """Names divide by question if they form a full grid, with fewer questions than items."""
     full = [
         [list(family.values()) for family in grid.values()]
         for grid in families.grids(group)
@@ -157,7 +144,7 @@ def _without_bookkeeping(profile: Profile, group: list[Any]) -> list[Any]:
     """Numbers such as a respondent's progress or age may pass for ratings."""
     if not all(profile[name].is_numeric for name in group):
         return group
-    person, _ = annotator_column(profile, group)
+    person = annotator_column(profile, group)
     later = profile.names[profile.names.index(person[0]) :] if person else group
     counted = {name for family in families.numbered(group).values() for name in family.values()}
     for is_item in (later.__contains__, counted.__contains__, _is_sentence):

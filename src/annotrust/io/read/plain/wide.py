@@ -20,14 +20,14 @@ from annotrust.io.read.plain.panels import (
     vocabularies,
 )
 from annotrust.io.read.plain.profile import ENOUGH, Profile
-from annotrust.io.read.plain.reading import NAMED, Reading
+from annotrust.io.read.plain.reading import Reading
 from annotrust.io.read.plain.rows import item_column
 from annotrust.io.read.plain.slots import label_slots, paired_reading, people_columns
 
 
 def label_columns(profile: Profile) -> list[Any]:
     """The columns that are not known to be something other than labels."""
-    item = profile.chosen("item", profile.options.item) or columns.candidates(profile.names, "item")
+    item = profile.likely("item")
     return [
         name
         for name in profile.besides(*item, *profile.texts.values())
@@ -40,21 +40,20 @@ def label_columns(profile: Profile) -> list[Any]:
 def wide_reading(profile: Profile) -> Reading:
     options = profile.options
     if chosen := profile.chosen("annotator", options.annotators or options.label):
-        reading = Reading(format="wide", label=chosen, why=dict.fromkeys(chosen, NAMED))
+        reading = Reading("wide", chosen)
     elif profile.reader.is_set and (boxes := _boxes(profile)):
-        why = dict.fromkeys(boxes, "each is one annotator's ticks for one class")
-        reading = Reading(format="wide", label=list(boxes), boxes=boxes, why=why)
+        reading = Reading("wide", list(boxes), boxes=boxes)
     elif options.format == "wide" or _is_too_small(profile):
         reading = _every_column(profile)
     else:
         reading = _panel(profile)
-    item, why = item_column(profile, [*reading.label, *reading.annotator])
-    reading = replace(reading.because(why), item=item, named=options.named)
+    item = item_column(profile, [*reading.label, *reading.annotator])
+    reading = replace(reading, item=item, named=options.named)
     return reading if chosen or options.format or reading.boxes else _checked(profile, reading)
 
 
 def _boxes(profile: Profile) -> dict[Any, tuple[str, str]]:
-    """Columns such as `ana_cost` and `bo_cost`. Those of one class agree, and those of one person do not."""
+    """Columns such as `ana_cost` and `bo_cost`. Those of one class agree with each other."""
     names = [name for name in label_columns(profile) if profile[name].is_box]
     if not names or len(names) < len(label_columns(profile)) / 2:
         return {}
@@ -67,16 +66,16 @@ def _boxes(profile: Profile) -> dict[Any, tuple[str, str]]:
 def _is_too_small(profile: Profile) -> bool:
     """In a few rows, columns may share no label by chance, and then the names have to do."""
     names = label_columns(profile)
-    has_item = bool(profile.own or columns.candidates(profile.names, "item"))
+    has_item = bool(profile.parts or columns.candidates(profile.names, "item"))
     shared = sum(map(len, vocabularies(profile, names))) if profile.n_rows < ENOUGH else len(names)
     return has_item and shared < 2 <= len(names)
 
 
 def _every_column(profile: Profile) -> Reading:
-    """All but the item, its texts and gold; and but ids and prose beside a panel."""
+    """All but the item, its texts and gold; beside a panel, not ids or prose either."""
     names = profile.besides(*profile.chosen("item", profile.options.item), *profile.texts.values())
     shared = [name for group in vocabularies(profile, label_columns(profile)) for name in group]
-    item, _ = item_column(profile, shared)
+    item = item_column(profile, shared)
     names = [
         name
         for name in names
@@ -90,8 +89,7 @@ def _every_column(profile: Profile) -> Reading:
     question, is_grid = None, len(names) < 10 * MANY_COLUMNS and any(families.grids(shared))
     if is_grid and len(panels := find_panels(profile, names)) > 1:
         question, names = choose_panel(profile, panels, [{"annotators": tuple(names)}])
-    why = dict.fromkeys(names, "the format is wide, and they are nothing else")
-    return Reading(format="wide", label=names, question=question, why=why)
+    return Reading("wide", names, question=question)
 
 
 def _is_no_label(profile: Profile, name: Any) -> bool:
@@ -141,10 +139,7 @@ def _panel(profile: Profile) -> Reading:
         name: NAMED_DECISION for name in idle if columns.mentions(name, "verdict", "gold")
     }
     members = [name for name in names if name in (*members, *idle) and name not in decisions]
-    why = dict.fromkeys(members, "they share their labels") | decisions
-    return Reading(
-        format="wide", label=members, question=question, decisions=list(decisions), why=why
-    )
+    return Reading("wide", members, question=question, decisions=decisions)
 
 
 def _idle(profile: Profile, names: list[Any], members: list[Any]) -> list[Any]:
@@ -175,7 +170,7 @@ def _checked(profile: Profile, reading: Reading) -> Reading:
         raise AmbiguousInput(f"found no annotator column, and {preview(labels)} never agree.")
     is_counted = sum(map(len, families.numbered(labels).values())) == len(labels)
     compared, kappa = ((profile.matrix(labels) >= 0).sum(axis=1) > 1).sum(), _kappa(profile, labels)
-    if not reading.item and not profile.own and kappa < 0.2 and guesses(profile):
+    if not reading.item and not profile.parts and kappa < 0.2 and guesses(profile):
         raise AmbiguousInput("found no annotator column by name.", [itself])
     is_called_label = columns.has_role("".join(families.shared_words(labels)), "label")
     is_commonplace = all(profile[c].is_numeric or len(profile[c].values) < 3 for c in labels)

@@ -50,7 +50,7 @@ def read_conll(
     is_bare = "O" in ends and not any(end[:2] in ("B-", "I-") or end in "BI" for end in ends)
 
     def as_tag(cell: str) -> str:
-        """Where tags are bare classes, such as `PER` beside `O`, those of one class run together."""
+        """Bare classes, such as `PER` beside `O`, run together where they are neighbours."""
         return (
             "?"
             if cell in missing

@@ -214,7 +214,7 @@ def _prodigy(row: Row) -> Iterator[Answer]:
 def _with_empty_examples(answers: list[Answer]) -> list[Answer]:
     """doccano lists an example without spans alike whether or not the member has read it.
 
-    They have if only confirmed examples were exported, which shows in files that list different ones.
+    They have if only confirmed examples were exported. The files then list different ones.
     """
     listed = defaultdict(set)
     for answer in answers:

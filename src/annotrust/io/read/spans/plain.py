@@ -35,6 +35,8 @@ def with_spans(raw: RawAnswers, table: Table, own: Mapping[str, Any]) -> RawAnsw
     rows = raw.answers.assign(place=at_rows(places, raw.answers), words=None, turn=table.name)
     if "start" not in own:
         return replace(raw, answers=_listed(table, rows.dropna(subset="item"), own["label"]))
+    if raw.source.unnamed:
+        raise table.error("with a row per span, --no-annotator cannot tell whose answer each is.")
     rows = rows.assign(**{end: at_rows(table.trimmed(own[end]), rows) for end in ("start", "end")})
     rows = offsets.with_numbers(rows, inclusive=True).dropna(subset=["item", "annotator"])
     quote = own.get("words")

@@ -4,7 +4,7 @@ import pandas as pd
 
 from annotrust.core.errors import plural
 
-READING = ["item", "annotator"]
+KEY = ["item", "annotator"]
 DEALT = 0.8
 """If this share of the items has one number of annotators, they were dealt out to so many."""
 
@@ -14,7 +14,7 @@ def with_presumed_readings(rows: pd.DataFrame, name: str) -> tuple[pd.DataFrame,
 
     Where no table `lists_blanks`, every item that an annotator did not mark is in doubt.
     """
-    marks = rows.loc[rows["label"].notna(), READING].drop_duplicates()
+    marks = rows.loc[rows["label"].notna(), KEY].drop_duplicates()
     n_items, per_item = marks["item"].nunique(), marks["item"].value_counts()
     readers = marks["annotator"].value_counts().loc[lambda n: 2 * n > n_items].index
     if "in_doubt" in rows:
@@ -25,7 +25,7 @@ def with_presumed_readings(rows: pd.DataFrame, name: str) -> tuple[pd.DataFrame,
         sizes = per_item.value_counts(normalize=True)
         if len(readers) < 2 or (sizes.iloc[0] >= DEALT and sizes.index[0] < len(readers)):
             readers = readers[:0]
-        everything = pd.MultiIndex.from_product([per_item.index, readers], names=READING)
+        everything = pd.MultiIndex.from_product([per_item.index, readers], names=KEY)
         absent = everything.difference(pd.MultiIndex.from_frame(marks), sort=False)
         doubted = absent.to_frame(index=False).assign(place=name, turn=name)
         why = "No row has an empty start, end and label, to say that someone found nothing."

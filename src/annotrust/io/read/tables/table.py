@@ -184,4 +184,7 @@ def as_text(column: pd.Series) -> pd.Series:
 
 
 def _holds_anything(column: pd.Series) -> bool:
-    return any(not isinstance(cell, str) or cell.strip() for cell in column.dropna())
+    return any(
+        cell.strip() if isinstance(cell, str) else np.any(pd.notna(cell)) or isinstance(cell, list)
+        for cell in column.array
+    )
