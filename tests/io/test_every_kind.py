@@ -211,3 +211,56 @@ def test_the_files_of_one_worker_stay_that_workers(tmp_path):
         rows.to_csv(tmp_path / f"{name}.csv", index=False)
 
     assert annotrust.read(tmp_path, repeats="last").to_frame()["label"].tolist() == list("abab")
+
+
+@pytest.mark.parametrize("answer", ["choice", "rating"])
+def test_half_of_an_id_is_noticed_in_a_crowd_where_nobody_sees_two_parts(answer):
+    job = Job(answer, 2)
+    job.about = pd.DataFrame({"doc_id": np.arange(job.n) // 3, "part": np.resize([*"xyz"], job.n)})
+    rows = job.rows()
+    rows["annotator"] += rows["part"] + (rows["doc_id"] % 2).astype(str)
+    rows["annotator"] = rows["annotator"].str.replace("x1", "y2").str.replace("y1", "x0")
+
+    assert readings(rows.to_csv(index=False), answer)[0].n_items == job.n
+
+
+def test_a_file_per_system_is_never_pooled(tmp_path):
+    rows = Job("choice", 1).rows().filter(["annotator", "label"]).rename_axis("item").reset_index()
+    for system in "xy":
+        rows.assign(system=system).to_csv(tmp_path / f"{system}.csv", index=False)
+    project = annotrust.Project(tmp_path / "out")
+    project.aggregate(tmp_path / "x.csv")
+
+    with pytest.raises(InputError, match="--item-column item --item-column system"):
+        annotrust.read([tmp_path / "x.csv", tmp_path / "y.csv"])
+    with pytest.raises(InputError, match="another 'system'"):
+        project.add(tmp_path / "y.csv")
+
+
+def test_a_file_of_gold_among_the_annotators_files_is_no_vote(tmp_path):
+    for name in ("ann", "bob", "gold"):
+        (tmp_path / f"{name}.csv").write_text("item,label\n1,a\n2,b\n")
+
+    assert list(annotrust.read(tmp_path).annotators) == ["ann", "bob"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "item,coder,code1,code2;1,ann,x,y;1,bob,y,;2,ann,z,;2,bob,x,z",
+        "item,coder,label,applies;1,ann,x,1;1,ann,y,1;1,bob,x,0;1,bob,y,1;2,ann,z,1;"
+        "2,bob,x,1;2,bob,z,1",
+    ],
+)
+def test_further_ways_to_write_ticks(text):
+    data = annotrust.read(StringIO(text.replace(";", "\n")), answer="multi")
+
+    assert data.ticks.astype(int).tolist() == [[1, 1, 0], [0, 1, 0], [0, 0, 1], [1, 0, 1]]
+
+
+def test_a_side_may_be_named_by_several_columns():
+    rows = pd.DataFrame([["ann", "jpg", 1, "png", 2, "left"]], columns=["judge", *"pqrs", "label"])
+
+    data = annotrust.read(rows, answer="pair", left=["p", "q"], right=["r", "s"])
+
+    assert list(data.items) == ["jpg:1", "png:2"]

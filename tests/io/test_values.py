@@ -80,10 +80,12 @@ def panel(last):
 
 @pytest.mark.parametrize("other", [lambda x: (x - 1) / 6, lambda x: (x - 1) * 100 / 6])
 def test_a_judge_on_another_scale_is_brought_to_the_usual_one(other):
-    data = annotrust.read(panel(other), answer="rating")
+    data = annotrust.read(panel(other), answer="rating", format="wide")
 
     assert data.value[data.annotator == 2] == pytest.approx(data.value[data.annotator == 0])
     assert said(data, "r3 from 0 to 1")
+    with pytest.raises(InputError, match="--annotator-column r3"):
+        annotrust.read(panel(other), answer="rating")
 
 
 @pytest.mark.parametrize("habit", [lambda x: x.clip(3, 5), lambda x: (x - 2).clip(1)])
@@ -115,3 +117,8 @@ def test_without_empty_rows_a_team_has_read_everything_unless_items_were_dealt_o
     frame = pd.DataFrame(rows, columns=["item", "annotator", "start", "end", "label", "text"])
 
     assert np.sum(~annotrust.read(frame, answer="spans").is_mark) == n_blank
+
+
+@pytest.mark.parametrize("answer", ["choice", "rating"])
+def test_a_minus_one_on_which_annotators_agree_is_a_step_of_the_scale(answer):
+    assert len(annotrust.read(table(np.repeat([-1, 0, 1, 2, 3] * 4, 3)), answer=answer)) == 60

@@ -9,7 +9,7 @@ import pandas as pd
 
 from annotrust.api.aggregation import aggregate
 from annotrust.api.overview import Results
-from annotrust.core.errors import InputError, SettingError, plural, preview
+from annotrust.core.errors import AmbiguousInput, InputError, SettingError, plural, preview
 from annotrust.core.plain import plain
 from annotrust.core.responses import Responses
 from annotrust.io.read.columns import matching
@@ -208,7 +208,12 @@ def _read(tables: list[Table], options: dict[str, Any]) -> Responses:
 def _kind_for(tables: list[Table], reading: dict[str, Any]) -> dict[str, Any]:
     """`answer`, and any keyword that goes with it."""
     bare = {name: value for name, value in reading.items() if name not in OF_ANSWERS}
-    data = read(tables, gold=False, **bare)
+    try:
+        data = read(tables, gold=False, **bare)
+    except AmbiguousInput as error:
+        if error.offers and (flags := error.offers[0][0])[0] == "--answer" and len(flags) == 2:
+            return {"answer": flags[1]}
+        raise
     if data.answer != DEFAULT:
         return {"answer": data.answer}
     for kind in KINDS.values():

@@ -72,8 +72,15 @@ _READING = {
     "answer": _option(str, "--answer", "KIND", "choice (default), rating, pair, multi or spans."),
     "separator": _option(str, "--separator", "TEXT", "What joins the classes of one answer."),
     "order": _option(str, "--order", "A,B,C", "The steps of a scale, from lowest to highest."),
-    "left": _option(str, "--left-column", "NAME", "For pairs: the column of the first item."),
-    "right": _option(str, "--right-column", "NAME", "For pairs: the column of the second item."),
+    "left": _option(
+        list[str],
+        "--left-column",
+        "NAME",
+        "For pairs: what names the first item. Repeat to join several.",
+    ),
+    "right": _option(
+        list[str], "--right-column", "NAME", "For pairs: the column of the second item."
+    ),
     "start_column": _option(
         str, "--start-column", "NAME", "For spans: the column of their starts."
     ),

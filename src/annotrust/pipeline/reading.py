@@ -54,8 +54,8 @@ def read(
     answer: str | None = None,
     order: Sequence[Any] | None = None,
     separator: str | None = None,
-    left: str | None = None,
-    right: str | None = None,
+    left: str | Sequence[str] | None = None,
+    right: str | Sequence[str] | None = None,
     start_column: str | None = None,
     end_column: str | None = None,
     offsets: str | None = None,
@@ -99,6 +99,7 @@ def read(
         For `multi`: what stands between the classes of one answer, if not a bar or a semicolon.
     left, right
         For pairs: the columns or fields that name the two items, where their names do not tell.
+        Several columns of a table are joined.
     start_column, end_column, offsets
         For spans: the columns of their offsets, and how those count if not from 0 with the end
         after the last character: `inclusive`, `from-1` or `from-1-inclusive`. `exact` allows spans
@@ -253,7 +254,7 @@ def read_options(
     **others: Any,
 ) -> ReadOptions:
     """The keywords of `read`, as its readers take them. `repeats` is not for those."""
-    for part in others.keys() & {"item", "label"}:
+    for part in others.keys() & {"item", "label", "left", "right"}:
         names = _several(others[part])
         others[part] = names if len(names) > 1 else next(iter(names), None)
     if order is not None and not pd.api.types.is_list_like(order, allow_sets=False):

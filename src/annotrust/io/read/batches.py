@@ -18,17 +18,26 @@ from annotrust.io.read.copies import copied_rows, digest
 from annotrust.io.read.items import extended
 from annotrust.io.read.labels import locate_classes
 from annotrust.io.read.plausibility import shape_warnings
+from annotrust.io.read.raw import differing_fields
 
 
 def joined(old: R, new: R, name: str, repeats: Repeats, *, merge: bool) -> R:
     """Both over all their items, annotators and classes. Gold is that of `old` alone."""
     items, classes = _union(old.items, new.items), _all_classes(old, new, merge)
     annotators = _union(old.annotators, new.annotators)
+    fields = old.item_fields, new.item_fields
     is_new_item = locate(items, old.items) < 0
     old, new = (_over(part, items, annotators, classes, merge) for part in (old, new))
     content, warnings = _content(old, new, is_new_item, name)
     old, new = replace(old, content=content), replace(new, content=content)
     before, now = checksums(old), checksums(new)
+    differing = differing_fields(fields) if len(new) else []
+    if differing and repeats == "distinct" and np.isin(now.key, before.key).mean() > 0.5:
+        raise InputError(
+            f"{name} has the project's ids and annotators with another {preview(differing)}. If "
+            "that is a part of the item's name, aggregate the files together. If not, add "
+            "--ignore-column, or choose the answers that count with --repeats."
+        )
     digests = {*old.batches.digests, digest(before)}
     if not len(new) or digest(now) in digests:
         is_counted = np.ones(len(new), dtype=bool)
@@ -47,7 +56,7 @@ def joined(old: R, new: R, name: str, repeats: Repeats, *, merge: bool) -> R:
     uncounted, keys = new.take(~is_counted), (before.key, now.key[~is_counted])
     answers = _stacked(*_with_repeats_settled(old, uncounted, keys, repeats, warnings))
     batch = [part.source.batch for part in (old, new) if part.source.batch is not None]
-    fields = new.item_fields.combine_first(old.item_fields).reindex(items)
+    merged = new.item_fields.combine_first(old.item_fields).reindex(items)
     data = replace(
         answers,
         item_fields=pd.DataFrame(),
@@ -61,7 +70,7 @@ def joined(old: R, new: R, name: str, repeats: Repeats, *, merge: bool) -> R:
         warnings=tuple(dict.fromkeys([*new.warnings, *shape_warnings(answers), *warnings])),
         paths=new.paths,
     )
-    return data.with_item_fields(fields[list({**old.item_fields, **new.item_fields})])
+    return data.with_item_fields(merged[list({**old.item_fields, **new.item_fields})])
 
 
 def with_gold_from(data: R, other: R, *, merge: bool) -> R:

@@ -38,7 +38,7 @@ _GROUPS = {
     "text_pair": ("textpair",),
     "question": ("question criterion criteria aspect dimension",),
     "prompt": ("prompt query instruction scene",),
-    "fact": ("year month day age volume issue page length",),
+    "fact": ("year month week day round age volume issue page length",),
     "remark": (
         "note notes comment comments remark remarks date time timestamp createdat updatedat "
         "split batch source url agreement total",

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +15,7 @@ from annotrust.core.errors import AmbiguousInput, plural, preview
 from annotrust.core.ids import locate
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.tables.table import spell
-from annotrust.io.read.vocabulary import MARKERS, codes_among, is_failure
+from annotrust.io.read.vocabulary import CODE, MARKERS, codes_among, is_failure
 
 KEEP_APART = "merge_labels=False (--no-merge-labels)"
 SEVERAL_TICKS = (
@@ -65,6 +67,22 @@ def is_meant(label: Any, options: ReadOptions) -> bool:
     return keeps_all or class_key(label) in map(
         class_key, [*options.map.values(), *options.classes]
     )
+
+
+def with_agreed_codes(
+    answers: pd.DataFrame, options: ReadOptions, codes: Collection[str] = ()
+) -> ReadOptions:
+    """A code on which annotators agree, as on 99 for "other", is one of the classes."""
+    head = answers[:20_000]
+    label, distinct = pd.factorize(head["label"].to_numpy(object))
+    item, agreed = pd.factorize(head["item"], use_na_sentinel=False)[0], []
+    n_others = np.bincount(item)[item] - 1
+    for k, key in enumerate(map(class_key, distinct[:200])):
+        if CODE.fullmatch(key) and (not codes or key in codes):
+            gave = label == k
+            echoed = (np.bincount(item, gave)[item] - 1)[gave].sum() / max(n_others[gave].sum(), 1)
+            agreed += [key] if echoed > 0.4 + 0.6 * gave.mean() else []
+    return replace(options, classes=(*options.classes, *agreed))
 
 
 def _no_answers(keys: list[Any], options: ReadOptions) -> tuple[list[Any], list[Any]]:

@@ -34,7 +34,7 @@ def with_offers(
     error: AmbiguousInput, options: ReadOptions, run: Callable[[ReadOptions], Responses]
 ) -> AmbiguousInput:
     """The error with those of its ways that `run` can read, or else with its advice."""
-    tried: list[list[str]] = []
+    tried, failures = list[list[str]](), list[str]()
 
     def offers(ways: Sequence[Flags], before: ReadOptions) -> Iterator[tuple[list[str], Responses]]:
         """A way may lead to a further ambiguity, whose ways are followed in turn."""
@@ -48,9 +48,11 @@ def with_offers(
                 data = run(replace(own, n_rows=TRIAL_ROWS))
             except AmbiguousInput as further:
                 room = MOST_OFFERS if len(ways) == 1 else MOST_OFFERS - 1
-                yield from islice(offers(further.ways, own), room)
-            except AnnotrustError:
-                continue
+                yield from islice(
+                    offers([w for w in further.ways if "skip_multiple" not in w], own), room
+                )
+            except AnnotrustError as failure:
+                failures.append(f" With {shlex.join(flags)}, the next fault is: {failure}")
             else:
                 if _is_plausible(data):
                     yield flags, data
@@ -59,7 +61,7 @@ def with_offers(
         found = list(islice(offers(error.ways, options), MOST_OFFERS))
     message = f"{error} {error.advice}".rstrip()
     if not found:
-        return AmbiguousInput(message + error.last_resort, error.ways)
+        return AmbiguousInput(message + "".join(failures[:1]) + error.last_resort, error.ways)
     lead = "To read it, add" if len(found) == 1 else "Add the flags of the reading that you mean"
     if any(CUT in data.warnings for _, data in found):
         lead += f" (tried on the first {TRIAL_ROWS:,} rows)"

@@ -76,15 +76,15 @@ class ReadOptions:
     """What stands between the classes of a multi-select answer."""
     skip_multiple: bool = False
     """Whether to leave out the answers with several classes, where one is expected."""
-    left: str | None = None
-    right: str | None = None
+    left: Any = None
+    right: Any = None
     """The columns of the two items of a comparison."""
     start_column: str | None = None
     end_column: str | None = None
     offsets: str | None = None
     """The columns of a span's offsets, and how those count."""
     classes: tuple[Any, ...] = ()
-    """Those that a model knows."""
+    """Labels that are known to be answers, as a model's classes are."""
     n_rows: int | None = None
     """In a trial, how many rows of each table are read."""
     merge_labels: bool = True

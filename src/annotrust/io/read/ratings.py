@@ -12,7 +12,14 @@ from annotrust.core.arrays import Floats
 from annotrust.core.encoding import Repeats, encode_responses, sort_responses
 from annotrust.core.errors import InputError, SettingError, preview
 from annotrust.core.ratings import Ratings, is_in_words, step_values
-from annotrust.io.read.labels import class_key, is_meant, locate_classes, mapped, no_answer_warnings
+from annotrust.io.read.labels import (
+    class_key,
+    is_meant,
+    locate_classes,
+    mapped,
+    no_answer_warnings,
+    with_agreed_codes,
+)
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.raw import EMPTY, RawAnswers
 from annotrust.io.read.vocabulary import MARKERS, SKIPS, codes_among, is_failure
@@ -36,6 +43,7 @@ def to_ratings(raw: RawAnswers, options: ReadOptions, repeats: Repeats) -> Ratin
     steps, answers = declared_steps(options.order), raw.answers
     answers = answers.assign(label=mapped(answers["label"], options))
     value, is_wrong = numbers_in(answers["label"], steps, options)
+    options = with_agreed_codes(answers, options, ["-1"]) if np.any(value == 0) else options
     scale = pd.unique(np.append(value[np.isfinite(value) & ~is_wrong], step_values(steps)))
     codes = codes_among(scale.tolist(), is_scale=True) - {*step_values(steps)}
     value = np.where(np.isin(value, [x for x in codes if not is_meant(x, options)]), np.nan, value)
@@ -76,7 +84,7 @@ def on_one_scale(data: Ratings) -> Ratings:
     usual_low, usual = own["min"][is_usual].min(), own["max"][is_usual].max()
     low = 1.0 * ((own["min"] >= 1) & (top > 1) & (top < 100))
     stretch = (usual - usual_low or np.nan) / (top - low)
-    # A harsh or cautious rater has a low top too, but neither fills that scale nor spreads so widely.
+    # A harsh or cautious rater has a low top too, but does not fill that scale.
     spread = np.log(own["std"] * stretch / own["std"][is_usual].median() + 1e-9)
     is_other = ~is_usual & (own["size"] >= max(10, len(data) / 50))
     is_other &= (own["max"] - own["min"] > 0.7 * (top - low)) & ~stretch.between(1 / 2, 2)

@@ -15,8 +15,9 @@ from annotrust.core.errors import InputError, plural, preview
 from annotrust.core.ids import locate
 from annotrust.core.responses import R, Responses
 from annotrust.core.source import Source
+from annotrust.io.read.columns import mentions
 from annotrust.io.read.known import with_classes_for
-from annotrust.io.read.labels import mapped, merge_spellings
+from annotrust.io.read.labels import is_blank, mapped, merge_spellings, with_agreed_codes
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.plausibility import shape_warnings
 
@@ -59,13 +60,16 @@ def pool(parts: Sequence[RawAnswers]) -> RawAnswers:
 
 def to_annotations(raw: RawAnswers, options: ReadOptions, repeats: Repeats) -> Annotations:
     """One class per answer."""
+    options = with_agreed_codes(raw.answers, options)
     labels, warnings = merge_spellings(mapped(raw.answers["label"], options), raw.name, options)
     given = labels.codes >= 0
     kept = raw.answers if given.all() else raw.answers[given]
     data = encode_annotations(
         kept["item"], kept["annotator"], labels[given], repeats=repeats, metadata=metadata_in(kept)
     )
-    data = replace(data, skipped={EMPTY: int((~given).sum())}, warnings=(*warnings, *data.warnings))
+    n_empty = int(is_blank(raw.answers["label"][~given]).sum())
+    skipped = {EMPTY: n_empty, "given as no answer": int((~given).sum()) - n_empty}
+    data = replace(data, skipped=skipped, warnings=(*warnings, *data.warnings))
     if data.n_classes == 1:  # One class would make every label look certain.
         offered = pd.Index(raw.offered)
         data = with_classes_for(data, offered, "they were offered", merge=options.merge_labels)
@@ -92,6 +96,17 @@ def completed(data: R, raw: RawAnswers) -> R:
     if len(others):
         data = data.with_item_fields(items.groupby("item", sort=False)[list(others)].first())
     return data
+
+
+def differing_fields(fields: Sequence[pd.DataFrame]) -> list[str]:
+    """The items' fields, such as a system's name, that differ for most of the shared ids."""
+    rows = pd.concat(fields).drop(columns=["text", "text_pair"], errors="ignore")
+    shared = rows[rows.index.duplicated(keep=False)].astype("str").groupby(level=0).nunique()
+    return [
+        name
+        for name in shared
+        if (shared[name] > 1).mean() > 0.5 and not mentions(name, "remark", "fact")
+    ]
 
 
 def _stack(frames: list[pd.DataFrame]) -> pd.DataFrame:

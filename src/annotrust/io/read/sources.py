@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import pandas as pd
@@ -15,7 +16,7 @@ from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.per_person import with_files_as_annotators, with_texts_as_ids
 from annotrust.io.read.plain.matrix import read_matrix
 from annotrust.io.read.plain.reader import read_table
-from annotrust.io.read.raw import RawAnswers
+from annotrust.io.read.raw import RawAnswers, differing_fields
 from annotrust.io.read.reader import MATRICES, Reader
 from annotrust.io.read.tables.files import SHEET_MARK
 from annotrust.io.read.tables.loading import load_tables
@@ -54,10 +55,12 @@ def read_answers(source: Any, options: ReadOptions, reader: Reader) -> list[RawA
             ]
         for table, part in zip(own, answers, strict=True):
             parts.append(replace(part, warnings=[*table.warnings, *part.warnings]))
+    owners = [table.owner for own in by_tool.values() for table in own]
+    parts, owners = _without_verdicts(parts, owners)
+    _refuse_pooled_items(parts)
     if options.format is None and not options.annotators:
         _refuse_pooled_questions(parts)
     parts = parts if options.item is not None else with_texts_as_ids(parts)
-    owners = [table.owner for own in by_tool.values() for table in own]
     return parts if options.annotators else with_files_as_annotators(parts, owners)
 
 
@@ -78,6 +81,45 @@ def _without_summaries(tables: list[Table]) -> list[Table]:
     return (
         [replace(kept[0], warnings=(*kept[0].warnings, warning)), *kept[1:]] if others else tables
     )
+
+
+def _without_verdicts(
+    parts: list[RawAnswers], owners: list[str]
+) -> tuple[list[RawAnswers], list[str]]:
+    """Among a file or sheet per annotator, one called `gold` or `final` is nobody's vote."""
+    is_vote = [
+        not (
+            columns.has_role(owner, "gold", "verdict") and part.answers["annotator"].eq(owner).all()
+        )
+        for part, owner in zip(parts, owners, strict=True)
+    ]
+    if all(is_vote) or not any(is_vote):
+        return parts, owners
+    names = [part.name for part, keep in zip(parts, is_vote, strict=True) if not keep]
+    warning = f"Left out {preview(names)}, which is no annotator's. Pass it as --gold or --rulings."
+    kept = [replace(part, warnings=[*part.warnings, warning]) for part in compress(parts, is_vote)]
+    return kept, list(compress(owners, is_vote))
+
+
+def _refuse_pooled_items(parts: list[RawAnswers]) -> None:
+    """With a file per system, the same people answer the same ids, and only a column differs."""
+    listed = [part.items for part in parts if part.items is not None and part.source.columns]
+    if len(parts) < 2 or len(listed) < len(parts):
+        return
+    differing = differing_fields([own.drop_duplicates("item").set_index("item") for own in listed])
+    cells = pd.concat(part.answers[["item", "annotator"]].drop_duplicates() for part in parts)
+    if differing and cells.duplicated().mean() > 1 / 4:
+        item = [
+            c
+            for group in parts[0].source.columns or ()
+            if group["role"] == "item"
+            for c in group["names"]
+        ]
+        raise AmbiguousInput(
+            f"{preview([part.name for part in parts], 3)} have the same ids and annotators, and "
+            f"differ in {preview(differing)}, which may be a part of the item's name.",
+            [{"item": (*item, *differing)}, {"ignore": differing}],
+        )
 
 
 def _refuse_pooled_questions(parts: list[RawAnswers]) -> None:

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from annotrust.core.errors import AmbiguousInput, preview
-from annotrust.core.selections import UNKNOWN
+from annotrust.core.selections import NONE, UNKNOWN
+from annotrust.io.read.columns import matching
 from annotrust.io.read.formats.export import read_export
 from annotrust.io.read.formats.tool import Answer, Tool
 from annotrust.io.read.formats.values import chosen, is_structured, split_joined
@@ -24,6 +25,7 @@ from annotrust.io.read.tables.table import Table, spell
 from annotrust.io.read.vocabulary import TICKED, UNTICKED
 
 BOXES = {**dict.fromkeys(TICKED, 1), **dict.fromkeys(UNTICKED, 0), "": UNKNOWN}
+APPLIES = ("applies", "value", "selected", "checked", "ticked", "present")
 STRAY = 0.05
 """If fewer rows than this have several ticks, the others may be meant to have one each."""
 SILENT_TOOLS = ("doccano", "argilla")
@@ -35,6 +37,16 @@ class TickReader(Reader):
     label_names = ("labels", "tags")
     is_set = True
 
+    def own_columns(self, table: Table, options: ReadOptions) -> dict[str, Any]:
+        """A row per class may say whether it `applies`."""
+        found = [c for name in APPLIES for c in matching(table.columns, name)]
+        is_only = (
+            found
+            and [c for c in table.filled(table.columns) if boxes_in(table, c) is not None]
+            == found[:1]
+        )
+        return {"applies": found[0]} if is_only and not matching(found, options.label) else {}
+
     def comparable(self, table: Table) -> Callable[[Any, list[str]], list[str]]:
         """The first class of each set."""
         return lambda name, keys: [re.split(r"[|;]|['\"],", key)[0].strip("[]'\" ") for key in keys]
@@ -44,6 +56,9 @@ class TickReader(Reader):
     ) -> RawAnswers:
         """If few rows have two classes, someone's rows on an item are the ticks of one answer."""
         answers = raw.answers
+        if "applies" in own:
+            is_off = boxes_in(table, own["applies"])[answers["row"]] != 1
+            answers = answers.assign(label=answers["label"].astype(object).mask(is_off, NONE))
         for cell in answers["label"] if answers["label"].dtype == object else ():
             if isinstance(cell, dict) or (
                 isinstance(cell, tuple) and any(map(pd.api.types.is_list_like, cell))
@@ -53,7 +68,7 @@ class TickReader(Reader):
         codes, sets = parse_sets(answers["label"], options)
         several = np.array([*(len(names) > 1 for names in sets), False])[codes]
         if several.mean() > STRAY or not answers.duplicated(["item", "annotator"]).any():
-            return raw
+            return replace(raw, answers=answers)
         ticks = answers[codes >= 0].assign(label=[sets[code] for code in codes[codes >= 0]])
         by_answer = ticks.groupby(["item", "annotator"], sort=False)
         joined = by_answer.first().assign(label=by_answer["label"].agg(lambda s: sum(s, ())))

@@ -13,13 +13,15 @@ SKIPS = (MARKERS - {"none"}) | {
 """What people write in place of a score, a winner or a ruling."""
 TICKED = frozenset({"1", "true", "yes", "y", "x", "on", "checked", "\N{CHECK MARK}"})
 UNTICKED = frozenset({"0", "false", "no", "n", "off", "unchecked"})
+OFF = frozenset({"", *UNTICKED, *MARKERS})
+"""In a column of ticks, anything else is one."""
 
 _FAILED = r"(invalid|error|fail(ed|ure)?|time_?out|missing|no.?(answer|response))"
 _FAILURE = re.compile(
     rf"(__|<|\[){_FAILED}(__|>|\])|(pars(e|ing)|api|judge|format|json)[ _-]?{_FAILED}|unparse?able"
     r"|error: .*|#(n/a|ref!|value!|div/0!|name\?|num!|null!)"
 )
-_CODE = re.compile(r"-1|-?(9+|9+[78]|77+|88+)")
+CODE = re.compile(r"-1|-?(9+|9+[78]|77+|88+)")
 
 
 def is_failure(key: str) -> bool:
@@ -29,7 +31,7 @@ def is_failure(key: str) -> bool:
 
 def codes_among(numbers: Collection[float], *, is_scale: bool) -> set[float]:
     """Those of these distinct numbers that stand beside a scale for no answer, as 99 or -1 do."""
-    codes = {x for x in numbers if x % 1 == 0 and _CODE.fullmatch(f"{x:.0f}")}
+    codes = {x for x in numbers if x % 1 == 0 and CODE.fullmatch(f"{x:.0f}")}
     codes -= {9} if {7, 8, 10} & {*numbers} else set()
     scale = {*numbers} - codes
     low, high = min(scale, default=0), max(scale, default=0)

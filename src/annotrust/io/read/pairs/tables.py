@@ -29,6 +29,11 @@ WINNERS = (
 
 def pair_columns(table: Table, options: ReadOptions) -> dict[str, Any]:
     """`left` and `right`, if there are such. A column of winners is the `label` too."""
+    if isinstance(options.left, tuple) and options.right is not None:
+        named = {"left": options.left, "right": columns.listed(options.right)}
+        return {
+            side + "+" * k: table.find(side, c) for side in named for k, c in enumerate(named[side])
+        }
     try:
         found = sides.side_columns(table.columns, sides.ID_STEMS, options)
     except InputError as error:
@@ -47,7 +52,8 @@ def with_sides(
     """The answers with their two items, and the left one's share of the win as their label."""
     answers, pair = raw.answers, [own["left"], own["right"]]
     needed = table.frame.index.isin(table.frame.index[answers["row"][answers["label"].notna()]])
-    left, right = (at_rows(table.ids(name, "item", needed=needed), answers) for name in pair)
+    names = ([own[role] for role in own if role.startswith(side)] for side in ("left", "right"))
+    left, right = (at_rows(table.joined_ids(c, "item", needed=needed), answers) for c in names)
 
     def error(problem: str, row: int) -> InputError:
         return table.error(problem, table.frame.index[answers["row"].iloc[row]])

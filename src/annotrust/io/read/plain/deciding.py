@@ -7,7 +7,7 @@ from annotrust.core.errors import AmbiguousInput, preview
 from annotrust.io.read import columns
 from annotrust.io.read.labels import class_key
 from annotrust.io.read.options import Flags
-from annotrust.io.read.plain import families
+from annotrust.io.read.plain import agreement, families
 from annotrust.io.read.plain.counts import counts_reading
 from annotrust.io.read.plain.keys import guesses
 from annotrust.io.read.plain.lists import answer_lists, list_columns, lists_reading, vote_lists
@@ -58,10 +58,9 @@ def _long_ways(profile: Profile) -> list[Flags]:
     is_open = options.format in (None, "long") and options.named and not options.annotators
     if not is_open or columns.naming(profile.names, "annotator") or profile.own_file:
         return []
-    if (
-        _has_row_ids(profile)
-        and profile.n_rows < 8 * ENOUGH
-        and vocabularies(profile, profile.names)
+    panels = vocabularies(profile, profile.names) if _has_row_ids(profile) else []
+    if panels and (
+        profile.n_rows < 8 * ENOUGH or agreement.along_rows(profile.matrix(panels[0])) > 0.2
     ):
         return []
     return guesses(profile) or [{"named": False}] * _items_repeat(profile)

@@ -18,7 +18,7 @@ from annotrust.io.read.plain.profile import is_list
 from annotrust.io.read.plain.reading import Reading
 from annotrust.io.read.reader import Reader
 from annotrust.io.read.tables.table import Table, as_text, spell
-from annotrust.io.read.vocabulary import MARKERS, UNTICKED
+from annotrust.io.read.vocabulary import OFF
 
 MOST_VOTES = 100_000_000
 
@@ -117,6 +117,9 @@ def _long(
     names = reading.label
     if len(names) == 1:
         label = cells(names[0])
+    elif reader.is_set and any(len({*map(class_key, cells(c).dropna())} - OFF) > 1 for c in names):
+        rows = zip(*(cells(name) for name in names), strict=True)
+        label = pd.Series([tuple(filter(pd.notna, row)) for row in rows], table.frame.index, object)
     elif reader.is_set:
         label = _ticked(table, dict(zip(names, names, strict=True)), blank=())
     else:
@@ -143,9 +146,9 @@ def _long(
 
 def _ticked(table: Table, classes: dict[Any, Any], blank: tuple[()] | None) -> pd.Series:
     """Per row, the classes whose columns are ticked, or `blank` if all of those are empty."""
-    off, boxes = {"", *UNTICKED, *MARKERS}, [table.cells(name) for name in classes]
+    boxes = [table.cells(name) for name in classes]
     ticks = np.column_stack(
-        [box.isin([v for v in box.dropna().unique() if class_key(v) not in off]) for box in boxes]
+        [box.isin([v for v in box.dropna().unique() if class_key(v) not in OFF]) for box in boxes]
     )
     names, seen = np.array([*classes.values()], object), np.any([b.notna() for b in boxes], axis=0)
     sets = (

@@ -15,7 +15,9 @@ EXACT, NEARLY = 0.99, 0.9
 """The share of the rows that a key tells apart. Some answers are given twice."""
 
 
-def item_keys(profile: Profile, who: Sequence[Any], among: Sequence[Any]) -> list[tuple[Any, ...]]:
+def item_keys(
+    profile: Profile, who: Sequence[Any], among: Sequence[Any], most: int = 4 * MOST_COLUMNS
+) -> list[tuple[Any, ...]]:
     """The smallest sets of columns that make a key together with `who`, the likeliest first."""
     names = _key_parts(profile, among, repeating=bool(who) or not profile.options.named)
     if not who:
@@ -26,7 +28,7 @@ def item_keys(profile: Profile, who: Sequence[Any], among: Sequence[Any]) -> lis
     def keys(size: int, share: float) -> list[tuple[Any, ...]]:
         return [
             parts
-            for parts in combinations(names[: MOST_COLUMNS - 2 * size], size)
+            for parts in combinations(names[: most // size], size)
             if n_people * prod(map(profile.n_distinct, parts)) >= share * n_rows
             and profile.n_distinct(*parts, *who) >= share * n_rows
             and profile.n_distinct(*parts) <= 0.75 * profile.n_rows
@@ -39,7 +41,7 @@ def item_keys(profile: Profile, who: Sequence[Any], among: Sequence[Any]) -> lis
     # An answer that is a set may take a row for each of its parts.
     parts = [*columns.naming(profile.names, "label"), *profile.parts.values()]
     is_in_parts = profile.reader.is_set and not {*parts} <= {*who}
-    return item_keys(profile, [*who, *parts], among) if is_in_parts else []
+    return item_keys(profile, [*who, *parts], among, most) if is_in_parts else []
 
 
 def guesses(profile: Profile, besides: Sequence[Any] = ()) -> list[Flags]:
@@ -55,7 +57,7 @@ def guesses(profile: Profile, besides: Sequence[Any] = ()) -> list[Flags]:
         if person in named or not may_be_annotator(profile, person):
             continue
         others = [name for name in names if name != person]
-        for item in item_keys(profile, [person], others)[:2]:
+        for item in item_keys(profile, [person], others, MOST_COLUMNS + 4)[:2]:
             if (set(item) >= set(chosen)) and (
                 score := _best_agreement(profile, item, person)
             ) > -1:

@@ -10,11 +10,18 @@ import numpy as np
 from annotrust.core.errors import AmbiguousInput, preview
 from annotrust.io.read import columns
 from annotrust.io.read.options import Flags
-from annotrust.io.read.plain import agreement
-from annotrust.io.read.plain.keys import is_crossed, item_keys, may_be_annotator, without_questions
+from annotrust.io.read.plain import agreement, families
+from annotrust.io.read.plain.keys import (
+    EXACT,
+    is_crossed,
+    is_question_name,
+    item_keys,
+    may_be_annotator,
+    without_questions,
+)
 from annotrust.io.read.plain.profile import ENOUGH, Profile
 from annotrust.io.read.plain.reading import Reading
-from annotrust.io.read.vocabulary import MARKERS, UNTICKED
+from annotrust.io.read.vocabulary import OFF, UNTICKED
 
 
 def long_reading(profile: Profile) -> Reading:
@@ -94,17 +101,19 @@ def _item(profile: Profile, annotator: list[Any], among: list[Any]) -> list[Any]
         profile.parts or not annotator or profile.n_distinct(*text, *annotator) == profile.n_rows
     ):
         return text
-    if profile.parts:  # An answer takes several rows, which only the kind's columns tell apart.
-        ids = [name for name in among if columns.is_id(name) and not profile[name].is_unique]
-        raise AmbiguousInput("found no item column.", [{"item": name} for name in ids or among])
     keys = list(dict.fromkeys(map(without_questions, item_keys(profile, annotator, among))))
     keys = [key for key in keys if "item" in columns.words(key[0])] or keys or [tuple(text)]
     if len(keys) == 1 and keys[0]:
         is_plain = len(keys[0]) == 1 and (
             len(profile.names) <= 3 or not profile[keys[0][0]].is_numeric
         )
-        if is_plain or all(map(columns.is_id, keys[0])):
+        n_apart = profile.n_distinct(*keys[0], *annotator, *filter(is_question_name, among))
+        is_exact = profile.reader.is_set or n_apart >= EXACT * profile.n_distinct(*profile.names)
+        if (is_exact or not annotator) and (is_plain or all(map(columns.is_id, keys[0]))):
             return list(keys[0])
+    # An answer in several rows may have no key, and then any column that repeats is tried.
+    others = sorted(among, key=lambda c: (not columns.is_id(c), -profile.n_distinct(c)))
+    keys += [(c,) for c in others if profile.reader.is_set and not profile[c].is_unique]
     raise AmbiguousInput("found no item column.", [{"item": key} for key in keys if key])
 
 
@@ -125,7 +134,10 @@ def _label(
         ),
         lambda name: is_crossed(profile, [*item, *annotator], name),
         lambda name: profile[name].is_diverse and not profile.reader.is_numeric,
-        lambda name: columns.mentions(name, "duration", "fact") or "time" in columns.words(name),
+        lambda name: (
+            columns.mentions(name, "duration", "fact", "prompt") or "time" in columns.words(name)
+        ),
+        lambda name: str(name).startswith("_"),
         lambda name: is_large and profile.follows(name, *annotator),
         lambda name: is_large and profile.follows(name, *item),
     ):
@@ -133,6 +145,8 @@ def _label(
     questions = _box_groups(
         profile, filled if wanted or profile.reader.is_set or profile.parts else found
     )
+    if profile.reader.is_set and not questions:  # `code1` and `code2` may each hold a class.
+        questions = {"_".join(stem): [*f.values()] for stem, f in families.numbered(filled).items()}
     ticks = {name for names in questions.values() for name in names}
     questions |= {str(name): [name] for name in found if name not in ticks}
     asked = columns.matching(questions, wanted) or list(questions)
@@ -146,7 +160,7 @@ def _label(
     if not annotator and profile.options.named and not profile.own_file:
         ways.insert(0, {"annotators": tuple(found)})
     boxes = [name for name in filled if profile[name].is_box]
-    if len(boxes) > 1 and profile.options.answer is None:
+    if len(boxes) > 1 and not ticks and profile.options.answer is None:
         ways.insert(0 if len(boxes) > 2 else 2, {"answer": "multi", "label": tuple(boxes)})
     problem = f"it has several questions: {preview(asked, 30)}."
     raise AmbiguousInput(problem if asked else "found no label column.", ways)
@@ -154,9 +168,7 @@ def _label(
 
 def _box_groups(profile: Profile, names: list[Any]) -> dict[str, list[Any]]:
     """By question, the columns with a tick for each class, such as `risk.high` and `risk.low`."""
-    boxes = [
-        name for name in names if len({*profile[name].written} - {"", *UNTICKED, *MARKERS}) <= 1
-    ]
+    boxes = [name for name in names if len({*profile[name].written} - OFF) <= 1]
     boxes = [name for name in boxes if profile[name].is_box or not profile.reader.is_set]
     groups = defaultdict(list)
     for name in boxes:

@@ -141,7 +141,8 @@ class Column:
     @cached_property
     def written(self) -> list[str]:
         """The key of each distinct cell."""
-        return [class_key(value) for value in self._distinct[1]]
+        new = {class_key(old): class_key(label) for old, label in self._profile.options.map.items()}
+        return [new.get(key, key) for key in map(class_key, self._distinct[1])]
 
     @cached_property
     def _keys(self) -> list[str]:

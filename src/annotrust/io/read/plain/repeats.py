@@ -11,9 +11,9 @@ from annotrust.io.read import columns
 from annotrust.io.read.labels import class_key
 from annotrust.io.read.options import Flags
 from annotrust.io.read.plain import agreement, families
-from annotrust.io.read.plain.keys import is_crossed, is_question_name, may_be_key
+from annotrust.io.read.plain.keys import MOST_COLUMNS, is_crossed, is_question_name, may_be_key
 from annotrust.io.read.plain.panels import never_agree
-from annotrust.io.read.plain.profile import Profile
+from annotrust.io.read.plain.profile import ENOUGH, Profile
 from annotrust.io.read.plain.reading import Reading
 
 MOST_QUESTIONS = 12
@@ -50,7 +50,26 @@ def with_one_question(profile: Profile, reading: Reading) -> Reading:
     splitters = _splitters(profile, reading, unit, others)
     if splitters and not _is_round(profile, reading, unit, splitters):
         raise _several_questions(profile, reading, splitters)
+    if reading.format == "long" and not (splitters or profile.parts) and len(reading.label) == 1:
+        for name in filter(lambda c: _is_part_of_item(profile, reading, c), others[:MOST_COLUMNS]):
+            raise _several_questions(profile, reading, [name])
     return reading
+
+
+def _is_part_of_item(profile: Profile, reading: Reading, name: Any) -> bool:
+    """In a crowd nobody may see two parts of one item, which then show only in the answers.
+
+    Answers to another question go with these too, but are not dealt out in groups of one size.
+    """
+    unit = [*reading.item, *columns.listed(reading.question_column)]
+    if not may_be_key(profile, name) or profile.follows(name, *unit):
+        return False
+    sizes = np.bincount(np.bincount(profile.key([*unit, name])))
+    is_dealt = sizes[2:].max(initial=0) > 0.8 * sizes.sum() or columns.is_id(name)
+    if not is_dealt or sizes[2:].sum() < 2 * ENOUGH or profile.follows(name, *reading.annotator):
+        return False
+    same, across = _agreements(profile, reading, unit, [name])
+    return same > max(2 * across, across + 0.2)
 
 
 def _is_prompt(profile: Profile, name: Any) -> bool:
@@ -62,7 +81,7 @@ def _splitters(profile: Profile, reading: Reading, unit: list[Any], others: list
     """The columns, if any, that tell apart nearly all the rows that otherwise repeat."""
     if not reading.named:
         return []
-    asked = [] if reading.question_column is None else [reading.question_column]
+    asked = columns.listed(reading.question_column)
     who = reading.annotator if reading.format == "long" else []
     key, reader = [*unit, *who, *asked], profile.reader
     # What is asked or shown is the same for several annotators, unlike a time or a remark.
@@ -93,13 +112,20 @@ def _splitters(profile: Profile, reading: Reading, unit: list[Any], others: list
     return []
 
 
+def _agreements(
+    profile: Profile, reading: Reading, unit: list[Any], splitters: list[Any]
+) -> tuple[float, float]:
+    """Kappa among an item's answers that are alike in these columns, and among the others."""
+    labels, asked = profile.matrix(reading.label), [*unit, *columns.listed(reading.question_column)]
+    item, part = (np.repeat(profile.key(k), labels.shape[1]) for k in (asked, asked + splitters))
+    return agreement.within(part, labels.ravel()), agreement.within(
+        item, labels.ravel(), apart=part
+    )
+
+
 def _is_round(profile: Profile, reading: Reading, unit: list[Any], splitters: list[Any]) -> bool:
     """Whether answers agree as well across the column's values as within one, as in a retest."""
-    labels = profile.matrix(reading.label)
-    asked = unit if reading.question_column is None else [*unit, reading.question_column]
-    item, part = (np.repeat(profile.key(k), labels.shape[1]) for k in (asked, asked + splitters))
-    same = agreement.within(part, labels.ravel())
-    across = agreement.within(item, labels.ravel(), apart=part)
+    same, across = _agreements(profile, reading, unit, splitters)
     counts = all(
         (profile[c].is_numeric and not columns.is_id(c)) or columns.has_role(c, "remark")
         for c in splitters
@@ -143,10 +169,12 @@ def _several_questions(
         own = {} if profile.options.question is None or not reading.question else reading.flags
         ways = [{**own, "question": str(question)} for question in asked]
     # Two questions come before the longer id where the column is called a question.
-    ways.insert(2 if is_question_name(first) else 0, {"item": (*reading.item, *splitters)})
+    if not (profile.reader.names_items and profile.parts):
+        ways.insert(2 if is_question_name(first) else 0, {"item": (*reading.item, *splitters)})
     problem = f"{first!r} seems to hold several questions, or a part of the item's name"
     if len(splitters) > 1:
         problem = (
             f"the rows of one item and annotator differ in {preview(splitters)}; {first!r} has"
         )
-    return AmbiguousInput(f"{problem}: {preview(asked, 30)}.", [*ways, {"ignore": splitters}])
+    ways += [] if columns.has_role(first, "question") else [{"ignore": splitters}]
+    return AmbiguousInput(f"{problem}: {preview(asked, 30)}.", ways)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from annotrust.core.errors import AmbiguousInput, preview
 from annotrust.io.read import columns
@@ -106,17 +107,21 @@ def _panel(profile: Profile) -> Reading:
             "this is best-worst scaling, which annotrust does not read.",
             advice="Write the pairs that each row implies as winner and loser, for --answer pair.",
         )
-    if "counts" in profile.reader.layouts:
+    has_votes = any(columns.only_names(stem, "label") for stem in families.numbered(names))
+    if "counts" in profile.reader.layouts and not has_votes:
         check_counts(profile, names)
     people = people_columns(profile, names)
     names = [name for name in names if name not in people.values()]
     if not (panels := find_panels(profile, names)):
         scores = [tuple(family.values()) for family in families.numbered(names).values()]
+        scores = scores or [
+            tuple(c for c in names if profile[c].is_numeric and not columns.is_id(c))
+        ]
         rating = {} if profile.options.answer else {"answer": "rating"}
         ways = [
             {**rating, "annotators": own}
             for own in scores
-            if all(profile[c].is_numeric for c in own)
+            if len(own) > 1 and all(profile[c].is_numeric for c in own)
         ]
         raise AmbiguousInput("found no annotator column, and no columns that share labels.", ways)
     pooled = [name for panel in panels for name in panel.columns]
@@ -139,7 +144,24 @@ def _panel(profile: Profile) -> Reading:
         name: NAMED_DECISION for name in idle if columns.mentions(name, "verdict", "gold")
     }
     members = [name for name in names if name in (*members, *idle) and name not in decisions]
+    if profile.reader.is_numeric and len(panels) == 1:
+        _check_other_scales(profile, members, [c for c in names if c not in panel.columns])
     return Reading("wide", members, question=question, decisions=decisions)
+
+
+def _check_other_scales(profile: Profile, members: list[Any], others: list[Any]) -> None:
+    """A judge who answers from 0 to 100 shares no label with those who answer from 1 to 5."""
+    if not (others := [name for name in others if profile[name].is_numeric]):
+        return
+    numbers = profile.table.frame[[*members, *others]][:2000].apply(pd.to_numeric, errors="coerce")
+    usual = numbers[members].mean(axis=1)
+    with np.errstate(all="ignore"):
+        found = [c for c in others if numbers[c].corr(usual, min_periods=4 * ENOUGH) > 0.5]
+    if found := [name for name in found if name not in members]:
+        raise AmbiguousInput(
+            f"{preview(found)} rises and falls with the ratings, as if on another scale.",
+            [{"annotators": (*members, *found)}, {"ignore": found}],
+        )
 
 
 def _idle(profile: Profile, names: list[Any], members: list[Any]) -> list[Any]:

@@ -42,7 +42,7 @@ class SpanReader(Reader):
     def parse(
         self, raw: RawAnswers, table: Table, own: Mapping[str, Any], options: ReadOptions
     ) -> RawAnswers:
-        raw = with_spans(raw, table, own)
+        raw = with_spans(raw, table, own, options)
         return replace(raw, warnings=table.warnings) if self.is_gold else raw
 
     def export(self, tool: Tool, tables: list[Table], options: ReadOptions) -> list[RawAnswers]:
