@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,7 @@ from annotrust.io.read.vocabulary import SKIPS, is_failure
 
 NAME_SIDES = "left= and right= (--left-column, --right-column)"
 MARKS = (("left", "right"), ("a", "b"), ("1", "2"), ("first", "second"))
-THIRD = {"b": "c", "2": "3"}
+SECOND, THIRD = dict(MARKS), {"b": "c", "2": "3"}
 ID_STEMS = ("", "model", "item", "system", "id", "candidate", "player", "team", "option")
 CONTENT_STEMS = ("response", "answer", "output", "text", "image", "sentence", "document", "side")
 UNSIDED = (("winner", "loser"), ("chosen", "rejected"), ("better", "worse"))
@@ -56,13 +55,12 @@ def rival_columns(table: Table, names: Sequence[Any]) -> list[Any]:
     """Two columns, such as `condition_A` and `condition_B`, that share values and never match."""
     by_words = {words(name): name for name in names}
     for parts, first in by_words.items():
-        for k, (left, right) in product(range(len(parts)), MARKS):
+        for k, right in ((k, SECOND[part]) for k, part in enumerate(parts) if part in SECOND):
             other, third = (
                 (*parts[:k], mark, *parts[k + 1 :]) for mark in (right, THIRD.get(right, ""))
             )
             if (
-                parts[k] == left
-                and other in by_words
+                other in by_words
                 and third not in by_words
                 and not mentions(first, "annotator", but=["model"])
             ):

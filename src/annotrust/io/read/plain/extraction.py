@@ -39,7 +39,9 @@ def extract(
         answers = melt({who: _ticked(table, own, blank=None) for who, own in owned.items()})
     else:
         key = melt, table, reader.is_set, *reading.label
-        answers = once(key, lambda: melt({name: cells(name) for name in reading.label})).copy(
+        own = (table.frame[name] for name in reading.label)
+        given = (c if isinstance(c.dtype, pd.StringDtype) else cells(c.name) for c in own)
+        answers = once(key, lambda: melt(dict(zip(reading.label, given, strict=True)))).copy(
             deep=False
         )
     rows = answers["row"].to_numpy(int)
@@ -74,6 +76,12 @@ def row_ids(
 
 def melt(cells: dict[Any, pd.Series]) -> pd.DataFrame:
     """For each filled cell: the position of its `row`, its column as `annotator`, its `label`."""
+    if all(isinstance(column.dtype, pd.StringDtype) for column in cells.values()) and cells:
+        label = pd.concat(cells.values(), ignore_index=True)  # Thousands of columns, at once.
+        at = np.flatnonzero(label.fillna("").str.strip() != "")
+        column, row = np.divmod(at, max(len(label) // len(cells), 1))
+        annotator = pd.Index(list(cells))[column]
+        return pd.DataFrame({"row": row, "annotator": annotator, "label": label.array[at]})
     rows = {name: np.flatnonzero(column.notna()) for name, column in cells.items()}
     labels = [_whole(cells[name].iloc[at]) for name, at in rows.items() if len(at)]
     if not labels:
@@ -87,9 +95,9 @@ def melt(cells: dict[Any, pd.Series]) -> pd.DataFrame:
         }
     )
     # Space alone is a gap, like an empty cell, and no answer that was skipped.
-    if label.dtype == object:
-        return answers[[not (isinstance(cell, str) and cell.isspace()) for cell in label]]
-    return answers[~label.str.isspace()] if isinstance(label.dtype, pd.StringDtype) else answers
+    if pd.api.types.is_numeric_dtype(label):
+        return answers
+    return answers[[not isinstance(cell, str) or bool(cell.strip()) for cell in label]]
 
 
 def _whole(labels: pd.Series) -> pd.Series:

@@ -6,7 +6,10 @@ from annotrust.core.errors import plural
 
 KEY = ["item", "annotator"]
 DEALT = 0.8
-"""If this share of the items has one number of annotators, they were dealt out to so many."""
+"""If this share of the items has one number of annotators, they were dealt out to so many. If those
+who marked most items did less of the work than this, they are part of a crowd."""
+FEW_MARKS = 3
+"""Where the others each marked more, nobody who read the text would have found nothing."""
 
 
 def with_presumed_readings(rows: pd.DataFrame, name: str) -> tuple[pd.DataFrame, list[str]]:
@@ -23,7 +26,8 @@ def with_presumed_readings(rows: pd.DataFrame, name: str) -> tuple[pd.DataFrame,
         why = "An empty file or example does not show whether anyone read it."
     elif "lists_blanks" in rows and rows["lists_blanks"].eq(False).all():
         sizes = per_item.value_counts(normalize=True)
-        if len(readers) < 2 or (sizes.iloc[0] >= DEALT and sizes.index[0] < len(readers)):
+        is_team = len(readers) > 1 and marks["annotator"].isin(readers).mean() >= DEALT
+        if not is_team or (sizes.iloc[0] >= DEALT and sizes.index[0] < len(readers)):
             readers = readers[:0]
         everything = pd.MultiIndex.from_product([per_item.index, readers], names=KEY)
         absent = everything.difference(pd.MultiIndex.from_frame(marks), sort=False)
@@ -35,7 +39,9 @@ def with_presumed_readings(rows: pd.DataFrame, name: str) -> tuple[pd.DataFrame,
             ]
     else:
         return rows, []
-    read = doubted[doubted["annotator"].isin(readers)]
+    n_marks = rows.loc[rows["label"].notna(), "item"].value_counts() / per_item
+    is_plain = ~doubted["item"].isin(n_marks.index[n_marks > FEW_MARKS])
+    read = doubted[doubted["annotator"].isin(readers) & is_plain]
     warning = (
         f"{why} Counted {plural(len(read), 'text')} as read, by those who marked most of the "
         f"others, and {len(doubted) - len(read):,} as not seen."
