@@ -264,3 +264,20 @@ def test_a_side_may_be_named_by_several_columns():
     data = annotrust.read(rows, answer="pair", left=["p", "q"], right=["r", "s"])
 
     assert list(data.items) == ["jpg:1", "png:2"]
+
+
+def test_unnamed_votes_in_several_files_all_count(tmp_path):
+    for name in "ab":
+        (tmp_path / f"{name}.csv").write_text("item,label\n1,x\n1,x\n2,y\n")
+
+    assert annotrust.read(tmp_path, annotator=False).votes().tolist() == [[4, 0], [0, 2]]
+
+
+@pytest.mark.parametrize("answer", ALL)
+def test_all_questions_of_a_table_are_read_in_every_kind(answer):
+    rows = (job := Job(answer, 1)).rows().rename(columns={"clip_id": "item"})
+    both = pd.concat([rows.assign(criterion="tone"), rows.assign(criterion="wit")])
+
+    results = annotrust.aggregate_questions(StringIO(both.to_csv(index=False)), answer=answer)
+
+    assert [by_item(results[name].data) for name in ("tone", "wit")] == [by_item(job.expected)] * 2

@@ -86,7 +86,9 @@ def read_questions(
     reading = read_options(**{name: options[name] for name in shared if name in options})
     tables = load_tables(annotations, "annotations", reading, header=reading.header)
     with sharing_work():
-        questions = list_questions(tables, reading)
+        answer = options.get("answer") if isinstance(options.get("answer"), str) else None
+        reader = kind_named(answer).codec.reader
+        questions = list_questions(tables, replace(reading, answer=answer), reader)
         chosen = _by_question(questions or [UNNAMED], options, reading)
         found, refusals = {}, {}
         for question, own in chosen.items():

@@ -203,7 +203,8 @@ def _combinations(classes: dict[Any, Any], name: str, options: ReadOptions) -> s
     for key, label in classes.items():
         parts = {part.strip(" '\"") for part in re.split(r"[|;,#]", key.strip("[]"))}
         listed = key.startswith(("['", '["')) and key.endswith("]")
-        if len(parts) > 1 and (listed or parts <= classes.keys()):
+        is_joined = parts <= classes.keys() or ("|" in key and parts & classes.keys())
+        if len(parts) > 1 and (listed or is_joined):
             if not options.skip_multiple:
                 raise AmbiguousInput(
                     f"{name}: the label {preview([label])} looks like a multi-select answer. "

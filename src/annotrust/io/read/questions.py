@@ -10,7 +10,7 @@ from annotrust.io.read.sources import read_answers
 from annotrust.io.read.tables.table import Table
 
 
-def list_questions(tables: list[Table], options: ReadOptions) -> list[str]:
+def list_questions(tables: list[Table], options: ReadOptions, reader: Reader) -> list[str]:
     """Their names, or none where there is one question that needs no naming."""
     recognised = [recognise(table, options) for table in tables]
     questions = []
@@ -20,7 +20,7 @@ def list_questions(tables: list[Table], options: ReadOptions) -> list[str]:
             if tool is not None:
                 questions += all_questions(parse_export(tool, own, None)[1])
             else:
-                read_answers(own, options, Reader())
+                read_answers(own, options, reader)
         except AmbiguousInput as error:
             questions += error.questions
         except InputError:

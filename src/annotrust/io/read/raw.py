@@ -49,7 +49,7 @@ def pool(parts: Sequence[RawAnswers]) -> RawAnswers:
     facts = {k: v for part in parts[::-1] for k, v in vars(part.source).items() if v is not None}
     return RawAnswers(
         name=parts[0].name if len(parts) == 1 else preview([part.name for part in parts], 3),
-        answers=_stack([part.answers for part in parts]),
+        answers=_stack(_votes_apart(parts) if facts.get("unnamed") else [p.answers for p in parts]),
         items=_stack(listed) if listed else None,
         offered=sorted({label for part in parts for label in part.offered}),
         skipped=sum((part.skipped for part in parts), Counter()),
@@ -107,6 +107,20 @@ def differing_fields(fields: Sequence[pd.DataFrame]) -> list[str]:
         for name in shared
         if (shared[name] > 1).mean() > 0.5 and not mentions(name, "remark", "fact")
     ]
+
+
+def _votes_apart(parts: Sequence[RawAnswers]) -> list[pd.DataFrame]:
+    """Each table numbers an item's unnamed votes from 1, so later ones go on from the earlier."""
+    frames, before = [], Counter[Any]()
+    for part in parts:
+        answers = part.answers
+        if len(parts) > 1 and part.source.unnamed:
+            place = answers["annotator"].str.removeprefix("vote ").astype(int)
+            place += [before[item] for item in answers["item"]]
+            before |= Counter(place.groupby(answers["item"].to_numpy()).max().to_dict())
+            answers = answers.assign(annotator="vote " + place.astype(str))
+        frames.append(answers)
+    return frames
 
 
 def _stack(frames: list[pd.DataFrame]) -> pd.DataFrame:

@@ -21,7 +21,7 @@ from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.reader import Reader
 from annotrust.io.read.selections import parse_sets
-from annotrust.io.read.tables.table import Table, spell
+from annotrust.io.read.tables.table import Table, as_tuples, spell
 from annotrust.io.read.vocabulary import TICKED, UNTICKED
 
 BOXES = {**dict.fromkeys(TICKED, 1), **dict.fromkeys(UNTICKED, 0), "": UNKNOWN}
@@ -85,9 +85,8 @@ def with_tuples(source: Any) -> Any:
     if not isinstance(frame := as_table(source), pd.DataFrame):
         return source
     frame = frame.copy(deep=False)
-    for name in [c for c in frame if frame[c].dtype == object or "list" in str(frame[c].dtype)]:
-        cells = (tuple(c) if isinstance(c, list | set | np.ndarray) else c for c in frame[name])
-        frame[name] = pd.Series(cells, frame.index, dtype=object)
+    for name, column in frame.items():
+        frame[name] = as_tuples(column)
     return frame
 
 

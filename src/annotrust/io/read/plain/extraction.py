@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import partial
 from itertools import takewhile
 from typing import Any
 
@@ -14,7 +13,6 @@ from annotrust.io.read.labels import class_key
 from annotrust.io.read.numbers import numeric_columns
 from annotrust.io.read.once import once
 from annotrust.io.read.plain.lists import as_lists
-from annotrust.io.read.plain.profile import is_list
 from annotrust.io.read.plain.reading import Reading
 from annotrust.io.read.reader import Reader
 from annotrust.io.read.tables.table import Table, as_text, spell
@@ -27,7 +25,7 @@ def extract(
     table: Table, reading: Reading, reader: Reader
 ) -> tuple[pd.DataFrame, pd.Series | None]:
     """Each answer's `row`, `item`, `annotator` and `label`; and each row's item, if it has one."""
-    cells = partial(_sets, table) if reader.is_set else table.cells
+    cells = table.sets if reader.is_set else table.cells
     if reading.format == "long":
         return _long(table, reading, reader, cells)
     if reading.format in ("lists", "counts"):
@@ -106,17 +104,6 @@ def _whole(labels: pd.Series) -> pd.Series:
     if labels.dtype.kind == "f" and (abs(labels) < 2**53).all() and (labels % 1 == 0).all():
         return labels.astype("int64")
     return labels
-
-
-def _sets(table: Table, name: Any) -> pd.Series:
-    """A column whose lists stay whole, as tuples."""
-    column = table.frame[name]
-    if column.dtype != object and "list" not in str(column.dtype):
-        return table.cells(name)
-    cells = (
-        tuple(c) if is_list(c) or isinstance(c, set) else None if c == "" else c for c in column
-    )
-    return pd.Series(cells, column.index, dtype=object)
 
 
 def _long(

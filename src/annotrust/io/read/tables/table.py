@@ -97,6 +97,11 @@ class Table:
         empty = (column == "").to_numpy(bool, na_value=False)
         return column.mask(empty) if empty.any() else column
 
+    def sets(self, name: Any) -> pd.Series:
+        """`cells`, in which lists stay whole, as tuples."""
+        column = self.frame[name]
+        return self.cells(name) if (own := as_tuples(column)) is column else own.mask(own == "")
+
     def trimmed(self, name: Any) -> pd.Series:
         """`cells`, without the space that a file has around them."""
         column = self.cells(name)
@@ -167,6 +172,14 @@ def spell(value: Any) -> str:
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+def as_tuples(column: pd.Series) -> pd.Series:
+    """With tuples in the place of lists. A column that can hold none comes back as it is."""
+    if column.dtype != object and "list" not in str(column.dtype):
+        return column
+    cells = (tuple(c) if isinstance(c, list | set | np.ndarray) else c for c in column)
+    return pd.Series(cells, column.index, dtype=object)
 
 
 def as_text(column: pd.Series) -> pd.Series:
