@@ -146,8 +146,7 @@ CASES = [(write, answer) for write, answers in LAYOUTS.items() for answer in ans
 def by_item(data):
     """What was said of each item, whatever it is called."""
     frame = data.to_frame().astype(str).fillna("")
-    if data.answer == "pair":
-        return Counter(frame.itertuples(index=False, name=None))
+    frame = frame.rename(columns={"prompt": "item"})
     rows = frame.drop(columns="item").agg(" ".join, axis=1).groupby(frame["item"])
     return Counter(tuple(sorted(own)) for _, own in rows)
 

@@ -19,7 +19,7 @@ CLEAN = [
 
 def rows(source, **options):
     data = annotrust.read(source, answer="pair", **options)
-    return sorted(data.to_frame().itertuples(index=False, name=None))
+    return sorted(data.to_frame().iloc[:, :4].itertuples(index=False, name=None))
 
 
 def saved(tmp_path, text, name="answers.csv"):
@@ -130,7 +130,7 @@ def test_label_studios_fields_name_the_items_and_its_ground_truth_is_gold(tmp_pa
 
     result = annotrust.aggregate(saved(tmp_path, json.dumps(tasks), "tasks.json"), answer="pair")
 
-    assert result.pairs.iloc[0].tolist() == ["x", "y", "y", 1.0, 2, 0, 1]
+    assert result.pairs.iloc[0].tolist() == ["x", "y", "y", 1.0, 2, 0, 1, "1"]
 
 
 def test_argillas_rankings_of_places_are_their_records_own():

@@ -28,6 +28,7 @@ def examples(result: Outcome, rows: Ints) -> pd.DataFrame:
     data, units = result.data, result.data.unit[rows]
     sides = data.items_of(units).values()
     texts = [part[items] for items in sides for part in data.content.texts()]
+    texts += data.unit_texts(units).values()
     columns = {
         "item": unit_names(data, units),
         "texts": [[part[k] for part in texts if part[k]] for k in range(len(rows))],

@@ -11,7 +11,6 @@ from annotrust.core.errors import SettingError, plural, preview
 from annotrust.core.responses import Responses
 
 MAX_GROUPS = 1000
-BLANK = "(blank)"
 
 
 def groups_of(data: Responses, by: Any) -> dict[Any, Ints]:
@@ -38,4 +37,4 @@ def groups_of(data: Responses, by: Any) -> dict[Any, Ints]:
     if values.dtype.kind == "f" and (values % 1 == 0).all():
         values = values.astype(int)
     found = pd.Series(code).groupby(np.where(code < 0, len(values), code)).indices
-    return {[*values, BLANK][k]: items for k, items in found.items()}
+    return {[*values, ids.BLANK][k]: items for k, items in found.items()}

@@ -1,6 +1,7 @@
 """The review sheet: which units a person should rule on, with all that they need to see."""
 
 from collections.abc import Collection, Sequence
+from textwrap import shorten
 
 import numpy as np
 import pandas as pd
@@ -9,18 +10,20 @@ from annotrust.analysis.outcome import Outcome
 from annotrust.analysis.strata import draw
 from annotrust.core.arrays import Ints
 from annotrust.core.errors import SettingError, check_counts, preview
-from annotrust.core.ids import as_text, natural_order
+from annotrust.core.ids import joined_names, natural_order
 from annotrust.core.responses import Responses
 from annotrust.core.rulings import DOUBT, SAMPLE
 from annotrust.io.read.sheets import prefilled_mark
 from annotrust.io.read.tables.table import spell
 
 OWN_COLUMNS = (
-    *("item", "purpose", "text", "text_pair", "ruling", "suggestion", "votes"),
+    *("item", "purpose", "text", "text_pair", "ruling", "suggestion", "votes", "reasons"),
     *("question", "round", "reviewer", "drawn_from", "entered"),
 )
 MAX_VOTES = 200
 """More would not fit a spreadsheet's cell."""
+MAX_REASONS = 30_000
+"""Characters in all, for the same reason."""
 OVERLAP = 0.1
 
 
@@ -37,7 +40,6 @@ def review_sheet(
     doubted = doubted[~np.isin(doubted, drawn)][:doubtful]
 
     units = np.concatenate([drawn, doubted])
-    sides, suggestions = data.items_of(units), measure.suggestions(units)
     ruling, is_known = np.full(len(units), None), data.is_known[units] & ~np.isin(units, again)
     ruling[is_known] = data.spell(data.known[units[is_known]])
     frames += [data.frame] * len(doubted)
@@ -45,11 +47,11 @@ def review_sheet(
         {
             "item": unit_names(data, units),
             "purpose": np.repeat([SAMPLE, DOUBT], [len(drawn), len(doubted)]),
-            **{side: data.items[items] for side, items in sides.items()},
-            **_content_by_side(data, sides),
+            **_content_by_side(data, units),
             "ruling": pd.Series(ruling, dtype=object),
-            "suggestion": suggestions,
+            "suggestion": measure.suggestions(units),
             "votes": spell_votes(data.by_unit(), units),
+            **({"reasons": spell_reasons(data, units)} if "reason" in data.metadata else {}),
             **({"question": data.source.question} if data.source.question else {}),
             "round": round,
             "drawn_from": [
@@ -77,18 +79,17 @@ def shared_out(sheet: pd.DataFrame, reviewers: Sequence[str], seed: int) -> pd.D
 
 
 def unit_names(data: Responses, units: Ints) -> pd.Index:
-    """The id of each unit's item, or those of its items joined by `or`."""
-    first, *others = (data.items[items] for items in data.items_of(units).values())
-    return as_text(first).str.cat(list(map(as_text, others)), " or ") if others else first
+    return joined_names(data.id_columns(units))
 
 
-def _content_by_side(data: Responses, sides: dict[str, Ints]) -> dict[str, object]:
-    """What a unit's items share stands once, and anything else once for each side."""
-    taken = (*OWN_COLUMNS, *sides)
+def _content_by_side(data: Responses, units: Ints) -> dict[str, object]:
+    """The ids. Then what a unit's items share stands once, and anything else once for each side."""
+    columns: dict[str, object] = {**data.id_columns(units), **data.unit_texts(units)}
+    taken, sides = (*OWN_COLUMNS, *columns), data.items_of(units)
     content = {side: content_columns(data, items, besides=taken) for side, items in sides.items()}
-    columns: dict[str, object] = {}
     for name, cells in next(iter(content.values())).items():
-        if all(pd.Series(cells).equals(pd.Series(own[name])) for own in content.values()):
+        is_shared = all(pd.Series(cells).equals(pd.Series(own[name])) for own in content.values())
+        if is_shared and name not in columns:
             columns[name] = cells
         else:
             columns |= {f"{name} ({side})": own[name] for side, own in content.items()}
@@ -103,6 +104,19 @@ def content_columns(data: Responses, items: Ints, *, besides: Collection[str]) -
         f"item's {name}" if name.strip().lower() in taken else name: column.array[items]
         for name, column in data.item_fields.items()
     }
+
+
+def spell_reasons(data: Responses, units: Ints) -> list[str]:
+    """Each unit's reasons, a line each, as `ann (yes): It names the right city.`"""
+    rows = np.flatnonzero(np.isin(data.unit, units) & (data.metadata["reason"] != ""))
+    lines: dict[int, list[str]] = {unit: [] for unit in units.tolist()}
+    given = data.unit[rows], data.annotators[data.annotator[rows]], data.labels(rows)
+    for unit, who, label, reason in zip(*given, data.metadata["reason"][rows], strict=True):
+        lines[unit].append(f"{who} ({spell(label)}): {' '.join(reason.split())}")
+    return [
+        "\n".join(shorten(line, MAX_REASONS // len(own)) for line in own)
+        for own in (sorted(lines[unit])[:MAX_VOTES] for unit in units)
+    ]
 
 
 def spell_votes(data: Responses, items: Ints) -> list[str]:

@@ -27,7 +27,7 @@ BY_QUESTION = ("answer", "order", "gold", "rulings", "method", "prior", "target"
 """The keywords that may be a dict by question."""
 OF_ANSWERS = ("answer", "order", "gold", "rulings", "probabilities")
 """Those of `read` that cannot be used before a question's kind is known."""
-NOT_FOR_TABLES = ("items", "embeddings", "repeats")
+NOT_FOR_TABLES = ("items", "annotators", "embeddings", "repeats")
 MIN_FREE_TEXT = 10
 ALL = "all"
 """In the place of a question's name."""

@@ -21,6 +21,7 @@ from annotrust.io.read.batches import (
     with_gold_from,
 )
 from annotrust.io.read.labels import locate_classes
+from annotrust.io.read.roster import with_roster
 from annotrust.io.read.tables.loading import paths_in
 from annotrust.pipeline.jobs import Job
 from annotrust.pipeline.reading import (
@@ -61,7 +62,7 @@ def with_batch(earlier: Result, annotations: Any, options: dict[str, Any]) -> An
     data, codec = as_given(earlier.data), kind_of(earlier.data).codec
     keywords = codec.options_for(data.classes) | dict(data.read_with) | options
     sources = {name: keywords.pop(name, None) for name in OTHER_SOURCES}
-    gold = sources.pop("gold")
+    gold, roster = sources.pop("gold"), sources.pop("annotators")
     repeats, merge = keywords.get("repeats", "distinct"), keywords.get("merge_labels", True)
     how = read_options(**keywords)
     if "order" in options:
@@ -80,6 +81,8 @@ def with_batch(earlier: Result, annotations: Any, options: dict[str, Any]) -> An
     data = codec.with_content_checked(codec.resumed(data, how), how)
     if earlier.prior is not None:
         data = codec.adopt(data, earlier.prior.classes)
+    if roster is not None:
+        data = replace(with_roster(data, roster, how), paths=(*data.paths, *paths_in(roster)))
     if gold is not None and gold is not False:
         given = replace(codec.with_gold(data, gold, how), paths=(*data.paths, *paths_in(gold)))
         data = with_gold_from(given, data, merge=merge)
@@ -132,10 +135,14 @@ def in_place_of_earlier(
         remarks.append(f"Kept the rulings on {count} that {folder / LEDGER_FILE} has.")
     if earlier is None or sign:
         return data, Thresholds(), remarks
+    if len(ruled) or (keeps_gold and earlier.has_gold.any()):
+        data = data.in_units_of(earlier)
     if gone := earlier.n_items - _n_shared(earlier, data):
         remarks.append(f"These answers lack {plural(gone, 'item')} that the earlier run had.")
     elif len(data) < len(earlier):
         remarks.append(f"These {len(data):,} answers replace the earlier {len(earlier):,}.")
+    if len(earlier.roster):
+        data = replace(data, roster=earlier.roster.updated(data.roster))
     if keeps_gold and earlier.has_gold.any():
         codec, merge = kind_of(data).codec, data.read_with.get("merge_labels", True)
         same_scale = codec.resumed(earlier, read_options(**codec.options_for(data.classes)))

@@ -81,6 +81,10 @@ _READING = {
     "right": _option(
         list[str], "--right-column", "NAME", "For pairs: the column of the second item."
     ),
+    "prompt": _option(
+        list[str], "--prompt-column", "NAME", "For pairs: what the two were compared on."
+    ),
+    "no_prompt": _option(bool, "--no-prompt", None, "A pair is one unit over all prompts."),
     "start_column": _option(
         str, "--start-column", "NAME", "For spans: the column of their starts."
     ),
@@ -89,6 +93,7 @@ _READING = {
         str, "--offsets", "HOW", "For spans: exact, inclusive, from-1 or from-1-inclusive."
     ),
     "items": _about_items("--items", "Columns item and any of text, text_pair and others."),
+    "annotators": _about_items("--annotators", "Columns annotator and any of type, family, cost."),
     "gold": _about_items("--gold", "Known labels for random items: columns item and label."),
     "rulings": _option(
         list[Path],
@@ -116,6 +121,8 @@ _READING = {
     ),
     "time": _option(str, "--time-column", "NAME", "When each answer was given."),
     "duration": _option(str, "--duration-column", "NAME", "How many seconds each answer took."),
+    "confidence": _option(str, "--confidence-column", "NAME", "How sure the annotator was."),
+    "reason": _option(str, "--reason-column", "NAME", "Why they answered so."),
     "ignore": _option(list[str], "--ignore-column", "NAME", "A column to leave out. Repeatable."),
     "no_annotator": _option(bool, "--no-annotator", None, "Nobody is named for the votes."),
     "no_header": _option(bool, "--no-header", None, "The columns are called 1, 2 and so on."),
@@ -162,10 +169,10 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _keywords(given: dict[str, Any]) -> dict[str, Any]:
-    for name in ("text", "gold", "merge_labels", "annotator", "header"):
+    for name in ("text", "gold", "merge_labels", "annotator", "header", "prompt"):
         if given.pop(f"no_{name}", False):
             if name in given:
-                flag = "annotator-column" if name == "annotator" else name
+                flag = f"{name}-column" if name in ("annotator", "prompt") else name
                 raise SettingError(f"Give either --{flag} or --no-{name}, not both.")
             given[name] = False
     if "order" in given:

@@ -44,6 +44,9 @@ class Checksums(NamedTuple):
 def checksums(data: Responses) -> Checksums:
     sides = [_of_ids(data.items, getattr(data, side)) for side in data.ITEM_CODES]
     who = _mixed(_of_ids(data.annotators, data.annotator))
+    if data.unit_prompt is not None:
+        prompts = data.id_columns(np.arange(data.n_units))["prompt"]
+        sides.append(_mixed(_mixed(_of_ids(prompts, data.unit))))
     code, labels = pd.factorize(np.asarray(data.labels(slice(None)), dtype=object))
     return Checksums(_mixed(sum(sides, who)), _of_ids(pd.Index(labels), code))
 

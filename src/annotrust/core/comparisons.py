@@ -10,15 +10,18 @@ import scipy
 from scipy import special
 
 from annotrust.core.annotations import Annotations
-from annotrust.core.arrays import Bools, Floats, Ints
+from annotrust.core.arrays import Array, Bools, Floats, Ints
+from annotrust.core.errors import InputError
 from annotrust.core.fit import BaseFit
-from annotrust.core.ids import locate
+from annotrust.core.ids import as_text, encode, locate
 from annotrust.core.responses import Responses
 from annotrust.core.rulings import no_ids
 
 TIE = "tie"
 SIDES = pd.Index(["right", TIE, "left"], name="label")
 """By twice the left item's share of the win."""
+SHOWN = ("prompt_text", "left_text", "right_text")
+"""In `metadata`: the words of the prompt and of the replies. One row of each unit has them."""
 
 
 class Pairs(NamedTuple):
@@ -28,12 +31,26 @@ class Pairs(NamedTuple):
     second: Ints
     of_answer: Ints
     of_listed: Ints
+    prompt: Ints
+    """The code of each pair's prompt, or 0 where a pair is one unit over all prompts."""
+
+
+class Entries(NamedTuple):
+    """Comparisons in which an item on one prompt, which is an entry, is an item of its own."""
+
+    data: "Comparisons"
+    item: Ints
+    """Per entry, the item that it belongs to."""
+    first: Ints
+    second: Ints
+    """Per unit of the original comparisons, its two entries."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Comparisons(Responses):
     """Two items per answer, of which `item` is the left one. A unit is a pair of items.
 
+    If `metadata` has each answer's `prompt`, and `by_prompt` is set, it is a pair on one prompt.
     A known answer is the share of the win of the pair's first item. `gold` has one for each of
     the listed pairs, which need not have been compared.
     """
@@ -43,7 +60,6 @@ class Comparisons(Responses):
     ITEM_CODES = ("item", "right")
     UNKNOWN = np.nan
     UNIT = "pair"
-    REPEATS_COUNT = True
 
     right: Ints
     won: Floats
@@ -52,7 +68,12 @@ class Comparisons(Responses):
     """Whether left and right say how the items were shown."""
     listed_first: pd.Index = field(default_factory=no_ids)
     listed_second: pd.Index = field(default_factory=no_ids)
+    listed_prompt: pd.Index = field(default_factory=no_ids)
+    """It is empty unless `by_prompt`."""
+    by_prompt: bool = False
     gold: Floats = field(default_factory=lambda: np.zeros(0))
+    has_one_prompt_each: bool = False
+    """Whether the items are the `entries` of other comparisons."""
     gold_is_implied: bool = False
     """Whether it follows from scores of items, so that pairs which share an item err together."""
 
@@ -73,9 +94,11 @@ class Comparisons(Responses):
     def to_frame(self) -> pd.DataFrame:
         """One row per comparison: `annotator`, `left`, `right` and `label`, in the caller's ids."""
         frame = super().to_frame().rename(columns={"item": "left"})
-        return frame.assign(right=self.items.take(self.right))[
-            ["annotator", "left", "right", "label"]
-        ]
+        frame.insert(0, "annotator", frame.pop("annotator"))
+        frame.insert(2, "right", self.items.take(self.right))
+        if "prompt" in self.metadata:
+            frame["prompt"] = self.prompts.take(self.prompt)
+        return frame
 
     def sum_by_side(self, left: Floats, right: Floats) -> Floats:
         """Per item, the sum of one value where it is on the left and another where on the right."""
@@ -95,10 +118,71 @@ class Comparisons(Responses):
     @cached_property
     def pairs(self) -> Pairs:
         listed = (locate(ids, self.items) for ids in (self.listed_first, self.listed_second))
-        keys = self._keys(*map(np.append, (self.item, self.right), listed))
+        left, right = map(np.append, (self.item, self.right), listed)
+        keys = self._keys(left, right, self._prompts[0] if self.by_prompt else 0)
         pair, distinct = pd.factorize(keys, sort=True)
-        first, second = np.divmod(distinct, max(self.n_items, 1))
-        return Pairs(first, second, pair[: len(self)], pair[len(self) :])
+        first, second, prompt = np.unravel_index(distinct, self._key_shape)
+        return Pairs(first, second, pair[: len(self)], pair[len(self) :], prompt)
+
+    @property
+    def prompts(self) -> pd.Index:
+        return self._prompts[1]
+
+    @property
+    def prompt(self) -> Ints:
+        """The code of each answer's prompt, if they have any."""
+        return self._prompts[0][: len(self)]
+
+    @property
+    def unit_prompt(self) -> Ints | None:
+        return self.pairs.prompt if self.by_prompt else None
+
+    @cached_property
+    def entries(self) -> Entries | None:
+        """None unless some item is on several prompts, on each of which it may do differently."""
+        first, second, pair, _, prompt = self.pairs
+        keys = np.append(first, second) * len(self.prompts) + np.tile(prompt, 2)
+        if not self.by_prompt or len(pd.unique(keys)) == len(pd.unique(np.append(first, second))):
+            return None
+        entry, keys = pd.factorize(keys, sort=True)
+        (first, second), is_first = np.split(entry, 2), self.item < self.right
+        data = Comparisons(
+            item=np.where(is_first, first[pair], second[pair]),
+            right=np.where(is_first, second[pair], first[pair]),
+            annotator=self.annotator,
+            won=self.won,
+            has_sides=self.has_sides,
+            items=pd.RangeIndex(len(keys)),
+            annotators=self.annotators,
+            roster=self.roster,
+            listed_first=pd.Index(first[self.has_gold]),
+            listed_second=pd.Index(second[self.has_gold]),
+            gold=self.unit_gold[self.has_gold],
+            has_one_prompt_each=True,
+        )
+        return Entries(data, keys // len(self.prompts), first, second)
+
+    @property
+    def repeats_count(self) -> bool:
+        """Where prompts are not told apart, each repeat may be on another."""
+        return not (self.by_prompt or self.has_one_prompt_each)
+
+    @cached_property
+    def seat(self) -> Ints:
+        """Per answer, a number that it shares with those that are no independent second opinion.
+
+        On one prompt, those are the repeats and the other order, and the answers of kin.
+        """
+        if self.repeats_count:
+            return np.arange(len(self))
+        return pd.factorize(self.unit * (2 * self.n_annotators) + self.who.kin[self.annotator])[0]
+
+    @cached_property
+    def voice(self) -> Floats:
+        if self.repeats_count:
+            return np.ones(len(self))
+        own = pd.factorize(self.unit * self.n_annotators + self.annotator)[0]
+        return np.asarray(1 / np.bincount(own)[own])
 
     @cached_property
     def first_won(self) -> Floats:
@@ -145,16 +229,41 @@ class Comparisons(Responses):
     def items_of(self, units: Ints) -> dict[str, Ints]:
         return {"left": self.pairs.first[units], "right": self.pairs.second[units]}
 
+    def id_columns(self, units: Ints) -> dict[str, pd.Index]:
+        prompt = {"prompt": self.prompts[self.pairs.prompt[units]]} if self.by_prompt else {}
+        return super().id_columns(units) | prompt
+
+    def unit_texts(self, units: Ints) -> dict[str, Array]:
+        if not self.by_prompt:
+            return {}
+        blank, is_first = np.full(len(self), "", object), self.item < self.right
+        prompt, left, right = (self.metadata.get(name, blank) for name in SHOWN)
+        texts = {"text": prompt, "reply (left)": np.where(is_first, left, right)}
+        texts["reply (right)"] = np.where(is_first, right, left)
+        for name, given in texts.items():
+            texts[name] = np.full(self.n_units, "", object)
+            texts[name][self.unit[given != ""]] = given[given != ""]
+        return {name: own[units] for name, own in texts.items() if own.any()}
+
     def unit_ids(self, units: Ints | Bools) -> pd.Index:
-        first, second = (self.items[side[units]] for side in self.pairs[:2])
-        return pd.Index(list(zip(first, second, strict=True)), dtype=object, tupleize_cols=False)
+        parts = self.id_columns(np.arange(self.n_units)[units]).values()
+        return pd.Index(list(zip(*parts, strict=True)), dtype=object, tupleize_cols=False)
 
     def locate_units(self, ids: pd.Index) -> Ints:
-        return self.locate_pairs(*(locate([id[k] for id in ids], self.items) for k in (0, 1)))
+        return self.locate_pairs(*self._codes_in(ids))
 
-    def locate_pairs(self, left: Ints, right: Ints) -> Ints:
-        """The unit of each two items, whichever way round, or -1."""
-        return locate(self._keys(left, right), pd.Index(self._keys(*self.pairs[:2])))
+    def locate_pairs(self, left: Ints, right: Ints, prompt: Ints | None = None) -> Ints:
+        """The unit of each two items, whichever way round, or -1.
+
+        Where units are on prompts, a pair without one is found only if it is on a single prompt.
+        """
+        own, wanted = self._keys(*self.pairs[:2], self.pairs.prompt), self._keys(left, right, 0)
+        is_valid = (left >= 0) & (right >= 0)
+        if self.by_prompt and prompt is not None:
+            wanted, is_valid = wanted + prompt, is_valid & (prompt >= 0)
+        start = np.searchsorted(own, wanted)
+        stop = np.searchsorted(own, wanted + (self._key_shape[2] if prompt is None else 1))
+        return np.where(is_valid & (stop - start == 1), start, -1)
 
     @cached_property
     def unit_gold(self) -> Floats:
@@ -179,29 +288,76 @@ class Comparisons(Responses):
 
     def without_idle_pairs(self) -> Self:
         """With only the pairs listed that have a known answer."""
-        keep, names = self.is_known[self.pairs.of_listed], ("listed_first", "listed_second", "gold")
+        keep, names = self.is_known[self.pairs.of_listed], ["listed_first", "listed_second", "gold"]
+        names += ["listed_prompt"] * self.by_prompt
         return replace(self, **{name: getattr(self, name)[keep] for name in names})
 
-    def listing(self, left: Ints, right: Ints) -> Self:
-        """With these pairs as units that can have a known answer."""
-        listed = self._keys(*self.pairs[:2])[self.pairs.of_listed]
-        first, second = np.divmod(np.setdiff1d(self._keys(left, right), listed), self.n_items)
+    def listing(self, left: Ints, right: Ints, prompt: Ints | None = None) -> Self:
+        """With these pairs as units that can have a known answer.
+
+        On a prompt, only a pair that was compared there can.
+        """
+        first, second, _, listed, on = self.pairs
+        if self.by_prompt:
+            units = np.setdiff1d(self.locate_pairs(left, right, prompt), np.append(listed, -1))
+            first, second, prompts = first[units], second[units], self.prompts[on[units]]
+        else:
+            keys = self._keys(left, right, 0)[(left >= 0) & (right >= 0) & (left != right)]
+            keys = np.setdiff1d(keys, self._keys(first, second, 0)[listed])
+            (first, second), prompts = np.divmod(keys, self.n_items), no_ids()
         return replace(
             self,
             listed_first=self.listed_first.append(self.items[first]),
             listed_second=self.listed_second.append(self.items[second]),
+            listed_prompt=self.listed_prompt.append(prompts.astype(object)),
             gold=np.append(self.gold, np.full(len(first), np.nan)),
         )
 
     def with_units(self, ids: pd.Index) -> Self:
-        left, right = (locate([id[k] for id in ids], self.items) for k in (0, 1))
-        return self.listing(*(side[(left >= 0) & (right >= 0)] for side in (left, right)))
+        return self.listing(*self._codes_in(ids))
+
+    def over_all_prompts(self) -> Self:
+        """With a pair as one unit. Whatever was known on one prompt is left out."""
+        if not self.by_prompt:
+            return self
+        listed = dict.fromkeys(("listed_first", "listed_second", "listed_prompt"), no_ids())
+        return replace(self, by_prompt=False, gold=self.gold[:0], **listed)
+
+    def in_units_of(self, earlier: Self) -> Self:
+        if earlier.by_prompt and len(self) and not self.by_prompt:
+            raise InputError(
+                "The project's pairs are on prompts, and these have none. Name their column with "
+                "prompt= (--prompt-column)."
+            )
+        return self if earlier.by_prompt else self.over_all_prompts()
 
     def _gold_of_items(self, rows: Ints) -> Floats:
         return self.gold
 
-    def _keys(self, left: Ints, right: Ints) -> Ints:
-        return np.minimum(left, right).astype(np.int64) * self.n_items + np.maximum(left, right)
+    @cached_property
+    def _prompts(self) -> tuple[Ints, pd.Index]:
+        """The codes of the answers' prompts and then of the listed ones, and their ids."""
+        code, ids = encode(self.metadata.get("prompt", no_ids()), "prompt")
+        if as_text(ids).has_duplicates:  # One batch has the number 7, and another the text.
+            merged, ids = encode(as_text(ids), "prompt")
+            code = merged[code]
+        if len(absent := self.listed_prompt[locate(self.listed_prompt, ids) < 0]):
+            ids = ids.append(absent.unique())
+        return np.append(code, locate(self.listed_prompt, ids)), ids
+
+    @property
+    def _key_shape(self) -> tuple[int, int, int]:
+        n_items = max(self.n_items, 1)
+        return n_items, n_items, max(len(self.prompts), 1) if self.by_prompt else 1
+
+    def _keys(self, left: Ints, right: Ints, prompt: Ints | int) -> Ints:
+        pair = np.minimum(left, right).astype(np.int64) * self.n_items + np.maximum(left, right)
+        return np.asarray(pair * self._key_shape[2] + prompt)
+
+    def _codes_in(self, ids: pd.Index) -> tuple[Ints, Ints, Ints | None]:
+        left, right = (locate([id[k] for id in ids], self.items) for k in (0, 1))
+        has_prompts = self.by_prompt and all(len(id) > 2 for id in ids)
+        return left, right, locate([id[2] for id in ids], self.prompts) if has_prompts else None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -219,6 +375,10 @@ class PairFit(BaseFit):
     """Items that a chain of comparisons links, numbered from the largest group as 0."""
     expected: Floats
     """Per answer: a typical annotator's chance of choosing left, by all the other answers."""
+    on_prompts: Floats | None = None
+    """Where items are on several prompts: a row per unit with its gap there, and the variance."""
+    is_corrected: bool = False
+    """Whether the scores are those by people's verdicts on a random sample of the prompts."""
 
     def gap(self, left: Ints, right: Ints) -> tuple[Floats, Floats]:
         """Its mean and variance. The mean is NaN where no comparisons link the two items."""

@@ -36,7 +36,9 @@ def encode_responses(kind: type[R], answers: pd.DataFrame, **own: Any) -> R:
 
 
 def metadata_in(answers: pd.DataFrame) -> dict[str, Array]:
-    return {name: answers[name].to_numpy() for name in METADATA if name in answers}
+    found = {name: answers[name] for name in METADATA if name in answers}
+    found |= {"reason": found["reason"].fillna("")} if "reason" in found else {}
+    return {name: column.to_numpy() for name, column in found.items()}
 
 
 def sort_responses(data: R, label: Ints, repeats: Repeats) -> R:

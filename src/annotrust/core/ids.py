@@ -1,11 +1,15 @@
 """Ids and labels: encoded once, in an order that does not depend on the rows they came in."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from annotrust.core.arrays import Ints
+
+BLANK = "(blank)"
+"""What stands for an empty cell among groups or prompts."""
 
 
 def encode(values: Any, name: str) -> tuple[Ints, pd.Index]:
@@ -67,3 +71,13 @@ def locate(wanted: Any, among: pd.Index) -> Ints:
         position = spelled[first].get_indexer(as_text(wanted[lost]))
         found[lost] = np.where(position < 0, -1, first[position])
     return np.asarray(found)
+
+
+def joined_names(columns: Mapping[str, pd.Index]) -> pd.Index:
+    """One name for each unit, as in `a or b on p1`, from the columns that name it."""
+    names, *others = columns.values()
+    for role, ids in zip(list(columns)[1:], map(as_text, others), strict=True):
+        names = as_text(names)
+        word = " on " if role == "prompt" else " or "
+        names = (names + word + ids).where((names != "") & (ids != ""), names + ids)
+    return names

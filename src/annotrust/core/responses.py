@@ -16,12 +16,14 @@ from annotrust.core.batches import Batches, Frame
 from annotrust.core.content import Content
 from annotrust.core.errors import UnavailableError, plural
 from annotrust.core.ids import locate
+from annotrust.core.roster import Roster
 from annotrust.core.rulings import Rulings
 from annotrust.core.source import Source
-from annotrust.core.voices import voices
+from annotrust.core.voices import kin_shares, voices
 
-METADATA = ("time", "duration", "answer_id")
-"""What may be known of an answer: when it was given, its seconds, and the tool's own id for it."""
+METADATA = ("time", "duration", "answer_id", "confidence", "reason")
+"""What may be known of an answer: when it was given, its seconds, the tool's own id for it, and
+how sure its annotator said they were, and why."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -47,8 +49,6 @@ class Responses(ABC):
     """The arrays per answer that hold codes of items."""
     PICKS_CLASSES: ClassVar[bool] = False
     """Whether answers name classes from an open list, to which a later batch may add."""
-    REPEATS_COUNT: ClassVar[bool] = False
-    """Whether an annotator's equal answers to one unit all count by default."""
     EXACT_TEXT: ClassVar[bool] = False
     """Whether answers point into the texts, so that even the space around those must stay."""
 
@@ -65,6 +65,7 @@ class Responses(ABC):
     content: Content = field(default_factory=Content)
     item_fields: pd.DataFrame = field(default_factory=pd.DataFrame)
     """The items' other columns, which no model reads. If there are any, its index is `items`."""
+    roster: Roster = field(default_factory=Roster)
     metadata: Mapping[str, Array] = field(default_factory=dict)
     """Any of `METADATA`, with one value per answer."""
     skipped: Mapping[str, int] = field(default_factory=dict)
@@ -117,6 +118,10 @@ class Responses(ABC):
                 "label": self.labels(slice(None)),
             }
         )
+
+    def stated(self) -> dict[str, Array]:
+        """Per row: the annotator's own `confidence` and `reason`, as far as they were read."""
+        return {n: self.metadata[n] for n in ("confidence", "reason") if n in self.metadata}
 
     def as_votes(self) -> Responses:
         """The answers with a row under each item that they are about, to be listed by item."""
@@ -179,6 +184,28 @@ class Responses(ABC):
         """Per row, for a kind whose answers have one each: its share of its annotator's say."""
         return np.broadcast_to(voices(self.item, self.annotator), len(self))
 
+    @property
+    def repeats_count(self) -> bool:
+        """Whether an annotator's repeated answers to one unit each have a voice of their own."""
+        return False
+
+    @cached_property
+    def who(self) -> Roster:
+        """The `roster`, with a row for each of `annotators`."""
+        return self.roster.of(self.annotators)
+
+    @cached_property
+    def kin_share(self) -> Floats:
+        """Per row: its annotator's share of the one voice that a family has on a unit."""
+        if not self.roster.family.any():
+            return np.ones(1)
+        return kin_shares(self.unit, self.annotator, self.who.kin)
+
+    @property
+    def say(self) -> Floats:
+        """Per row: what the default methods count it as."""
+        return self.voice * self.kin_share
+
     @cached_property
     def opens_reading(self) -> Bools:
         """Which rows begin a reading: one annotator's answer, which most kinds hold in one row."""
@@ -208,6 +235,19 @@ class Responses(ABC):
     def items_of(self, units: Ints) -> dict[str, Ints]:
         """The items that these units are about, by the names of their columns."""
         return {"item": units}
+
+    def id_columns(self, units: Ints) -> dict[str, pd.Index]:
+        """The columns by which a table names these units."""
+        return {side: self.items[items] for side, items in self.items_of(units).items()}
+
+    def unit_texts(self, units: Ints) -> dict[str, Array]:
+        """By column, what a person must read about these units that their items do not hold."""
+        return {}
+
+    @property
+    def unit_prompt(self) -> Ints | None:
+        """For a kind whose units are on prompts: the code of each one's."""
+        return None
 
     def unit_ids(self, units: Ints | Bools) -> pd.Index:
         return self.items[units]
@@ -295,6 +335,10 @@ class Responses(ABC):
 
     def with_units(self, ids: pd.Index) -> Self:
         """With these as units that can have a known answer, as far as their items are here."""
+        return self
+
+    def in_units_of(self, earlier: Self) -> Self:
+        """With units of the same sort as those of the answers that these will join."""
         return self
 
     # When units and classes came

@@ -1,4 +1,4 @@
-"""An annotator's repeated answers to one item, which lie in consecutive rows, share one voice."""
+"""Who shares one voice: a family, or an annotator's repeats, which lie in consecutive rows."""
 
 import numpy as np
 
@@ -9,6 +9,14 @@ def voices(item: Ints, annotator: Ints) -> Floats:
     """Each row's share of that voice. Without any repeats, a single 1 stands for them all."""
     first, size = _runs(item, annotator)
     return np.ones(1) if len(first) == len(item) else np.repeat(1 / size, size)
+
+
+def kin_shares(unit: Ints, annotator: Ints, kin: Ints) -> Floats:
+    """Per row, in any order: one over the members of its annotator's family who had its unit."""
+    seat, row = np.unique(unit * np.int64(len(kin)) + annotator, return_inverse=True)
+    unit, annotator = np.divmod(seat, len(kin))
+    party = np.unique(unit * (kin.max(initial=0) + 1) + kin[annotator], return_inverse=True)[1]
+    return np.asarray(1 / np.bincount(party)[party][row])
 
 
 def one_per_voice(item: Ints, annotator: Ints) -> Bools:

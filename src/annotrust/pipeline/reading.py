@@ -19,9 +19,10 @@ from annotrust.io.read.formats.tool import Tool
 from annotrust.io.read.items import text_columns, with_item_table
 from annotrust.io.read.offers import with_offers
 from annotrust.io.read.once import sharing_work
-from annotrust.io.read.options import Limits, ReadOptions
+from annotrust.io.read.options import BESIDE_ANSWERS, Limits, ReadOptions
 from annotrust.io.read.raw import RawAnswers, completed, pool
 from annotrust.io.read.reader import Reader
+from annotrust.io.read.roster import with_roster
 from annotrust.io.read.rulings import with_rulings
 from annotrust.io.read.sources import read_answers
 from annotrust.io.read.tables.loading import buffered, load_table, paths_in
@@ -30,22 +31,14 @@ from annotrust.io.read.vectors import with_embeddings, with_probabilities
 from annotrust.methods.trained import TrainedMethod
 from annotrust.registry import KINDS, Kind, kind_named, kind_of
 
-OTHER_SOURCES = ("items", "gold", "rulings", "embeddings", "probabilities")
+OTHER_SOURCES = ("items", "annotators", "gold", "rulings", "embeddings", "probabilities")
+_OF_CELLS = ("order", "left", "right", "prompt", "start_column", "end_column", "offsets")
+OF_SOME_KINDS = (*_OF_CELLS, "separator")
 ONLY_WHILE_READING = (
-    *(
-        "order",
-        "left",
-        "right",
-        "start_column",
-        "end_column",
-        "offsets",
-        "format",
-        "question",
-        "label",
-    ),
-    *("time", "duration", "ignore", "missing", "map"),
+    *_OF_CELLS,
+    *BESIDE_ANSWERS,
+    *("format", "question", "label", "ignore", "missing", "map"),
 )
-OF_SOME_KINDS = ("order", "separator", "left", "right", "start_column", "end_column", "offsets")
 
 
 def read(
@@ -56,10 +49,12 @@ def read(
     separator: str | None = None,
     left: str | Sequence[str] | None = None,
     right: str | Sequence[str] | None = None,
+    prompt: str | Sequence[str] | Literal[False] | None = None,
     start_column: str | None = None,
     end_column: str | None = None,
     offsets: str | None = None,
     items: Any = None,
+    annotators: Any = None,
     gold: Any = None,
     rulings: Any = None,
     embeddings: Any = None,
@@ -73,6 +68,8 @@ def read(
     text_pair: str | None = None,
     time: str | None = None,
     duration: str | None = None,
+    confidence: str | None = None,
+    reason: str | None = None,
     ignore: str | Sequence[str] | None = None,
     header: bool = True,
     missing: str | Sequence[Any] | None = None,
@@ -100,12 +97,18 @@ def read(
     left, right
         For pairs: the columns or fields that name the two items, where their names do not tell.
         Several columns of a table are joined.
+    prompt
+        For pairs: the column or field that says what two systems were compared on, if it is not
+        called `prompt` or the like. With False, a pair is one unit over all prompts.
     start_column, end_column, offsets
         For spans: the columns of their offsets, and how those count if not from 0 with the end
         after the last character: `inclusive`, `from-1` or `from-1-inclusive`. `exact` allows spans
         that cut words.
     items
         A table with `item` and any of `text`, `text_pair`, numeric columns and others.
+    annotators
+        A table with `annotator` and any of `type` (`person`, `model` or `rule`), `family` and
+        `cost`. The members of a family share one voice.
     gold
         Known labels: a table with `item` and `label`, a Series or a dict. They replace an export's
         own gold, which False ignores.
@@ -125,6 +128,8 @@ def read(
         `annotator=False` says that the votes are unnamed. See docs/tables.md.
     time, duration
         The columns of a long table that say when each answer was given, and in how many seconds.
+    confidence, reason
+        Those that say how sure the annotator was, on any scale, and why they answered so.
     ignore
         Columns of a plain table to leave out.
     header
@@ -173,7 +178,7 @@ def read_batch(source: Any, model: TrainedMethod | None, options: dict[str, Any]
 
 def _read(classes: pd.Index | None, source: Any, repeats: Repeats, **keywords: Any) -> Any:
     others = [keywords.pop(name) for name in OTHER_SOURCES]
-    items, gold, rulings, embeddings, probabilities = others
+    items, annotators, gold, rulings, embeddings, probabilities = others
     if source is None and items is None and embeddings is None and probabilities is None:
         raise InputError("There is nothing to read. Pass annotations, items or both.")
     if isinstance(source, Iterator) and not hasattr(
@@ -204,6 +209,8 @@ def _read(classes: pd.Index | None, source: Any, repeats: Repeats, **keywords: A
         codec = kind_of(data).codec
         if classes is not None:  # A known answer may be a class that this batch lacks.
             data = codec.adopt(data, classes)
+        if annotators is not None:
+            data = with_roster(data, annotators, options)
         if gold is not None:
             data = data.without_gold() if gold is False else codec.with_gold(data, gold, options)
         if rulings is not None:
@@ -254,7 +261,7 @@ def read_options(
     **others: Any,
 ) -> ReadOptions:
     """The keywords of `read`, as its readers take them. `repeats` is not for those."""
-    for part in others.keys() & {"item", "label", "left", "right"}:
+    for part in others.keys() & {"item", "label", "left", "right", "prompt"}:
         names = _several(others[part])
         others[part] = names if len(names) > 1 else next(iter(names), None)
     if order is not None and not pd.api.types.is_list_like(order, allow_sets=False):

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from annotrust.core.errors import InputError, plural, preview
+from annotrust.core.ids import joined_names
 from annotrust.core.responses import Responses
 from annotrust.io.read.known import unguarded
 from annotrust.io.read.options import ReadOptions
@@ -17,7 +18,7 @@ from annotrust.io.read.tables.loading import load_table
 from annotrust.io.read.tables.table import Table, spell
 
 LEDGER_FILE = "ledger.csv"
-UNIT_COLUMNS = ("item", "left", "right")
+UNIT_COLUMNS = ("item", "left", "right", "prompt")
 
 
 def read_ledger(path: Path) -> pd.DataFrame:
@@ -104,5 +105,4 @@ def spare_name(folder: Path) -> str:
 
 
 def units_in(rows: pd.DataFrame) -> list[str]:
-    ids = rows[[name for name in UNIT_COLUMNS if name in rows]].to_numpy()
-    return [" or ".join(filter(None, unit)) for unit in ids]
+    return list(joined_names({name: pd.Index(rows[name]) for name in UNIT_COLUMNS if name in rows}))

@@ -19,6 +19,7 @@ from annotrust.core.errors import ModelFileError, SettingError
 from annotrust.core.fit import Parameters
 from annotrust.core.ids import as_text
 from annotrust.core.responses import Responses
+from annotrust.core.roster import Roster
 from annotrust.core.rulings import Coverage, Rulings
 from annotrust.core.source import Source
 from annotrust.core.thresholds import Thresholds
@@ -70,6 +71,7 @@ def write_result(path: Path, result: Outcome) -> None:
         "rulings": _keyed(data.rulings)
         | {"log": _columns(data.rulings.log), "coverage": _keyed(data.rulings.coverage)},
         "batches": _keyed(data.batches),
+        "roster": _keyed(data.roster),
         "content": _keyed(data.content),
         "item_fields": _columns(data.item_fields),
         "batch": None if data.source.batch is None else _columns(data.source.batch),
@@ -97,6 +99,7 @@ def read_result(path: Path, model: TrainedMethod) -> Outcome:
             content=_built(Content, stored["content"]),
             rulings=_rulings(stored["rulings"]),
             batches=_built(Batches, stored.get("batches", {})),
+            roster=_built(Roster, stored.get("roster", {})),
             source=Source(**stored["source"], batch=batch),
             item_fields=pd.DataFrame(),
         )

@@ -85,8 +85,7 @@ def settled(result: Outcome, *, target: float = 0.95) -> pd.Series:
     >>> share_done = annotrust.settled(result, target=0.95).mean()
     """
     check_share("target", target)
-    sides = result.data.items_of(np.arange(result.data.n_units))
-    table = pd.DataFrame({side: result.data.items[items] for side, items in sides.items()})
+    table = pd.DataFrame(sides := result.data.id_columns(np.arange(result.data.n_units)))
     table["settled"] = (result.chance_right >= target) | result.data.is_known
     return table.set_index(list(sides))["settled"]
 

@@ -20,7 +20,7 @@ from annotrust.core.ids import locate
 from annotrust.core.joining import only_items
 from annotrust.engine.cluster import ClusterShards, connect
 from annotrust.engine.shards import ClusterShard, Sums
-from annotrust.io.read.options import ReadOptions
+from annotrust.io.read.options import BESIDE_ANSWERS, ReadOptions
 from annotrust.io.read.tables.loading import paths_in
 from annotrust.kinds.choice.kind import KIND
 from annotrust.methods import REGISTRY, Method
@@ -34,7 +34,7 @@ SAMPLE_ANNOTATIONS = 5_000_000
 """About the most that the client fetches, for a method that learns from content."""
 EXCERPT_ITEMS = 20_000
 """About how many items the client fetches in order to compare the known ones with."""
-LOCAL_OPTIONS = ("embeddings", "probabilities", "format", "question", "time", "duration")
+LOCAL_OPTIONS = ("annotators", "embeddings", "probabilities", "format", "question", *BESIDE_ANSWERS)
 
 
 class ClusterJob(Job):

@@ -23,6 +23,7 @@ from annotrust.io.read.raw import differing_fields
 
 def joined(old: R, new: R, name: str, repeats: Repeats, *, merge: bool) -> R:
     """Both over all their items, annotators and classes. Gold is that of `old` alone."""
+    new = new.in_units_of(old)
     items, classes = _union(old.items, new.items), _all_classes(old, new, merge)
     annotators = _union(old.annotators, new.annotators)
     fields = old.item_fields, new.item_fields
@@ -60,6 +61,7 @@ def joined(old: R, new: R, name: str, repeats: Repeats, *, merge: bool) -> R:
     data = replace(
         answers,
         item_fields=pd.DataFrame(),
+        roster=old.roster.updated(new.roster),
         batches=replace(
             old.batches, digests=tuple(sorted({*digests, digest(now)})), warnings=tuple(warnings)
         ),
@@ -127,7 +129,7 @@ def _with_repeats_settled(
     old_key, new_key = keys
     is_again = np.isin(new_key, old_key)
     count = int(np.sum(is_again & new.opens_reading))
-    if count and (repeats in ("first", "last") or not (new.REPEATS_COUNT or new.source.unnamed)):
+    if count and (repeats in ("first", "last") or not (new.repeats_count or new.source.unnamed)):
         fate = f"only the {repeats} counts" if repeats in ("first", "last") else "both count"
         warnings.append(
             f"For {plural(count, 'new answer')}, the annotator had answered that {new.UNIT} "
@@ -152,9 +154,7 @@ def _stacked(old: R, new: R) -> R:
 
 
 def _filled(column: pd.Series) -> Array:
-    return np.asarray(
-        column.to_numpy(object, na_value=None) if column.dtype.kind == "O" else column
-    )
+    return np.asarray(column.to_numpy(object, na_value="") if column.dtype.kind == "O" else column)
 
 
 def _content(old: R, new: R, is_new_item: Bools, name: str) -> tuple[Content, list[str]]:

@@ -38,12 +38,19 @@ _GROUPS = {
     "text_pair": ("textpair",),
     "question": ("question criterion criteria aspect dimension",),
     "prompt": ("prompt query instruction scene",),
+    "prompt id": (
+        "promptid queryid instructionid questionid sceneid",
+        "prompt query instruction scene",
+        "question",
+    ),
     "fact": ("year month week day round age volume issue page length",),
     "remark": (
         "note notes comment comments remark remarks date time timestamp createdat updatedat "
         "split batch source url agreement total",
     ),
     "verdict": ("majority consensus final adjudicated",),
+    "confidence": ("confidence certainty",),
+    "reason": ("reason reasoning rationale explanation justification",),
     "duration": ("duration seconds elapsed leadtime timespent timetaken reactiontime",),
 }
 _NAMES = {role: set(" ".join(groups).split()) for role, groups in _GROUPS.items()}

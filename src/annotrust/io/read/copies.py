@@ -22,7 +22,7 @@ def copied_rows(
     old: Responses, new: Responses, sums: tuple[Checksums, Checksums], name: str, *, all_count: bool
 ) -> Bools:
     """With `all_count`, the caller has said that an annotator's equal answers are separate ones."""
-    may_repeat = all_count or new.REPEATS_COUNT or bool(new.source.unnamed)
+    may_repeat = all_count or new.repeats_count or bool(new.source.unnamed)
     marks = [
         key
         for key in ("answer_id", "time")

@@ -11,6 +11,8 @@ from annotrust.core.errors import InputError, SettingError, check_choice
 
 Flags = Mapping[str, Any]
 """Changes to `ReadOptions`."""
+BESIDE_ANSWERS = ("time", "duration", "confidence", "reason")
+"""The options that name a column with something about each answer."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +62,8 @@ class ReadOptions:
     label: Any = None
     time: Any = None
     duration: Any = None
+    confidence: Any = None
+    reason: Any = None
     ignore: tuple[Any, ...] = ()
     header: bool = True
     missing: tuple[Any, ...] | None = None
@@ -79,6 +83,8 @@ class ReadOptions:
     left: Any = None
     right: Any = None
     """The columns of the two items of a comparison."""
+    prompt: Any = None
+    """The columns that say what the two were compared on. With False, none is looked for."""
     start_column: str | None = None
     end_column: str | None = None
     offsets: str | None = None
@@ -94,7 +100,7 @@ class ReadOptions:
 
 def refuse_columns(options: ReadOptions, format: str | None, but: Collection[str] = ()) -> None:
     """Refuse by name what only plain tables have, for a format that has fixed places for it."""
-    parts = ("item", "annotators", "label", "time", "duration", "start_column", "end_column")
+    parts = ("item", "annotators", "label", *BESIDE_ANSWERS, "start_column", "end_column")
     given = [
         f"--{part.removesuffix('s').removesuffix('_column')}-column"
         for part in parts

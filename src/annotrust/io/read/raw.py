@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from annotrust.core.encoding import Repeats, encode_annotations, metadata_in
 from annotrust.core.errors import InputError, plural, preview
 from annotrust.core.ids import locate
 from annotrust.core.responses import R, Responses
+from annotrust.core.roster import Roster
 from annotrust.core.source import Source
 from annotrust.io.read.columns import mentions
 from annotrust.io.read.known import with_classes_for
@@ -36,6 +38,8 @@ class RawAnswers:
     """
     items: pd.DataFrame | None = None
     """`item`, and any of `text`, `text_pair`, `gold` and more. Items may repeat or lack answers."""
+    roster: Roster = field(default_factory=Roster)
+    """What the table itself says of its annotators."""
     offered: Sequence[str] = ()
     """The labels that annotators could choose from, if the table says."""
     skipped: Counter[str] = field(default_factory=Counter)
@@ -51,6 +55,7 @@ def pool(parts: Sequence[RawAnswers]) -> RawAnswers:
         name=parts[0].name if len(parts) == 1 else preview([part.name for part in parts], 3),
         answers=_stack(_votes_apart(parts) if facts.get("unnamed") else [p.answers for p in parts]),
         items=_stack(listed) if listed else None,
+        roster=reduce(Roster.updated, (part.roster for part in parts), Roster()),
         offered=sorted({label for part in parts for label in part.offered}),
         skipped=sum((part.skipped for part in parts), Counter()),
         warnings=[warning for part in parts for warning in part.warnings],
@@ -88,7 +93,7 @@ def completed(data: R, raw: RawAnswers) -> R:
     warnings = tuple(
         dict.fromkeys([*raw.warnings, *skips, *unanswered, *data.warnings, *shape_warnings(data)])
     )
-    data = replace(data, skipped=skipped, warnings=warnings, source=raw.source)
+    data = replace(data, skipped=skipped, warnings=warnings, source=raw.source, roster=raw.roster)
     if (items := raw.items) is None:
         return data
     data = _with_texts(data, items, raw.name)

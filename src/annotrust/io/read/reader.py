@@ -1,6 +1,6 @@
 """`Reader`: how one kind's answers are written in a table's cells, and in exports."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -38,6 +38,12 @@ class Reader:
 
     def own_columns(self, table: Table, options: ReadOptions) -> dict[str, Any]:
         """By role, the columns that an answer has beside its label."""
+        return {}
+
+    def setting_columns(
+        self, table: Table, item: Sequence[Any], others: list[Any], options: ReadOptions
+    ) -> dict[str, list[Any]]:
+        """By role, the columns that say on what an answer was given, such as a pair's prompt."""
         return {}
 
     def comparable(self, table: Table) -> Callable[[Any, list[str]], list[str]]:

@@ -74,9 +74,9 @@ def written(data: Responses, values: Array) -> list[str]:
 
 def log_of(data: Responses, rows: pd.DataFrame) -> pd.DataFrame:
     """Rows with a `unit`, as text that can be read as a sheet again."""
-    sides = data.items_of(rows["unit"].to_numpy())
+    sides = data.id_columns(rows["unit"].to_numpy())
     rows = rows.assign(purpose=np.where(rows["is_sample"], SAMPLE, DOUBT))
-    columns = {side: as_text(data.items[items]) for side, items in sides.items()}
+    columns = {side: as_text(ids) for side, ids in sides.items()}
     columns |= {name: rows.get(name, [""] * len(rows)) for name in LOGGED}
     return pd.DataFrame({name: list(cells) for name, cells in columns.items()}, dtype=object)
 
@@ -104,7 +104,7 @@ def _lost(data: Responses, rows: pd.DataFrame) -> list[str]:
 
 def _refuse_other_texts(data: Responses, rows: pd.DataFrame) -> None:
     """A spreadsheet may cut a text or damage its accents, so only its first ASCII letters count."""
-    if data.content.text is None or rows.empty:
+    if data.content.text is None or rows.empty or data.unit_prompt is not None:
         return
     items = next(iter(data.items_of(rows["unit"].to_numpy()).values()))
     own, theirs = (

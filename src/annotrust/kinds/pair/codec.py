@@ -16,7 +16,7 @@ from annotrust.io.read import columns, known, sides
 from annotrust.io.read.codec import Codec
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.pairs.encoding import to_comparisons
-from annotrust.io.read.pairs.tables import WINNERS, pair_columns
+from annotrust.io.read.pairs.tables import WINNERS, pair_columns, prompt_columns
 from annotrust.io.read.pairs.tasks import PairReader, is_pairwise
 from annotrust.io.read.tables.table import Table
 
@@ -24,7 +24,7 @@ from annotrust.io.read.tables.table import Table
 class PairCodec(Codec[Comparisons]):
     data_type = Comparisons
     reader = PairReader()
-    options = ("left", "right")
+    options = ("left", "right", "prompt")
 
     recognises = staticmethod(is_pairwise)
     encode = staticmethod(to_comparisons)
@@ -43,9 +43,21 @@ class PairCodec(Codec[Comparisons]):
 
     def locate(self, data: Comparisons, rows: pd.DataFrame) -> tuple[Comparisons, Ints]:
         left, right = _items(data, rows)
-        is_pair = (left >= 0) & (right >= 0) & (left != right)
-        data = data.listing(left[is_pair], right[is_pair])
-        return data, np.where(is_pair, data.locate_pairs(left, right), -1)
+        given = rows.reindex(columns=["prompt"])["prompt"]
+        is_bare, unit = (known.keys(given) == ""), data.locate_pairs(left, right)
+        if data.by_prompt:
+            is_vague = is_bare & (unit < 0) & (left >= 0) & (right >= 0)
+            if (is_vague := is_vague & (known.keys(rows["label"]) != "")).any():
+                is_own = not is_bare.all() or (rows["drawn_from"][is_vague] != "").all()
+                if is_own or data.has_gold.any() or len(data.batches.ends):
+                    problem = "this names no prompt, and the pairs are compared on several."
+                    raise known.error_in(rows, is_vague, f"{problem} Add the column 'prompt'.")
+                return self.locate(_over_all_prompts(data), rows)
+            prompt = known.locate_resaved(given.astype(object).mask(is_bare, ""), data.prompts)
+            prompt = np.where(is_bare, np.append(data.pairs.prompt, -1)[unit], prompt)
+        on = prompt if data.by_prompt else None
+        data = data.listing(left, right, on)
+        return data, data.locate_pairs(left, right, on)
 
     def parse(
         self, data: Comparisons, rows: pd.DataFrame, options: ReadOptions, *, is_gold: bool
@@ -80,21 +92,30 @@ class PairCodec(Codec[Comparisons]):
                 f"label. Mend it for {preview(gold['item'][is_wrong][:1])}.",
             )
         data = data.without_gold()
+        data = data if data.entries is None else _over_all_prompts(data)
         score = np.append(scores, np.nan)[locate(data.items, pd.Index(gold["item"].tolist()))]
         gap = score[data.pairs.first] - score[data.pairs.second]
         if not (differs := np.abs(gap) > 0).any():
             unused = f"No gold was used: {table.name} orders no pair that was compared."
             return data.with_warnings(unused)
-        data = data.listing(data.pairs.first[differs], data.pairs.second[differs])
+        data = data.with_units(data.unit_ids(differs))
         return replace(data.with_gold(np.where(differs, gap > 0, np.nan)), gold_is_implied=True)
 
     def with_export_gold(
         self, data: Comparisons, gold: pd.DataFrame, options: ReadOptions
     ) -> Comparisons:
-        """Each `gold` is the right item, with the left one's share."""
-        right, won = (pd.Series([cell[k] for cell in gold["gold"]], gold.index) for k in (0, 1))
+        """Each `gold` is the right item, with the left one's share and any prompt."""
+        right, won, prompt = (pd.Series(own, gold.index) for own in zip(*gold["gold"], strict=True))
         winner = gold["item"].astype(object).where(won > 0.5, right).mask(won == 0.5, TIE)
-        return super().with_export_gold(data, gold.assign(right=right, gold=winner), options)
+        gold = gold.assign(right=right, prompt=prompt, gold=winner)
+        return super().with_export_gold(data, gold, options)
+
+
+def _over_all_prompts(data: Comparisons) -> Comparisons:
+    return data.over_all_prompts().with_warnings(
+        "The known answers name no prompt, so they are taken for verdicts on two items over all "
+        "prompts. If each is about one prompt, give them a column 'prompt'."
+    )
 
 
 def _items(data: Comparisons, rows: pd.DataFrame) -> list[Ints]:
@@ -109,6 +130,16 @@ def _rows(table: Table, options: ReadOptions) -> pd.DataFrame:
     found = own.get("label"), known.column_called(table, "ruling"), table.find("gold"), *called
     if (column := next(filter(None, found), None) or table.find("label", besides=pair)) is None:
         raise table.error("there is no column 'ruling' or 'label' that says which item is better.")
-    cells = *(table.ids(name, "item") for name in pair), table.trimmed(column)
-    left, right, label = (known.unguarded(column, table) for column in cells)
-    return known.rows_of(table, item=left, right=right, label=label)
+    given = *(table.ids(name, "item") for name in pair), table.trimmed(column)
+    left, right, label = (known.unguarded(column, table) for column in given)
+    asked = [
+        name for name in columns.listed(options.prompt) if columns.matching(table.columns, name)
+    ]
+    among = [c for c in table.columns if asked or c != known.column_called(table, "question")]
+    on = prompt_columns(among, replace(options, prompt=asked)).get("prompt")
+    if known.column_called(table, "drawn_from") is not None:  # A sheet has it joined already.
+        on = columns.matching(table.columns, "prompt")
+    cells = {"item": left, "right": right, "label": label}
+    if on:
+        cells["prompt"] = known.unguarded(table.joined_ids(on, "prompt", needed=False), table)
+    return known.rows_of(table, **cells)

@@ -30,6 +30,8 @@ class PairMeasure(Measure[Comparisons, PairFit]):
 
     @cached_property
     def predictions(self) -> Floats:
+        if self.data.by_prompt and self.fit.on_prompts is not None:
+            return np.nan_to_num(self.fit.on_prompts)
         return np.nan_to_num(np.column_stack(self.fit.gap(*self.data.pairs[:2])))
 
     def expected(self, predictions: Floats, units: Ints | slice) -> Floats:

@@ -38,18 +38,19 @@ class PairResult(Result[Comparisons, PairFit, PairMeasure]):
         return self.pair_table()
 
     def pair_table(self) -> pd.DataFrame:
-        data, (first, second, pair, _) = self.data, self.data.pairs
+        data, (first, second, pair, *_) = self.data, self.data.pairs
         counts = {"left_votes": 1, "ties": 0.5, "right_votes": 0}
+        ids = data.id_columns(np.arange(data.n_units))
         return pd.DataFrame(
             {
-                "left": data.items.take(first),
-                "right": data.items.take(second),
+                **{side: ids.pop(side) for side in ("left", "right")},
                 "winner": data.winners(first, second, self.measure.final(slice(None))),
                 "confidence": self.measure.confidence,
                 **{
                     name: np.bincount(pair[data.first_won == share], minlength=len(first))
                     for name, share in counts.items()
                 },
+                **ids,
             }
         )
 

@@ -65,7 +65,7 @@ class _Planner:
         self.votes = data.by_unit()
         self.keys = data.pairs.first * data.n_items + data.pairs.second
         distinct = len(pd.unique(data.pairs.of_answer * data.n_annotators + data.annotator))
-        self.may_repeat = distinct < (1 - REPEATED) * len(data)
+        self.may_repeat = data.entries is not None or distinct < (1 - REPEATED) * len(data)
         self.asked: dict[Offer, list[int]] = {}
 
     def plan(self, offers: dict[Offer, Any], budget: float) -> list[tuple[int, int, int, float]]:
@@ -161,7 +161,7 @@ def _settled(data: Comparisons, fit: PairFit, offers: list[Offer], target: Any) 
     is_sure = special.ndtr(np.abs(gap) / np.sqrt(variance)) >= (
         math.inf if target is None else target
     )
-    known = (side[data.is_known] for side in data.pairs[:2])
+    known = (side[data.is_known & (data.entries is None)] for side in data.pairs[:2])
     return _offers(*known) + _offers(first[is_sure], second[is_sure])
 
 

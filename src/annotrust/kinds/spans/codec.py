@@ -16,7 +16,7 @@ from annotrust.io.read import known
 from annotrust.io.read.codec import Codec
 from annotrust.io.read.columns import offset_columns
 from annotrust.io.read.labels import locate_classes
-from annotrust.io.read.options import ReadOptions
+from annotrust.io.read.options import BESIDE_ANSWERS, ReadOptions
 from annotrust.io.read.raw import RawAnswers, pool
 from annotrust.io.read.spans.encoding import (
     distinct,
@@ -119,7 +119,7 @@ def _by_item(spans: pd.DataFrame, table: Table) -> Table:
 
 def _plainly(options: ReadOptions) -> ReadOptions:
     """Without the names that the caller gave for the annotations' own columns."""
-    unnamed: dict[str, Any] = dict.fromkeys(("format", "label", "item", "text", "time", "duration"))
+    unnamed: dict[str, Any] = dict.fromkeys(("format", "label", "item", "text", *BESIDE_ANSWERS))
     unnamed |= {
         "start_column": None,
         "end_column": None,

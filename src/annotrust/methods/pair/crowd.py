@@ -6,7 +6,7 @@ comparisons, they let one annotator's skill grow until the scores repeat that an
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
@@ -40,6 +40,8 @@ class Prior(NamedTuple):
     centre: float
     spread: float
     weight: float
+    group: Ints | None = None
+    """If given, the values of a group lie around a centre of their own, which has this prior."""
 
     def learned_spread(self, values: Normal) -> float:
         total = self.weight * self.spread**2 + self._squares(values)
@@ -52,11 +54,20 @@ class Prior(NamedTuple):
             values.variance
         ).sum()
         precision = self.learned_spread(values) ** -2
-        by_variance = (precision - 1 / values.variance) / 2
-        return cost / 2, precision * (values.mean - self.centre), by_variance
+        apart, own = self._apart(values)
+        return cost / 2, precision * apart, (precision * own - 1 / values.variance) / 2
+
+    def _apart(self, values: Normal) -> tuple[Floats, Any]:
+        """Each mean less its group's centre, and the share of its variance that counts."""
+        apart = values.mean - self.centre
+        if self.group is None:
+            return apart, 1
+        size = np.bincount(self.group)[self.group] + 1
+        return apart - np.bincount(self.group, apart)[self.group] / size, 1 - 1 / size
 
     def _squares(self, values: Normal) -> float:
-        return float(np.sum((values.mean - self.centre) ** 2 + values.variance))
+        apart, own = self._apart(values)
+        return float(np.sum(apart * (values.mean - self.centre) + own * values.variance))
 
 
 SCORES, SKILLS, BIASES = Prior(0, 1.5, 5), Prior(1, 0.5, FIXED), Prior(0, 0.4, 10)
@@ -76,6 +87,7 @@ class Rows(NamedTuple):
     annotator: Ints
     won: Floats
     has_sides: Floats
+    say: Floats
 
     @classmethod
     def of(cls, data: Comparisons) -> "Rows":
@@ -84,7 +96,8 @@ class Rows(NamedTuple):
         codes = (data.item, first), (data.right, second), (data.annotator, [data.n_annotators] * n)
         left, right, annotator = (np.append(*parts).astype(np.int32) for parts in codes)
         has_sides = np.append(data.has_sides, np.zeros(n)).astype(float)
-        return cls(left, right, annotator, np.append(data.won, gold), has_sides)
+        say = np.append(data.say, np.ones(n))
+        return cls(left, right, annotator, np.append(data.won, gold), has_sides, say)
 
 
 class Run(NamedTuple):
@@ -118,9 +131,10 @@ def _add_losses(
         odds = math.exp(-abs(z))
         p = (1 if z > 0 else odds) / (1 + odds)
         softplus = max(z, 0) + math.log(1 + odds)
-        total += t * softplus - rows.won[r] * mean
+        say = rows.say[r]
+        total += say * (t * softplus - rows.won[r] * mean)
 
-        d_mean, d_variance = p - rows.won[r], math.pi / 16 / t * (softplus - z * p)
+        d_mean, d_variance = say * (p - rows.won[r]), say * math.pi / 16 / t * (softplus - z * p)
         d_gap = d_mean * k + 2 * d_variance * k_variance * gap
         d_gap_variance = d_variance * (k * k + k_variance)
         d_score[0, a] += d_gap
@@ -175,14 +189,14 @@ class Objective:
         return loss + shared * x[-1] / 2, np.concatenate([by_mean, by_log, [d_shared + shared]])
 
 
-def learn(data: Comparisons, *, max_iter: int, tol: float) -> Run:
+def learn(data: Comparisons, scores: Prior, *, sides_vary: bool, max_iter: int, tol: float) -> Run:
     """Everything at once."""
     counts = data.n_compared, data.per_annotator, data.sum_by_annotator(data.has_sides)
-    priors = SCORES, SKILLS, BIASES
+    priors = scores, SKILLS, BIASES
     start = Crowd(
         *(_start(np.asarray(n, float), prior) for n, prior in zip(counts, priors, strict=True))
     )
-    shared = (np.sum(counts[2]) / 6 + SHARED_BIAS_SPREAD**-2) ** -0.5 * data.sides_vary
+    shared = (np.sum(counts[2]) / 6 + SHARED_BIAS_SPREAD**-2) ** -0.5 * sides_vary
     steps = np.sqrt(np.concatenate([values.variance for values in start]))
     steps = np.concatenate([steps, np.full(len(steps), 1.4), [shared]])
     run = _minimize(Objective(data, priors), start, steps, max_iter, tol)
@@ -191,7 +205,7 @@ def learn(data: Comparisons, *, max_iter: int, tol: float) -> Run:
     sign = 1 if data.has_gold.any() else majority_sign(skill.mean, np.sqrt(skill.variance))
     if sign == 0:
         alike = Normal.full(data.n_annotators, 1.0), bias
-        return learn_scores(data, *alike, SCORES.spread, max_iter=max_iter, tol=tol)
+        return learn_scores(data, *alike, scores, max_iter=max_iter, tol=tol)
     score, skill = (values._replace(mean=sign * values.mean) for values in (score, skill))
     return run._replace(crowd=Crowd(score, skill, bias))
 
@@ -200,14 +214,14 @@ def learn_scores(
     data: Comparisons,
     skill: Normal,
     bias: Normal,
-    spread: float,
+    prior: Prior,
     *,
     max_iter: int,
     tol: float,
     is_point: bool = False,
 ) -> Run:
     """The scores alone, for given annotators. With `is_point`, they are the posterior's mode."""
-    prior = Prior(0, spread, FIXED)
+    prior = prior._replace(weight=FIXED)
     start, given = _start(data.n_compared, prior), np.zeros(2 * data.n_annotators)
     by_log = np.full(data.n_items, 0 if is_point else 1.4)
     steps = np.concatenate([np.sqrt(start.variance), given, by_log, given, [0]])

@@ -45,31 +45,44 @@ class Graph(NamedTuple):
         unknown = skill**2 * (variance[rows.left] + variance[rows.right])
         mean = skill * (score[rows.left] - score[rows.right]) + bias * rows.has_sides
         p = mean_sigmoid(mean, unknown)
-        weight = skill**2 * p * (1 - p) / np.sqrt(1 + np.pi / 8 * unknown)
+        weight = rows.say * skill**2 * p * (1 - p) / np.sqrt(1 + np.pi / 8 * unknown)
         pair_weight = sum_by(
             np.append(data.unit, np.flatnonzero(data.has_gold)), weight, data.n_units
         )
         precision = _by_item(data, pair_weight, pair_weight) + spread**-2
-        pull, n = skill * (rows.won - p), len(data)
+        pull, n = rows.say * skill * (rows.won - p), len(data)
         return cls(data, spread**-2, pull[:n], weight[:n], pair_weight, precision)
 
     def without_each(self, score: Floats) -> Normal:
-        """Per answer: the gap between its items, one Newton step after that answer is taken out."""
+        """Per answer: the gap between its items, one Newton step after its seat is taken out."""
         data = self.data
         a, b = self.precision[data.item], self.precision[data.right]
         between = self.pair_weight[data.pairs.of_answer]
-        variance = 1 / ((a * b - between**2) / (a + b - 2 * between) - self.weight)
-        return Normal(score[data.item] - score[data.right] - self.pull * variance, variance)
+        way = np.sign(data.right - data.item)
+        weight, pull = (
+            np.bincount(data.seat, x)[data.seat] for x in (self.weight, way * self.pull)
+        )
+        variance = 1 / ((a * b - between**2) / (a + b - 2 * between) - weight)
+        return Normal(score[data.item] - score[data.right] - way * pull * variance, variance)
 
     def design_effect(self) -> float:
-        """How far an annotator's errors on one item add up, which they do if they are a taste.
+        """How far the errors on one item add up, as those of one annotator or on one prompt do.
 
-        It is the factor by which clustering on annotators raises the variance, and at least 1.
+        It is the factor by which clustering on either raises the variance most, and at least 1.
         """
         data, pull = self.data, np.append(self.pull, -self.pull)
-        item, annotator = np.append(data.item, data.right), np.tile(data.annotator, 2)
-        cell = pd.factorize(item.astype(np.int64) * data.n_annotators + annotator)[0]
-        return max(float(np.sum(np.bincount(cell, pull) ** 2) / (pull @ pull + 1e-300)), 1.0)
+        item = np.append(data.item, data.right).astype(np.int64)
+
+        def squares(cluster: Ints) -> float:
+            cell = pd.factorize(item * (cluster.max(initial=0) + 1) + np.tile(cluster, 2))[0]
+            return float(np.sum(np.bincount(cell, pull) ** 2))
+
+        effect = max(squares(data.annotator) / float(pull @ pull + 1e-300), 1.0)
+        if (n := len(data.prompts)) > 1:
+            # The scores were fitted to these prompts, which a few of them make look alike.
+            by_prompt = squares(data.prompt) / (2 * self.weight.sum() + 1e-300) * (n + 1) / (n - 1)
+            effect = max(effect, float(by_prompt))
+        return effect
 
     def variances(self, group: Ints) -> Floats:
         """Of each score around the mean of its group. An item on its own has the prior's."""

@@ -12,10 +12,24 @@ from annotrust.core.comparisons import Comparisons, PairFit, mean_sigmoid
 from annotrust.core.fit import Parameters
 from annotrust.methods.frames.base import BaseMethod, Context
 from annotrust.methods.frames.options import option
-from annotrust.methods.pair.crowd import BIASES, SCORES, SKILLS, Crowd, Normal, learn, learn_scores
+from annotrust.methods.pair.crowd import (
+    BIASES,
+    SCORES,
+    SKILLS,
+    Crowd,
+    Normal,
+    Prior,
+    Run,
+    learn,
+    learn_scores,
+)
 from annotrust.methods.pair.graph import Graph, groups
+from annotrust.stats.intervals import Z_STRICT
 
 HABITS = ("skill", "skill_variance", "side_bias", "side_bias_variance")
+LEAST_SPREAD = 1.0
+"""Of an item over prompts. Few answers per prompt cannot tell that from noise, and with none, the
+item that is the better over all would win on every prompt."""
 
 
 class Scores(NamedTuple):
@@ -49,7 +63,10 @@ class PairMethod(BaseMethod[Comparisons, PairFit]):
         """Given the scores of the shared model, with its graph."""
 
     def fit(self, data: Comparisons, context: Context) -> PairFit:
-        run = learn(data, max_iter=self.max_iter, tol=self.tol)
+        compared, prior = _compared(data, SCORES.spread)
+        run = learn(
+            compared, prior, sides_vary=data.sides_vary, max_iter=self.max_iter, tol=self.tol
+        )
         score, skill, bias = run.crowd
         # In these units the typical annotator has a skill of 1.
         unit = max(np.average(np.abs(skill.mean), weights=data.per_annotator + 1e-12), 1e-3)
@@ -58,22 +75,49 @@ class PairMethod(BaseMethod[Comparisons, PairFit]):
         spread = BIASES._replace(centre=usual).learned_spread(bias)
         newcomer = np.array([1, SKILLS.spread**2, usual, spread**2])
         parameters = Parameters(
-            shared={"spread": np.array(unit * SCORES.learned_spread(score))},
+            shared={"spread": np.array(unit * prior.learned_spread(score))},
             per_annotator=dict(zip(HABITS, habits, strict=True)),
             newcomer=dict(zip(HABITS, map(np.array, newcomer), strict=True)),
         )
-        fit = self._conclude(data, parameters, Normal(unit * score.mean, unit**2 * score.variance))
+        if data.entries is not None and parameters["spread"] < LEAST_SPREAD:
+            shared = {"spread": np.array(LEAST_SPREAD)}
+            fit = self.predict(data, replace(parameters, shared=shared))
+        else:
+            score = Normal(unit * score.mean, unit**2 * score.variance)
+            fit = self._conclude(data, parameters, score)
         return replace(fit, history=run.history, converged=run.converged)
 
     def predict(self, data: Comparisons, parameters: Parameters) -> PairFit:
-        given = *_habits(parameters), float(parameters["spread"])
-        run = learn_scores(data, *given, max_iter=self.max_iter, tol=self.tol)
+        run = self._learn_scores(*_compared(data, float(parameters["spread"])), parameters)
         fit = self._conclude(data, parameters, run.crowd.score)
         return replace(fit, converged=run.converged)
 
+    def _learn_scores(self, data: Comparisons, prior: Prior, parameters: Parameters) -> Run:
+        return learn_scores(data, *_habits(parameters), prior, max_iter=self.max_iter, tol=self.tol)
+
     def _conclude(self, data: Comparisons, parameters: Parameters, score: Normal) -> PairFit:
+        """`score` is that of the entries, if there are any."""
+        spread = float(parameters["spread"])
+        if (entries := data.entries) is None:
+            return self._fit_of(data, parameters, score, spread)
+        own = self._fit_of(entries.data, parameters, score, spread)
+        # A verdict on one prompt does not say which item is the better over all.
+        overall = data.without_gold()
+        usual = _usual_unless_shown(parameters)
+        score = self._learn_scores(overall, SCORES, usual).crowd.score
+        return replace(
+            self._fit_of(overall, usual, score, SCORES.spread),
+            parameters=parameters,
+            expected=own.expected,
+            reliability=own.reliability,
+            on_prompts=np.column_stack(own.gap(entries.first, entries.second)),
+        )
+
+    def _fit_of(
+        self, data: Comparisons, parameters: Parameters, score: Normal, spread: float
+    ) -> PairFit:
         crowd, group = Crowd(score, *_habits(parameters)), groups(data)
-        graph = Graph.of(data, crowd, float(parameters["spread"]))
+        graph = Graph.of(data, crowd, spread)
         others = graph.without_each(score.mean)
         return PairFit(
             **self.scores(data, score.mean, graph, group)._asdict(),
@@ -114,10 +158,12 @@ class BradleyTerry(PairMethod):
 
     def scores(self, data: Comparisons, model: Floats, graph: Graph, group: Ints) -> Scores:
         alike = Normal.full(data.n_annotators, 1.0), Normal.full(data.n_annotators, 0.0)
+        prior = SCORES._replace(spread=self.spread)
         crowd, *_ = learn_scores(
-            data, *alike, self.spread, max_iter=self.max_iter, tol=self.tol / 1000, is_point=True
+            data, *alike, prior, max_iter=self.max_iter, tol=self.tol / 1000, is_point=True
         )
-        variance = Graph.of(data, crowd, self.spread).variances(group)
+        own = Graph.of(data, crowd, self.spread)
+        variance = own.variances(group) * (own.design_effect() if len(data.prompts) else 1)
         return Scores.in_log_odds(crowd.score.mean, variance, group)
 
 
@@ -130,10 +176,27 @@ class WinRate(PairMethod):
 
     def scores(self, data: Comparisons, model: Floats, graph: Graph, group: Ints) -> Scores:
         rate = np.nan_to_num(data.win_rate, nan=0.5)
-        wins, losses = rate * data.n_compared + 0.5, (1 - rate) * data.n_compared + 0.5
+        size = data.n_compared / (graph.design_effect() if len(data.prompts) else 1)
+        wins, losses = rate * size + 0.5, (1 - rate) * size + 0.5
         low, high = special.betaincinv(wins, losses, [[0.05], [0.95]])  # Jeffreys' interval.
         strength = special.logit(0.05 + 0.9 * rate)  # Finite, and in the order of the rates.
         return Scores(rate, low.clip(max=rate), high.clip(rate), strength, 1 / wins + 1 / losses)
+
+
+def _compared(data: Comparisons, spread: float) -> tuple[Comparisons, Prior]:
+    """What the annotators compared, and the prior of its scores. An item's entries are alike."""
+    prior = SCORES._replace(spread=spread)
+    if (entries := data.entries) is None:
+        return data, prior
+    return entries.data, prior._replace(group=entries.item)
+
+
+def _usual_unless_shown(parameters: Parameters) -> Parameters:
+    """Or between equal items, those who happen to favour one would decide for it."""
+    skill = _habits(parameters)[0]
+    differs = np.abs(skill.mean - 1) > Z_STRICT * np.sqrt(skill.variance)
+    usual = {"skill": np.where(differs, skill.mean, 1)}
+    return replace(parameters, per_annotator={**parameters.per_annotator, **usual})
 
 
 def _habits(parameters: Parameters) -> tuple[Normal, Normal]:

@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from annotrust.core.errors import AmbiguousInput, InputError, preview
+from annotrust.core.roster import Roster
 from annotrust.core.source import Source
 from annotrust.io.read.columns import listed
 from annotrust.io.read.formats.choices import find_question, wanted_question
@@ -58,6 +59,8 @@ def read_export(
     labels = labels_of(answers, question, tool.joiner if options.merge_labels else None)
     annotators = [people[answer.annotator] for answer in answers]
     given = metadata(answers).assign(item=items["item"], annotator=annotators, label=labels)
+    types = {people[a.annotator]: a.annotator_type for a in answers if a.annotator_type}
+    roster = Roster.from_frame(pd.Series(types, dtype=object).to_frame("type"))
     rows: dict[Table, list[int]] = {table: [] for table in tables}
     for position, answer in enumerate(answers):
         rows[answer.row.table].append(position)
@@ -66,6 +69,7 @@ def read_export(
             name=table.name,
             answers=given.take([k for k in own if labels[k] is not None]),
             items=_with_gold(items.take(own), [answers[k] for k in own], question),
+            roster=roster,
             offered=[*{o for k in own if labels[k] is not None for o in answers[k].offered}],
             skipped=_skipped([answers[k] for k in own if labels[k] is None], question),
             warnings=[*tool.advice(table), *warnings],

@@ -62,6 +62,10 @@ class Answer:
     """By question."""
     id: Any = None
     timing: Timing = field(default_factory=Timing)
+    reason: str | None = None
+    """Why the annotator answered so, in their own words."""
+    annotator_type: str = ""
+    """One of `core.roster.TYPES`, where the tool tells."""
     controls: Mapping[str, Control] = field(default_factory=dict)
 
 

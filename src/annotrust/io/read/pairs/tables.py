@@ -1,12 +1,13 @@
 """Tables that name both items of each comparison, by their sides or as winner and loser."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
-from annotrust.core.errors import InputError
+from annotrust.core.comparisons import SHOWN
+from annotrust.core.errors import InputError, preview
 from annotrust.io.read import columns, sides
 from annotrust.io.read.labels import class_key, mapped
 from annotrust.io.read.options import ReadOptions
@@ -52,7 +53,7 @@ def with_sides(
     """The answers with their two items, and the left one's share of the win as their label."""
     answers, pair = raw.answers, [own["left"], own["right"]]
     needed = table.frame.index.isin(table.frame.index[answers["row"][answers["label"].notna()]])
-    names = ([own[role] for role in own if role.startswith(side)] for side in ("left", "right"))
+    names = ([own[r] for r in own if r.rstrip("+") == side] for side in ("left", "right"))
     left, right = (at_rows(table.joined_ids(c, "item", needed=needed), answers) for c in names)
 
     def error(problem: str, row: int) -> InputError:
@@ -64,7 +65,29 @@ def with_sides(
     else:
         won = answers["label"].notna().map({True: 1.0})
     answers = answers.assign(item=left, right=right, label=won, has_sides=has_sides)
-    return replace(raw, answers=answers, items=None)
+    if "prompt" in own:
+        answers["prompt"] = at_rows(
+            table.joined_ids(own["prompt"], "prompt", needed=False), answers
+        )
+    shown = {role: at_rows(table.cells(own[role][0]), answers) for role in SHOWN if role in own}
+    return replace(raw, answers=answers.assign(**shown), items=None)
+
+
+def prompt_columns(names: Sequence[Any], options: ReadOptions) -> dict[str, list[Any]]:
+    """The columns or fields that name the `prompt`, and those that hold what was `SHOWN`."""
+    found = {"prompt": columns.candidates(names, "prompt id")[:1]}
+    if options.prompt:
+        chosen = [columns.matching(names, name)[:1] for name in columns.listed(options.prompt)]
+        if not all(chosen):
+            raise InputError(f"prompt= (--prompt-column) must name one of {preview(names, 30)}.")
+        found["prompt"] = [name for (name,) in chosen]
+    elif found["prompt"]:  # The later turns of a conversation are further prompts.
+        found["prompt"] += columns.matching(names, "turn")[:1]
+    texts = columns.candidates(names, "prompt") or columns.matching(names, "question")
+    found["prompt_text"] = [name for name in texts[:1] if name not in found["prompt"]]
+    replies = sides.side_columns(names, sides.CONTENT_STEMS, ReadOptions())
+    found |= {role: [name] for role, name in zip(SHOWN[1:], replies, strict=False)}
+    return {role: own for role, own in found.items() if own}
 
 
 def _as_sides(label: pd.Series, name: Any, pair: list[Any]) -> pd.Series:

@@ -1,7 +1,7 @@
 """Tasks that each show two things, or ask for a ranking, as the annotation tools export them."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 from typing import Any
@@ -11,13 +11,13 @@ import pandas as pd
 
 from annotrust.core.errors import InputError, preview
 from annotrust.io.read import sides
-from annotrust.io.read.columns import simplify
+from annotrust.io.read.columns import listed, simplify
 from annotrust.io.read.formats.export import read_export
 from annotrust.io.read.formats.tool import Answer, Tool
 from annotrust.io.read.formats.values import chosen, is_structured
 from annotrust.io.read.labels import mapped
 from annotrust.io.read.options import ReadOptions
-from annotrust.io.read.pairs.tables import WINNERS, pair_columns, with_sides
+from annotrust.io.read.pairs.tables import WINNERS, pair_columns, prompt_columns, with_sides
 from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.reader import Reader
 from annotrust.io.read.tables.table import Table, spell
@@ -37,6 +37,18 @@ class PairReader(Reader):
 
     def own_columns(self, table: Table, options: ReadOptions) -> dict[str, Any]:
         return pair_columns(table, options)
+
+    def setting_columns(
+        self, table: Table, item: Sequence[Any], others: list[Any], options: ReadOptions
+    ) -> dict[str, list[Any]]:
+        """Beside the two sides, an item column that is shared by answers names their prompt."""
+        if not pair_columns(table, options):
+            return {}
+        named = [table.find("prompt", name) for name in listed(options.prompt or None)]
+        found = prompt_columns([*named, *item, *others], options)
+        if "prompt" not in found and item and table.frame.duplicated(list(item)).any():
+            found["prompt"] = list(item)
+        return found if "prompt" in found else {}
 
     def parse(
         self, raw: RawAnswers, table: Table, own: Mapping[str, Any], options: ReadOptions
@@ -116,13 +128,18 @@ def from_tasks(raw: RawAnswers, options: ReadOptions) -> RawAnswers:
     answers = raw.answers[raw.answers["label"].notna()]
     if any(isinstance(label, tuple) for label in answers["label"]):
         answers = _from_rankings(answers, raw.name)
+        task = answers.pop("ranking")
+        if answers["task"].isna().all():
+            answers = _with_prompts(answers, task, fields[fields.columns[:0]], ReadOptions())
         gold = None
     else:
         answers = _from_sides(answers, fields, raw.name, options)
         known = listed.reindex(columns=["item", "gold"]).dropna().rename(columns={"gold": "label"})
         known = _from_sides(known, fields, raw.name, options).dropna(subset="label")
-        wins = list(zip(known["right"], known["label"], strict=True))
-        gold = pd.DataFrame({"item": known["item"].array, "gold": wins})
+        wins = known.reindex(columns=["right", "label", "prompt"]).itertuples(
+            index=False, name=None
+        )
+        gold = pd.DataFrame({"item": known["item"].array, "gold": list(wins)})
     own = answers[answers["task"].notna()]
     items = pd.concat(
         own[[side, "task"]].set_axis(["item", "task"], axis=1) for side in ("item", "right")
@@ -159,9 +176,24 @@ def _from_sides(
     won = sides.shares_won(
         left, right, mapped(answers["label"], options), error, pair, options.missing or ()
     )
-    return answers.assign(
+    answers = answers.assign(
         item=left, right=right, label=won, has_sides=True, task=None if pair else task
     )
+    return _with_prompts(answers, task, fields, options) if pair else answers
+
+
+def _with_prompts(
+    answers: pd.DataFrame, task: pd.Series, fields: pd.DataFrame, options: ReadOptions
+) -> pd.DataFrame:
+    """Where tasks name their items, each task is a prompt unless a field says which share one."""
+    found = prompt_columns(list(fields), options)
+    if "text" in fields:
+        found.setdefault("prompt_text", ["text"])
+    cells = {"prompt": task}
+    for role, names in found.items():
+        rows = fields[names].fillna("").to_numpy(object)
+        cells[role] = task.map(pd.Series([":".join(map(spell, row)) for row in rows], fields.index))
+    return answers.assign(**cells)
 
 
 def _from_rankings(answers: pd.DataFrame, name: str) -> pd.DataFrame:
@@ -187,4 +219,5 @@ def _from_rankings(answers: pd.DataFrame, name: str) -> pd.DataFrame:
 
     found = pd.DataFrame(pairs(), columns=["row", "item", "right", "label"])
     rows = answers.iloc[found.pop("row")].reset_index(drop=True)
-    return rows.assign(task=rows["item"] if are_places else None, **found, has_sides=False)
+    rows = rows.assign(ranking=rows["item"], task=rows["item"] if are_places else None)
+    return rows.assign(**found, has_sides=False)

@@ -137,7 +137,7 @@ def _label(
         lambda name: (
             columns.mentions(name, "duration", "fact", "prompt") or "time" in columns.words(name)
         ),
-        lambda name: str(name).startswith("_"),
+        lambda name: str(name).startswith("_") or columns.has_role(name, "reason"),
         lambda name: is_large and profile.follows(name, *annotator),
         lambda name: is_large and profile.follows(name, *item),
     ):

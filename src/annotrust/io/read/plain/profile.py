@@ -16,7 +16,7 @@ from annotrust.core.arrays import Ints
 from annotrust.io.read.columns import is_id, listed, matching, mentions, naming, words
 from annotrust.io.read.labels import class_key, is_number
 from annotrust.io.read.once import once
-from annotrust.io.read.options import ReadOptions
+from annotrust.io.read.options import BESIDE_ANSWERS, ReadOptions
 from annotrust.io.read.reader import Reader
 from annotrust.io.read.tables.table import Table
 from annotrust.io.read.vocabulary import MARKERS, TICKED, UNTICKED
@@ -43,7 +43,10 @@ class Profile:
         self, table: Table, options: ReadOptions, reader: Reader, own_file: bool, n_rows: int = 0
     ) -> None:
         self.table, self.options, self.reader, self.own_file = table, options, reader, own_file
-        ignored = [c for name in options.ignore for c in matching(table.columns, name)]
+        # A column that the caller has named for something else is no question, item or answer.
+        beside = (listed(getattr(options, kind) or None) for kind in (*BESIDE_ANSWERS, "prompt"))
+        aside = [*options.ignore, *(name for names in beside for name in names)]
+        ignored = [c for name in aside for c in matching(table.columns, name)]
         kept = replace(table, frame=table.frame.drop(columns=ignored)) if ignored else table
         self.parts = reader.own_columns(kept, options)
         """By role, the columns that are parts of an answer, such as a span's offsets."""

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from annotrust.core.errors import AmbiguousInput, InputError, plural, preview
+from annotrust.core.errors import AmbiguousInput, plural, preview
 from annotrust.core.source import Source
 from annotrust.io.read import columns
 from annotrust.io.read.once import once
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.plain.deciding import work_out
 from annotrust.io.read.plain.extraction import extract
+from annotrust.io.read.plain.metadata import read_metadata
 from annotrust.io.read.plain.nesting import unnested
 from annotrust.io.read.plain.other_kinds import check_kind, other_kinds
 from annotrust.io.read.plain.panels import vocabularies
@@ -23,7 +24,6 @@ from annotrust.io.read.plain.roles import (
     describe_columns,
     reading_warnings,
 )
-from annotrust.io.read.plain.times import read_timing, timing_columns
 from annotrust.io.read.plain.trimming import trimmed
 from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.reader import Reader
@@ -68,16 +68,18 @@ def _read(profile: Profile, reading: Reading) -> RawAnswers:
         _check_classes(answers["label"], reading)
 
     others = table.filled(profile.besides(*reading.used, *texts.values()))
-    timing, warnings = _timing(profile, table, reading, others)
-    others = [name for name in others if name not in (column for column, _ in timing.values())]
+    metadata, warnings = read_metadata(profile, table, reading, others)
+    setting = reader.setting_columns(table, reading.item, others, options)
+    beside = {kind: [name] for kind, (name, _) in metadata.items()} | setting
+    others = [name for name in others if not any(name in names for names in beside.values())]
     items = None if item is None else _items(profile, table, reading, item, others)
-    roles = {**(texts if items is not None else {}), **{k: c for k, (c, _) in timing.items()}}
+    roles = {role: [name] for role, name in texts.items() if items is not None} | beside
     is_numbered = (
         item is not None and reading.format != "long" and not reading.parts and _counts_rows(item)
     )
     raw = RawAnswers(
         name=table.name,
-        answers=answers.assign(**{kind: values for kind, (_, values) in timing.items()}),
+        answers=answers.assign(**{kind: values for kind, (_, values) in metadata.items()}),
         items=items,
         warnings=[
             *table.warnings,
@@ -93,7 +95,8 @@ def _read(profile: Profile, reading: Reading) -> RawAnswers:
             unnamed=None if reading.named else True,
         ),
     )
-    raw = reader.parse(raw, table, {"label": reading.label[0], **texts, **reading.parts}, options)
+    own = {"label": reading.label[0], **texts, **reading.parts, **setting}
+    raw = reader.parse(raw, table, own, options)
     return replace(raw, answers=raw.answers.drop(columns="row", errors="ignore"))
 
 
@@ -127,26 +130,6 @@ def _check_classes(labels: pd.Series, reading: Reading) -> None:
             [{"answer": "rating"}, {"ignore": reading.label}],
             "If they are the labels, name their columns with --label-column or --annotator-column.",
         )
-
-
-def _timing(
-    profile: Profile, table: Table, reading: Reading, others: list[Any]
-) -> tuple[dict[str, tuple[Any, Any]], list[str]]:
-    """The column and the values of `time` and `duration`. Only a chosen one stops the run."""
-    options = profile.options
-    if reading.format != "long":
-        if options.time is not None or options.duration is not None:
-            raise table.error("times and durations are read from tables with a row per annotation.")
-        return {}, []
-    found, warnings = {}, []
-    for kind, name in timing_columns(profile, reading.item, others).items():
-        try:
-            found[kind] = name, read_timing(table, kind, name)
-        except InputError as error:
-            if getattr(options, kind) is not None:
-                raise
-            warnings.append(f"Did not read the {kind} of the answers. {error}")
-    return found, warnings
 
 
 def _items(

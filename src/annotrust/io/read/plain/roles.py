@@ -71,7 +71,7 @@ def describe_columns(profile: Profile) -> str:
 
 
 def column_roles(
-    profile: Profile, reading: Reading, others: dict[str, Any], fields: list[str]
+    profile: Profile, reading: Reading, others: dict[str, list[Any]], fields: list[str]
 ) -> list[dict[str, Any]]:
     """Every column, grouped by its role and the reason for it. `others` are more, by role."""
     flags = (columns.listed(value) for value in vars(profile.options).values())
@@ -84,7 +84,8 @@ def column_roles(
         _LABEL_ROLES.get(reading.format, "label"): reading.label,
         "question": columns.listed(reading.question_column),
         "verdict": reading.decisions,
-        **{role: [name] for role, name in {**reading.parts, **others}.items() if role != "label"},
+        **{role: [name] for role, name in reading.parts.items() if role != "label"},
+        **others,
         "item field": [name for name in profile.names if str(name) in fields],
         "unused": profile.table.columns,
     }

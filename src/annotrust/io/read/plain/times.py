@@ -1,7 +1,6 @@
 """When each answer of a long table was given, and how long it took."""
 
 import warnings
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,41 +9,12 @@ import pandas as pd
 from annotrust.core.errors import preview
 from annotrust.io.read import columns
 from annotrust.io.read.numbers import numeric_columns
-from annotrust.io.read.plain.profile import Profile
 from annotrust.io.read.tables.table import Table
 
 _SECONDS = {"ms": 1e-3, "millis": 1e-3, "milliseconds": 1e-3, "min": 60, "minutes": 60}
 
 
-def timing_columns(profile: Profile, item: Sequence[Any], others: list[Any]) -> dict[str, Any]:
-    """The columns of `time` and `duration`. What is the same for a whole item is about the item."""
-    found = {}
-    for kind in ("time", "duration"):
-        fitting = profile.chosen(kind, getattr(profile.options, kind)) or [
-            name
-            for name in others
-            if _holds(profile, name, kind)
-            and (profile.n_distinct(*item) == profile.n_rows or not profile.follows(name, *item))
-        ]
-        if fitting:
-            found[kind] = fitting[0]
-    return found
-
-
-def _holds(profile: Profile, name: Any, kind: str) -> bool:
-    column = profile[name]
-    if kind == "duration":
-        return columns.mentions(name, "duration") and column.is_numeric
-    is_stamp = columns.simplify(name) == "timestamp" and column.is_numeric
-    return is_stamp or (column.is_time and not columns.mentions(name, "duration"))
-
-
-def read_timing(table: Table, kind: str, name: Any) -> Any:
-    """Timestamps in UTC where they have a zone, or seconds. A cell that is neither raises."""
-    return _times(table, name) if kind == "time" else _durations(table, name)
-
-
-def _durations(table: Table, name: Any) -> Any:
+def read_durations(table: Table, name: Any) -> Any:
     cells = table.frame[name]
     if cells.dtype.kind != "m" and (numbers := numeric_columns(table, [name])):
         units = [_SECONDS[word] for word in columns.words(name) if word in _SECONDS]
@@ -52,17 +22,18 @@ def _durations(table: Table, name: Any) -> Any:
     spans = pd.to_timedelta(
         cells if cells.dtype.kind == "m" else table.trimmed(name), errors="coerce"
     )
-    return _complete(table, name, spans, "a duration").dt.total_seconds().to_numpy()
+    return complete(table, name, spans, "a duration").dt.total_seconds().to_numpy()
 
 
-def _times(table: Table, name: Any) -> Any:
+def read_times(table: Table, name: Any) -> Any:
+    """In UTC where they have a zone."""
     cells = table.frame[name]
     if cells.dtype.kind != "M" and (numbers := numeric_columns(table, [name])):
         unit = "ms" if np.nanmedian(numbers[name]) > 1e11 else "s"
         cells = pd.Series(pd.to_datetime(numbers[name], unit=unit, errors="coerce"), cells.index)
     elif cells.dtype.kind != "M":
         cells = _written_times(table, name)
-    times = pd.to_datetime(_complete(table, name, cells, "a time"), utc=True)
+    times = pd.to_datetime(complete(table, name, cells, "a time"), utc=True)
     return times.dt.tz_localize(None).to_numpy()
 
 
@@ -86,7 +57,8 @@ def _written_times(table: Table, name: Any) -> pd.Series:
     return first
 
 
-def _complete(table: Table, name: Any, values: pd.Series, what: str) -> pd.Series:
+def complete(table: Table, name: Any, values: pd.Series, what: str) -> pd.Series:
+    """The values that were read from a column, unless a filled cell gave none."""
     if not (missing := values.isna().to_numpy()).any():
         return values
     cells = table.trimmed(name)

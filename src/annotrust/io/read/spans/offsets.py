@@ -57,7 +57,10 @@ def with_numbers(rows: pd.DataFrame, inclusive: bool = False) -> pd.DataFrame:
 def in_code_points(rows: pd.DataFrame, texts: Any, unit: Unit = CODE_POINTS) -> pd.DataFrame:
     """Convert the offsets of each row that has a text. Its `words` overrule the `unit`."""
     start, end = rows["start"].to_numpy(float, copy=True), rows["end"].to_numpy(float, copy=True)
-    words, texts = rows["words"].to_numpy(object, na_value=None), np.asarray(texts, object)
+    words, texts = (
+        rows["words"].replace("", None).to_numpy(object, na_value=None),
+        np.asarray(texts, object),
+    )
     for k in np.flatnonzero((start >= 0) & (texts != "")).tolist():
         text, given = texts[k], (int(start[k]), int(end[k]))
         readings = _readings(text, *given)
