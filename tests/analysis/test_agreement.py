@@ -1,8 +1,11 @@
+from itertools import combinations
+
 import krippendorff
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.special import ndtri
 from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 
@@ -163,3 +166,78 @@ def test_agreeing_with_oneself_is_no_overlap():
     frame = pd.concat([long_table("x.", ".y")] * 2)
 
     assert "no overlap" in annotrust.agreement(frame, repeats="all").notes[0]
+
+
+def test_ac1_matches_the_figure_that_irrcac_prints_for_gwets_four_raters():
+    rows = "11.1 2232 3333 3333 2222 1234 4444 1121 2222 .555 ..11 ..3."
+
+    found = annotrust.agreement(long_table(*rows.split()))
+
+    assert value(found, "gwet_ac1") == pytest.approx(0.77544, abs=5e-6)
+
+
+@pytest.mark.parametrize("gaps", [0, 0.6])
+def test_ac1_matches_its_formula(gaps):
+    rows = as_long(ratings(4, gaps=gaps))
+    answers = [list(labels) for _, labels in rows.groupby("item")["label"]]
+    raw = np.mean([np.mean([a == b for a, b in combinations(x, 2)]) for x in answers if x[1:]])
+    shares = [np.mean([x.count(label) / len(x) for x in answers]) for label in SCALE]
+    chance = sum(share * (1 - share) for share in shares) / (len(SCALE) - 1)
+
+    found = annotrust.agreement(rows, gold={rows["item"][0]: 7})
+
+    assert value(found, "gwet_ac1") == pytest.approx((raw - chance) / (1 - chance))
+
+
+def test_without_ties_ac1_of_pairs_takes_each_side_to_win_half_the_time():
+    rows = long_table(*["ll"] * 7, "lr", "rr", "l.").replace({"l": "left", "r": "right"})
+
+    found = annotrust.agreement(rows.assign(left=rows.pop("item"), right="z"), answer="pair")
+
+    assert value(found, "gwet_ac1") == pytest.approx((8 / 9 - 0.5) / 0.5)
+
+
+@pytest.mark.parametrize("interval", [0.5, 0.95, 0.99])
+def test_intervals_widen_with_their_level_as_normal_ones_do(interval):
+    data = annotrust.read(as_long(ratings(0, n_items=400)))
+
+    usual, found = annotrust.agreement(data), annotrust.agreement(data, interval=interval)
+
+    tables = (pd.concat([each.coefficients, each.pairs()]) for each in (usual, found))
+    before, after = (table.eval("high - low").mean() for table in tables)
+    assert after / before == pytest.approx(ndtri((1 + interval) / 2) / ndtri(0.95), rel=0.06)
+    assert f"{interval:.0%} intervals" in repr(found)
+
+
+@pytest.mark.parametrize("interval", [95, 1, 0.05, np.nan, "0.95", None])
+def test_an_interval_that_is_no_confidence_level_is_refused(interval):
+    with pytest.raises(annotrust.SettingError, match=r"--interval.*pass 0\.95"):
+        annotrust.agreement(long_table("xx", "xy"), interval=interval)
+
+
+@pytest.mark.parametrize(
+    "steps", [range(1, 6), ["never", "rarely", "sometimes", "often", "always"]]
+)
+def test_a_scale_that_is_taken_as_nominal_gets_its_other_alphas(steps):
+    wide = pd.DataFrame(ratings(0)).replace(SCALE, range(5)).to_numpy()
+    rows = as_long(wide).assign(label=lambda rows: np.array(steps)[rows["label"]])
+    nominal, ordinal, interval = (
+        krippendorff.alpha(wide.T, level_of_measurement=level)
+        for level in ("nominal", "ordinal", "interval")
+    )
+
+    found, ordered = annotrust.agreement(rows), annotrust.agreement(rows, order=list(steps))
+
+    assert (found.level, value(found, "krippendorff_alpha")) == ("nominal", pytest.approx(nominal))
+    assert f"Ordinal alpha is {ordinal:.3f} and interval alpha is {interval:.3f}" in repr(found)
+    assert (ordered.level, ordered.notes) == ("ordinal", ())
+    assert value(ordered, "krippendorff_alpha") == pytest.approx(ordinal)
+    assert not annotrust.agreement(rows, level="nominal").notes
+    assert not annotrust.agreement(rows, answer="choice").notes
+    assert not annotrust.agreement(annotrust.read(rows, answer="choice")).notes
+
+
+def test_numbers_that_are_mere_codes_get_no_note():
+    rows = simulate.crowd("plain", n_classes=5).annotations
+
+    assert not annotrust.agreement(rows.assign(label=pd.factorize(rows["label"])[0])).notes

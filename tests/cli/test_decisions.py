@@ -62,6 +62,7 @@ def test_agreement_is_the_same_from_a_file_and_from_a_folder(result):
     assert f"{result.summary['agreement']['krippendorff_alpha']:.3f}" in shown
     assert len(pd.read_csv("pairs.csv")) == 45
     assert "(ordinal)" in run("agreement results --level ordinal --order negative,neutral,positive")
+    assert "90% interval" in shown and "97.5% interval" in run("agreement results --interval 0.975")
 
 
 def test_explain_shows_the_text_and_every_vote(result):

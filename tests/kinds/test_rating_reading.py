@@ -154,9 +154,9 @@ def test_alpha_matches_the_krippendorff_package(level):
 
 
 def test_the_intraclass_correlations_match_shrout_and_fleiss():
-    """Their Table 2 (1979), for which they give ICC(1,1) = .17 and ICC(1,4) = .44."""
+    """Their Table 2 (1979), for which they give all six forms to two decimals."""
     rows = [[9, 2, 5, 8], [6, 1, 3, 2], [8, 4, 6, 8], [7, 1, 2, 6], [10, 5, 6, 9], [6, 2, 4, 7]]
 
     found = annotrust.agreement(long_table(*rows), answer="rating").coefficients["value"]
 
-    assert_allclose(found[["icc", "icc_of_mean"]], [0.17, 0.44], atol=0.005)
+    assert_allclose(found.filter(like="icc"), [0.17, 0.44, 0.29, 0.62, 0.71, 0.91], atol=0.005)

@@ -1,4 +1,4 @@
-"""Krippendorff's alpha, Fleiss' kappa and raw agreement, from sums over items."""
+"""Krippendorff's alpha, Fleiss' kappa, Gwet's AC1 and raw agreement, from sums over items."""
 
 from typing import NamedTuple
 
@@ -24,12 +24,17 @@ class Tally(NamedTuple):
     """Per class, how often it was given."""
     shares: Floats
     """Per class, its share of each item's labels."""
+    alone: Floats
+    """Per class, the other items: those whose only annotator gave it. Only AC1 counts these."""
+    given: Floats
+    """Per class, how often it was given on any item, whatever the weights."""
 
 
 class Units:
     """The items with two or more annotators, as sparse counts per class."""
 
-    def __init__(self, counts: sparse.csr_array) -> None:
+    def __init__(self, counts: sparse.csr_array, alone: Floats, given: Floats) -> None:
+        self.alone, self.given = alone, given
         self.counts, self.size = counts, counts.sum(axis=1)
         self.by_class = counts.T
         pairs = self.size * (self.size - 1)
@@ -43,13 +48,15 @@ class Units:
         counts.sum_duplicates()
         start, stop = votes.offsets[:-1], votes.offsets[1:]
         items = np.flatnonzero(stop > start)
-        return cls(counts[items[votes.annotator[start[items]] != votes.annotator[stop[items] - 1]]])
+        shared = counts[items[votes.annotator[start[items]] != votes.annotator[stop[items] - 1]]]
+        given = counts.sum(axis=0)
+        return cls(shared, given - shared.sum(axis=0), given)
 
     def __len__(self) -> int:
         return len(self.size)
 
     def __getitem__(self, rows: Ints) -> "Units":
-        return Units(self.counts[rows])
+        return Units(self.counts[rows], self.alone, self.given)
 
     def tally(self, weights: Floats | None = None) -> Tally:
         """Add up the items, each once or as often as `weights` says."""
@@ -60,6 +67,8 @@ class Units:
             matches=weights @ (self.agreeing * self.size),
             labels=self.by_class @ weights,
             shares=self.by_class @ (weights / self.size),
+            alone=self.alone,
+            given=self.given,
         )
 
     def scaled_alpha(self, positions: Floats, weights: Floats) -> float | None:
@@ -76,7 +85,7 @@ class Units:
 
 def nominal(tally: Tally) -> Coefficients:
     """The coefficients for classes without an order. One that is 0/0 is None."""
-    alpha = kappa = raw = None
+    alpha = kappa = raw = ac1 = None
     if tally.n_items:
         raw = float(tally.agreeing / tally.n_items)
     if raw is not None and np.count_nonzero(tally.labels) > 1:
@@ -86,7 +95,17 @@ def nominal(tally: Tally) -> Coefficients:
         # Averaging over items extends Fleiss' formula to uneven numbers of labels.
         chance = np.sum((tally.shares / tally.n_items) ** 2)
         kappa = float((raw - chance) / (1 - chance)) if chance < 1 else None
-    return {"krippendorff_alpha": alpha, "fleiss_kappa": kappa, "raw_agreement": raw}
+    if raw is not None and (n_classes := np.count_nonzero(tally.given)) > 1:
+        # Gwet takes the classes' shares from every item that has an answer.
+        shares = (tally.shares + tally.alone) / (tally.n_items + tally.alone.sum())
+        chance = shares @ (1 - shares) / (n_classes - 1)
+        ac1 = float((raw - chance) / (1 - chance))
+    return {
+        "krippendorff_alpha": alpha,
+        "fleiss_kappa": kappa,
+        "raw_agreement": raw,
+        "gwet_ac1": ac1,
+    }
 
 
 def remarks(values: Coefficients, n_annotators: int) -> list[str]:

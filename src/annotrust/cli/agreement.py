@@ -17,6 +17,9 @@ Level = Annotated[
     str | None,
     typer.Option("--level", metavar="LEVEL", help="For alpha: nominal, ordinal or interval."),
 ]
+Interval = Annotated[
+    float, typer.Option(metavar="SHARE", help="The intervals' confidence level, such as 0.95.")
+]
 PairsFile = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Write Cohen's kappa for each two annotators.")
 ]
@@ -29,6 +32,7 @@ MinShared = Annotated[
 def agreement(
     files: Sources,
     level: Level = None,
+    interval: Interval = 0.9,
     pairs: PairsFile = None,
     min_shared: MinShared = 10,
     seed: Seed = 0,
@@ -39,11 +43,12 @@ def agreement(
 
     \b
     Examples:
-      annotrust agreement labels.csv
+      annotrust agreement labels.csv --interval 0.95
       annotrust agreement results --pairs pairs.csv
       annotrust agreement ratings.csv --level ordinal --order poor,fair,good
     """
     import annotrust
+    from annotrust.analysis.agreement import percent
     from annotrust.io.read.tables.loading import paths_in
     from annotrust.io.write.ownership import save_table
     from annotrust.registry import kind_of
@@ -52,7 +57,7 @@ def agreement(
     is_result = len(files) == 1 and (files[0] / RESULT_FILE).is_file()
     with console.progress():
         source = annotrust.load_result(files[0]) if is_result else files
-        found = annotrust.agreement(source, level=level, seed=seed, **reading)
+        found = annotrust.agreement(source, level=level, interval=interval, seed=seed, **reading)
         if pairs is not None:
             table = found.pairs(min_shared=min_shared)
             save_table(pairs, table, job="agreement", inputs=paths_in(files))
@@ -65,7 +70,7 @@ def agreement(
         for name, value, low, high in found.coefficients.dropna(subset="value").itertuples()
     ]
     if rows:
-        console.table(("", "value", "90% interval"), rows, indent=2)
+        console.table(("", "value", f"{percent(found.interval)} interval"), rows, indent=2)
     for note in found.notes:
         console.say(note)
     if pairs is not None:

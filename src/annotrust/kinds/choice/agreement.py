@@ -18,7 +18,8 @@ from annotrust.kinds.choice.cohen import pair_table
 
 
 def agreeing(data: Annotations, level: str | None, order: Sequence[Any] | None) -> Agreeing:
-    level = "nominal" if level is None else level
+    if level is None:
+        level = "nominal" if order is None else "ordinal"
     check_choice("level", level, ("nominal", "ordinal", "interval"))
     positions = _positions(data.classes, level, order)
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from annotrust.analysis.agreement import n_resamples, tails
 from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Floats, Ints, ranges
 from annotrust.core.errors import UnsupportedDataError, plural
@@ -17,8 +18,10 @@ BLOCK_CELLS = 20_000
 RESAMPLES = 200
 
 
-def pair_table(data: Annotations, min_shared: int, rng: np.random.Generator) -> pd.DataFrame:
-    """`n_shared`, `raw_agreement` and `cohen_kappa` with a 90% bootstrap interval, by pair."""
+def pair_table(
+    data: Annotations, min_shared: int, interval: float, rng: np.random.Generator
+) -> pd.DataFrame:
+    """`n_shared`, `raw_agreement` and `cohen_kappa` with a bootstrap interval, by pair."""
     # Two who share `min_shared` items must also meet outside any fewer than that. So the most
     # crowded items are only looked up, for the pairs that the other items bring together.
     by_size = np.argsort(-data.per_item, kind="stable")
@@ -34,9 +37,10 @@ def pair_table(data: Annotations, min_shared: int, rng: np.random.Generator) -> 
     looked_up = (_cells_on(data, item, cells["pair"].unique()) for item in by_size[:n_crowded])
     cells = pd.concat([cells, *looked_up]).groupby(["pair", "own", "other"], as_index=False).sum()
     cells = cells[cells.groupby("pair")["count"].transform("sum") >= min_shared]
-    block = np.searchsorted(cells["pair"], cells["pair"]) // BLOCK_CELLS
-    parts = [_kappas(part, data.n_classes, rng) for _, part in cells.groupby(block)]
-    table = pd.concat(parts) if parts else _kappas(cells, data.n_classes, rng)
+    per_block = BLOCK_CELLS * RESAMPLES // n_resamples(RESAMPLES, interval)
+    block = np.searchsorted(cells["pair"], cells["pair"]) // per_block
+    parts = [_kappas(part, data.n_classes, interval, rng) for _, part in cells.groupby(block)]
+    table = pd.concat(parts) if parts else _kappas(cells, data.n_classes, interval, rng)
     first, second = np.divmod(table.index.to_numpy(), data.n_annotators)
     who = {"first": data.annotators.take(first), "second": data.annotators.take(second)}
     return pd.concat([pd.DataFrame(who), table.reset_index(drop=True)], axis=1)
@@ -71,11 +75,14 @@ def _cells_on(data: Annotations, item: int, pairs: Ints) -> pd.DataFrame:
     return cells[["pair", "own", "other", "count"]]
 
 
-def _kappas(cells: pd.DataFrame, n_classes: int, rng: np.random.Generator) -> pd.DataFrame:
+def _kappas(
+    cells: pd.DataFrame, n_classes: int, interval: float, rng: np.random.Generator
+) -> pd.DataFrame:
     own, other, count = (cells[name].to_numpy() for name in ("own", "other", "count"))
     pairs, pair = np.unique(cells["pair"], return_inverse=True)
     # Column 0 is the data; the others are Poisson resamples of its items.
-    counts = np.column_stack([count, rng.poisson(count[:, None], (len(count), RESAMPLES))])
+    shape = len(count), n_resamples(RESAMPLES, interval)
+    counts = np.column_stack([count, rng.poisson(count[:, None], shape)])
     slots, slot = np.unique(np.r_[own, other] + np.tile(pair, 2) * n_classes, return_inverse=True)
     margins = [_add_rows(counts, side, len(slots)) for side in np.split(slot, 2)]
     n = _add_rows(counts, pair, len(pairs))
@@ -85,7 +92,9 @@ def _kappas(cells: pd.DataFrame, n_classes: int, rng: np.random.Generator) -> pd
     kappa = np.divide(n * same - chance, n**2 - chance, out=undefined, where=n**2 > chance)
     draws = np.sort(kappa[:, 1:], axis=1)  # Undefined ones go last, and are passed over.
     last = np.isfinite(draws).sum(axis=1) - 1
-    low, high = (draws[np.arange(len(last)), np.rint(q * last).astype(int)] for q in (0.05, 0.95))
+    low, high = (
+        draws[np.arange(len(last)), np.rint(q * last).astype(int)] for q in tails(interval)
+    )
     columns = {
         "n_shared": n[:, 0].astype(int),
         "raw_agreement": same[:, 0] / n[:, 0],

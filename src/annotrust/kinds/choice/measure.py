@@ -52,6 +52,7 @@ class ChoiceMeasure(Measure[Annotations, Fit]):
         "krippendorff_alpha": "Krippendorff's alpha",
         "fleiss_kappa": "Fleiss' kappa",
         "raw_agreement": "Raw agreement",
+        "gwet_ac1": "Gwet's AC1",
     }
     agreeing = staticmethod(agreeing)
     method: Method

@@ -32,8 +32,10 @@ def shared_pairs(data: Comparisons) -> Units:
 def coefficients(units: Units, weights: Floats) -> Coefficients:
     """Which item of a pair is the first depends on the ids, so by chance both win equally often."""
     tally = units.tally(weights)
-    values = nominal(tally._replace(labels=(tally.labels + tally.labels[::-1]) / 2))
-    return {name: values[name] for name in ("krippendorff_alpha", "raw_agreement")}
+    by_class = (tally.labels, tally.shares, tally.alone, tally.given)
+    labels, shares, alone, given = ((sums + sums[::-1]) / 2 for sums in by_class)
+    values = nominal(tally._replace(labels=labels, shares=shares, alone=alone, given=given))
+    return {name: values[name] for name in ("krippendorff_alpha", "raw_agreement", "gwet_ac1")}
 
 
 def remarks(data: Comparisons, units: Units) -> list[str]:

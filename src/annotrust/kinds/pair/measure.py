@@ -24,7 +24,11 @@ class PairMeasure(Measure[Comparisons, PairFit]):
         "pair",
         "n_pairs",
     )
-    coefficients = {"krippendorff_alpha": "Krippendorff's alpha", "raw_agreement": "Raw agreement"}
+    coefficients = {
+        "krippendorff_alpha": "Krippendorff's alpha",
+        "raw_agreement": "Raw agreement",
+        "gwet_ac1": "Gwet's AC1",
+    }
     units_are_linked = True
     agreeing = staticmethod(agreeing)
 

@@ -31,8 +31,12 @@ class RatingMeasure(Measure[Ratings, RatingFit]):
     )
     coefficients = {
         "krippendorff_alpha": "Krippendorff's alpha",
-        "icc": "ICC",
-        "icc_of_mean": "ICC of an item's mean",
+        "icc": "One-way ICC(1,1)",
+        "icc_of_mean": "One-way ICC(1,k) of an item's mean",
+        "icc_2_1": "Two-way ICC(2,1) = ICC(A,1), absolute",
+        "icc_2_k": "Two-way ICC(2,k) = ICC(A,k), absolute",
+        "icc_3_1": "Two-way ICC(3,1) = ICC(C,1), consistency",
+        "icc_3_k": "Two-way ICC(3,k) = ICC(C,k), consistency",
     }
     agreeing = staticmethod(agreeing)
 

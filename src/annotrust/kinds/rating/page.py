@@ -73,7 +73,10 @@ def _sections(result: RatingResult) -> Iterator[Section]:
         axis=axis,
         counts=np.histogram(score, BINS, (axis.start, axis.end))[0],
     )
-    note = "ICC is the intraclass correlation. All three count a steady bias as disagreement."
+    note = (
+        "ICC is the intraclass correlation, of one rating or of the mean of an item's k ratings. "
+        "All but the consistency forms count a steady bias as disagreement."
+    )
     yield blocks.agreement_section(result, note)
     lede = (
         "The correlation is with what very many annotators would say, or with the true scores if "
