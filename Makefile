@@ -75,6 +75,10 @@ bench-projects: $(VENV)/.dev
 bench-known: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.known_answers $(ARGS)
 
+.PHONY: bench-judges
+bench-judges: $(VENV)/.dev
+	$(BIN)/python -m benchmarks.judges $(ARGS)
+
 .PHONY: bench-spans
 bench-spans: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.spans $(ARGS)

@@ -16,12 +16,16 @@ from annotrust.core.errors import (
 from annotrust.core.version import __version__
 
 if TYPE_CHECKING:
+    from annotrust.analysis.accepting import accept, settled
+    from annotrust.analysis.alt_test import alt_test
+    from annotrust.analysis.contrast import contrast
     from annotrust.analysis.denoising import denoise
-    from annotrust.analysis.routing.terms import settled
+    from annotrust.analysis.means import means
     from annotrust.analysis.shares import shares
     from annotrust.api.aggregation import aggregate
     from annotrust.api.agreeing import agreement
     from annotrust.api.comparing import compare, evaluate
+    from annotrust.api.panel import panel
     from annotrust.api.project import Project
     from annotrust.api.questions import aggregate_questions
     from annotrust.api.reviewing import review
@@ -41,7 +45,11 @@ _HOMES = {
     "kinds.choice.confused_classes": ("confused_classes",),
     "analysis.denoising": ("denoise",),
     "analysis.shares": ("shares",),
-    "analysis.routing.terms": ("settled",),
+    "analysis.accepting": ("accept", "settled"),
+    "analysis.alt_test": ("alt_test",),
+    "analysis.contrast": ("contrast",),
+    "analysis.means": ("means",),
+    "api.panel": ("panel",),
     "api.aggregation": ("aggregate",),
     "api.agreeing": ("agreement",),
     "api.comparing": ("compare", "evaluate"),
@@ -79,15 +87,20 @@ __all__ = [
     "SpanResult",
     "UnsupportedDataError",
     "__version__",
+    "accept",
     "aggregate",
     "aggregate_questions",
     "agreement",
+    "alt_test",
     "compare",
     "confused_classes",
+    "contrast",
     "denoise",
     "evaluate",
     "load",
     "load_result",
+    "means",
+    "panel",
     "read",
     "review",
     "route",

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
-from math import inf
-from numbers import Real
 from typing import Any
 
 import pandas as pd
@@ -69,10 +67,8 @@ class Kind:
     def thresholds(self, target: float | None, min_accuracy: float | None) -> Thresholds:
         if min_accuracy is not None:
             check_share("min_accuracy", min_accuracy)
-        if target is not None and self.measure.figure.is_share:
-            check_share("target", target)
-        elif target is not None and not (isinstance(target, Real) and 0 <= target < inf):
-            raise SettingError(f"target must be the largest error that will do, not {target!r}.")
+        if target is not None:
+            self.measure.figure.check_target(target)
         return Thresholds(target=target, min_accuracy=min_accuracy)
 
     def check_options(self, **options: object) -> None:

@@ -146,7 +146,8 @@ CASES = [(write, answer) for write, answers in LAYOUTS.items() for answer in ans
 def by_item(data):
     """What was said of each item, whatever it is called."""
     frame = data.to_frame().astype(str).fillna("")
-    frame = frame.rename(columns={"prompt": "item"})
+    if data.answer == "pair":
+        return Counter(frame.iloc[:, :4].itertuples(index=False, name=None))
     rows = frame.drop(columns="item").agg(" ".join, axis=1).groupby(frame["item"])
     return Counter(tuple(sorted(own)) for _, own in rows)
 

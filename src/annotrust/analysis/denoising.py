@@ -19,7 +19,7 @@ from annotrust.io.write.tables import TABLE_FORMATS, write_table
 
 SCORES = ("reliability", "p_correct", "expected_accuracy")
 """The columns of the table of annotations that can be a score, where the kind has them."""
-CULPRITS = ("spammer", "adversarial", "copier")
+CULPRITS = ("spammer", "adversarial", "copier", "weak", "inverted")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -4,15 +4,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Real
 from typing import Any, ClassVar, Generic, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from annotrust.analysis.agreement import Agreeing
 from annotrust.analysis.coefficients import Coefficients
 from annotrust.analysis.totals import Totals
 from annotrust.core.arrays import Array, Bools, Floats, Ints
+from annotrust.core.errors import SettingError, check_share, preview
 from annotrust.core.responses import R
 from annotrust.methods.frames.base import BaseMethod, Context, F
 from annotrust.stats.calibration import share_range
@@ -52,6 +55,27 @@ class Figure(NamedTuple):
 
     def mean_loss(self, value: float) -> float:
         return 1 - value if self.is_share else value**2
+
+    def check_target(self, target: float) -> None:
+        if self.is_share:
+            check_share("target", target)
+        elif not (isinstance(target, Real) and 0 <= target < np.inf):
+            raise SettingError(f"target must be the largest error that will do, not {target!r}.")
+
+
+class Quantity(NamedTuple):
+    """A number per unit, whose mean is wanted."""
+
+    found: Floats
+    """By the known answers, and otherwise NaN."""
+    predicted: Floats
+    """By the model, without the unit's own known answer."""
+    name: str
+    bounds: tuple[float, float] = (0, 1)
+
+    @property
+    def is_share(self) -> bool:
+        return self.bounds == (0, 1)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -183,7 +207,70 @@ class Measure(ABC, Generic[R, F]):
         """Per answer, what it adds to its annotator's track record."""
         return np.asarray(self.fit.reliability)
 
+    @property
+    def own_quantity(self) -> Quantity | None:
+        """What systems are compared by, if that is not the share of a class."""
+        return None
+
+    def presumed_mean(self, mean: Floats, poorest: float) -> Interval:
+        """Where a true mean may lie if the figure is this poor, and all errors go one way."""
+        return Interval(mean, mean * poorest, 1 - (1 - mean) * poorest)
+
+    def distances(self, rows: Ints, one: Ints, other: Ints) -> Floats:
+        """How far apart pairs of readings are. `one` and `other` point into their first `rows`."""
+        code = pd.factorize(np.asarray(self.data.spell_readings(rows), object))[0]
+        return (code[one] != code[other]) * 1.0
+
+    def answer_errors(self, rows: Ints) -> Floats:
+        """Of the readings that begin at these rows, against known answers. The square is a loss."""
+        data, units = self.data, self.data.unit[rows]
+        given, known = data.spell_readings(rows), data.spell_for(units, data.known[units])
+        return (np.asarray(given, object) != np.asarray(known, object)) * 1.0
+
+    def made_final(self) -> Self:
+        """Certain of every known answer. The fit has its `held_out` predictions by now."""
+        return replace(self, fit=self.fit.made_final(self.data))
+
+    # For a kind that can count some answers for more than others
+
+    def pull(self, say: Floats) -> Floats | None:
+        """A row per unit: where its prediction moves if each answer counts for `say` more."""
+        return None
+
+    def pulled(self, predictions: Floats, pull: Floats) -> Floats:
+        raise NotImplementedError
+
+    def log_loss(self, predictions: Floats, units: Ints) -> Floats:
+        """Against the known answers."""
+        raise NotImplementedError
+
+    def with_predictions(self, predictions: Floats) -> F:
+        raise NotImplementedError
+
     # What follows
+
+    def blind(self, of: Callable[[Floats], Floats]) -> Floats:
+        """A function of each unit's prediction, as it was without the unit's own known answer."""
+        values = np.array(of(self.predictions), float)
+        values[self.data.is_known] = of(self.held_out)
+        return values
+
+    def share_of(self, label: int) -> Quantity:
+        """For a kind that has `class_probabilities`."""
+        chances, held_out = self._class_chances
+        predicted = chances[:, label].astype(float)
+        found = np.where(self.data.is_known, predicted, np.nan)
+        predicted[self.data.is_known] = held_out[:, label]
+        return Quantity(found, predicted, f"share of {preview([self.data.classes[label]])}")
+
+    @cached_property
+    def _class_chances(self) -> tuple[Any, Any]:
+        return self.class_probabilities(self.predictions), self.class_probabilities(self.held_out)
+
+    def folds(self, units: Ints, count: int) -> Ints:
+        """Dealt out in turn. A verdict on one prompt would give away others on the same."""
+        prompt = self.data.unit_prompt
+        return np.asarray(pd.factorize(units if prompt is None else prompt[units])[0] % count)
 
     @cached_property
     def expected_losses(self) -> Floats:
@@ -220,7 +307,8 @@ class Measure(ABC, Generic[R, F]):
     def cross_predicted(self, units: Bools, refit: Callable[[R], F], context: Context) -> Floats:
         """Each of these known units by a `refit` that knew only those of the other folds."""
         fold = np.full(len(units), -1)
-        fold[units] = context.rng().permutation(int(units.sum())) % FOLDS
+        dealt = np.flatnonzero(units)[np.argsort(context.rng().permutation(int(units.sum())))]
+        fold[dealt] = self.folds(dealt, FOLDS)
         predictions = self.predictions[units].astype(float)
         for k in np.unique(fold[units]):
             part = replace(self, fit=refit(self.data.knowing(units & (fold != k))))

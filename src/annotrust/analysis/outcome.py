@@ -63,7 +63,7 @@ class Outcome(ABC, Generic[R, F, M]):
         return np.asarray(self.measure.suggestions(np.arange(self.data.n_items)), dtype=object)
 
     def annotation_table(self) -> pd.DataFrame:
-        return self.data.to_frame().assign(reliability=self.fit.reliability)
+        return self.data.to_frame().assign(reliability=self.fit.reliability, **self.data.stated())
 
     def tables(self) -> dict[str, Callable[[], pd.DataFrame]]:
         """What is written beside the table of annotators, by the stems of the files."""

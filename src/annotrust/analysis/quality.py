@@ -10,9 +10,10 @@ import numpy as np
 from annotrust.analysis.late_classes import LateClasses
 from annotrust.analysis.measure import Figure, Measure
 from annotrust.analysis.totals import OpenUnits, Totals, step_of
-from annotrust.core.arrays import Floats
+from annotrust.core.arrays import Floats, Ints
 from annotrust.core.batches import TOLERANCE
 from annotrust.stats.intervals import Interval, above_zero, corrected_share, corrected_square
+from annotrust.stats.powered import design_effect
 
 FEWEST_ALIKE = 3
 WORST_SQUARE = 9
@@ -71,8 +72,15 @@ def estimate_quality(
     unseen = Unseen(len(coverage.skipped), coverage.skipped_share, n_unseen)
     observed = measure.observed(measure.held_out, units)
     expected = measure.expected(measure.held_out, units)
+    cluster = None if data.sample_clusters is None else data.sample_clusters[units]
     measured = partial(
-        measured_loss, observed, expected, weights, is_share=figure.is_share, unseen=unseen
+        measured_loss,
+        observed,
+        expected,
+        weights,
+        is_share=figure.is_share,
+        unseen=unseen,
+        cluster=cluster,
     )
     loss, cases = measured(rest)
     quality = Quality(figure=figure, loss=loss, cases=cases + settled.sum(), basis="sample")
@@ -92,6 +100,7 @@ def measured_loss(
     rest: OpenUnits,
     is_share: bool,
     unseen: Unseen,
+    cluster: Ints | None = None,
 ) -> tuple[Interval, float]:
     """The loss that the sample shows the model to make, less what people put right; and its cases.
 
@@ -107,6 +116,9 @@ def measured_loss(
     overall = (expected[alike].sum(axis=0) + np.array([rest.losses.sum(), rest.cases])) / population
     corrected = corrected_share if is_share else corrected_square
     mean = corrected(found, predicted, weights, overall, population)
+    if cluster is not None:
+        excess = found @ [1, -mean.estimate]
+        mean = mean.widened(design_effect(excess, weights, cluster[sampled & alike]))
 
     mended, known_cases = observed[alike].sum(axis=0)
     if not is_share:

@@ -11,8 +11,9 @@ from scipy import special
 
 from annotrust.analysis.measure import Measure
 from annotrust.analysis.strata import Weighed
-from annotrust.core.arrays import Array, Bools, Floats
+from annotrust.core.arrays import Array, Bools, Floats, Ints
 from annotrust.stats.intervals import effective_size
+from annotrust.stats.powered import design_effect
 
 PLAIN_Z = 3.3
 """Each test below rejects about one random sample in a thousand."""
@@ -47,7 +48,12 @@ def find_selection(
     is_testable = weighed.covered is not None and (n_skipped is not None or data.gold_can_measure)
     covered = weighed.covered if weighed.covered is not None else np.zeros_like(chosen)
     weights, compared = weighed.weights, covered & annotated
-    doubt = is_testable and rank_shift(blind.expected_loss[compared], weights[compared])
+    cluster = np.zeros(data.n_units, int)
+    together = weighed.coverage.clusters
+    cluster[weights > 0] = np.flatnonzero(weights) if together is None else together
+    doubt = is_testable and rank_shift(
+        *(x[compared] for x in (blind.expected_loss, weights, cluster))
+    )
     if doubt > 0:
         return Selection(f"they are mostly the {units} in most doubt")
     judged = np.flatnonzero(chosen & annotated)
@@ -59,16 +65,17 @@ def find_selection(
         chance = 0 if is_partial else blind.overturn_chance(judged)
         if special.bdtrc(wrong - 1, len(judged), chance) < LUCK:
             return Selection(f"{wrong:,} of them overturn the annotators, as corrections do")
-    if is_testable and rank_shift(data.per_unit[covered], weights[covered]):
+    if is_testable and rank_shift(data.per_unit[covered], weights[covered], cluster[covered]):
         return Selection(f"their {units} have another number of annotations than the rest", False)
     if doubt < 0:
         return Selection(f"they are mostly the {units} in least doubt")
-    if blind.answer_groups is not None and _favours(blind.answer_groups[covered], weights[covered]):
+    groups = blind.answer_groups
+    if groups is not None and _favours(groups[covered], weights[covered], cluster[covered]):
         return Selection("their answers are in other proportions than the rest")
     return None
 
 
-def rank_shift(values: Array, weights: Floats) -> int:
+def rank_shift(values: Array, weights: Floats, cluster: Ints) -> int:
     """-1 or 1 if the values with a weight are plainly lower or higher than all, by a rank test."""
     size = len(values)
     if np.count_nonzero(weights) in (0, size):
@@ -79,14 +86,17 @@ def rank_shift(values: Array, weights: Floats) -> int:
     percentile, n = ((counts.cumsum() - counts / 2) / size)[tied], effective_size(weights)
     gap = (np.average(percentile, weights=weights) - percentile.mean()) * size / (size - n)
     noise = percentile.std(ddof=1) * np.sqrt(1 / n + 1 / (size - n))
+    noise *= design_effect(percentile, weights, cluster) ** 0.5
     return int(np.sign(gap)) if abs(gap) > max(PLAIN_Z * noise, PLAIN_SHIFT) else 0
 
 
-def _favours(group: Array, weights: Floats) -> bool:
+def _favours(group: Array, weights: Floats, cluster: Ints) -> bool:
     """Whether some group is plainly commoner among the weighted units, by exact binomial tests."""
     if not weights.any():
         return False
-    n, overall = round(effective_size(weights)), np.bincount(group) / len(group)
+    overall = np.bincount(group) / len(group)
+    effect = design_effect((group == overall.argmax()) * 1.0, weights, cluster)
+    n = round(effective_size(weights) / effect)
     count = np.rint(np.bincount(group, weights) * n / weights.sum()).astype(int)
     chance = special.bdtrc(count - 1, n, overall) * len(overall)
     return bool(np.any((chance < special.ndtr(-PLAIN_Z)) & (count > n * (overall + PLAIN_SHIFT))))

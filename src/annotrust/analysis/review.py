@@ -8,7 +8,9 @@ import pandas as pd
 
 from annotrust.analysis.outcome import Outcome
 from annotrust.analysis.strata import draw
+from annotrust.analysis.stratifying import stratified
 from annotrust.core.arrays import Ints
+from annotrust.core.batches import Design
 from annotrust.core.errors import SettingError, check_counts, preview
 from annotrust.core.ids import joined_names, natural_order
 from annotrust.core.responses import Responses
@@ -28,13 +30,25 @@ OVERLAP = 0.1
 
 
 def review_sheet(
-    result: Outcome, *, doubtful: int, sample: int, seed: int, round: int
+    result: Outcome,
+    shown: Outcome,
+    *,
+    doubtful: int,
+    sample: int,
+    stratify: str | None,
+    seed: int,
+    round: int,
 ) -> pd.DataFrame:
-    """The sample is drawn first, from all units, and the doubtful ones come from the rest."""
+    """The sample is drawn first, from all units, and the doubtful ones come from the rest.
+
+    `shown` is the result as reviewers may see it.
+    """
     check_counts(doubtful=doubtful, sample=sample, seed=seed)
     data, measure = result.data, result.measure
-    order = np.random.default_rng(seed).permutation(data.n_units)
-    drawn, frames = draw(data, measure.expected_loss, order, sample)
+    order, design = np.random.default_rng(seed).permutation(data.n_units), Design()
+    if stratify is not None:
+        order, design = stratified(result, str(stratify), order, sample)
+    drawn, frames = draw(data, measure.expected_loss, order, sample, design.by)
     again = result.to_ask_again
     doubted = pd.unique(np.append(again, measure.least_sure(order)))
     doubted = doubted[~np.isin(doubted, drawn)][:doubtful]
@@ -42,7 +56,9 @@ def review_sheet(
     units = np.concatenate([drawn, doubted])
     ruling, is_known = np.full(len(units), None), data.is_known[units] & ~np.isin(units, again)
     ruling[is_known] = data.spell(data.known[units[is_known]])
-    frames += [data.frame] * len(doubted)
+    drawn_from = [frame.write(data.UNIT) + design.write() for frame in frames]
+    drawn_from += [data.frame.write(data.UNIT)] * len(doubted)
+    data = shown.data
     return pd.DataFrame(
         {
             "item": unit_names(data, units),
@@ -55,8 +71,8 @@ def review_sheet(
             **({"question": data.source.question} if data.source.question else {}),
             "round": round,
             "drawn_from": [
-                frame.write(data.UNIT) + ("" if own is None else prefilled_mark(spell(own)))
-                for frame, own in zip(frames, ruling, strict=True)
+                text + ("" if own is None else prefilled_mark(spell(own)))
+                for text, own in zip(drawn_from, ruling, strict=True)
             ],
         }
     )

@@ -1,20 +1,19 @@
 """Each class's true share of the items: a win rate, a pass rate or a prevalence."""
 
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from annotrust.analysis.groups import groups_of
+from annotrust.analysis.groups import item_groups
+from annotrust.analysis.means import GroupMeans, drawn_together, whole
 from annotrust.analysis.measure import NO_CLASSES
 from annotrust.analysis.outcome import Outcome
 from annotrust.core.arrays import Floats, Ints, row_blocks
-from annotrust.core.errors import UnavailableError, plural, preview
-from annotrust.core.responses import Responses
+from annotrust.core.errors import UnavailableError
 from annotrust.core.scores import split_wins
-from annotrust.stats.intervals import corrected_mean, wilson
 
-MIN_SAMPLE = 20
 COLUMNS = ["share", "low", "high", "n_items", "n_sampled", "basis"]
 
 
@@ -37,17 +36,19 @@ def shares(result: Outcome, *, by: Any = None) -> pd.DataFrame:
     data, measure = result.data, result.measure
     if (probabilities := result.class_probabilities) is None:
         raise UnavailableError(NO_CLASSES)
-    is_sampled = data.sampled.sum() >= MIN_SAMPLE and not result.quality.n_unmeasured
-    measured = bool(is_sampled or data.is_known.all())
-    beliefs = measure.class_probabilities(measure.held_out)
-    groups = {None: np.arange(data.n_items)} if by is None else groups_of(data, by)
+    groups, units = whole(data) if by is None else item_groups(data, by), np.arange(data.n_items)
+    by_class = (
+        GroupMeans(result, measure.share_of(k), units, groups, drawn_together(data))
+        for k in range(data.n_classes)
+    )
+    first = next(by_class)
+    measured = np.array(
+        [own.interval for own in chain([first], by_class) if first.is_measured.any()]
+    )
     tables = {}
-    for group, items in groups.items():
-        n_sampled = int(data.sampled[items].sum())
-        if measured:
-            rows = _measured(data, probabilities, beliefs, items)
-        else:
-            rows = _presumed(result, probabilities, items)
+    for k, (group, items) in enumerate(groups.members().items()):
+        is_measured = bool(first.is_measured[k])
+        rows = measured[:, :, k] if is_measured else _presumed(result, probabilities, items)
         if measure.classes_exclude:
             rows[:, 0] /= rows[:, 0].sum()
         # Whatever else is true, the items with known answers have those classes.
@@ -55,24 +56,13 @@ def shares(result: Outcome, *, by: Any = None) -> pd.DataFrame:
         rows = rows.clip(known, known + np.mean(~data.is_known[items]))
         rows[:, 1], rows[:, 2] = rows[:, :2].min(axis=1), rows[:, ::2].max(axis=1)
         tables[group] = pd.DataFrame(rows, data.classes.copy(), COLUMNS[:3]).assign(
-            n_items=len(items), n_sampled=n_sampled, basis="sample" if measured else "model"
+            n_items=len(items),
+            n_sampled=int(data.sampled[items].sum()),
+            basis="sample" if is_measured else "model",
         )
-    table = tables[None] if by is None else pd.concat(tables, names=[str(by)])
-    thin = [group for group, part in tables.items() if part["n_sampled"].iloc[0] < MIN_SAMPLE]
-    table.attrs["warnings"] = _warnings(thin if by is not None else [], measured=measured)
+    table = tables[groups.names[0]] if by is None else pd.concat(tables, names=[str(by)])
+    table.attrs["warnings"] = first.warnings()
     return table
-
-
-def _measured(data: Responses, probabilities: Floats, beliefs: Floats, items: Ints) -> Floats:
-    """`probabilities` is certain of the known answers, and `beliefs` has those units held out."""
-    place, is_known = np.cumsum(data.is_known) - 1, data.is_known[items]
-    total = _total(probabilities, items[~is_known]) + _total(beliefs, place[items[is_known]])
-    sampled = items[data.sampled[items]]
-    by_class = zip(probabilities[sampled].T, beliefs[place[sampled]].T, total, strict=True)
-    weights, n = data.sample_weights[sampled], len(items)
-    found = [corrected_mean(y, x, weights, whole / n, n) for y, x, whole in by_class]
-    share, size = np.transpose(found)
-    return np.column_stack(wilson(share.clip(0, 1), size))
 
 
 def _presumed(result: Outcome, probabilities: Floats, items: Ints) -> Floats:
@@ -102,17 +92,3 @@ def _total(probabilities: Floats, items: Ints) -> Floats:
     blocks = row_blocks(len(items), probabilities.shape[1])
     sums = (probabilities[items[rows]].sum(axis=0, dtype=float) for rows in blocks)
     return np.asarray(sum(sums, np.zeros(probabilities.shape[1])))
-
-
-def _warnings(thin: list[Any], *, measured: bool) -> list[str]:
-    if not measured:
-        return [
-            "These shares rest on the model, which cannot see errors that the annotators share. "
-            f"To measure them, rule on {MIN_SAMPLE} or more random items in a review."
-        ]
-    if not thin:
-        return []
-    return [
-        f"The sample has under {MIN_SAMPLE} items of {plural(len(thin), 'group')}, so the "
-        f"intervals are wide: {preview(thin, 3)}."
-    ]

@@ -1,7 +1,8 @@
 """A sample as strata: what each drawn unit stands for, and where the next ones tell most.
 
 Units that came between the same two draws form a stratum, within which all had the same chance.
-Units that came after the last draw had none, and nothing measures them.
+A review may divide them further, by a column of the items. Units that came after the last draw had
+no chance, and nothing measures them.
 """
 
 from itertools import pairwise
@@ -10,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from annotrust.analysis.groups import prompts_of, unit_groups
 from annotrust.core.arrays import Bools, Floats, Ints
 from annotrust.core.batches import TOLERANCE, Frame
 from annotrust.core.responses import Responses
@@ -64,9 +66,10 @@ def weigh(data: Responses, draws: Draws, n_units: int, answered: Bools | None = 
     edges, is_placed = None, (start >= 0) & (start <= place) & (place < stop)
     if is_placed.any():
         edges = np.unique([0, *start[is_placed], *stop[is_placed], ends[-1]])
-        of_unit = _stratum(data, edges)
+        of_unit, (_, n_groups) = _stratum(data, edges, data.design.by)
         stratum = np.where(is_placed, np.append(of_unit, 0)[unit], -1)
-        sizes: Floats = np.bincount(of_unit, minlength=len(edges) - 1) * (n_units / data.n_units)
+        sizes: Floats = np.bincount(of_unit, minlength=(len(edges) - 1) * n_groups) * 1.0
+        sizes *= n_units / data.n_units
     else:  # The sheets were drawn from other data, so only the sizes of their strata are known.
         stratum, sizes = _widest(draws.frames[:, 0], stated)
 
@@ -85,6 +88,7 @@ def weigh(data: Responses, draws: Draws, n_units: int, answered: Bools | None = 
     skipped = (sizes * (1 - n_ruled / n_drawn.clip(1))) @ is_measured / max(sizes @ is_measured, 1)
     coverage = Coverage(
         weights=weights[weights > 0],
+        clusters=prompts_of(data, whole[0])[weights > 0] if (whole := data.design.whole) else None,
         n_unsampled=n_unsampled,
         skipped=draws.ids[(stratum >= 0) & ~is_ruled],
         skipped_share=float(skipped),
@@ -94,36 +98,56 @@ def weigh(data: Responses, draws: Draws, n_units: int, answered: Bools | None = 
 
 
 def draw(
-    data: Responses, expected_loss: Floats, order: Ints, count: int
+    data: Responses, expected_loss: Floats, order: Ints, count: int, by: tuple[str, ...] = ()
 ) -> tuple[Ints, list[Frame]]:
     """The next units in a random `order`, shared among the strata by Neyman's rule, with frames.
 
-    Those that were drawn before and skipped come first.
+    Those that were drawn before and skipped come first. The groups of the columns `by` weigh the
+    same whatever their size, since they are to be compared.
     """
     coverage = data.rulings.coverage
     edges = np.array(data.frame[:2]) if coverage.edges is None else coverage.edges
-    stratum, is_open = _stratum(data, edges), ~data.is_known
+    (stratum, shape), is_open = _stratum(data, edges, (*data.design.by, *by)), ~data.is_known
     is_drawn = data.sampled & (coverage.edges is not None or coverage.weights is None)
 
     def total(values: Floats | Bools) -> Floats:
-        return np.bincount(stratum, values, len(edges) - 1) * 1.0
+        return np.bincount(stratum, values, np.prod(shape)) * 1.0
 
     # The model may be wrong about where the errors are, so half of each guess is the overall one.
     loss = total(expected_loss * is_open) / total(is_open).clip(1)
     spread = np.sqrt(loss + loss @ total(is_open) / max(is_open.sum(), 1) + 1e-12)
     order = order[~is_drawn[order]]
     n = total(is_drawn)[stratum[order]] + pd.Series(order).groupby(stratum[order]).cumcount()
-    gain = (total(is_open | is_drawn) * spread)[stratum[order]] / np.sqrt(n * (n + 1) + 1e-12)
+    size = total(is_open | is_drawn)
+    if by:
+        group = _stratum(data, edges[[0, -1]], by)[0]
+        size, spread = total(1 / np.bincount(group)[group]), np.ones(len(size))
+    gain = (size * spread)[stratum[order]] / np.sqrt(n * (n + 1) + 1e-12)
     is_skipped = data.among(coverage.skipped)[order] & (coverage.edges is not None)
     units = order[np.lexsort((-gain, ~is_skipped))[:count]]
     frames = [
         data.frame._replace(start=start, stop=stop) for start, stop in pairwise(edges.tolist())
     ]
-    return units, [frames[k] for k in stratum[units]]
+    return units, [frames[k] for k in stratum[units] // shape[1]]
 
 
-def _stratum(data: Responses, edges: Ints) -> Ints:
-    return np.searchsorted(edges[1:-1], data.arrival, side="right")
+def covered_units(data: Responses) -> Bools:
+    """Those that are known, or that the sample stands for."""
+    if (edges := data.rulings.coverage.edges) is None:
+        return data.is_known
+    stratum = _stratum(data, edges, data.design.by)[0]
+    return np.isin(stratum, stratum[data.sampled]) | data.is_known
+
+
+def _stratum(data: Responses, edges: Ints, by: tuple[str, ...]) -> tuple[Ints, tuple[int, int]]:
+    """Each unit's, in a table of times of arrival by groups; and the shape of that table."""
+    group, n_groups = np.zeros(data.n_units, int), 1
+    for column in dict.fromkeys(by):
+        code, names = unit_groups(data, column)
+        group, used = pd.factorize(group * len(names) + code, sort=True)
+        n_groups = len(used)
+    arrival = np.searchsorted(edges[1:-1], data.arrival, side="right")
+    return arrival * n_groups + group, (len(edges) - 1, n_groups)
 
 
 def _nearest(places: Ints, ends: Ints) -> Ints:

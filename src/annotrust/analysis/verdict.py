@@ -33,6 +33,16 @@ def first_sample(quality: Quality, totals: Totals, data: Responses) -> int:
     return min(FIRST_SAMPLE, quality.n_unmeasured if can_be_told_apart else totals.open.count)
 
 
+def measuring_advice(quality: Quality, totals: Totals, data: Responses) -> str:
+    why, count = "Without a random sample nothing is measured.", first_sample(quality, totals, data)
+    if data.sampled.any():
+        why = "The random sample so far is too small to measure anything."
+    if quality.n_unmeasured:
+        why = f"Nothing measures the {plural(quality.n_unmeasured, data.UNIT)} that came later."
+    command = review_command(sample=count)
+    return f"{why} Rule on {plural(count, data.UNIT)} drawn at random ({command})."
+
+
 def verdict(target: float, quality: Quality, totals: Totals, data: Responses) -> dict[str, Any]:
     """Only a random sample can show that `target` is met, or that it is not."""
     allowed = quality.figure.mean_loss(target) * quality.cases * (1 + 1e-9)
@@ -45,15 +55,7 @@ def verdict(target: float, quality: Quality, totals: Totals, data: Responses) ->
     to_sample = to_review = 0
     if quality.basis == "model":
         outcome, to_sample = UNDECIDED, first_sample(quality, totals, data)
-        why = "Without a random sample nothing is measured."
-        if data.sampled.any():
-            why = "The random sample so far is too small to measure anything."
-        if quality.n_unmeasured:
-            why = f"Nothing measures the {plural(quality.n_unmeasured, unit)} that came later."
-        advice = (
-            f"{why} Rule on {plural(to_sample, unit)} drawn at random "
-            f"({review_command(sample=to_sample)})."
-        )
+        advice = measuring_advice(quality, totals, data)
     elif loss.high <= allowed:
         side = "above" if quality.figure.is_share else "below"
         outcome, advice = MET, f"The whole 90% interval is at or {side} the target."

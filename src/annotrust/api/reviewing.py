@@ -33,6 +33,7 @@ def review(
     *,
     doubtful: int = 50,
     sample: int = 100,
+    stratify: str | None = None,
     reviewers: str | Sequence[str] = (),
     pseudonyms: bool = False,
     seed: int = 0,
@@ -52,6 +53,9 @@ def review(
     sample
         How many more items to draw at random, which measure accuracy. One that already has a
         known answer comes with its ruling filled in, since leaving it out would bias the sample.
+    stratify
+        A column of the items, such as `system`, whose groups each get an equal part of the sample.
+        Replies to one prompt are drawn together if they are alike, which sharpens `contrast`.
     reviewers
         Share the rows out among these people, with a tenth going to two of them.
     pseudonyms
@@ -74,7 +78,15 @@ def review(
         number = _next_round(result, notes, path)
         is_private = pseudonyms or notes.has_pseudonyms or _has_pseudonyms(result)
         shown = for_reviewers(result) if is_private else result
-        sheet = review_sheet(shown, doubtful=doubtful, sample=sample, seed=seed, round=number)
+        sheet = review_sheet(
+            result,
+            shown,
+            doubtful=doubtful,
+            sample=sample,
+            stratify=stratify,
+            seed=seed,
+            round=number,
+        )
         sheet = shared_out(sheet, [str(name).strip() for name in names], seed)
         if path is not None:
             sheets, sheet.attrs["paths"] = _write(sheet, result, path, number, project)

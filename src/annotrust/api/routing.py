@@ -38,6 +38,7 @@ def route(
         mapping or a table with `annotator` and `capacity`. Those not named have no limit.
     costs
         The price of a label, in the same forms (column `cost`). Those not named cost 1.
+        By default they are those in the table of `annotators`, if it has any.
     target
         Spend nothing on the items that are `settled` at this confidence.
 

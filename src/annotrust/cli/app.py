@@ -11,6 +11,7 @@ from annotrust.cli import (
     compare,
     confused_classes,
     datasets,
+    decisions,
     demo,
     denoise,
     explain,
@@ -34,7 +35,12 @@ app.command()(project.rule)
 app.command()(project.add)
 app.command()(project.status)
 app.command()(project.feedback)
+app.command()(decisions.accept)
+app.command()(decisions.contrast)
+app.command()(decisions.means)
 app.command()(shares.shares)
+app.command()(decisions.panel)
+app.command()(decisions.alt_test)
 app.command()(audit.audit)
 app.command()(agreement.agreement)
 app.command()(confused_classes.confused_classes)

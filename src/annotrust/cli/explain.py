@@ -9,7 +9,7 @@ from annotrust.cli import console
 from annotrust.cli.options import Folder
 
 SHOWN_CLASSES = 4
-SHOWN_TEXT = 300
+SHOWN_TEXT, SHOWN_REASON = 300, 600
 
 Item = Annotated[str, typer.Argument(metavar="ITEM", help="The item's id.", show_default=False)]
 
@@ -60,3 +60,8 @@ def explain(folder: Folder, item: Item) -> None:
     unit = "natural logs" if result.model.method.probabilistic else "shares of the scores"
     console.say(f"\nStep by step, in {unit}:")
     console.table(("", "label", "expected accuracy", *names, "confidence so far"), rows)
+    if "reason" in steps and len(given := steps[steps["reason"].fillna("") != ""]):
+        console.say("\nTheir reasons:")
+        for vote in given.itertuples():
+            reason = shorten(vote.reason, SHOWN_REASON, placeholder=" ...")
+            console.say(f"  {vote.annotator} ({vote.label}): {reason}")

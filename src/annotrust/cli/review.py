@@ -11,6 +11,10 @@ from annotrust.core.errors import plural
 
 Sample = Annotated[int, typer.Option(metavar="N", help="Random items, which measure accuracy.")]
 Doubtful = Annotated[int, typer.Option(metavar="N", help="The least confident of the others.")]
+Stratify = Annotated[
+    str | None,
+    typer.Option(metavar="COLUMN", help="Sample each group of this column alike, such as system."),
+]
 Reviewers = Annotated[
     str | None, typer.Option(metavar="A,B", help="Share the round out, with a small overlap.")
 ]
@@ -27,6 +31,7 @@ def review(
     folder: Folder,
     sample: Sample = 100,
     doubtful: Doubtful = 50,
+    stratify: Stratify = None,
     reviewers: Reviewers = None,
     pseudonyms: Pseudonyms = False,
     out: Out = None,
@@ -39,6 +44,7 @@ def review(
     Examples:
       annotrust review results
       annotrust review results --reviewers ann,bob
+      annotrust review results --sample 150 --doubtful 0 --stratify system
       annotrust review results --sample 0 --doubtful 200 --out round2.csv
     """
     import annotrust
@@ -46,7 +52,9 @@ def review(
 
     options = {"sample": sample, "doubtful": doubtful, "seed": seed, "pseudonyms": pseudonyms}
     with console.progress(quiet):
-        sheet = annotrust.Project(folder).review(reviewers=reviewers or (), out=out, **options)
+        sheet = annotrust.Project(folder).review(
+            stratify=stratify, reviewers=reviewers or (), out=out, **options
+        )
     if quiet:
         return
     paths = sheet.attrs["paths"]

@@ -78,10 +78,13 @@ def route(
     with suppress(UnavailableError):
         done = annotrust.settled(result, target=level)
         units = plural(len(done), result.data.UNIT)
-        console.say(f"{done.sum():,} of {units} are settled at confidence {level:g}")
+        console.say(
+            f"{done.sum():,} of {units} are settled at confidence {level:g}. "
+            "That is no promise of accuracy: the command accept makes one."
+        )
     items = plan.drop(columns=["annotator", "gain"]).melt(value_name="id")["id"].nunique()
     console.say(f"Planned {plural(len(plan), 'label')} on {plural(items, 'item')} in {out}")
-    if costs is None and len(plan) < int(budget):
+    if costs is None and "cost" not in result.audit and len(plan) < int(budget):
         console.say("That is less than the budget: no other allowed pair is expected to help.")
     if len(plan):
         busiest = plan["annotator"].value_counts().head(SHOWN_ANNOTATORS)

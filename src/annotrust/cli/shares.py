@@ -1,20 +1,8 @@
 """`annotrust shares`: each class's true share, such as a win rate."""
 
-from pathlib import Path
-from typing import Annotated
-
-import typer
-
 from annotrust.cli import console
+from annotrust.cli.decisions import By, Out, show_rows
 from annotrust.cli.options import Folder
-from annotrust.core.errors import plural
-
-SHOWN_ROWS = 60
-
-By = Annotated[
-    str | None, typer.Option(metavar="COLUMN", help="Group the items by this column of theirs.")
-]
-Out = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the table.")]
 
 
 def shares(folder: Folder, by: By = None, out: Out = None) -> None:
@@ -41,10 +29,6 @@ def shares(folder: Folder, by: By = None, out: Out = None) -> None:
             f"{row.n_items:,}",
             f"{row.n_sampled:,}",
         )
-        for row in table[:SHOWN_ROWS].itertuples()
+        for row in table.itertuples()
     ]
-    console.table((*table.index.names, "share", "90% interval", "items", "sampled"), rows)
-    if out is not None:
-        console.say(f"\nWrote {out}")
-    elif len(table) > SHOWN_ROWS:
-        console.say(f"\nand {plural(len(table) - SHOWN_ROWS, 'more row')}; --out writes them all.")
+    show_rows((*table.index.names, "share", "90% interval", "items", "sampled"), rows, out)

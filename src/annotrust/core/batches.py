@@ -1,6 +1,7 @@
 """The order in which units came, and which of them a random sample was drawn from."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
@@ -15,6 +16,7 @@ TOLERANCE = 0.02
 """A share of the units that may be added, or given a new class, before a sample is out of date."""
 
 _WRITTEN = re.compile(r"(\d{1,12}) to (\d{1,12})(?:, (\d{1,9}) class)?")
+_DESIGNED = re.compile(r", (by|whole) <(.*?)>(?=, |$)")
 
 
 class Frame(NamedTuple):
@@ -34,6 +36,23 @@ class Frame(NamedTuple):
     def write(self, unit: str) -> str:
         classes = f", {plural(self.n_classes, 'class').replace(',', '')}" if self.n_classes else ""
         return f"{unit}s {self.start + 1} to {self.stop}{classes}"
+
+
+class Design(NamedTuple):
+    """How a sample was drawn from its frame, if not simply at random."""
+
+    by: tuple[str, ...] = ()
+    """The columns whose groups were each sampled."""
+    whole: tuple[str, ...] = ()
+    """The column of prompts, if their units were drawn together."""
+
+    @classmethod
+    def parse(cls, texts: Iterable[str]) -> Self:
+        found = [match for text in set(texts) for match in _DESIGNED.findall(text)]
+        return cls(*(tuple(sorted({c for word, c in found if word == f})) for f in cls._fields))
+
+    def write(self) -> str:
+        return "".join(f", {word} <{c}>" for word, own in self._asdict().items() for c in own)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -376,7 +376,7 @@ class PairFit(BaseFit):
     expected: Floats
     """Per answer: a typical annotator's chance of choosing left, by all the other answers."""
     on_prompts: Floats | None = None
-    """Where items are on several prompts: a row per unit with its gap there, and the variance."""
+    """Where the scores do not give them: a row per unit with its gap, and the variance."""
     is_corrected: bool = False
     """Whether the scores are those by people's verdicts on a random sample of the prompts."""
 

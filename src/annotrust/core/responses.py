@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from annotrust.core.arrays import Array, Bools, Floats, Ints, sum_by
-from annotrust.core.batches import Batches, Frame
+from annotrust.core.batches import Batches, Design, Frame
 from annotrust.core.content import Content
 from annotrust.core.errors import UnavailableError, plural
 from annotrust.core.ids import locate
@@ -305,6 +305,19 @@ class Responses(ABC):
         weights, given = np.zeros(self.n_units + 1), self.rulings.coverage.weights
         weights[self.locate_units(self.rulings.sample)] = 1 if given is None else given
         return weights[:-1] * self.is_known
+
+    @cached_property
+    def sample_clusters(self) -> Ints | None:
+        """Per unit, if whole prompts were sampled: a number for each that was."""
+        if (given := self.rulings.coverage.clusters) is None:
+            return None
+        clusters = np.zeros(self.n_units + 1, int)
+        clusters[self.locate_units(self.rulings.sample)] = given
+        return clusters[:-1]
+
+    @property
+    def design(self) -> Design:
+        return Design.parse(self.rulings.log.get("drawn_from", ()))
 
     def is_given(self, values: Array) -> Bools:
         """(row, part): where answers in the form of `gold` are not `UNKNOWN`."""

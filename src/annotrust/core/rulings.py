@@ -21,6 +21,8 @@ class Coverage:
 
     weights: Floats | None = None
     """How many units each of `Rulings.sample` stands for. With None they all weigh the same."""
+    clusters: Ints | None = None
+    """If whole prompts were drawn: that of each of `Rulings.sample`."""
     n_unsampled: int = 0
     """The open units that it could not have been drawn from."""
     skipped: pd.Index = field(default_factory=no_ids)

@@ -29,7 +29,7 @@ SHARD_CELLS = 25_000_000
 """Annotations x classes. With many classes, shards are smaller and so need less room to work."""
 MAX_SHARDS = 64
 STATE_BY_ITEM = ("counted", "log_prior")
-STATE_BY_ANNOTATION = ("vote_weight", "shift", "raw_correct")
+STATE_BY_ANNOTATION = ("vote_weight", "shift", "raw_correct", "kin_share")
 """Names in a shard's state. An array with one row holds for all."""
 
 
@@ -87,6 +87,11 @@ class Shard:
     @property
     def voice(self) -> Floats:
         return voices(self.item, self.votes.annotator)
+
+    @property
+    def kin_share(self) -> Floats:
+        """See `Responses.kin_share`."""
+        return self.state.get("kin_share", np.ones(1))
 
     def take(self, items: Ints) -> Shard:
         """A copy of some of the items, with their part of the state that describes them."""
@@ -166,7 +171,8 @@ class LocalShards:
         votes = Votes(
             offsets - offsets[0], data.annotator[rows], data.label[rows], data.gold[items]
         )
-        return Shard(votes, data.n_annotators, self.posterior[items])
+        state = {"kin_share": data.kin_share[rows]} if len(data.kin_share) > 1 else {}
+        return Shard(votes, data.n_annotators, self.posterior[items], state)
 
     def scatter(
         self, name: str, *, by_item: Array | None = None, by_annotation: Array | None = None

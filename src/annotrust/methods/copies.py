@@ -59,6 +59,10 @@ class Links(NamedTuple):
         total = np.bincount(np.r_[self.first, self.second], np.tile(self.likeness, 2))
         return self.take(np.minimum(total[self.first], total[self.second]) >= MIN_TOTAL_LIKENESS)
 
+    def copies(self, kin: Ints) -> "Links":
+        """Those that need explaining, as a likeness within a family does not."""
+        return self.take(self.is_copy & (kin[self.first] != kin[self.second]))
+
     def take(self, pairs: Bools | Ints) -> "Links":
         return Links._make(column[pairs] for column in self)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from annotrust.analysis.measure import FOLDS, Measure
 from annotrust.analysis.sample import with_evaluation_sample
+from annotrust.analysis.stated import heeding_confidence
 from annotrust.core.arrays import Floats
 from annotrust.core.errors import SettingError
 from annotrust.core.fit import Parameters
@@ -58,8 +59,9 @@ class Job:
             final = self._with_known_answers(data, method, context)
         else:
             method.check(data)
-            fit = self.attempt(method, context, data).made_final(data)
-            final = self.kind.measure(data, fit, method)
+            final = _made_final(
+                self.kind.measure(data, self.attempt(method, context, data), method)
+            )
         model = TrainedMethod.of(method, data, final.fit, self.track_record(final), seed)
         return final, model.after(earlier)
 
@@ -102,7 +104,7 @@ def predict(kind: Kind, data: Any, method: BaseMethod, parameters: Parameters) -
     fit = replace(method.predict(data.knowing(False), parameters), parameters=parameters)
     blind = kind.measure(data, fit, method)
     if not _knows_any(data):
-        return replace(blind, fit=fit.made_final(data))
+        return _made_final(blind)
     blind = replace(blind, data=with_evaluation_sample(blind, data.n_units))
     return _made_final(blind, blind.predictions[data.is_known], Context())
 
@@ -111,10 +113,12 @@ def _knows_any(data: Responses) -> bool:
     return bool(len(data.rulings.units) or data.has_gold.any())
 
 
-def _made_final(measure: AnyMeasure, held_out: Floats, context: Context) -> AnyMeasure:
+def _made_final(
+    measure: AnyMeasure, held_out: Floats | None = None, context: Context | None = None
+) -> AnyMeasure:
     """Certain of every known answer, whether or not the fit learned from it."""
     data, fit = measure.data, measure.fit
-    if measure.units_are_linked:
+    if measure.units_are_linked and context is not None:
 
         def rescored(seen: Responses) -> Any:
             return measure.method.predict(seen, fit.parameters)
@@ -122,4 +126,6 @@ def _made_final(measure: AnyMeasure, held_out: Floats, context: Context) -> AnyM
         held_out = measure.cross_predicted(data.is_known, rescored, context)
         course = {name: getattr(fit, name) for name in ("history", "converged", "warnings")}
         fit = replace(rescored(data.knowing(data.is_known)), **course)
-    return replace(measure, fit=replace(fit, held_out=held_out).made_final(data))
+    if held_out is not None:
+        fit = replace(fit, held_out=held_out)
+    return heeding_confidence(replace(measure, fit=fit)).made_final()

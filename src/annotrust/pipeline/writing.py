@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ from annotrust.io.write.ownership import check_job, write_job
 from annotrust.io.write.probabilities import WithProbabilities
 from annotrust.io.write.tables import TABLE_FORMATS, write_json, write_table
 from annotrust.registry import KINDS, kind_of
-from annotrust.report import shell
+from annotrust.report import decisions, shell
 from annotrust.report.pseudonyms import pseudonyms_for, with_pseudonyms
 from annotrust.store.folder import (
     AGGREGATE,
@@ -136,7 +137,9 @@ def render(result: Outcome, *, pseudonyms: bool = False) -> str:
     >>> page = annotrust.report.render(result)
     """
     result = with_pseudonyms(result) if pseudonyms else result
-    return shell.render(result, kind_of(result.data).page(result))
+    page = (kind := kind_of(result.data)).page(result)
+    first = decisions.sections(result, kind.methods["auto"]())
+    return shell.render(result, replace(page, sections=chain(first, page.sections)))
 
 
 def notebook_html(result: Outcome) -> str:

@@ -35,9 +35,12 @@ def with_pseudonyms(result: T) -> T:
     # A warning about reading can also name a file, a column or someone who gave no labels.
     withheld = len(data.warnings) + len(fit.warnings) - len(kept)
     notice = f"Left out {plural(withheld, 'warning')} that may name annotators. See summary.json."
+    family = np.where(data.who.family == "", "", data.who.kin.astype(str)).astype(object)
     data = replace(
         data,
         annotators=pseudonyms_for(data),
+        roster=replace(data.who, annotators=pseudonyms_for(data), family=family),
+        metadata={k: v for k, v in data.metadata.items() if k != "reason"},  # It may be signed.
         item_fields=pd.DataFrame(),  # An export's own fields may say who worked on an item.
         source=Source(format=data.source.format, unnamed=data.source.unnamed),
         warnings=(notice,) if withheld else (),

@@ -22,7 +22,7 @@ MEDIA = ("image", "audio", "video")
 
 
 class Question(NamedTuple):
-    """A row of the sheet. On a sample item, the last three are hidden until it is ruled."""
+    """A row of the sheet. On a sample item, the last four are hidden until it is ruled."""
 
     item: str
     is_sample: bool
@@ -31,6 +31,7 @@ class Question(NamedTuple):
     fields: list[Field]
     suggestion: str
     votes: str
+    reasons: list[str]
     opinions: list[Field]
     """The fields that hold a class, such as a model's prediction."""
 
@@ -93,6 +94,7 @@ def _question(row: dict[str, str], opinions: list[str]) -> Question:
         fields=[field for field in others if field not in media and field.name not in opinions],
         suggestion=row["suggestion"],
         votes=row["votes"],
+        reasons=row.get("reasons", "").splitlines(),
         opinions=[field for field in others if field.name in opinions],
     )
 

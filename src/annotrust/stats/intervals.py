@@ -6,13 +6,13 @@ import numpy as np
 from scipy import special
 
 from annotrust.core.arrays import Floats
+from annotrust.stats.powered import Regression, Sample
 
 Z_90 = 1.645
 Z = 1.96
 """One in forty."""
 Z_STRICT = 3.09
 """One in a thousand, for lines that blameless annotators stand right on."""
-MAX_SLOPE = 1.5
 UNSEEN_MISSES = 1.0
 """A small sample may show no unit on which the prediction fails, so one is counted in advance."""
 
@@ -25,6 +25,11 @@ class Interval(NamedTuple):
     @classmethod
     def around(cls, estimate: Any, error: Any) -> "Interval":
         return cls(estimate, estimate - Z_90 * error, estimate + Z_90 * error)
+
+    def widened(self, times: float) -> "Interval":
+        """For a variance that is so many times as large."""
+        low, high = (end + (end - self.estimate) * (times**0.5 - 1) for end in self[1:])
+        return Interval(self.estimate, low, high)
 
 
 def wilson(share: Any, size: Any) -> Interval:
@@ -46,22 +51,20 @@ def corrected_mean(
 ) -> tuple[float, float]:
     """A mean by prediction-powered inference, and the size of a plain sample that is as precise.
 
-    The arrays are about the sampled units, and `mean_predicted` is over all units. This is the
-    regression estimator, known as PPI++ (Angelopoulos et al. 2023): the predictions only need to
-    be correlated with the truth, since the sample removes their bias.
+    The arrays are about the sampled units, and `mean_predicted` is over all units.
     """
     n = len(found)
     if n in (0, population):
         return (float(found.mean()), np.inf) if n else (mean_predicted, 0.0)
     w = weights / weights.mean()
-    y, x = found - w @ found / n, predicted - w @ predicted / n
-    slope = float(np.clip(w @ (x * y) / max(w @ x**2, 1e-12), 0, MAX_SLOPE)) if n > 2 else 0.0
+    line = Regression.of(Sample(found, predicted, w, np.zeros(n, int), np.arange(n)), 1)
+    y = found - line.found
     # A miss that the sample lacks would be likeliest where each unit stands for most.
     plain, unseen = w @ y**2 + UNSEEN_MISSES * np.mean(w**2), UNSEEN_MISSES * np.mean(w**3)
     # The slope was fitted to these same units, which costs a degree of freedom.
-    residual = w**2 @ (y - slope * x) ** 2 * (n - 1) / max(n - 2, 1)
+    residual = w**2 @ line.residuals**2 * (n - 1) / max(n - 2, 1)
     gain = plain / (min(residual, w**2 @ y**2) + unseen)
-    mean = w @ found / n + slope * (mean_predicted - w @ predicted / n)
+    (mean,) = line.means(mean_predicted)
     return float(mean), float(n * gain * (population - 1) / (population - effective_size(w)))
 
 

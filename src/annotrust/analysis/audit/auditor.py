@@ -15,8 +15,8 @@ import pandas as pd
 from annotrust.analysis.audit.changes import changes_over_time
 from annotrust.analysis.audit.remarks import Remarks, against_bar, with_remarks
 from annotrust.analysis.audit.speed import fast_work
-from annotrust.analysis.audit.terms import Column, Flag
-from annotrust.analysis.groups import groups_of
+from annotrust.analysis.audit.terms import FOR_MACHINES, MACHINE_FLAGS, Column, Flag
+from annotrust.analysis.groups import item_groups
 from annotrust.analysis.measure import Measure
 from annotrust.core.arrays import Floats, Ints
 from annotrust.core.errors import InputError
@@ -54,7 +54,7 @@ class People(NamedTuple):
 class Auditor(ABC, Generic[M]):
     columns: ClassVar[Sequence[Column]]
     """The figures to show. The first is the kind's own, with an interval. Higher is better."""
-    flags: ClassVar[Mapping[str, Flag]]
+    own_flags: ClassVar[Mapping[str, Flag]]
     """Starting with `ok` and `too-few`."""
     score_name: ClassVar[str] = "Accuracy"
     """What the mean of `answer_scores` is called."""
@@ -77,6 +77,17 @@ class Auditor(ABC, Generic[M]):
     @abstractmethod
     def departures(self) -> tuple[Ints, Sequence[str]]:
         """Each way in which a reading departs from the final answer: its first row, and words."""
+
+    @property
+    def flags(self) -> Mapping[str, Flag]:
+        """Those that these annotators can get."""
+        is_machine, flags = self.measure.data.who.is_machine, {}
+        for name, flag in self.own_flags.items():
+            if name not in FOR_MACHINES or not is_machine.all():
+                flags[name] = flag
+            if name in FOR_MACHINES and is_machine.any():
+                flags[FOR_MACHINES[name]] = MACHINE_FLAGS[FOR_MACHINES[name]]
+        return flags
 
     def usual_scores(self, scores: Floats) -> Floats:
         """What colleagues score in the place of each answer."""
@@ -104,18 +115,19 @@ class Auditor(ABC, Generic[M]):
             )
             blank = dict.fromkeys(table.select_dtypes(float), np.nan)
             table = table.assign(**blank, flag="too-few", reason=reason)
+        who = self.measure.data.who
+        table["flag"] = table["flag"].mask(who.is_machine, table["flag"].replace(FOR_MACHINES))
         bars = [] if min_accuracy is None else [against_bar(table, column, min_accuracy)]
-        return with_remarks(table, bars if is_unnamed else [*self.remarks(), *bars])
+        table = with_remarks(table, bars if is_unnamed else [*self.remarks(), *bars])
+        return table.assign(**{name: own.to_numpy() for name, own in who.to_frame().items()})
 
     def by(self, name: Any) -> pd.DataFrame:
         """The kind's own figure for each annotator and value of a column of the items."""
         data = self.measure.data
         if data.source.unnamed:
             raise InputError("The votes are unnamed, so there are no annotators to break down.")
-        groups = groups_of(data, name)
-        of_item, names = np.zeros(data.n_items, dtype=np.int64), [*groups, MIXED]
-        for number, items in enumerate(groups.values()):
-            of_item[items] = number
+        of_item, groups = item_groups(data, name)
+        names = [*groups, MIXED]
         sides = of_item[[getattr(data, side) for side in data.ITEM_CODES]]
         group = np.where((sides == sides[0]).all(axis=0), sides[0], len(groups))
         cells, person = np.unique(

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from annotrust.stats.intervals import Interval
 
@@ -54,3 +55,24 @@ COPIER = Flag(
     "Shares another's answers, mistakes included.",
     ("shares answers with another", "share their answers"),
 )
+
+FOR_MACHINES = {"spammer": "weak", "copier": "redundant", "adversarial": "inverted"}
+"""A model or a rule has no motives, so it gets other words for the same findings."""
+MACHINE_FLAGS = {
+    "weak": SPAMMER._replace(meaning="A model or rule that does little better than guessing."),
+    "redundant": Flag(
+        "warn",
+        "A model or rule that answers as one outside its family does, and so adds little.",
+        ("adds little to another", "add little to each other"),
+    ),
+    "inverted": Flag(
+        "bad",
+        "A model or rule that is worse than guessing. Check its prompt and its parsing.",
+        ("is systematically wrong", "are systematically wrong"),
+    ),
+}
+
+
+def as_for_people(flags: pd.Series) -> pd.Series:
+    """The findings behind the flags, whatever the annotators' types."""
+    return flags.replace({machine: person for person, machine in FOR_MACHINES.items()})

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from annotrust.analysis.accepting import settled
 from annotrust.analysis.outcome import Outcome
 from annotrust.core.arrays import Bools, Floats, Ints
-from annotrust.core.errors import SettingError, check_share, preview
+from annotrust.core.errors import SettingError, preview
 from annotrust.core.ids import as_text, encode, locate
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.tables.loading import load_table
@@ -18,6 +19,7 @@ from annotrust.io.read.tables.table import Table
 
 Allowed = tuple[Ints, Ints]
 """Items and annotators, in pairs that are sorted by item."""
+NEARLY_FREE = 1e-6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +36,11 @@ class Terms:
         """All who could be asked, how many answers each can give, and what one costs."""
         capacity = read_amounts(self.capacity, "capacity", "capacity")
         costs = read_amounts(self.costs, "costs", "cost")
+        if costs is None and np.isfinite(listed := result.data.who.cost).any():
+            # Whoever has no price is taken for the dearest, and whoever is free for nearly so.
+            dearest = np.nanmax(listed) or 1
+            prices = np.nan_to_num(listed, nan=dearest).clip(dearest * NEARLY_FREE)
+            costs = pd.Series(prices, result.data.annotators)
         priced = [amounts.index for amounts in (capacity, costs) if isinstance(amounts, pd.Series)]
         annotators = extended(result.data.annotators, result.model.annotators, *priced, *named)
         room, cost = (
@@ -77,17 +84,6 @@ class Market(NamedTuple):
         plan = {"item": self.items[item], "annotator": self.annotators[annotator], "gain": gain}
         order = np.argsort(-gain / self.cost[annotator], kind="stable")
         return pd.DataFrame(plan).iloc[order].reset_index(drop=True)
-
-
-def settled(result: Outcome, *, target: float = 0.95) -> pd.Series:
-    """For each item, or other unit, whether its final answer is at least as probable as `target`.
-
-    >>> share_done = annotrust.settled(result, target=0.95).mean()
-    """
-    check_share("target", target)
-    table = pd.DataFrame(sides := result.data.id_columns(np.arange(result.data.n_units)))
-    table["settled"] = (result.chance_right >= target) | result.data.is_known
-    return table.set_index(list(sides))["settled"]
 
 
 def read_amounts(amounts: Any, option: str, column: str) -> pd.Series | float | None:

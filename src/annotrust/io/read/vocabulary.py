@@ -23,6 +23,9 @@ _FAILURE = re.compile(
 )
 CODE = re.compile(r"-1|-?(9+|9+[78]|77+|88+)")
 
+PASSED = frozenset({"pass", "passed", "correct", "true", "yes", "win", "good", "success"})
+"""The classes whose share is a pass rate."""
+
 
 def is_failure(key: str) -> bool:
     """Whether a program wrote this where it had no answer, as a judge's `__invalid__`."""

@@ -12,7 +12,7 @@ from annotrust.core.rulings import SAMPLE
 from annotrust.io.read.tables.table import spell
 from annotrust.io.write.tables import XLSX_CELL, save_workbook, xlsx_text
 
-WIDTHS = {"text": 60, "text_pair": 60, "votes": 45, "purpose": 10}
+WIDTHS = {"text": 60, "text_pair": 60, "votes": 45, "reasons": 60, "purpose": 10}
 USUAL_WIDTH = 18
 
 
@@ -42,7 +42,7 @@ def _build(sheet: pd.DataFrame, classes: Sequence[str], saved: BytesIO) -> None:
         rows.column_dimensions[column].width = WIDTHS.get(name, USUAL_WIDTH)
         rows[f"{column}1"].font = Font(bold=True)
         for cell in rows[column]:
-            cell.alignment = Alignment(wrap_text=name != "votes", vertical="top")
+            cell.alignment = Alignment(wrap_text=name not in ("votes", "reasons"), vertical="top")
     for cell in rows[ruling][1:]:
         cell.fill = PatternFill("solid", fgColor="FFF6D6")
 
@@ -56,7 +56,7 @@ def _build(sheet: pd.DataFrame, classes: Sequence[str], saved: BytesIO) -> None:
     # A sampled item is judged unprompted: this format shows nothing until it has a ruling.
     unseen = DifferentialStyle(numFmt=NumberFormat(200, ";;;"))
     is_waiting = f'AND(${letter["purpose"]}2="{SAMPLE}",${ruling}2="")'
-    hints = f"{letter['suggestion']}2:{letter['votes']}{last}"
+    hints = f"{letter['suggestion']}2:{letter.get('reasons', letter['votes'])}{last}"
     rows.conditional_formatting.add(hints, Rule("expression", formula=[is_waiting], dxf=unseen))
     book.save(saved)
 

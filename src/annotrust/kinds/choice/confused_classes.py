@@ -7,7 +7,7 @@ from annotrust.core.arrays import Bools, Ints
 from annotrust.core.errors import check_counts
 from annotrust.kinds.choice.result import ChoiceResult
 
-NOT_READING = ("spammer", "adversarial")
+NOT_READING = ("spammer", "adversarial", "weak", "inverted")
 """Better guidelines would not mend the answers of annotators with these flags."""
 
 

@@ -38,6 +38,8 @@ def explain(measure: ChoiceMeasure, item: Any) -> pd.DataFrame:
         "expected_accuracy": measure.expected_accuracy[rows],
         "weight": _weights(measure, code, steps[1:]),
     }
+    stated = {"confidence": "own_confidence", "reason": "reason"}
+    of_votes |= {stated[name]: values[rows] for name, values in data.stated().items()}
     votes = pd.DataFrame(of_votes, index=range(1, 1 + data.per_item[code]))
     parts = (
         pd.Series(sources, name="source"),

@@ -1,5 +1,6 @@
 """The maths of one class per item. A prediction is the probability of each class."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -22,6 +23,7 @@ from annotrust.kinds.choice.likelihood import held_out_log_likelihood
 from annotrust.methods.frames.base import Context, Method
 from annotrust.stats.calibration import share_range
 from annotrust.stats.intervals import Interval, wilson
+from annotrust.stats.stacking import floored_log
 
 MIN_ALPHA = 0.1
 """With less agreement than this, the labels may be no better than chance."""
@@ -123,6 +125,18 @@ class ChoiceMeasure(Measure[Annotations, Fit]):
 
     def class_probabilities(self, predictions: Floats) -> Floats:
         return predictions
+
+    def pull(self, say: Floats) -> Floats:
+        return self.data.votes(say)
+
+    def pulled(self, predictions: Floats, pull: Floats) -> Floats:
+        return np.asarray(special.softmax(floored_log(predictions) + pull, axis=1))
+
+    def log_loss(self, predictions: Floats, units: Ints) -> Floats:
+        return -floored_log(predictions)[np.arange(len(units)), self.data.known[units]]
+
+    def with_predictions(self, predictions: Floats) -> Fit:
+        return replace(self.fit, posterior=predictions)
 
     def own_totals(self) -> VoteTotals:
         data, (label, tie), voted = self.data, self.winners, self.majority[0]

@@ -31,4 +31,5 @@ def annotation_table(measure: ChoiceMeasure) -> pd.DataFrame:
         expected_accuracy=measure.expected_accuracy,
         p_correct=measure.p_correct,
         reliability=measure.reliability,
+        **measure.data.stated(),
     )

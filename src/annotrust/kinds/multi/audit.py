@@ -36,7 +36,7 @@ class MultiAuditor(Auditor[MultiMeasure]):
         Column("precision", "Ticks that are right", ".0%"),
         Column("false_alarm_rate", "False alarms", ".1%"),
     )
-    flags = FLAGS
+    own_flags = FLAGS
     score_name = "F1"
 
     def figure(self, people: People) -> Interval:

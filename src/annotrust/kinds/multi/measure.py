@@ -1,6 +1,9 @@
 """The maths of multi-select answers. A prediction is the chance that each class applies."""
 
+from dataclasses import replace
+
 import numpy as np
+from scipy import special
 
 from annotrust.analysis.evaluation import f1_scores
 from annotrust.analysis.measure import Figure, Measure, one_each
@@ -8,6 +11,7 @@ from annotrust.core.arrays import Array, Floats, Ints
 from annotrust.core.selections import SelectionFit, Selections
 from annotrust.kinds.multi.agreement import agreeing
 from annotrust.stats.calibration import FITTED
+from annotrust.stats.stacking import FLOOR
 
 
 class MultiMeasure(Measure[Selections, SelectionFit]):
@@ -52,3 +56,21 @@ class MultiMeasure(Measure[Selections, SelectionFit]):
 
     def class_probabilities(self, predictions: Floats) -> Floats:
         return predictions
+
+    def distances(self, rows: Ints, one: Ints, other: Ints) -> Floats:
+        """One less their F1."""
+        a, b = (self.data.ticks[rows[side]] for side in (one, other))
+        return np.asarray((a != b).sum(axis=1) / (a.sum(axis=1) + b.sum(axis=1)).clip(1))
+
+    def pull(self, say: Floats) -> Floats:
+        return self.data.sum_by_item(say[:, None] * (2 * self.data.ticks - 1))
+
+    def pulled(self, predictions: Floats, pull: Floats) -> Floats:
+        return np.asarray(special.expit(special.logit(predictions.clip(FLOOR, 1 - FLOOR)) + pull))
+
+    def log_loss(self, predictions: Floats, units: Ints) -> Floats:
+        right = np.where(self.data.known[units] == 1, predictions, 1 - predictions)
+        return np.asarray(-np.log(right + FLOOR).sum(axis=1))
+
+    def with_predictions(self, predictions: Floats) -> SelectionFit:
+        return replace(self.fit, posterior=predictions)

@@ -45,7 +45,7 @@ class PairAuditor(Auditor[PairMeasure]):
         Column("side_bias", "Side bias", "+z.2f", interval=True),
         Column("tie_rate", "Ties", ".0%"),
     )
-    flags = FLAGS
+    own_flags = FLAGS
     score_name = "Agreement with the order"
 
     def figure(self, people: People) -> Interval:

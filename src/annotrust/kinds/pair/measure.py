@@ -1,16 +1,18 @@
 """The maths of comparisons. A prediction is the gap between a pair's scores, and its variance."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 from scipy import special
 
-from annotrust.analysis.measure import SURE, Figure, Measure, one_each
+from annotrust.analysis.measure import SURE, Figure, Measure, Quantity, one_each
 from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Bools, Floats, Ints
 from annotrust.core.comparisons import Comparisons, PairFit
 from annotrust.kinds.pair.agreement import agreeing
 from annotrust.kinds.pair.order import DECIMALS
+from annotrust.kinds.pair.standings import corrected
 from annotrust.stats.calibration import FITTED, pool, tempering
 
 
@@ -70,6 +72,41 @@ class PairMeasure(Measure[Comparisons, PairFit]):
     @property
     def can_compare(self) -> bool:
         return bool(self.data.n_compared.max(initial=0) > 1)
+
+    @property
+    def own_quantity(self) -> Quantity:
+        """The first item's share of the win. Known answers bear on other units, so none is used."""
+        data = self.data
+        say = data.say * (self.fit.parameters["skill"].clip(0)[data.annotator] + 1e-9)
+        won, total = (np.bincount(data.unit, x, data.n_units) for x in (say * data.first_won, say))
+        return Quantity(data.known, (won + 1e-12) / (total + 2e-12), "share of wins")
+
+    def answer_errors(self, rows: Ints) -> Floats:
+        known = self.data.known[self.data.unit[rows]]
+        return np.where(known == 0.5, np.nan, np.sqrt(np.abs(self.data.first_won[rows] - known)))
+
+    def made_final(self) -> "PairMeasure":
+        data = self.data
+        if data.entries is None or data.sampled.sum() < self.figure.min_sample:
+            return self
+        return PairMeasure(
+            data, corrected(data, self.fit, self.own_quantity.predicted), self.method
+        )
+
+    def pull(self, say: Floats) -> Floats | None:
+        data = self.data
+        toward = np.bincount(data.unit, say * (2 * data.first_won - 1), data.n_units)
+        return np.column_stack([toward, 0 * toward]) if data.by_prompt else None
+
+    def pulled(self, predictions: Floats, pull: Floats) -> Floats:
+        return predictions + pull
+
+    def log_loss(self, predictions: Floats, units: Ints) -> Floats:
+        way = 2 * self.data.known[units] - 1
+        return np.asarray(-special.log_expit(way * predictions[:, 0]))
+
+    def with_predictions(self, predictions: Floats) -> PairFit:
+        return replace(self.fit, on_prompts=predictions)
 
     def overturns(self, units: Ints) -> Bools:
         return np.asarray(_won(self.predictions[units]) != self.data.known[units])

@@ -47,7 +47,8 @@ def _leader(result: PairResult) -> Finding | None:
         return None
     first, second = best.index[:2]
     chance, contenders = result.lead_probability(first, second), int((best["rank_low"] == 1).sum())
-    claim = f"is the chance that the crowd puts {quoted(first)}, the leader, over {quoted(second)}."
+    who = "people put" if result.fit.is_corrected else "the crowd puts"
+    claim = f"is the chance that {who} {quoted(first)}, the leader, over {quoted(second)}."
     detail = f"The interval of the rank includes first place for {plural(contenders, 'item')}."
     return Finding(
         "leaderboard", "good" if chance >= 0.95 else "plain", percent(chance), claim, detail
@@ -120,6 +121,11 @@ def _leaderboard_section(result: PairResult) -> Section:
         lede = (
             "The average item scores 0. One that leads by 1 wins 73% of a typical annotator's "
             "comparisons, and one that leads by 2 wins 88%."
+        )
+    if result.fit.is_corrected:
+        lede += (
+            " The sample of people's verdicts has corrected these scores for what all annotators "
+            "get wrong. “Won” is the annotators' own count."
         )
     block = blocks.estimates(table, "item", columns, which="the best", total=total, plotted=SCORE)
     return blocks.listed_section("leaderboard", "Leaderboard", "Which items are best?", lede, block)

@@ -97,7 +97,7 @@ class RatingAuditor(Auditor[RatingMeasure]):
         Column("scale", "Scale", "z.2f"),
         Column("noise", "Noise"),
     )
-    flags = FLAGS
+    own_flags = FLAGS
     score_name = "Closeness to the others"
 
     def figure(self, people: People) -> Interval:
@@ -168,7 +168,7 @@ def _copying(data: Ratings) -> list[str]:
     if as_classes.n_classes > 1:
         links = find_links(LocalShards(as_classes)).firm
         for first, second, shared, agreement, expected in zip(
-            *links.take(links.is_copy), strict=True
+            *links.copies(data.who.kin), strict=True
         ):
             for one, other in ((first, second), (second, first)):
                 sentences[one] = (

@@ -7,7 +7,14 @@ from typing import Self
 import numpy as np
 from scipy import special
 
-from annotrust.analysis.measure import FEWEST_FOR_SURE, NO_CLASSES, Figure, Measure, one_each
+from annotrust.analysis.measure import (
+    FEWEST_FOR_SURE,
+    NO_CLASSES,
+    Figure,
+    Measure,
+    Quantity,
+    one_each,
+)
 from annotrust.analysis.totals import Totals
 from annotrust.core.arrays import Bools, Floats, Ints
 from annotrust.core.errors import UnavailableError, UnsupportedDataError
@@ -120,6 +127,48 @@ class RatingMeasure(Measure[Ratings, RatingFit]):
 
     def class_probabilities(self, predictions: Floats) -> Floats | None:
         return step_chances(self.data.steps, *predictions.T) if self.data.n_classes else None
+
+    @property
+    def own_quantity(self) -> Quantity:
+        scores = self.blind(lambda rows: rows[:, 0])
+        return Quantity(self.data.known, scores, "mean score", (-np.inf, np.inf))
+
+    def presumed_mean(self, mean: Floats, poorest: float) -> Interval:
+        return Interval(mean, mean - poorest, mean + poorest)
+
+    def distances(self, rows: Ints, one: Ints, other: Ints) -> Floats:
+        return np.asarray((self.data.value[rows[one]] - self.data.value[rows[other]]) ** 2)
+
+    def answer_errors(self, rows: Ints) -> Floats:
+        """What the best line through an annotator's ratings leaves, since a fit removes a bias."""
+        who = self.data.annotator[rows]
+        size = np.bincount(who)[who]
+        given, known = self.data.value[rows], self.data.known[self.data.item[rows]]
+        x, y = (values - np.bincount(who, values)[who] / size for values in (given, known))
+        slope = np.bincount(who, x * y) / np.bincount(who, x * x).clip(1e-12)
+        return np.where(size > 2, (slope[who] * x - y) * np.sqrt(size / (size - 2).clip(1)), np.nan)
+
+    def pull(self, say: Floats) -> Floats:
+        """Toward the surer of an item's ratings, and to a smaller deviation where all are sure."""
+        data = self.data
+        moves = np.column_stack([data.value - data.means[data.item], np.full(len(data), -0.5)])
+        return data.sum_by_item(say[:, None] * moves) / data.per_item.clip(1)[:, None]
+
+    def pulled(self, predictions: Floats, pull: Floats) -> Floats:
+        return np.c_[predictions[:, 0] + pull[:, 0], predictions[:, 1] * np.exp(pull[:, 1])]
+
+    def log_loss(self, predictions: Floats, units: Ints) -> Floats:
+        """With the deviations on the scale of the errors, so that only their order is judged."""
+        deviation = predictions[:, 1].clip(1e-9)
+        squares = ((predictions[:, 0] - self.data.known[units]) / deviation) ** 2
+        usual = squares[self.data.sampled[units]].mean() + 1e-12
+        return np.asarray(np.log(deviation) + (np.log(usual) + squares / usual) / 2)
+
+    def with_predictions(self, predictions: Floats) -> RatingFit:
+        fit, (score, deviation) = self.fit, predictions.T
+        stretch = deviation / fit.deviation.clip(1e-300)
+        low, high = (score + (end - fit.score) * stretch for end in (fit.low, fit.high))
+        return replace(fit, score=score, deviation=deviation, low=low, high=high)
 
     def least_confidence(self, figure: float) -> float:
         stretch = figure / (np.sqrt(np.mean(self.fit.deviation**2)) or 1)

@@ -66,7 +66,7 @@ class SpanAuditor(Auditor[SpanMeasure]):
         Column("recall", "Recall", ".0%"),
         Column("boundary_errors", "Boundary errors", ".0%"),
     )
-    flags = FLAGS
+    own_flags = FLAGS
     score_name = "F1"
 
     def figure(self, people: People) -> Interval:

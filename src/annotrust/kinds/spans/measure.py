@@ -1,5 +1,6 @@
 """The maths of spans. A prediction is a row of `SpanCounts`, and the figure is the F1."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from typing import Self
@@ -7,11 +8,11 @@ from typing import Self
 import numpy as np
 
 from annotrust.analysis.evaluation import f1_scores
-from annotrust.analysis.measure import Figure, Measure
+from annotrust.analysis.measure import Figure, Measure, Quantity
 from annotrust.analysis.totals import Totals
 from annotrust.core.arrays import Array, Floats, Ints
 from annotrust.core.ids import locate
-from annotrust.core.spans import SpanCounts, SpanFit, Spans
+from annotrust.core.spans import SpanCounts, SpanFit, Spans, parse_spans
 from annotrust.kinds.spans.agreement import agreeing
 from annotrust.stats.intervals import Interval
 
@@ -64,10 +65,41 @@ class SpanMeasure(Measure[Spans, SpanFit]):
         counts = SpanCounts(*predictions.sum(axis=0))
         return f1_scores(counts.right, counts.found, counts.true)
 
+    @property
+    def own_quantity(self) -> Quantity:
+        found = np.where(self.data.is_known, SpanCounts(*self.predictions.T).true, np.nan)
+        predicted = self.blind(lambda rows: SpanCounts(*rows.T).found)
+        return Quantity(found, predicted, "number of spans per item", (0, np.inf))
+
+    def presumed_mean(self, mean: Floats, poorest: float) -> Interval:
+        """All that keeps the F1 this low may be false spans, or else missed ones."""
+        kept = max(poorest, 1e-9) / (2 - poorest)
+        return Interval(mean, mean * kept, mean / kept)
+
+    def distances(self, rows: Ints, one: Ints, other: Ints) -> Floats:
+        spans = _as_sets(self.data.spell_readings(rows))
+        return _unlikeness(spans[one], spans[other])
+
+    def answer_errors(self, rows: Ints) -> Floats:
+        given, known = self.data.spell_readings(rows), self.data.known[self.data.item[rows]]
+        return np.sqrt(_unlikeness(_as_sets(given), _as_sets(known)))
+
     def against(self, data: Spans) -> Self:
         code, spans = locate(self.data.classes, data.classes), self.fit.candidates
         fit = replace(self.fit, spans=np.column_stack(spans._replace(label=code[spans.label])))
         return type(self)(data, fit, self.method)
+
+
+def _as_sets(written: Iterable[str]) -> Array:
+    parsed = (parse_spans(text) or () for text in written)
+    return np.fromiter(({s.group("label", "start", "end") for s in own} for own in parsed), object)
+
+
+def _unlikeness(ones: Array, others: Array) -> Floats:
+    """One less the F1 between sets of spans."""
+    return np.array(
+        [len(a ^ b) / max(len(a) + len(b), 1) for a, b in zip(ones, others, strict=True)]
+    )
 
 
 def _losses(right: Floats, found: Floats, true: Floats) -> Floats:

@@ -55,7 +55,7 @@ class SpanResult(Result[Spans, SpanFit, SpanMeasure]):
         data, rows = self.data, np.flatnonzero(self.data.is_mark)
         match = np.array(MATCHES)[matches(data.marks, self.fit.final)]
         more = pd.DataFrame({"text": data.words(data.marks), "verdict": match}, rows, dtype="str")
-        return data.to_frame().join(more).assign(reliability=self.fit.reliability)
+        return data.to_frame().join(more).assign(reliability=self.fit.reliability, **data.stated())
 
     def tables(self) -> dict[str, Callable[[], pd.DataFrame]]:
         more = {"spans": self.span_table, "annotators_by_class": self.auditor.class_table}

@@ -36,6 +36,7 @@ class Copies(NamedTuple):
 
     def vote_weights(self, shard: Shard, voice: Floats) -> Floats:
         """Per annotation, the weight of its vote: n exact copies on an item get 1/n each."""
+        voice = voice * shard.kin_share
         if not self.group.any():
             return voice
         annotator = shard.votes.annotator

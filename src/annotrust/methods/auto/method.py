@@ -134,7 +134,7 @@ class Auto(ShardedMethod):
         return content.expected_accuracy(items, scorer.model, scorer.accuracy_offset)
 
     def contributions(self, data: Annotations, fit: Fit, items: Ints) -> Iterator[Floats]:
-        state = dict(fit.workings)
+        state = {**fit.workings, "kin_share": data.kin_share}
         if fit.log_odds_shift is not None:
             state["shift"] = fit.log_odds_shift
         votes = Votes.from_data(data)

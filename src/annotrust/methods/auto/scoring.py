@@ -99,7 +99,7 @@ class Scorer:
             return (alone := Judged(raw, gold, *votes)), alone
         # One more vote is spread over the classes, and an expert's counts for more.
         voted = np.full_like(raw, 1 / shard.n_classes)
-        np.add.at(voted, (shard.item, label), shard.voice * np.exp(arrays.shift))
+        np.add.at(voted, (shard.item, label), shard.voice * shard.kin_share * np.exp(arrays.shift))
         guessed = second_opinion(shard, self.model, weights_of(shard, self.guessing))
         # MACE knows no class shares, and without any would doubt even a class that all items have.
         guessed *= np.sqrt(self.model.shares).astype(guessed.dtype)

@@ -63,8 +63,8 @@ class Auto(MultiMethod):
     def fit(self, data: Selections, context: Context) -> SelectionFit:
         # The mean of an annotator's repeats is surer than one answer, so EM hears just one of them.
         heard, ticks = (
-            Ticks(data, one_per_voice(data.item, data.annotator) * 1.0),
-            Ticks(data, data.voice),
+            Ticks(data, one_per_voice(data.item, data.annotator) * data.kin_share),
+            Ticks(data, data.say),
         )
         run = self._run(heard)
         share, rates, newcomer = _m_step(heard, run.state)
@@ -81,7 +81,7 @@ class Auto(MultiMethod):
         return replace(fit, parameters=parameters, history=run.history, converged=run.converged)
 
     def predict(self, data: Selections, parameters: Parameters) -> SelectionFit:
-        log_ratio = (ticks := Ticks(data, data.voice)).log_ratio(
+        log_ratio = (ticks := Ticks(data, data.say)).log_ratio(
             Rates(parameters["hit"], parameters["false_alarm"])
         )
         log_odds = special.logit(parameters["share"]) + log_ratio

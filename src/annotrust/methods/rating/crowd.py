@@ -162,7 +162,7 @@ def _m_step(data: Ratings, y: Floats, weight: Floats, items: Normal, last: Habit
     errors += (a**2 + va) * tt + 2 * (a * b + vab) * sum_t + (b**2 + vb) * n
     pooled = (errors.sum() + PRIOR_COUNT * NOISE_VARIANCE) / (n.sum() + PRIOR_COUNT)
     noise = (errors + NOISE_RATINGS * pooled) / (n + NOISE_RATINGS)
-    care = (n + CARE_RATINGS * CARE) / (total(data.voice) + CARE_RATINGS)
+    care = (n + CARE_RATINGS * CARE) / (total(data.say) + CARE_RATINGS)
     return Habits(a, b, noise, care, va, vb)
 
 

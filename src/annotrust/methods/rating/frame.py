@@ -83,14 +83,14 @@ class RatingMethod(BaseMethod[Ratings, RatingFit]):
         usable = ~off_scale(data)
         units = Units.of(data.value[usable], data.steps)
         y = mean_per_voice(data.item, data.annotator, units.standard(data.value), usable)
-        run = crowd.learn(data, y, usable * data.voice, max_iter=self.max_iter, tol=self.tol)
+        run = crowd.learn(data, y, usable * data.say, max_iter=self.max_iter, tol=self.tol)
         habits, prior, weight = run.state
         shared = {"units": np.array(units), "anchor": np.array(Anchor.of(data, habits, weight))}
         if not self.is_plain:
-            items = crowd.e_step(data, y, usable * data.voice, run.state).items
+            items = crowd.e_step(data, y, usable * data.say, run.state).items
             prior, arrays = content.learn_prior(data, prior, items)
             shared |= arrays
-        shared["trust"] = np.array(_trust(data, y, usable * data.voice, run.state))
+        shared["trust"] = np.array(_trust(data, y, usable * data.say, run.state))
         newcomer = habits.of_newcomer()._asdict()
         parameters = Parameters(shared=shared, per_annotator=habits._asdict(), newcomer=newcomer)
 
@@ -110,12 +110,12 @@ class RatingMethod(BaseMethod[Ratings, RatingFit]):
         habits, is_off = Habits(*(parameters[name] for name in Habits._fields)), off_scale(data)
         y = units.standard(data.value)
         heard = mean_per_voice(data.item, data.annotator, y, ~is_off)
-        beliefs = _weigh(data, heard, ~is_off * data.voice, habits, prior)
+        beliefs = _weigh(data, heard, ~is_off * data.say, habits, prior)
         model = anchor.rates(beliefs.items)
         at_best = habits._replace(scale=habits.scale + 3 * np.sqrt(habits.scale_variance))
         follows = (at_best.correlation / FAIR_CORRELATION).clip(0.01, 1)[data.annotator]
         trust = float(parameters["trust"])
-        weight = trust * beliefs.weight * follows + (1 - trust) * data.voice * ~is_off
+        weight = trust * beliefs.weight * follows + (1 - trust) * data.say * ~is_off
         own = self.scores(data, y, model, weight, trust, anchor)
         mean, variance = np.where(data.per_item > 0, own, model)
         reliability = crowd.reliability(heard, habits, data.annotator, beliefs)

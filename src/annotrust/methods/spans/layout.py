@@ -35,6 +35,8 @@ class Votes(NamedTuple):
     tag: Ints
     previous: Ints
     """The tag that they gave to the token before."""
+    say: Floats
+    """See `Responses.kin_share`."""
 
 
 class Layout(NamedTuple):
@@ -66,10 +68,8 @@ class Layout(NamedTuple):
     def vote_counts(self) -> Floats:
         """(position, tag)."""
         cell = self.votes.position * self.n_tags + self.votes.tag
-        return (
-            np.bincount(cell, minlength=len(self.token) * self.n_tags).reshape(-1, self.n_tags)
-            * 1.0
-        )
+        counts = np.bincount(cell, self.votes.say, len(self.token) * self.n_tags)
+        return counts.reshape(-1, self.n_tags) * 1.0
 
     def tokens_read(self) -> Floats:
         """Per annotator."""
@@ -108,7 +108,8 @@ def lay_out(data: Spans) -> Layout:
     moved = (np.searchsorted(owner, np.arange(len(read))) - opening[read])[reading[:n_marks]]
     marked = Stretches(start[:n_marks], stop[:n_marks], data.marks.label)
     own = Stretches(marked.start + moved, marked.stop + moved, marked.label)
-    votes = Votes(position, data.annotator[opens][owner], *_tags(own, is_first[position]))
+    say = np.broadcast_to(data.kin_share, len(data))[opens][owner]
+    votes = Votes(position, data.annotator[opens][owner], *_tags(own, is_first[position]), say)
     known = _tags(Stretches(start[n_marks:], stop[n_marks:], data.known_marks.label), is_first)[0]
     known[~data.is_known[item[sequence]]] = UNKNOWN
     return Layout(data, tokens, item, layer, bounds, sequence, token, votes, marked, known)

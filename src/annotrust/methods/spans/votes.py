@@ -48,10 +48,12 @@ def span_shares(layout: Layout, spans: Stretches, mark: Ints, silence: Floats) -
     """The share of its item's annotators who marked exactly each span."""
     data, opens, n = layout.data, layout.data.opens_reading, len(spans.start)
     everyone = np.zeros((data.n_items, data.n_classes))
-    np.add.at(everyone, data.item[opens], silence[data.annotator[opens]])
-    backers = sum_by(mark, silence[data.annotator[data.is_mark], data.marks.label], n)
+    say = np.broadcast_to(data.kin_share, len(data))
+    np.add.at(everyone, data.item[opens], say[opens, None] * silence[data.annotator[opens]])
+    say = say[data.is_mark]
+    backers = sum_by(mark, say * silence[data.annotator[data.is_mark], data.marks.label], n)
     against = everyone[layout.item[layout.sequence[spans.start]], spans.label] - backers
-    votes = np.bincount(mark, minlength=n)
+    votes = sum_by(mark, say, n)
     return np.asarray(votes / np.maximum(votes + np.maximum(against, 0), 1))
 
 
@@ -71,7 +73,7 @@ def tag_shares(layout: Layout, silence: Floats) -> Floats:
     quiet, n_marks = votes.tag <= AFTER, shares[:, 2:].sum(axis=1)
     position, annotator = votes.position[quiet], votes.annotator[quiet]
     for label, weights in enumerate(silence.T):
-        against = sum_by(position, weights[annotator], len(shares))
+        against = sum_by(position, votes.say[quiet] * weights[annotator], len(shares))
         shares[:, 2 + 2 * label : 4 + 2 * label] /= np.maximum(n_marks + against, 1)[:, None]
     inside = np.minimum(shares[:, 2:].sum(axis=1), 1)
     was_inside = np.roll(inside, 1) * (np.diff(layout.sequence, prepend=-1) == 0)

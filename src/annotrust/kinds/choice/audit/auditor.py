@@ -43,7 +43,7 @@ class ChoiceAuditor(Auditor[ChoiceMeasure]):
     """
 
     columns = (Column("accuracy", "Accuracy", ".0%", interval=True),)
-    flags = FLAGS
+    own_flags = FLAGS
 
     elsewhere: Shards | None = None
     """The answers, where they are on a cluster. They are touched only through `sweep`."""
@@ -75,7 +75,7 @@ class ChoiceAuditor(Auditor[ChoiceMeasure]):
     def annotator_stats(self) -> tuple[Links, Counts, Accuracy]:
         with progress.stage("Auditing annotators"):
             links = find_links(self.shards)
-            group = copy_groups(links.firm, self.measure.data.n_annotators)
+            group = copy_groups(links.firm, self.measure.data.who.kin)
             counts, accuracy = _counted(self.shards, group)
             return links.firm, counts, replace(accuracy, has_camp=has_camp(links, counts))
 
@@ -83,7 +83,7 @@ class ChoiceAuditor(Auditor[ChoiceMeasure]):
         data = self.measure.data
         apart = replace(data, annotator=people.of_answer, annotators=pd.RangeIndex(people.size))
         links, _, overall = self.annotator_stats
-        group = copy_groups(links, data.n_annotators)[people.annotator]
+        group = copy_groups(links, data.who.kin)[people.annotator]
         group = np.unique(np.c_[group, people.group], axis=0, return_inverse=True)[1].ravel()
         counts, accuracy = _counted(audited_shards(apart, self.fit, people.size), group)
         return _interval(counts, replace(accuracy, has_camp=overall.has_camp))

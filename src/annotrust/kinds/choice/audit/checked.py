@@ -36,14 +36,16 @@ class Counts(NamedTuple):
         return self.gold + self.compared
 
 
-def copy_groups(links: Links, n_annotators: int) -> Ints:
-    """Per annotator, a number that they share with their copies and nobody else."""
-    copies = links.take(links.is_copy)
+def copy_groups(links: Links, kin: Ints) -> Ints:
+    """Per annotator, a number that they share with their copies, their family and nobody else."""
+    copies, kin = links.take(links.is_copy), np.unique(kin, return_inverse=True)[1]
     if not len(copies.first):
-        return np.arange(n_annotators)
-    pairs = np.ones(len(copies.first)), (copies.first, copies.second)
-    joined = sparse.csr_array(pairs, shape=(n_annotators, n_annotators))
-    return np.asarray(scipy.sparse.csgraph.connected_components(joined, directed=False)[1], int)
+        return kin
+    pairs = np.ones(len(copies.first)), (kin[copies.first], kin[copies.second])
+    joined = sparse.csr_array(pairs, shape=(len(kin),) * 2)
+    return np.asarray(scipy.sparse.csgraph.connected_components(joined, directed=False)[1], int)[
+        kin
+    ]
 
 
 def has_camp(links: Links, counts: Counts) -> bool:

@@ -54,7 +54,7 @@ def flag_annotators(
     everyone = list(profiles)
     only_rules = all(p.one_class for p in everyone)
     usual = pd.Series([p.accuracy for p in everyone if p.n_checked >= MIN_CHECKED]).median()
-    copies = _closest(links.take(links.is_copy), data.annotators)
+    copies = _closest(links.copies(data.who.kin), data.annotators)
     alike = _closest(links, data.annotators)
     flags, reasons = [], []
     for j, p in enumerate(everyone):
@@ -64,7 +64,10 @@ def flag_annotators(
             flag, reason = _judge(p, usual, data.classes)
         if j in copies and flag != "adversarial":
             flag = "copier"
-            reason = f"{copies[j]} The labels do not show who copied whom. {_accuracy(p)}."
+            remark = "The labels do not show who copied whom."
+            if data.who.is_machine[j]:
+                remark = "If they are one family, say so in the table of annotators."
+            reason = f"{copies[j]} {remark} {_accuracy(p)}."
         elif j in alike and flag in ("spammer", "adversarial") and p.n_gold < MIN_CHECKED:
             flag = "too-few"
             reason = f"Disagrees with most others, but is not guessing. {alike[j]} {ADD_GOLD}"

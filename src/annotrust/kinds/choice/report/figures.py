@@ -10,7 +10,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from annotrust.analysis.audit.terms import CLEAR
+from annotrust.analysis.audit.terms import CLEAR, FOR_MACHINES
 from annotrust.core.arrays import Floats, Ints
 from annotrust.core.errors import UnsupportedDataError
 from annotrust.kinds.choice.audit.flags import FLAGS
@@ -74,7 +74,7 @@ def plot_annotators(result: ChoiceResult) -> Figure:
     table = result.audit.sort_values("accuracy", ascending=False, kind="stable")
     if len(table) <= MAX_ROWS:
         figure, axes = _figure("Accuracy, with 90% intervals", height=1.2 + 0.25 * len(table))
-        colours = [TONES[FLAGS[flag].tone] for flag in table["flag"]]
+        colours = [TONES[result.auditor.flags[flag].tone] for flag in table["flag"]]
         _intervals(axes, table["accuracy"], table["accuracy_low"], table["accuracy_high"], colours)
         flagged = ~table["flag"].isin(CLEAR)
         notes = (" (" + table["flag"] + ")").where(flagged, "")
@@ -84,8 +84,11 @@ def plot_annotators(result: ChoiceResult) -> Figure:
         return figure
 
     figure, axes = _figure("Accuracy and workload", xlabel="Annotations given", ylabel="Accuracy")
-    for (flag, (tone, *_)), marker in zip(FLAGS.items(), "oooDov", strict=True):
+    markers = dict(zip(FLAGS, "oooDov", strict=True))
+    markers |= {machine: markers[person] for person, machine in FOR_MACHINES.items()}
+    for flag, (tone, *_) in result.auditor.flags.items():
         if len(rows := table[table["flag"] == flag]):
+            marker = markers[flag]
             style: dict[str, Any] = {
                 "color": TONES[tone],
                 "alpha": 0.65,

@@ -1,6 +1,6 @@
 const { sheet, classes, texts } = JSON.parse(find("#job").textContent);
 const progress = new Progress(sheet);
-const [items, purposes, suggestions, votes] = ["item", "purpose", "suggestion", "votes"].map((name) => progress.column(name));
+const [items, purposes, suggestions, votes, reasons] = ["item", "purpose", "suggestion", "votes", "reasons"].map((name) => progress.column(name));
 const N_COLOURS = 6;
 
 // The item on show. Offsets count code points, so its text is an array of them.
@@ -23,7 +23,7 @@ function showItem({ rulings, isAtEnd, at }) {
   Object.assign(find("#purpose"), { textContent: isSample ? "random sample" : "in doubt", className: `tag ${isSample ? "plain" : "warn"}` });
   find(".blind").hidden = !isBlind;
   find(".opinions").hidden = isBlind;
-  find(".opinions dd").textContent = isBlind ? "" : votes[at];
+  find(".opinions dd").textContent = isBlind ? "" : [votes[at], reasons[at]].join("\n").trim();
   characters = [...texts[at]];
   spans = isBlind ? [] : parse(rulings[at] || suggestions[at]);
   draw();

@@ -1,0 +1,196 @@
+"""Which annotators of a panel to keep, by a random sample of known answers."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from annotrust.analysis.measure import Measure
+from annotrust.analysis.outcome import Outcome
+from annotrust.analysis.verdict import measuring_advice
+from annotrust.core import progress
+from annotrust.core.arrays import Bools, Floats, Ints
+from annotrust.core.content import Content
+from annotrust.core.errors import UnavailableError
+from annotrust.methods.frames.base import BaseMethod, Context
+from annotrust.stats.intervals import Interval, corrected_share, corrected_square
+from annotrust.stats.powered import design_effect, reach
+
+FOLDS = 5
+MAX_SIZE = 10
+"""Of the subsets that are tried. The whole panel comes after them."""
+MAX_UNITS, MAX_OPEN = 2000, 1000
+"""Of the sample, and of the other units, that a trial is fitted to."""
+MAX_CANDIDATES = 100
+TRUST = 0.4
+"""In choosing, the weight of the whole panel's answers to other units, beside the sample's."""
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    result: Outcome
+    method: BaseMethod
+    """It aggregates each subset, without the items' content."""
+    budget: float = np.inf
+
+    def __post_init__(self) -> None:
+        result = self.result
+        if result.data.source.unnamed:
+            raise UnavailableError("The votes are unnamed, so there are no annotators to choose.")
+        if result.data.sampled.sum() < result.measure.figure.min_sample:
+            advice = measuring_advice(result.quality, result.totals, result.data)
+            raise UnavailableError(f"Only a random sample can show whom to keep. {advice}")
+
+    def table(self, sizes: Iterable[int] = range(1, MAX_SIZE + 1)) -> pd.DataFrame:
+        """See `annotrust.panel`."""
+        data, everyone = self.result.data, np.flatnonzero(self.result.data.per_annotator)
+        ranking = self._ranking(self._excerpt)
+        chosen = {size: self._affordable(ranking, size) for size in sizes if size < len(everyone)}
+        chosen = {size: own for size, own in chosen.items() if len(own) == size}
+        with progress.stage("Trying subsets"):
+            losses = {size: self._cross_validated(size) for size in chosen}
+        whole = self.result.measure.held_out[np.cumsum(data.is_known)[self.units] - 1]
+        whole = self.result.measure.observed(whole, self.units)
+        best = losses.get(1, whole)
+        if not data.who.cost[everyone].sum() > self.budget:
+            chosen[len(everyone)] = np.append(ranking, np.setdiff1d(everyone, ranking))
+            losses[len(everyone)] = whole
+        rows = [
+            (data.annotators[own].tolist(), *self._figure(losses[size]), data.who.cost[own].sum())
+            for size, own in chosen.items()
+        ]
+        columns = ["annotators", "estimate", "low", "high", "cost"]
+        table = pd.DataFrame(rows, pd.Index(chosen, name="size"), columns)
+        lead = self._lead(whole, best)
+        beats = "yes" if lead.low > 0 else "no" if lead.high <= 0 else "cannot tell yet"
+        table.attrs = {"voices": self.voices, "lead": lead._asdict(), "beats_best": beats}
+        return table
+
+    @cached_property
+    def units(self) -> Ints:
+        """The sample, in a random order."""
+        sampled = np.flatnonzero(self.result.data.sampled)
+        return np.random.default_rng(0).permutation(sampled)[:MAX_UNITS]
+
+    @property
+    def voices(self) -> float:
+        """How many annotators with independent errors would tell as much as those of a unit."""
+        errors = _errors(self.result.measure, self.units)
+        apart = errors["error"] - errors.groupby("annotator")["error"].transform("mean")
+        spread = np.sqrt((apart**2).groupby(errors["annotator"]).transform("mean"))
+        by_unit = pd.DataFrame({"apart": apart, "spread": spread}).groupby(errors["place"])
+        shared, most = (by_unit.sum() ** 2).sum() - [apart @ apart, spread @ spread]
+        size = float(by_unit.size().mean())
+        return float(size / (1 + (size - 1) * np.clip(shared / most if most > 0 else 0, 0, 1)))
+
+    @cached_property
+    def _excerpt(self) -> Any:
+        data = self.result.data
+        others = np.random.default_rng(0).permutation(np.flatnonzero(~data.is_known))[:MAX_OPEN]
+        units = np.append(self.units, others)
+        part = data.knowing(np.isin(np.arange(data.n_units), self.units))
+        part = part.take(np.isin(data.unit, units))
+        if len(data.ITEM_CODES) == 1:
+            part = part.with_items(data.items[np.sort(units)])
+        return part if data.EXACT_TEXT else replace(part, content=Content())
+
+    @cached_property
+    def _cluster(self) -> Ints | None:
+        data = self.result.data
+        return None if data.sample_clusters is None else data.sample_clusters[self.units]
+
+    def _ranking(self, seen: Any) -> Ints:
+        """In turn, whoever lowers the mean square of the chosen ones' mean error most.
+
+        That favours those who seldom err, and among them those who err on other units.
+        """
+        units = np.flatnonzero(seen.per_unit)
+        teacher, is_known = self._measure(seen, seen), seen.is_known[units]
+        taught = seen.with_units(seen.unit_ids(units))
+        answers = taught.known.copy()
+        answers[units[~is_known]] = teacher.final(units[~is_known])
+        errors = _errors(replace(teacher, data=taught.with_gold(answers)), units)
+        busiest = errors["annotator"].value_counts().index[:MAX_CANDIDATES]
+        table = errors[errors["annotator"].isin(busiest)].pivot(
+            index="place", columns="annotator", values="error"
+        )
+        weight = np.where(is_known, (1 - TRUST) / is_known.sum(), TRUST / max(np.sum(~is_known), 1))
+        # No answer counts as one of the worst annotator.
+        filled = table.fillna(np.sqrt((table**2).mean().max()) + 1e-6).to_numpy()
+        products = (filled.T * weight[table.index]) @ filled
+        # Of two who would do equally well, the cheaper comes first.
+        left, chosen = list(np.argsort(seen.who.cost[table.columns], kind="stable")), list[int]()
+        while left:
+            added = products.diagonal()[left] + 2 * products[np.ix_(left, chosen)].sum(axis=1)
+            chosen.append(left.pop(int(added.round(12).argmin())))
+        return np.asarray(table.columns[chosen])
+
+    def _measure(self, data: Any, seen: Any) -> Measure[Any, Any]:
+        """Of a fit that has only the known answers of `seen`."""
+        with progress.reporting_to(None):
+            return type(self.result.measure)(data, self.method.fit(seen, Context()), self.method)
+
+    def _affordable(self, ranking: Ints, size: int) -> Ints:
+        """From the top down, each who leaves enough of the budget for the cheapest of the rest."""
+        cost, chosen = np.nan_to_num(self.result.data.who.cost), list[int]()
+        for k, annotator in enumerate(ranking):
+            rest = np.sort(cost[ranking[k + 1 :]])[: size - len(chosen) - 1].sum()
+            if cost[chosen].sum() + cost[annotator] + rest <= self.budget * (1 + 1e-9):
+                chosen.append(annotator)
+            if len(chosen) == size:
+                break
+        return np.array(chosen, int)
+
+    def _cross_validated(self, size: int) -> Floats:
+        """The sample's losses, where neither the choice nor the fit has seen a unit's answer."""
+        losses = np.zeros((len(self.units), 2))
+        for is_out, seen, ranking in self._folds:
+            rows = np.isin(seen.annotator, self._affordable(ranking, size))
+            measure = self._measure(self._excerpt.take(rows), seen.take(rows))
+            out = measure.data.locate_units(self.result.data.unit_ids(self.units[is_out]))
+            losses[is_out] = measure.observed(measure.predictions[out], out)
+        return losses
+
+    @cached_property
+    def _folds(self) -> list[tuple[Bools, Any, Ints]]:
+        """Which of `units` each leaves out, the excerpt without their answers, and its ranking."""
+        fold, part, found = self.result.measure.folds(self.units, FOLDS), self._excerpt, []
+        for is_out in (fold == k for k in np.unique(fold)):
+            seen = part.knowing(part.among(self.result.data.unit_ids(self.units[~is_out])))
+            found.append((is_out, seen, self._ranking(seen)))
+        return found
+
+    def _figure(self, losses: Floats) -> Floats:
+        """For further units like these, so that the population has no end."""
+        figure, weights = self.result.measure.figure, self.result.data.sample_weights[self.units]
+        corrected = corrected_share if figure.is_share else corrected_square
+        loss = corrected(losses, 0 * losses, weights, np.zeros(2), 10**12)
+        loss = loss.widened(design_effect(losses[:, 0], weights, self._cluster))
+        estimate, *ends = figure.value(np.clip(loss, 0, 1 if figure.is_share else None))
+        return np.array([estimate, *np.sort(ends)])
+
+    def _lead(self, one: Floats, other: Floats) -> Interval:
+        """How much better the first figure is, by the jackknife."""
+        figure, weights = self.result.measure.figure, self.result.data.sample_weights[self.units]
+        cluster = np.arange(len(weights)) if self._cluster is None else self._cluster
+        values = []
+        for losses in (one, other):
+            sums = pd.DataFrame(losses * weights[:, None]).groupby(cluster).sum().to_numpy()
+            loss, cases = (sums.sum(axis=0) - np.vstack([[0, 0], sums])).T
+            values.append(figure.value(loss.clip(0) / cases.clip(1e-9)))
+        lead, *others = np.subtract(*values) * (1 if figure.is_share else -1)
+        half = float(reach(np.var(others) * (len(others) - 1), np.array(max(len(others) - 1, 1))))
+        return Interval(float(lead), float(lead - half), float(lead + half))
+
+
+def _errors(measure: Measure[Any, Any], units: Ints) -> pd.DataFrame:
+    """The mean `error` of each `annotator` at each `place` in these known units."""
+    data = measure.data
+    place = pd.Index(units).get_indexer(data.unit)
+    rows = np.flatnonzero((place >= 0) & data.opens_reading)
+    table = pd.DataFrame({"annotator": data.annotator[rows], "place": place[rows]})
+    table = table.assign(error=measure.answer_errors(rows)).dropna()
+    return table.groupby(["annotator", "place"], as_index=False).mean()

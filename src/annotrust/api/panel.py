@@ -1,0 +1,46 @@
+"""`panel`: which annotators to keep."""
+
+from math import inf
+from numbers import Real
+
+import numpy as np
+import pandas as pd
+
+from annotrust.analysis.panel import Panel
+from annotrust.core.errors import SettingError, preview
+from annotrust.pipeline.results import Result
+from annotrust.registry import kind_of
+
+
+def panel(result: Result, *, budget: float | None = None) -> pd.DataFrame:
+    """By size: the best `annotators` to keep, the figure that they would reach, and their `cost`.
+
+    They are chosen by how seldom, and how independently, they err on the random sample and beside
+    the whole panel. The `estimate`, with a 90% interval from `low`
+    to `high`, is cross-validated: neither the choice nor the fit saw the answers that it is scored
+    on. Sizes go up to 10, and the last row is the whole panel.
+
+    `attrs` has `voices`, the number of independent annotators that the panel is worth; its `lead`
+    over its best member, with an interval; and `beats_best`: `yes`, `no` or `cannot tell yet`.
+
+    Parameters
+    ----------
+    budget
+        The most that one answer from each of them may cost, by the table of `annotators`.
+
+    Examples
+    --------
+    >>> result = annotrust.aggregate("annotations.csv", gold="gold.csv")
+    >>> keep = annotrust.panel(result).loc[3, "annotators"]
+    """
+    data = result.data
+    if budget is not None:
+        if len(unpriced := data.annotators[np.isnan(data.who.cost)]):
+            raise SettingError(
+                f"A budget needs everyone's cost, and {preview(unpriced, 3)} has none. Give them "
+                "in a table with the columns annotator and cost (--annotators)."
+            )
+        if not isinstance(budget, Real) or not float(budget) >= data.who.cost.min():
+            least = f"{data.who.cost.min():g}, the cost of the cheapest annotator"
+            raise SettingError(f"budget must be at least {least}, not {budget!r}.")
+    return Panel(result, kind_of(data).methods["auto"](), inf if budget is None else budget).table()
