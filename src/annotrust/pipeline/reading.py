@@ -15,6 +15,7 @@ from annotrust.core.plain import plain
 from annotrust.core.progress import stage
 from annotrust.core.responses import R, Responses
 from annotrust.io.read.columns import matching
+from annotrust.io.read.formats.export import declared_kind
 from annotrust.io.read.formats.tool import Tool
 from annotrust.io.read.items import text_columns, with_item_table
 from annotrust.io.read.offers import with_offers
@@ -89,7 +90,7 @@ def read(
         With None, there are only `items`.
     answer
         What kind of answer each is, such as `rating`. The default is `choice`, one class per item,
-        unless an export declares a kind that cannot be read as that.
+        unless an export declares another kind.
     order
         For ratings: the steps of the scale, from lowest to highest.
     separator
@@ -316,11 +317,14 @@ def _with_items(data: Any, items: Table | None, options: ReadOptions) -> Any:
 
 
 class _AnyKind(Reader):
-    """Reads the default kind, unless an export cannot be read as that and declares another."""
+    """Reads the default kind, unless the tool names another or its export fits only another."""
 
     kind: Kind | None = None
 
     def export(self, tool: Tool, tables: list[Table], options: ReadOptions) -> list[RawAnswers]:
+        if (name := declared_kind(tool, tables, options)) is not None:
+            self.kind = KINDS[name]
+            return self.kind.codec.reader.export(tool, tables, options)
         try:
             return super().export(tool, tables, options)
         except InputError as error:

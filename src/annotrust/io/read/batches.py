@@ -94,14 +94,14 @@ def with_gold_from(data: R, other: R, *, merge: bool) -> R:
 
 def differing_texts(one: Responses, other: Responses) -> tuple[pd.Index, int]:
     """The items that have another text in each, and how many have a text in both."""
-    if one.content.text is None or other.content.text is None:
-        return one.items[:0], 0
-    own, theirs = (
-        one.content.text,
-        np.append(other.content.text, "")[locate(one.items, other.items)],
-    )
-    has_both = (own != "") & (theirs != "")
-    return one.items[has_both & (own != theirs)], int(has_both.sum())
+    differs, has_both = np.zeros((2, one.n_items), dtype=bool)
+    for kind in ("text", "text_pair"):
+        own, theirs = getattr(one.content, kind), getattr(other.content, kind)
+        if own is not None and theirs is not None:
+            theirs = np.append(theirs, "")[locate(one.items, other.items)]
+            has_both |= (is_given := (own != "") & (theirs != ""))
+            differs |= is_given & (own != theirs)
+    return one.items[differs], int(has_both.sum())
 
 
 def _union(known: pd.Index, others: pd.Index) -> pd.Index:

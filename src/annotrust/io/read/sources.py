@@ -60,7 +60,8 @@ def read_answers(source: Any, options: ReadOptions, reader: Reader) -> list[RawA
     _refuse_pooled_items(parts)
     if options.format is None and not options.annotators:
         _refuse_pooled_questions(parts)
-    parts = parts if options.item is not None else with_texts_as_ids(parts)
+    if options.item is None and not any(tool and tool.has_lasting_ids for tool in by_tool):
+        parts = with_texts_as_ids(parts)
     return parts if options.annotators else with_files_as_annotators(parts, owners)
 
 

@@ -59,6 +59,7 @@ def read_export(
     labels = labels_of(answers, question, tool.joiner if options.merge_labels else None)
     annotators = [people[answer.annotator] for answer in answers]
     given = metadata(answers).assign(item=items["item"], annotator=annotators, label=labels)
+    given["has_sides"] = [answer.has_sides for answer in answers]
     types = {people[a.annotator]: a.annotator_type for a in answers if a.annotator_type}
     roster = Roster.from_frame(pd.Series(types, dtype=object).to_frame("type"))
     rows: dict[Table, list[int]] = {table: [] for table in tables}
@@ -77,6 +78,15 @@ def read_export(
         )
         for table, own in rows.items()
     ]
+
+
+def declared_kind(tool: Tool, tables: Sequence[Table], options: ReadOptions) -> str | None:
+    """The name of the kind of answer that the chosen question has, if the tool tells."""
+    if tool.kind is None:
+        return None
+    name, answers = parse_export(tool, tables, wanted_question(options))
+    question, *_ = find_question(answers, options, name)
+    return tool.kind(question, [a.values[question] for a in answers if question in a.values])
 
 
 def parse_export(

@@ -56,11 +56,15 @@ def describe_items(
     first = ~items.duplicated()
     texts, warnings = _choose_texts(spelled[first], options, name, control)
     unwanted = {*texts.values(), *_unfit(spelled, items, without_texts=options.text is False)}
+    # Each table lists its own items, though another may have them too.
+    is_new = ~pd.DataFrame(
+        {"item": items, "table": [id(a.row.table) for a in answers]}
+    ).duplicated()
     others = [
         {RENAMED.get(k, spell(k)): _cell(v) for k, v in fields.items() if k not in unwanted}
         if is_first
         else {}
-        for fields, is_first in zip(shown, first, strict=True)
+        for fields, is_first in zip(shown, is_new, strict=True)
     ]
     table = pd.DataFrame(others, index=items.index, dtype=object)
     return (
@@ -100,7 +104,7 @@ def _unfit(spelled: pd.DataFrame, items: pd.Series, *, without_texts: bool) -> l
         for name, values in columns.items()
         if varies[name]
         or all(map(_CONTACT.fullmatch, values))
-        or (without_texts and (simplify(name) == "text" or is_prose(values)))
+        or (without_texts and (simplify(name) in _PAIRS[0] or is_prose(values)))
     ]
 
 
@@ -127,7 +131,9 @@ def _choose_texts(
     shown = None if control is None else control.to_name
     if control is not None and control.type == "labels" and (shown in fields or shown in far):
         return {} if shown in far else {"text": str(shown)}, []
-    if not chosen and (pair := _pair(prose)):
+    # Under these very names, texts may be as short as a number.
+    exact = ("text", "text_pair") if wanted.keys() <= {*fields} else None
+    if not chosen and (pair := exact or _pair(prose)):
         return dict(zip(wanted, pair, strict=True)), []
     if (text := shown if shown in prose else named.get("text")) is not None:
         return {"text": text, **chosen}, []

@@ -27,12 +27,17 @@ def with_distinct_ids(answers: list[Answer], wanted: str | None) -> list[Answer]
     for answer, content in zip(answers, contents, strict=True):
         by_id[answer.row.table, answer.item].add(content)
     shared = {item for (_, item), found in by_id.items() if len(found) > 1}
-    if not shared:
-        return answers
     warning = (
         f"Different records have the same id, such as {preview(sorted(shared)[:3])}, as happens "
         "when metadata is called id. Each is an item, named by that id and a hash of its content."
     )
+    return kept_apart(answers, contents, shared, warning)
+
+
+def kept_apart(
+    answers: list[Answer], contents: list[str], shared: set[str], warning: str
+) -> list[Answer]:
+    """With the hash of its content after the id of each item whose id is `shared`."""
     return [
         replace(
             answer, item=f"{answer.item}:{content}", warnings=dict.fromkeys(answer.values, warning)

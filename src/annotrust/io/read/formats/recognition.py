@@ -5,13 +5,18 @@ from dataclasses import replace
 import pandas as pd
 
 from annotrust.core.errors import preview
+from annotrust.io.read.formats.alpaca_eval import ALPACA_EVAL
 from annotrust.io.read.formats.appen import APPEN
 from annotrust.io.read.formats.argilla import ARGILLA
 from annotrust.io.read.formats.doccano import DOCCANO
+from annotrust.io.read.formats.inspect_ai import INSPECT
 from annotrust.io.read.formats.label_studio import LABEL_STUDIO
+from annotrust.io.read.formats.langfuse import LANGFUSE
 from annotrust.io.read.formats.lewidi import LEWIDI
+from annotrust.io.read.formats.mt_bench import MT_BENCH
 from annotrust.io.read.formats.mturk import MTURK
 from annotrust.io.read.formats.prodigy import PRODIGY
+from annotrust.io.read.formats.promptfoo import PROMPTFOO
 from annotrust.io.read.formats.sagemaker import SAGEMAKER
 from annotrust.io.read.formats.toloka import TOLOKA
 from annotrust.io.read.formats.tool import Tool
@@ -30,6 +35,11 @@ _ALL = (
     ZOONIVERSE,
     LEWIDI,
     SAGEMAKER,
+    INSPECT,
+    PROMPTFOO,
+    LANGFUSE,
+    MT_BENCH,
+    ALPACA_EVAL,
 )
 TOOLS = {tool.name: tool for tool in _ALL}
 

@@ -13,7 +13,7 @@ _UNIX = r"\d{9,10}(\.\d+)?"
 
 
 def metadata(answers: Sequence[Answer]) -> pd.DataFrame:
-    """Whichever of `time` (UTC), `duration`, `answer_id` and `reason` the export has, per answer.
+    """Whichever of `METADATA` the export has, per answer. `time` is in UTC.
 
     The items on one page share its duration equally.
     """
@@ -28,6 +28,7 @@ def metadata(answers: Sequence[Answer]) -> pd.DataFrame:
         "time": end.fillna(start),
         "duration": seconds.where(seconds.between(0, float("inf"), inclusive="left")),
         "answer_id": given["id"].fillna("") if given["id"].notna().any() else given["id"],
+        "confidence": pd.Series([answer.confidence for answer in answers], dtype=float),
         "reason": pd.Series([answer.reason or None for answer in answers], dtype=object),
     }
     return pd.DataFrame(columns).dropna(axis=1, how="all")

@@ -64,6 +64,9 @@ class Answer:
     timing: Timing = field(default_factory=Timing)
     reason: str | None = None
     """Why the annotator answered so, in their own words."""
+    confidence: float | None = None
+    has_sides: bool = True
+    """For a comparison, whether its two items are in the order in which they were shown."""
     annotator_type: str = ""
     """One of `core.roster.TYPES`, where the tool tells."""
     controls: Mapping[str, Control] = field(default_factory=dict)
@@ -79,6 +82,10 @@ class Tool:
     """The answers in one record."""
     revise: Callable[[list[Answer], str | None], list[Answer]] = lambda answers, wanted: answers
     """Decides what no record shows alone, given all the answers and the question asked for."""
+    kind: Callable[[str, list[Any]], str | None] | None = None
+    """The kind of answer, given a question and its labels, where the tool tells."""
+    has_lasting_ids: bool = False
+    """Whether items with different ids are different items, even where their texts are equal."""
     advice: Callable[[Table], list[str]] = lambda table: []
     """Warnings about the table as a whole."""
     respell: Callable[[str], str] = str.lower

@@ -176,8 +176,9 @@ def _from_sides(
     won = sides.shares_won(
         left, right, mapped(answers["label"], options), error, pair, options.missing or ()
     )
+    has_sides = answers.get("has_sides", True)
     answers = answers.assign(
-        item=left, right=right, label=won, has_sides=True, task=None if pair else task
+        item=left, right=right, label=won, has_sides=has_sides, task=None if pair else task
     )
     return _with_prompts(answers, task, fields, options) if pair else answers
 

@@ -6,7 +6,6 @@ import lzma
 import os
 import sys
 import tarfile
-import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,6 +17,12 @@ import pyarrow as pa
 
 from annotrust.core.errors import AnnotrustError, InputError
 from annotrust.io.read.options import Limits
+from annotrust.io.read.tables.inspect_logs import as_json_log, is_inspect_log
+
+if sys.version_info >= (3, 14):
+    import zipfile
+else:  # The standard library's cannot decompress Zstandard yet.
+    from backports.zstd import zipfile
 
 MAX_NESTING = 4
 CONLL = (".conll", ".conllu", ".iob", ".iob2", ".bio")
@@ -29,7 +34,7 @@ _DECOMPRESSORS: dict[bytes, Callable[[BytesIO], Any]] = {
     b"\xfd7zXZ\x00": lzma.open,
     b"\x28\xb5\x2f\xfd": lambda stream: pa.CompressedInputStream(stream, "zstd"),
 }
-_PACKED = {".gz", ".bz2", ".xz", ".zst", ".zip", ".tar", ".tgz"}
+_PACKED = {".gz", ".bz2", ".xz", ".zst", ".zip", ".tar", ".tgz", ".eval"}
 _DATA = {"", ".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", *_PACKED}
 
 
@@ -135,6 +140,8 @@ class _Unpacker:
                 raise InputError(f"{file.path.name} has a password. Unpack it first.")
             if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
                 return None  # An office document, which is read whole.
+            if is_inspect_log(archive.namelist()):
+                return [File(file.path, as_json_log(archive.namelist(), archive.read))]
             return [
                 File(PurePath(entry.filename), archive.read(entry), is_member=True)
                 for entry in entries
