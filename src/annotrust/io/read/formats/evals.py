@@ -42,6 +42,11 @@ def filled(fields: Record) -> Record:
     return {name: value for name, value in fields.items() if value not in (None, "")}
 
 
+def on_question(answers: list[Answer], wanted: str | None) -> list[Answer]:
+    """For a tool whose questions are each about other items, as a score and a game are."""
+    return [answer for answer in answers if answer.only == wanted] or answers
+
+
 def with_runs_apart(answers: list[Answer], wanted: str | None) -> list[Answer]:
     """A model in two setups on one prompt is two systems, and two outputs are never one item."""
     setups = defaultdict(set)

@@ -51,7 +51,7 @@ def _answers(row: Row) -> Iterator[Answer]:
     parts: dict[str, dict[str, None]] = defaultdict(dict)
     for sample in samples:
         for key, score in (sample.get("scores") or {}).items():
-            parts[key] |= dict.fromkeys(_parts(score.get("value")))
+            parts[scorers[key].question] |= dict.fromkeys(_parts(score.get("value")))
     for sample in samples:
         item = f"{sample['id']}|{system}|{sample['epoch']}"
         fields = {"system": f"{system}", SETUP: setup, **_fields(sample)}
@@ -64,7 +64,7 @@ def _answers(row: Row) -> Iterator[Answer]:
             for vote, value in _votes(blank, key, scorers[key].judges, score):
                 given = _parts(value)
                 # A judge who failed has left every part of the score unanswered.
-                for part in given or parts[key] or [""]:
+                for part in given or parts[scorers[key].question] or [""]:
                     question, label = scorers[key].question + part, as_score(given.get(part))
                     if label is None:
                         yield replace(vote, only=question, skip=JUDGE_FAILED)

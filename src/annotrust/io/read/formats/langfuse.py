@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from annotrust.core.errors import InputError
 from annotrust.core.roster import MODEL, PERSON
 from annotrust.io.read.columns import simplify
-from annotrust.io.read.formats.evals import as_score, in_words, kind_of_scores
+from annotrust.io.read.formats.evals import as_score, in_words, kind_of_scores, on_question
 from annotrust.io.read.formats.tool import Answer, Row, Timing, Tool, is_true
 from annotrust.io.read.formats.values import parsed
 from annotrust.io.read.tables.table import Record, Table
@@ -91,6 +91,7 @@ LANGFUSE = Tool(
     name="langfuse",
     recognises=lambda table: table.has(*_OF_SCORE, "traceId") or _is_page(table),
     answers=_answers,
+    revise=on_question,
     kind=kind_of_scores,
     advice=_advice,
     respell=lambda name: _SPELLINGS.get(simplify(name), name.lower()),

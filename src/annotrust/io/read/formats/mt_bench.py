@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from annotrust.core.roster import MODEL
-from annotrust.io.read.formats.evals import JUDGE_FAILED, as_score, filled
+from annotrust.io.read.formats.evals import JUDGE_FAILED, as_score, filled, on_question
 from annotrust.io.read.formats.tool import Answer, Row, Timing, Tool
 from annotrust.io.read.tables.table import Table
 
@@ -103,16 +103,11 @@ def _shown(sent: str) -> _Shown:
     return _Shown("\n\n".join(turns), reference, replies)
 
 
-def _of_one_kind(answers: list[Answer], wanted: str | None) -> list[Answer]:
-    """FastChat keeps scores and games in one folder, and they are about different items."""
-    return [answer for answer in answers if answer.only == wanted] or answers
-
-
 MT_BENCH = Tool(
     name="mt-bench",
     recognises=_recognises,
     answers=_answers,
-    revise=_of_one_kind,
+    revise=on_question,
     kind=lambda question, labels: _KINDS.get(question),
     has_lasting_ids=True,
 )
