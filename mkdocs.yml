@@ -13,7 +13,7 @@ nav:
       - spans.md
       - multi.md
       - questions.md
-      - win-rates.md
+      - judges.md
       - guidelines.md
       - audit.md
       - annotators.md
@@ -47,6 +47,7 @@ nav:
       - rating-model.md
       - pair-model.md
       - known-answers.md
+      - decisions.md
       - benchmarks.md
       - paper.md
       - worker-biases.md

@@ -36,7 +36,7 @@ def accept(result: Outcome, *, target: float | None = None) -> pd.Series:
     quality.figure.check_target(target)
     if quality.basis == "model":
         advice = measuring_advice(quality, result.totals, data)
-        raise UnavailableError(f"Only a random sample can show what to accept. {advice}")
+        raise UnavailableError(f"Nothing can be accepted yet. {advice}")
     last, figures = _least_sure_step(result, quality.figure.mean_loss(target))
     is_accepted = step_of(result.measure.expected_loss) >= last
     is_accepted[result.to_ask_again] = False

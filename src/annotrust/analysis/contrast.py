@@ -1,6 +1,6 @@
 """`contrast`: how much better one system does than another, on prompts like these."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,10 +9,10 @@ from annotrust.analysis.groups import PAIR, SYSTEM, prompt_column, prompts_of, u
 from annotrust.analysis.means import GroupMeans, quantity_of
 from annotrust.analysis.outcome import Outcome
 from annotrust.analysis.verdict import FIRST_SAMPLE
-from annotrust.core.arrays import Floats, Ints
+from annotrust.core.arrays import Bools, Floats, Ints
 from annotrust.core.errors import SettingError, plural
-from annotrust.stats.intervals import Z_90, Interval
-from annotrust.stats.powered import covariance_of_means, reach
+from annotrust.stats.intervals import Z_90
+from annotrust.stats.powered import Scatter, departures, reach
 
 TO_DECIDE = Z_90 + 0.84
 """In standard errors: a true difference this large is shown by four samples in five."""
@@ -68,74 +68,96 @@ def contrast(
         names = {"first": groups.names[first], "second": groups.names[second]}
         table = pd.DataFrame(names).join(_differences(found, first, second))
     table.attrs = found.facts() | {"by": groups.names.name or PAIR, "paired_on": column}
+    if groups.names.name is None:
+        table.attrs["quantity"] += " less losses"
     return table
 
 
+class _Rows(NamedTuple):
+    """What is known of each difference."""
+
+    difference: Floats
+    presumed: tuple[Floats, Floats]
+    """How far below and above it the truth may lie, by the model alone."""
+    judged_luck: Floats
+    """The variance of the model's own difference over other prompts."""
+    luck: Floats
+    """What of that is left in the corrected one."""
+    variance: Floats
+    freedom: Floats
+    """Of the sample's correction."""
+    n_sampled: Ints
+    size: Ints
+    is_measured: Bools
+
+    def table(self, most: float) -> pd.DataFrame:
+        total = (self.variance + self.luck).clip(0)
+        freedom = self.freedom * (total / self.variance.clip(1e-100)).clip(1) ** 2
+        measured = reach(total, np.minimum(freedom, self.size - 1).clip(1))
+        presumed = np.hypot(self.presumed, Z_90 * np.sqrt(self.judged_luck.clip(0)))
+        below, above = np.where(self.is_measured, measured, presumed)
+        low, high = np.clip([self.difference - below, self.difference + above], -most, most)
+        columns = {"difference": self.difference, "low": low, "high": high}
+        return pd.DataFrame(columns).assign(
+            basis=np.where(self.is_measured, "sample", "model"),
+            n_sampled=self.n_sampled,
+            to_sample=pd.array(np.where((low > 0) | (high < 0), 0, self._to_sample()), "Int64"),
+        )
+
+    def _to_sample(self) -> Floats:
+        """If the difference is as it seems. Failing that, all the units may decide it."""
+        worth = self.variance * self.n_sampled
+        room = (self.difference / TO_DECIDE) ** 2 - self.luck
+        needed = np.minimum(np.ceil(worth / room.clip(1e-100)), self.size) - self.n_sampled
+        could = self.difference**2 > Z_90**2 * (self.luck + worth / self.size)
+        more = np.where(could & (needed > 0), needed, np.nan)
+        return np.where(self.is_measured, more, np.minimum(FIRST_SAMPLE, self.size))
+
+
 def _differences(found: GroupMeans, first: Ints, second: Ints) -> pd.DataFrame:
-    (mean, low, high), luck = found.interval, _luck_of_prompts(found).toarray()
-    is_measured = found.is_measured[first] & found.is_measured[second]
-    known = found.scatter._replace(variance=np.where(found.is_measured, found.scatter.variance, 0))
-    variance, freedom = known.of_differences(first, second)
-    below, above = mean - low, high - mean
-    span = np.ptp(found.quantity.bounds)
-    return _table(
+    def of_differences(products: Any) -> Floats:
+        table = products.toarray()
+        own = table.diagonal()
+        return np.asarray(own[first] + own[second] - table[first, second] - table[second, first])
+
+    (mean, low, high), scatter, slope = found.interval, _scatter(found), found.regression.slope
+    judged, (below, above) = _departures(found), (mean - low, high - mean)
+    luck = of_differences(judged.T @ judged)
+    shared = of_differences(judged[: scatter.totals.shape[0]].T @ scatter.totals)
+    variance, freedom = scatter.of_differences(first, second)
+    return _Rows(
         mean[first] - mean[second],
-        presumed=(np.hypot(below[first], above[second]), np.hypot(above[first], below[second])),
-        luck=luck[first, first] + luck[second, second] - 2 * luck[first, second],
-        slope=found.regression.slope,
-        sampling=(variance, freedom),
-        counts=[count[first] + count[second] for count in (found.n_sampled, found.size)],
-        is_measured=is_measured,
-        span=span,
-    )
+        (np.hypot(below[first], above[second]), np.hypot(above[first], below[second])),
+        luck,
+        slope**2 * luck + 2 * slope * shared,
+        variance,
+        freedom,
+        found.n_sampled[first] + found.n_sampled[second],
+        found.size[first] + found.size[second],
+        found.is_measured[first] & found.is_measured[second],
+    ).table(np.ptp(found.quantity.bounds))
 
 
 def _leads(found: GroupMeans) -> pd.DataFrame:
     """Wins less losses are twice the share of wins, less one."""
-    (mean, low, high), scatter = found.interval, found.scatter
-    return _table(
+    (mean, low, high), scatter = found.interval, _scatter(found)
+    luck = 4 * (_departures(found) ** 2).sum(axis=0)
+    return _Rows(
         2 * mean - 1,
-        presumed=(2 * (mean - low), 2 * (high - mean)),
-        luck=4 * _luck_of_prompts(found).diagonal(),
-        slope=found.regression.slope,
-        sampling=(4 * np.where(found.is_measured, scatter.variance, 0), scatter.freedom),
-        counts=[found.n_sampled, found.size],
-        is_measured=found.is_measured,
-        span=1,
-    )
+        (2 * (mean - low), 2 * (high - mean)),
+        luck,
+        found.regression.slope**2 * luck,
+        4 * scatter.variance,
+        scatter.freedom,
+        found.n_sampled,
+        found.size,
+        found.is_measured,
+    ).table(1)
 
 
-def _luck_of_prompts(found: GroupMeans) -> Any:
-    values, group = found.quantity.predicted, found.groups.code
-    return covariance_of_means(values, group, found.cluster, len(found.size))
+def _scatter(found: GroupMeans) -> Scatter:
+    return found.scatter._replace(variance=np.where(found.is_measured, found.scatter.variance, 0))
 
 
-def _table(
-    difference: Floats,
-    *,
-    presumed: tuple[Floats, Floats],
-    luck: Floats,
-    slope: float,
-    sampling: tuple[Floats, Floats],
-    counts: list[Ints],
-    is_measured: Any,
-    span: float,
-) -> pd.DataFrame:
-    """`luck` is the variance of the predicted difference, and `presumed` the model's own reach."""
-    (variance, freedom), (n_sampled, size), luck = sampling, counts, luck.clip(0)
-    total = variance + slope**2 * luck
-    half = reach(total, np.minimum(freedom * (total / variance.clip(1e-100)) ** 2, size).clip(1))
-    below, above = np.where(is_measured, half, np.hypot(presumed, Z_90 * np.sqrt(luck)))
-    interval = Interval(*np.clip([difference, difference - below, difference + above], -span, span))
-    room = (difference / TO_DECIDE) ** 2 - slope**2 * luck
-    needed = np.ceil(n_sampled * variance / room.clip(1e-100))
-    # All the units may still decide it, if less surely.
-    could = difference**2 > Z_90**2 * (slope**2 * luck + variance * n_sampled / size)
-    more = np.where(could, np.minimum(needed, size) - n_sampled, np.nan)
-    more = np.where(is_measured, more, np.minimum(FIRST_SAMPLE, size))
-    more[(interval.low > 0) | (interval.high < 0)] = 0
-    return pd.DataFrame(dict(zip(("difference", "low", "high"), interval, strict=True))).assign(
-        basis=np.where(is_measured, "sample", "model"),
-        n_sampled=n_sampled,
-        to_sample=pd.array(more, "Int64"),
-    )
+def _departures(found: GroupMeans) -> Any:
+    return departures(found.quantity.predicted, found.groups.code, found.cluster, len(found.size))

@@ -20,7 +20,7 @@ from annotrust.stats.intervals import Interval, corrected_share, corrected_squar
 from annotrust.stats.powered import design_effect, reach
 
 FOLDS = 5
-MAX_SIZE = 10
+SIZES = range(1, 11)
 """Of the subsets that are tried. The whole panel comes after them."""
 MAX_UNITS, MAX_OPEN = 2000, 1000
 """Of the sample, and of the other units, that a trial is fitted to."""
@@ -34,7 +34,6 @@ class Panel:
     result: Outcome
     method: BaseMethod
     """It aggregates each subset, without the items' content."""
-    budget: float = np.inf
 
     def __post_init__(self) -> None:
         result = self.result
@@ -42,21 +41,23 @@ class Panel:
             raise UnavailableError("The votes are unnamed, so there are no annotators to choose.")
         if result.data.sampled.sum() < result.measure.figure.min_sample:
             advice = measuring_advice(result.quality, result.totals, result.data)
-            raise UnavailableError(f"Only a random sample can show whom to keep. {advice}")
+            raise UnavailableError(f"No annotators can be chosen yet. {advice}")
 
-    def table(self, sizes: Iterable[int] = range(1, MAX_SIZE + 1)) -> pd.DataFrame:
+    def table(self, sizes: Iterable[int] = SIZES, budget: float = np.inf) -> pd.DataFrame:
         """See `annotrust.panel`."""
         data, everyone = self.result.data, np.flatnonzero(self.result.data.per_annotator)
-        ranking = self._ranking(self._excerpt)
-        chosen = {size: self._affordable(ranking, size) for size in sizes if size < len(everyone)}
+        products = self._products(self._excerpt)
+        chosen = {
+            size: self._chosen(products, size, budget) for size in sizes if size < len(everyone)
+        }
         chosen = {size: own for size, own in chosen.items() if len(own) == size}
         with progress.stage("Trying subsets"):
-            losses = {size: self._cross_validated(size) for size in chosen}
+            losses = {size: self._cross_validated(size, budget) for size in chosen}
         whole = self.result.measure.held_out[np.cumsum(data.is_known)[self.units] - 1]
         whole = self.result.measure.observed(whole, self.units)
-        best = losses.get(1, whole)
-        if not data.who.cost[everyone].sum() > self.budget:
-            chosen[len(everyone)] = np.append(ranking, np.setdiff1d(everyone, ranking))
+        best = losses[1] if 1 in losses and budget == np.inf else self._cross_validated(1, np.inf)
+        if not data.who.cost[everyone].sum() > budget:
+            chosen[len(everyone)] = everyone
             losses[len(everyone)] = whole
         rows = [
             (data.annotators[own].tolist(), *self._figure(losses[size]), data.who.cost[own].sum())
@@ -102,11 +103,8 @@ class Panel:
         data = self.result.data
         return None if data.sample_clusters is None else data.sample_clusters[self.units]
 
-    def _ranking(self, seen: Any) -> Ints:
-        """In turn, whoever lowers the mean square of the chosen ones' mean error most.
-
-        That favours those who seldom err, and among them those who err on other units.
-        """
+    def _products(self, seen: Any) -> pd.DataFrame:
+        """The mean product of each two annotators' errors, by the known answers of `seen`."""
         units = np.flatnonzero(seen.per_unit)
         teacher, is_known = self._measure(seen, seen), seen.is_known[units]
         taught = seen.with_units(seen.unit_ids(units))
@@ -121,46 +119,47 @@ class Panel:
         # No answer counts as one of the worst annotator.
         filled = table.fillna(np.sqrt((table**2).mean().max()) + 1e-6).to_numpy()
         products = (filled.T * weight[table.index]) @ filled
-        # Of two who would do equally well, the cheaper comes first.
-        left, chosen = list(np.argsort(seen.who.cost[table.columns], kind="stable")), list[int]()
-        while left:
-            added = products.diagonal()[left] + 2 * products[np.ix_(left, chosen)].sum(axis=1)
-            chosen.append(left.pop(int(added.round(12).argmin())))
-        return np.asarray(table.columns[chosen])
+        return pd.DataFrame(products, table.columns, table.columns)
 
     def _measure(self, data: Any, seen: Any) -> Measure[Any, Any]:
         """Of a fit that has only the known answers of `seen`."""
         with progress.reporting_to(None):
             return type(self.result.measure)(data, self.method.fit(seen, Context()), self.method)
 
-    def _affordable(self, ranking: Ints, size: int) -> Ints:
-        """From the top down, each who leaves enough of the budget for the cheapest of the rest."""
-        cost, chosen = np.nan_to_num(self.result.data.who.cost), list[int]()
-        for k, annotator in enumerate(ranking):
-            rest = np.sort(cost[ranking[k + 1 :]])[: size - len(chosen) - 1].sum()
-            if cost[chosen].sum() + cost[annotator] + rest <= self.budget * (1 + 1e-9):
-                chosen.append(annotator)
-            if len(chosen) == size:
-                break
-        return np.array(chosen, int)
+    def _chosen(self, products: pd.DataFrame, size: int, budget: float) -> Ints:
+        """In turn, whoever lowers the mean square of the chosen ones' mean error most.
 
-    def _cross_validated(self, size: int) -> Floats:
+        That favours those who seldom err, and among them those who err on other units. Each must
+        leave enough of the budget for the cheapest of the rest.
+        """
+        cost, table = np.nan_to_num(self.result.data.who.cost[products.index]), products.to_numpy()
+        left, chosen = np.argsort(cost, kind="stable"), list[int]()
+        for rest in range(min(size, len(left)))[::-1]:
+            total = cost[chosen].sum() + cost[left[:rest]].sum() + cost[left].clip(cost[left[rest]])
+            added = table.diagonal()[left] + 2 * table[left][:, chosen].sum(axis=1)
+            if not (can := total <= budget * (1 + 1e-9)).any():
+                break
+            chosen.append(left[best := np.where(can, added.round(12), np.inf).argmin()])
+            left = np.delete(left, best)
+        return np.asarray(products.index[chosen])
+
+    def _cross_validated(self, size: int, budget: float) -> Floats:
         """The sample's losses, where neither the choice nor the fit has seen a unit's answer."""
         losses = np.zeros((len(self.units), 2))
-        for is_out, seen, ranking in self._folds:
-            rows = np.isin(seen.annotator, self._affordable(ranking, size))
+        for is_out, seen, products in self._folds:
+            rows = np.isin(seen.annotator, self._chosen(products, size, budget))
             measure = self._measure(self._excerpt.take(rows), seen.take(rows))
             out = measure.data.locate_units(self.result.data.unit_ids(self.units[is_out]))
             losses[is_out] = measure.observed(measure.predictions[out], out)
         return losses
 
     @cached_property
-    def _folds(self) -> list[tuple[Bools, Any, Ints]]:
-        """Which of `units` each leaves out, the excerpt without their answers, and its ranking."""
+    def _folds(self) -> list[tuple[Bools, Any, pd.DataFrame]]:
+        """Which of `units` each leaves out, the excerpt without their answers, and its products."""
         fold, part, found = self.result.measure.folds(self.units, FOLDS), self._excerpt, []
         for is_out in (fold == k for k in np.unique(fold)):
             seen = part.knowing(part.among(self.result.data.unit_ids(self.units[~is_out])))
-            found.append((is_out, seen, self._ranking(seen)))
+            found.append((is_out, seen, self._products(seen)))
         return found
 
     def _figure(self, losses: Floats) -> Floats:

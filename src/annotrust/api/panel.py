@@ -43,4 +43,6 @@ def panel(result: Result, *, budget: float | None = None) -> pd.DataFrame:
         if not isinstance(budget, Real) or not float(budget) >= data.who.cost.min():
             least = f"{data.who.cost.min():g}, the cost of the cheapest annotator"
             raise SettingError(f"budget must be at least {least}, not {budget!r}.")
-    return Panel(result, kind_of(data).methods["auto"](), inf if budget is None else budget).table()
+    return Panel(result, kind_of(data).methods["auto"]()).table(
+        budget=inf if budget is None else budget
+    )

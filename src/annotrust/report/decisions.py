@@ -72,8 +72,7 @@ def differences(result: Outcome, table: pd.DataFrame) -> Told:
     turned |= {"high": -table["low"], "difference": -table["difference"]}
     table = table.assign(**{name: table[name].mask(is_behind, own) for name, own in turned.items()})
     table = table.sort_values("low", ascending=False, kind="stable")
-    write = (lambda x: f"{100 * x:+z.1f}") if facts["is_share"] else "{:+z.3g}".format
-    is_clear, unit = table["low"] > 0, " points" if facts["is_share"] else ""
+    is_clear, (write, unit) = table["low"] > 0, _lead_writer(facts["is_share"])
     more = table["to_sample"].astype(object)
     advice = np.where(more.isna(), "more prompts", more.map("{} more rulings".format))
     cells = {
@@ -115,8 +114,9 @@ def subsets(result: Outcome, table: pd.DataFrame) -> Told:
     )
     if count > 1:
         verdict = {"yes": "beats", "no": "does not beat"}.get(facts["beats_best"], "may not beat")
-        low, middle, high = (write(lead[end]) for end in ("low", "estimate", "high"))
-        found += f" It {verdict} its best member: its lead is {middle} ({low} to {high})."
+        signed, unit = _lead_writer(figure.is_share)
+        low, middle, high = (signed(lead[end]) for end in ("low", "estimate", "high"))
+        found += f" It {verdict} its best member: its lead is {middle}{unit} ({low} to {high})."
     return Told(found, _cells(cells))
 
 
@@ -210,6 +210,11 @@ def _to_decide(table: pd.DataFrame, by: str) -> str:
 
 def _writer(is_share: bool) -> Callable[[float], str]:
     return "{:z.1%}".format if is_share else "{:z.3g}".format
+
+
+def _lead_writer(is_share: bool) -> tuple[Callable[[float], str], str]:
+    """With the words for its unit."""
+    return ((lambda x: f"{100 * x:+z.1f}"), " points") if is_share else ("{:+z.3g}".format, "")
 
 
 def _intervals(table: pd.DataFrame, write: Callable[[float], str]) -> pd.Series:

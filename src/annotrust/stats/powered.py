@@ -68,6 +68,8 @@ class Scatter(NamedTuple):
     """Between the residuals of two groups in one cluster."""
     members: Any
     """Sparse (cluster, group): the sample's weights, scaled so that each column has length 1."""
+    totals: Any
+    """Sparse (cluster, group): what the residuals add to each mean."""
 
     @classmethod
     def of(cls, sample: Sample, residuals: Floats, n_groups: int, miss: float) -> "Scatter":
@@ -90,7 +92,7 @@ class Scatter(NamedTuple):
         standard = total / np.sqrt(variance.clip(1e-300))
         shared, most = ((z.sum(axis=1) ** 2).sum() - (z**2).sum() for z in (standard, members))
         correlation = float(np.clip(shared / (most + 1), -0.5, 0.9))
-        return cls(variance, np.maximum(freedom + borrowed, 1), correlation, members)
+        return cls(variance, np.maximum(freedom + borrowed, 1), correlation, members, total)
 
     def of_differences(self, first: Ints, second: Ints) -> tuple[Floats, Floats]:
         """Their variances, and Satterthwaite's degrees of freedom."""
@@ -101,12 +103,11 @@ class Scatter(NamedTuple):
         return variance, (one + other) ** 2 / parts.clip(1e-300)
 
 
-def covariance_of_means(values: Floats, group: Ints, cluster: Ints, n_groups: int) -> Any:
-    """Sparse: how the groups' means would vary over other clusters like these."""
+def departures(values: Floats, group: Ints, cluster: Ints, n_groups: int) -> Any:
+    """Sparse (cluster, group): what each adds to a mean. Other clusters would add otherwise."""
     size = np.bincount(group, minlength=n_groups).clip(1)
     apart = (values - (np.bincount(group, values, n_groups) / size)[group]) / size[group]
-    totals = sparse.csr_array((apart, (cluster, group)), (cluster.max(initial=0) + 1, n_groups))
-    return totals.T @ totals
+    return sparse.csr_array((apart, (cluster, group)), (cluster.max(initial=0) + 1, n_groups))
 
 
 def design_effect(values: Floats, weights: Floats, cluster: Ints | None) -> float:

@@ -24,6 +24,7 @@ def plan_by_loss(result: Outcome, terms: Terms) -> pd.DataFrame:
 
     rows: list[tuple[int, int, float]] = []
     planned: dict[int, list[int]] = {}
+    cheapest = cost.min(initial=np.inf)
     queue = [(-loss[i] / weight[i], i) for i in np.flatnonzero(loss > 0).tolist()]
     heapq.heapify(queue)
     while queue and (is_free := (room >= 1) & (cost <= budget) & (worth > 0)).any():
@@ -34,6 +35,10 @@ def plan_by_loss(result: Outcome, terms: Terms) -> pd.DataFrame:
         is_free[[*data.annotator[offsets[i] : offsets[i + 1]], *planned.get(i, ())]] = False
         if is_free.any():
             j = int(np.argmax(is_free * worth / cost))
+            # Where only a dearer annotator is left, the item waits for its turn at that price.
+            if queue and (price := -loss[i] / weight[i] * (cheapest / cost[j])) > queue[0][0]:
+                heapq.heappush(queue, (price, i))
+                continue
             weight[i] += worth[j]
             rows.append((i, j, gain := loss[i] * worth[j] / weight[i]))
             planned.setdefault(i, []).append(j)

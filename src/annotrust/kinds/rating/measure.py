@@ -25,6 +25,8 @@ from annotrust.stats.intervals import Interval
 
 NEAR = 0.5
 """Nobody corrects a score that is off by less than this share of the usual correction."""
+LEAST_CORRELATION = 0.1
+"""Someone who only guesses has errors that are large, and not infinite."""
 
 
 class RatingMeasure(Measure[Ratings, RatingFit]):
@@ -140,13 +142,17 @@ class RatingMeasure(Measure[Ratings, RatingFit]):
         return np.asarray((self.data.value[rows[one]] - self.data.value[rows[other]]) ** 2)
 
     def answer_errors(self, rows: Ints) -> Floats:
-        """What the best line through an annotator's ratings leaves, since a fit removes a bias."""
+        """In units of the true score, without the bias and the scale that a fit would remove."""
         who = self.data.annotator[rows]
         size = np.bincount(who)[who]
         given, known = self.data.value[rows], self.data.known[self.data.item[rows]]
         x, y = (values - np.bincount(who, values)[who] / size for values in (given, known))
-        slope = np.bincount(who, x * y) / np.bincount(who, x * x).clip(1e-12)
-        return np.where(size > 2, (slope[who] * x - y) * np.sqrt(size / (size - 2).clip(1)), np.nan)
+        xx, xy, yy = (np.bincount(who, product)[who] for product in (x * x, x * y, y * y))
+        can_tell = (size > 2) & (xx > 0) & (yy > 0)
+        scale = np.maximum(np.abs(xy), LEAST_CORRELATION * np.sqrt(xx * yy)) * np.where(
+            xy < 0, -1, 1
+        )
+        return np.where(can_tell, (x * yy - y * xy) / np.where(can_tell, scale, 1), np.nan)
 
     def pull(self, say: Floats) -> Floats:
         """Toward the surer of an item's ratings, and to a smaller deviation where all are sure."""
