@@ -93,7 +93,7 @@ def test_accepted_items_meet_the_target_though_judges_share_their_errors():
 def test_a_sample_that_shows_unanimous_judges_wrong_leaves_nothing_settled():
     rng = np.random.default_rng(0)
     seen = pd.Series(rng.choice(["a", "b"], 600))
-    truth = seen.mask(rng.random(600) < 0.07, "a")
+    truth = seen.mask(rng.random(600) < 0.4, "a")
     noise = rng.random((9, 600)) < 0.02
     rows = [seen.mask(own, "b").rename_axis("item").reset_index(name="label") for own in noise]
     rows = pd.concat(own.assign(annotator=j) for j, own in enumerate(rows))

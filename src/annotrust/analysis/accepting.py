@@ -8,6 +8,7 @@ from annotrust.analysis.totals import step_of
 from annotrust.analysis.verdict import measuring_advice
 from annotrust.core.arrays import Bools
 from annotrust.core.errors import SettingError, UnavailableError, check_share
+from annotrust.stats.intervals import Interval
 
 MAX_TRIED = 200
 
@@ -50,15 +51,18 @@ def settled(result: Outcome, *, target: float = 0.95) -> pd.Series:
 
     That says where more answers would help least. It is no promise that they are right, since the
     model cannot see errors that all annotators share: `accept` makes one. Where a random sample
-    measures the accuracy, only what `accept` takes is settled.
+    shows them to fall short of `target`, only what `accept` takes is settled.
 
     >>> share_done = annotrust.settled(result, target=0.95).mean()
     """
     check_share("target", target)
-    is_settled = result.chance_right >= target
-    if result.quality.basis == "sample" and result.measure.figure.is_share:
-        is_settled &= accept(result, target=target).to_numpy()
-    return _by_unit(result, is_settled | result.data.is_known, "settled")
+    is_open, quality = ~result.data.is_known, result.quality
+    is_settled = is_open & (result.chance_right >= target)
+    if is_settled.any() and quality.basis == "sample" and quality.figure.is_share:
+        loss = _loss_from(result, step_of(result.measure.expected_loss[is_settled]).min())
+        if loss.low > quality.figure.mean_loss(target):
+            is_settled &= accept(result, target=target).to_numpy()
+    return _by_unit(result, is_settled | ~is_open, "settled")
 
 
 def _least_sure_step(result: Outcome, allowed: float) -> tuple[float, list[float]]:
@@ -66,21 +70,25 @@ def _least_sure_step(result: Outcome, allowed: float) -> tuple[float, list[float
 
     That end leaves 5% beyond it. The other 5% pay for choosing among the cuts.
     """
-    data, measure, quality, rest = result.data, result.measure, result.quality, result.totals.open
-    if quality.remeasured is not None:
-        known = np.flatnonzero(data.is_known)
-        steps = np.sort(step_of(measure.expected(measure.held_out, known)[data.sampled[known], 0]))
-        steps = steps[: len(steps) - quality.figure.min_sample + 1]
-        for step in np.unique([0, *steps[:: len(steps) // MAX_TRIED + 1]]):
-            if not (n_left := int(rest.counts[step:].sum())):
-                break
-            kept = rest.without_least_sure(rest.count - n_left)
-            is_kept = ~data.is_known & (step_of(measure.expected_loss) >= step)
-            kept = kept._replace(cases=float(measure.expected_losses[is_kept, 1].sum()))
-            loss, cases = quality.remeasured(kept)
-            if cases > 0 and loss.high <= allowed * cases:
-                return step, [float(quality.figure.value(end / cases)) for end in loss[::2]]
+    data, measure, figure = result.data, result.measure, result.quality.figure
+    known = np.flatnonzero(data.is_known)
+    steps = np.sort(step_of(measure.expected(measure.held_out, known)[data.sampled[known], 0]))
+    steps = steps[: len(steps) - figure.min_sample + 1]
+    for step in np.unique([0, *steps[:: len(steps) // MAX_TRIED + 1]]):
+        if (loss := _loss_from(result, step)).high <= allowed:
+            return step, [float(figure.value(end)) for end in (loss.estimate, loss.high)]
     return np.inf, [np.nan, np.nan]
+
+
+def _loss_from(result: Outcome, step: int) -> Interval:
+    """The mean loss of the open units that are at least this sure, or NaN if there are none."""
+    rest, remeasured, measure = result.totals.open, result.quality.remeasured, result.measure
+    if remeasured is None or not rest.counts[step:].any():
+        return Interval(np.nan, np.nan, np.nan)
+    is_kept = ~result.data.is_known & (step_of(measure.expected_loss) >= step)
+    kept = rest.without_least_sure(int(rest.counts[:step].sum()))
+    loss, cases = remeasured(kept._replace(cases=float(measure.expected_losses[is_kept, 1].sum())))
+    return Interval(*(end / cases if cases > 0 else np.nan for end in loss))
 
 
 def _by_unit(result: Outcome, values: Bools, name: str) -> pd.Series:
