@@ -9,6 +9,8 @@ import pandas as pd
 from scipy import stats
 
 import annotrust
+from annotrust.analysis.panel import Panel
+from annotrust.methods import Auto
 from benchmarks import pages
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -145,7 +147,7 @@ def choosing(root, draws):
         for seed in range(draws):
             known = gold.sample(100, random_state=seed)
             result = annotrust.aggregate(rows, gold=known)
-            table = annotrust.panel(result)
+            table = Panel(result, Auto()).table(sizes=[3])  # `annotrust.panel`, for one size.
             three = table.loc[3]
             part = annotrust.aggregate(
                 rows[rows["annotator"].isin(three["annotators"])], gold=known
@@ -158,6 +160,25 @@ def choosing(root, draws):
             trials.append([whole, kept, three["estimate"], covers, table.attrs["voices"] / 100])
         columns = ["Whole panel", "Best three", "Their estimate", "It covers", "Voices"]
         yield name, pd.DataFrame(trials, columns=columns).astype(float).mean() * 100
+
+
+def pooling_families(root, draws):
+    """A family is the first word of a judge's name. People, whose ids start with w, have none."""
+    for name in PANELS:
+        rows, gold = load(root / name)
+        who = pd.DataFrame({"annotator": rows["annotator"].unique()})
+        who["family"] = who["annotator"].str.extract(r"^(?!w\d)([A-Za-z]+)")
+        figures = {}
+        for title, annotators in (("Apart", None), ("In families", who)):
+            for size, suffix in ((0, ""), (100, ", 100 known")):
+                trials = []
+                for seed in range(draws // 4 if size else 1):
+                    known = gold.sample(size, random_state=seed)
+                    options = {"annotators": annotators, "gold": known if size else None}
+                    labels = annotrust.aggregate(rows, **options).items["label"]
+                    trials.append((labels[gold.index] == gold).drop(known.index).mean())
+                figures[title + suffix] = 100 * np.mean(trials)
+        yield name, pd.Series(figures)
 
 
 def equal_systems(seed, n_systems=2, n_prompts=100, n_judges=7, spread=1.5):
@@ -190,6 +211,7 @@ def leading(root, draws):
 
 
 PARTS = {"accept": accepting, "contrast": contrasting, "panel": choosing, "leader": leading}
+PARTS["families"] = pooling_families
 
 
 def main():

@@ -7,9 +7,11 @@ import pandas as pd
 import pytest
 from ppi_py import ppi_mean_ci
 from scipy import stats
+from typer.testing import CliRunner
 
 import annotrust
 from annotrust import AnnotrustError, SettingError
+from annotrust.cli.app import app
 from annotrust.registry import KINDS
 from tests.kinds.studies import check_coverage
 from tests.kinds.worlds import WORLDS
@@ -242,6 +244,42 @@ def test_a_system_that_came_after_the_sample_is_not_measured(tmp_path):
     result = project.add(rows, items=items.assign(system="c"))
 
     assert annotrust.means(result, by="system")["basis"].tolist() == ["sample", "sample", "model"]
+
+
+def test_a_stratified_sheet_needs_its_column():
+    rows, items, truth = judged(0, n=200)
+    _, sheet = reviewed(rows, items, truth, stratify="system")
+
+    with pytest.raises(AnnotrustError, match="drawn by the items' column"):
+        annotrust.aggregate(rows, answer="rating", rulings=sheet)
+
+
+@pytest.mark.parametrize("pseudonyms", [False, True])
+def test_the_report_and_the_commands_say_what_the_tables_do(pseudonyms, tmp_path):
+    rows, items, truth = judged(0, lead=0.8)
+    _, sheet = reviewed(rows, items, truth, stratify="system")
+    who = {"x": {"type": "model"}}
+    result = annotrust.aggregate(rows, items=items, answer="rating", rulings=sheet, annotators=who)
+    result.write(tmp_path, pseudonyms=pseudonyms)
+
+    said = {
+        command: CliRunner().invoke(app, [command, str(tmp_path), *flags]).output
+        for command, *flags in map(
+            str.split, ["contrast", "panel", "alt-test", "accept --target 0.7"]
+        )
+    }
+
+    page = (tmp_path / "report.html").read_text()
+    lead = -annotrust.contrast(result)["difference"][0]
+    for text in (page, said["contrast"]):
+        assert f"b is better than a, by {lead:.3g} in the mean score" in text
+    for text in (page, said["panel"]):
+        assert f"worth about {annotrust.panel(result).attrs['voices']:.1f} annotators" in text
+    for text in (page, said["alt-test"]):
+        assert "replace the people, with a margin of 0.1" in text
+    accepted = annotrust.accept(result, target=0.7)
+    assert f"Accept {accepted.sum() - 100} items unchecked" in said["accept"]
+    assert pd.read_csv(tmp_path / "accepted.csv")["accepted"].tolist() == accepted.tolist()
 
 
 def test_a_class_must_be_named_unless_one_means_a_pass():

@@ -20,7 +20,15 @@ def plain_sample(observed, n_sampled, is_share, n_skipped=0):
         (row < n_sampled) * 1.0,
         Unseen(n_skipped, n_skipped / (n_skipped + n_sampled)),
     )
-    return measured_loss(one_each(observed), expected, weights, rest, is_share, unseen)[0]
+    return measured_loss(
+        one_each(observed),
+        expected,
+        weights,
+        rest,
+        is_share,
+        unseen,
+        cluster=np.arange(len(one_each)),
+    )[0]
 
 
 def test_squared_errors_get_the_chi_squared_interval_of_a_variance():

@@ -166,3 +166,13 @@ def test_a_column_of_any_name_can_be_the_prompt():
     result = aggregate(rows.rename(columns={"prompt": "topic"}), prompt="topic")
 
     pd.testing.assert_frame_equal(result.pairs, aggregate(rows).pairs)
+
+
+@pytest.mark.parametrize("repeats", ["distinct", "first", "last"])
+def test_the_replies_stay_whichever_repeat_is_kept(repeats):
+    rows = arena(0, n_prompts=3)[0].query("annotator == 'x' and left < right")
+    rows = pd.concat([rows.assign(response_a="one", response_b="two")] * 2, ignore_index=True)
+
+    sheet = annotrust.review(aggregate(rows, repeats=repeats))
+
+    assert (sheet["reply (right)"] == "two").all()

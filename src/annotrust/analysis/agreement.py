@@ -50,7 +50,7 @@ class Agreement:
 
     def __repr__(self) -> str:
         title = f"Agreement on {self.n_items:,} {self.data.UNIT}s ({self.level})"
-        title += f", with {percent(self.interval)} intervals"
+        title += f", with {level_text(self.interval)} intervals"
         return "\n".join([title, self.coefficients.round(3).to_string(), *self.notes])
 
     def pairs(self, *, min_shared: int = 10) -> pd.DataFrame:
@@ -102,7 +102,7 @@ def check_interval(interval: object) -> None:
         )
 
 
-def percent(interval: float) -> str:
+def level_text(interval: float) -> str:
     return f"{100 * interval:g}%"
 
 

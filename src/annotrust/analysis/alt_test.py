@@ -7,7 +7,7 @@ import pandas as pd
 import scipy
 
 from annotrust.analysis.outcome import Outcome
-from annotrust.core.arrays import Floats, Ints, ranges
+from annotrust.core.arrays import Floats, Ints, pair_codes, ranges
 from annotrust.core.errors import UnavailableError, check_share, plural
 from annotrust.core.responses import Responses
 
@@ -102,5 +102,4 @@ def _duels(result: Outcome) -> Iterator[pd.DataFrame]:
 def _one_reading_each(data: Responses) -> Ints:
     """The first row of one reading per unit and annotator, in the order of the units."""
     rows = np.random.default_rng(0).permutation(np.flatnonzero(data.opens_reading))
-    seat = data.unit[rows] * np.int64(data.n_annotators) + data.annotator[rows]
-    return rows[np.unique(seat, return_index=True)[1]]
+    return rows[np.unique(pair_codes(data.unit[rows], data.annotator[rows]), return_index=True)[1]]

@@ -12,7 +12,7 @@ from annotrust.analysis.verdict import FIRST_SAMPLE
 from annotrust.core.arrays import Bools, Floats, Ints
 from annotrust.core.errors import SettingError, plural
 from annotrust.stats.intervals import Z_90
-from annotrust.stats.powered import Scatter, departures, reach
+from annotrust.stats.powered import Scatter, departures, half_width
 
 TO_DECIDE = Z_90 + 0.84
 """In standard errors: a true difference this large is shown by four samples in five."""
@@ -57,7 +57,7 @@ def contrast(
         column = None
     units, prompt = np.arange(data.n_units), prompts_of(data, column)
     found = GroupMeans(result, quantity_of(result, label), units, groups, prompt)
-    if isinstance(groups.names, pd.MultiIndex):
+    if data.has_two_sides:
         table = groups.names.to_frame(index=False).join(_leads(found))
     elif len(groups.names) < 2:
         raise SettingError(
@@ -68,7 +68,7 @@ def contrast(
         names = {"first": groups.names[first], "second": groups.names[second]}
         table = pd.DataFrame(names).join(_differences(found, first, second))
     table.attrs = found.facts() | {"by": groups.names.name or PAIR, "paired_on": column}
-    if groups.names.name is None:
+    if data.has_two_sides:
         table.attrs["quantity"] += " less losses"
     return table
 
@@ -79,9 +79,9 @@ class _Rows(NamedTuple):
     difference: Floats
     presumed: tuple[Floats, Floats]
     """How far below and above it the truth may lie, by the model alone."""
-    judged_luck: Floats
+    judged_variance: Floats
     """The variance of the model's own difference over other prompts."""
-    luck: Floats
+    prompt_variance: Floats
     """What of that is left in the corrected one."""
     variance: Floats
     freedom: Floats
@@ -91,10 +91,10 @@ class _Rows(NamedTuple):
     is_measured: Bools
 
     def table(self, most: float) -> pd.DataFrame:
-        total = (self.variance + self.luck).clip(0)
+        total = (self.variance + self.prompt_variance).clip(0)
         freedom = self.freedom * (total / self.variance.clip(1e-100)).clip(1) ** 2
-        measured = reach(total, np.minimum(freedom, self.size - 1).clip(1))
-        presumed = np.hypot(self.presumed, Z_90 * np.sqrt(self.judged_luck.clip(0)))
+        measured = half_width(total, np.minimum(freedom, self.size - 1).clip(1))
+        presumed = np.hypot(self.presumed, Z_90 * np.sqrt(self.judged_variance.clip(0)))
         below, above = np.where(self.is_measured, measured, presumed)
         low, high = np.clip([self.difference - below, self.difference + above], -most, most)
         columns = {"difference": self.difference, "low": low, "high": high}
@@ -105,11 +105,11 @@ class _Rows(NamedTuple):
         )
 
     def _to_sample(self) -> Floats:
-        """If the difference is as it seems. Failing that, all the units may decide it."""
-        worth = self.variance * self.n_sampled
-        room = (self.difference / TO_DECIDE) ** 2 - self.luck
-        needed = np.minimum(np.ceil(worth / room.clip(1e-100)), self.size) - self.n_sampled
-        could = self.difference**2 > Z_90**2 * (self.luck + worth / self.size)
+        """How many more would decide it if the estimate is right, and NaN if not even all would."""
+        per_unit = self.variance * self.n_sampled
+        allowed = (self.difference / TO_DECIDE) ** 2 - self.prompt_variance
+        needed = np.minimum(np.ceil(per_unit / allowed.clip(1e-100)), self.size) - self.n_sampled
+        could = self.difference**2 > Z_90**2 * (self.prompt_variance + per_unit / self.size)
         more = np.where(could & (needed > 0), needed, np.nan)
         return np.where(self.is_measured, more, np.minimum(FIRST_SAMPLE, self.size))
 
@@ -122,14 +122,14 @@ def _differences(found: GroupMeans, first: Ints, second: Ints) -> pd.DataFrame:
 
     (mean, low, high), scatter, slope = found.interval, _scatter(found), found.regression.slope
     judged, (below, above) = _departures(found), (mean - low, high - mean)
-    luck = of_differences(judged.T @ judged)
+    prompt_variance = of_differences(judged.T @ judged)
     shared = of_differences(judged[: scatter.totals.shape[0]].T @ scatter.totals)
     variance, freedom = scatter.of_differences(first, second)
     return _Rows(
         mean[first] - mean[second],
         (np.hypot(below[first], above[second]), np.hypot(above[first], below[second])),
-        luck,
-        slope**2 * luck + 2 * slope * shared,
+        prompt_variance,
+        slope**2 * prompt_variance + 2 * slope * shared,
         variance,
         freedom,
         found.n_sampled[first] + found.n_sampled[second],
@@ -141,12 +141,12 @@ def _differences(found: GroupMeans, first: Ints, second: Ints) -> pd.DataFrame:
 def _leads(found: GroupMeans) -> pd.DataFrame:
     """Wins less losses are twice the share of wins, less one."""
     (mean, low, high), scatter = found.interval, _scatter(found)
-    luck = 4 * (_departures(found) ** 2).sum(axis=0)
+    prompt_variance = 4 * (_departures(found) ** 2).sum(axis=0)
     return _Rows(
         2 * mean - 1,
         (2 * (mean - low), 2 * (high - mean)),
-        luck,
-        found.regression.slope**2 * luck,
+        prompt_variance,
+        found.regression.slope**2 * prompt_variance,
         4 * scatter.variance,
         scatter.freedom,
         found.n_sampled,

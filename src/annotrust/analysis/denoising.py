@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from annotrust.analysis.audit.terms import CULPRITS
 from annotrust.analysis.outcome import Outcome
 from annotrust.core.arrays import Floats, Ints
 from annotrust.core.errors import SettingError, check_choice, check_counts, check_share
@@ -19,7 +20,6 @@ from annotrust.io.write.tables import TABLE_FORMATS, write_table
 
 SCORES = ("reliability", "p_correct", "expected_accuracy")
 """The columns of the table of annotations that can be a score, where the kind has them."""
-CULPRITS = ("spammer", "adversarial", "copier", "weak", "inverted")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

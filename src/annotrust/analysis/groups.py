@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from annotrust.core import ids
-from annotrust.core.arrays import Ints
+from annotrust.core.arrays import Ints, pair_codes
 from annotrust.core.errors import SettingError, plural, preview
 from annotrust.core.responses import Responses
 from annotrust.io.read.columns import candidates
 
 MAX_GROUPS = 1000
-PAIR, PROMPT, SYSTEM = "pair", "prompt", "system"
+PAIR, SYSTEM = "pair", "system"
 
 
 class Groups(NamedTuple):
@@ -53,8 +53,16 @@ def item_columns(data: Responses) -> dict[str, Any]:
 
 def unit_groups(data: Responses, by: Any) -> Groups:
     """`item_groups`, or where a unit has two sides, the units that have the same two items."""
-    if len(data.ITEM_CODES) == 1:
+    if not data.has_two_sides:
         return item_groups(data, by)
+    check_pairs(data, by)
+    sides = data.items_of(np.arange(data.n_units)).values()
+    code = pair_codes(*sides)
+    names = [data.items[side[np.unique(code, return_index=True)[1]]] for side in sides]
+    return Groups(code, pd.MultiIndex.from_arrays(names, names=["first", "second"]))
+
+
+def check_pairs(data: Responses, by: Any) -> None:
     if data.unit_prompt is None:
         raise SettingError(
             "These pairs are on no prompts. Name the column that has them with prompt= "
@@ -62,10 +70,6 @@ def unit_groups(data: Responses, by: Any) -> Groups:
         )
     if by not in (None, PAIR, SYSTEM):
         raise SettingError(f"Pairs are grouped by their two items ({PAIR!r}), and not by {by!r}.")
-    first, second = data.items_of(np.arange(data.n_units)).values()
-    code, keys = pd.factorize(first * np.int64(data.n_items) + second, sort=True)
-    sides = [data.items[side] for side in np.divmod(keys, data.n_items)]
-    return Groups(code, pd.MultiIndex.from_arrays(sides, names=["first", "second"]))
 
 
 def prompt_column(data: Responses) -> str | None:

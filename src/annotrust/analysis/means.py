@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from annotrust.analysis.groups import Groups, item_groups, unit_groups
+from annotrust.analysis.groups import Groups, check_pairs, item_groups
 from annotrust.analysis.measure import NO_CLASSES, Quantity
 from annotrust.analysis.outcome import Outcome
 from annotrust.analysis.strata import covered_units
+from annotrust.analysis.verdict import FIRST_SAMPLE
 from annotrust.core.arrays import Floats, Ints
 from annotrust.core.batches import TOLERANCE
 from annotrust.core.errors import SettingError, UnavailableError, plural, preview
@@ -18,10 +19,10 @@ from annotrust.core.responses import Responses
 from annotrust.io.read.labels import class_key, locate_classes
 from annotrust.io.read.vocabulary import PASSED
 from annotrust.stats.intervals import UNSEEN_MISSES, Interval, wilson
-from annotrust.stats.powered import Regression, Sample, Scatter, reach
+from annotrust.stats.powered import Regression, Sample, Scatter, half_width
 
-MIN_SAMPLE = 20
-MIN_IN_GROUP = 2
+MIN_IN_GROUP, ENOUGH_IN_GROUP = 2, 10
+"""Sampled units. With fewer than the first a group is not measured, and than the second, hardly."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +79,7 @@ class GroupMeans:
             worth = np.where(self.is_measured, plain.variance, 1) * (self.n_sampled - 1).clip(1)
             measured = wilson(mean, worth / variance.clip(1e-200))
         else:
-            half = reach(variance, self.scatter.freedom)
+            half = half_width(variance, self.scatter.freedom)
             measured = Interval(mean, mean - half, mean + half)
         presumed = self.result.measure.presumed_mean(predicted, self.result.quality.poorest)
         return Interval(*np.where(self.is_measured, measured, presumed).clip(*quantity.bounds))
@@ -101,11 +102,11 @@ class GroupMeans:
         if not self.is_measured.any():
             return [
                 "These figures rest on the model, which cannot see errors that the annotators "
-                f"share. To measure them, rule on {MIN_SAMPLE} or more random {unit}s in a review."
+                f"share. To measure them, rule on {FIRST_SAMPLE} random {unit}s in a review."
             ]
-        is_thin = is_there & (self.n_sampled < np.minimum(self.size, MIN_SAMPLE // 2))
+        is_thin = is_there & (self.n_sampled < np.minimum(self.size, ENOUGH_IN_GROUP))
         thin = (
-            f"The sample has under {MIN_SAMPLE // 2} {unit}s of "
+            f"The sample has under {ENOUGH_IN_GROUP} {unit}s of "
             f"{plural(int(is_thin.sum()), 'group')}, so the intervals are wide: "
             f"{preview(names[is_thin], 3)}. A review with stratify (--stratify) samples each group."
         )
@@ -119,10 +120,11 @@ class GroupMeans:
     @property
     def _is_covered(self) -> Any:
         """Per group: whether the sample is large enough, and stands for nearly all of it."""
-        data = self.result.data
-        covered = covered_units(data) if self.result.quality.n_unmeasured else data.is_known | True
-        stands_for = np.bincount(self.groups.code, covered[self.unit], len(self.size))
-        return (stands_for >= (1 - TOLERANCE) * self.size) & (data.sampled.sum() >= MIN_SAMPLE)
+        data, quality = self.result.data, self.result.quality
+        if quality.n_unmeasured:
+            covered = np.bincount(self.groups.code, covered_units(data)[self.unit], len(self.size))
+            return covered >= (1 - TOLERANCE) * self.size
+        return np.full(len(self.size), quality.basis == "sample")
 
 
 def means(result: Outcome, *, by: Any = None, label: Any = None) -> pd.DataFrame:
@@ -147,19 +149,16 @@ def means(result: Outcome, *, by: Any = None, label: Any = None) -> pd.DataFrame
     """
     data = result.data
     quantity, units = quantity_of(result, label), np.arange(data.n_units)
-    if len(sides := data.items_of(units)) > 1:
-        unit_groups(data, by)  # It refuses what does not apply.
+    if data.has_two_sides:
+        check_pairs(data, by)
+        sides = data.items_of(units)
         won, judged = (np.append(values, 1 - values) for values in quantity[:2])
         quantity, units = Quantity(won, judged, quantity.name), np.tile(units, 2)
         groups = Groups(np.concatenate(list(sides.values())), data.items)
     else:
         groups = whole(data) if by is None else item_groups(data, by)
-    found = GroupMeans(result, quantity, units, groups, drawn_together(data)[units])
+    found = GroupMeans(result, quantity, units, groups, data.sample_clusters[units])
     return found.table()
-
-
-def drawn_together(data: Responses) -> Ints:
-    return np.arange(data.n_units) if data.sample_clusters is None else data.sample_clusters
 
 
 def whole(data: Responses) -> Groups:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from annotrust.analysis.measure import Measure
 from annotrust.analysis.outcome import Outcome
+from annotrust.analysis.quality import allowing_for_clusters
 from annotrust.analysis.verdict import measuring_advice
 from annotrust.core import progress
 from annotrust.core.arrays import Bools, Floats, Ints
@@ -17,7 +18,7 @@ from annotrust.core.content import Content
 from annotrust.core.errors import UnavailableError
 from annotrust.methods.frames.base import BaseMethod, Context
 from annotrust.stats.intervals import Interval, corrected_share, corrected_square
-from annotrust.stats.powered import design_effect, reach
+from annotrust.stats.powered import correlation_within, half_width
 
 FOLDS = 5
 SIZES = range(1, 11)
@@ -25,6 +26,7 @@ SIZES = range(1, 11)
 MAX_UNITS, MAX_OPEN = 2000, 1000
 """Of the sample, and of the other units, that a trial is fitted to."""
 MAX_CANDIDATES = 100
+ENDLESS = 10**12
 TRUST = 0.4
 """In choosing, the weight of the whole panel's answers to other units, beside the sample's."""
 
@@ -82,10 +84,10 @@ class Panel:
         errors = _errors(self.result.measure, self.units)
         apart = errors["error"] - errors.groupby("annotator")["error"].transform("mean")
         spread = np.sqrt((apart**2).groupby(errors["annotator"]).transform("mean"))
-        by_unit = pd.DataFrame({"apart": apart, "spread": spread}).groupby(errors["place"])
-        shared, most = (by_unit.sum() ** 2).sum() - [apart @ apart, spread @ spread]
-        size = float(by_unit.size().mean())
-        return float(size / (1 + (size - 1) * np.clip(shared / most if most > 0 else 0, 0, 1)))
+        place = errors["place"].to_numpy()
+        size = len(place) / max(len(np.unique(place)), 1)
+        correlation = correlation_within(apart.to_numpy(), spread.to_numpy(), place)
+        return float(size / (1 + (size - 1) * np.clip(correlation, 0, 1)))
 
     @cached_property
     def _excerpt(self) -> Any:
@@ -94,14 +96,9 @@ class Panel:
         units = np.append(self.units, others)
         part = data.knowing(np.isin(np.arange(data.n_units), self.units))
         part = part.take(np.isin(data.unit, units))
-        if len(data.ITEM_CODES) == 1:
+        if not data.has_two_sides:
             part = part.with_items(data.items[np.sort(units)])
         return part if data.EXACT_TEXT else replace(part, content=Content())
-
-    @cached_property
-    def _cluster(self) -> Ints | None:
-        data = self.result.data
-        return None if data.sample_clusters is None else data.sample_clusters[self.units]
 
     def _products(self, seen: Any) -> pd.DataFrame:
         """The mean product of each two annotators' errors, by the known answers of `seen`."""
@@ -166,22 +163,26 @@ class Panel:
         """For further units like these, so that the population has no end."""
         figure, weights = self.result.measure.figure, self.result.data.sample_weights[self.units]
         corrected = corrected_share if figure.is_share else corrected_square
-        loss = corrected(losses, 0 * losses, weights, np.zeros(2), 10**12)
-        loss = loss.widened(design_effect(losses[:, 0], weights, self._cluster))
+        loss = corrected(losses, 0 * losses, weights, np.zeros(2), ENDLESS)
+        loss = allowing_for_clusters(
+            loss, losses, weights, self.result.data.sample_clusters[self.units]
+        )
         estimate, *ends = figure.value(np.clip(loss, 0, 1 if figure.is_share else None))
         return np.array([estimate, *np.sort(ends)])
 
     def _lead(self, one: Floats, other: Floats) -> Interval:
         """How much better the first figure is, by the jackknife."""
         figure, weights = self.result.measure.figure, self.result.data.sample_weights[self.units]
-        cluster = np.arange(len(weights)) if self._cluster is None else self._cluster
+        cluster = self.result.data.sample_clusters[self.units]
         values = []
         for losses in (one, other):
             sums = pd.DataFrame(losses * weights[:, None]).groupby(cluster).sum().to_numpy()
             loss, cases = (sums.sum(axis=0) - np.vstack([[0, 0], sums])).T
             values.append(figure.value(loss.clip(0) / cases.clip(1e-9)))
         lead, *others = np.subtract(*values) * (1 if figure.is_share else -1)
-        half = float(reach(np.var(others) * (len(others) - 1), np.array(max(len(others) - 1, 1))))
+        half = float(
+            half_width(np.var(others) * (len(others) - 1), np.array(max(len(others) - 1, 1)))
+        )
         return Interval(float(lead), float(lead - half), float(lead + half))
 
 

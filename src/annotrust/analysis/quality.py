@@ -72,7 +72,7 @@ def estimate_quality(
     unseen = Unseen(len(coverage.skipped), coverage.skipped_share, n_unseen)
     observed = measure.observed(measure.held_out, units)
     expected = measure.expected(measure.held_out, units)
-    cluster = None if data.sample_clusters is None else data.sample_clusters[units]
+    cluster = data.sample_clusters[units]
     measured = partial(
         measured_loss,
         observed,
@@ -100,7 +100,7 @@ def measured_loss(
     rest: OpenUnits,
     is_share: bool,
     unseen: Unseen,
-    cluster: Ints | None = None,
+    cluster: Ints,
 ) -> tuple[Interval, float]:
     """The loss that the sample shows the model to make, less what people put right; and its cases.
 
@@ -116,9 +116,7 @@ def measured_loss(
     overall = (expected[alike].sum(axis=0) + np.array([rest.losses.sum(), rest.cases])) / population
     corrected = corrected_share if is_share else corrected_square
     mean = corrected(found, predicted, weights, overall, population)
-    if cluster is not None:
-        excess = found @ [1, -mean.estimate]
-        mean = mean.widened(design_effect(excess, weights, cluster[sampled & alike]))
+    mean = allowing_for_clusters(mean, found, weights, cluster[sampled & alike])
 
     mended, known_cases = observed[alike].sum(axis=0)
     if not is_share:
@@ -140,3 +138,10 @@ def measured_loss(
     left = left._replace(high=left.high + unseen.n_units * worst)
     most = cases - known_cases if is_share else np.inf
     return Interval(*np.minimum(left, most).tolist()), cases - known_cases
+
+
+def allowing_for_clusters(
+    mean: Interval, found: Floats, weights: Floats, cluster: Ints
+) -> Interval:
+    """Widen the interval of a mean loss, where whole prompts were sampled."""
+    return mean.widened(design_effect(found @ [1, -mean.estimate], weights, cluster))

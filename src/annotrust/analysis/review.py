@@ -24,7 +24,7 @@ OWN_COLUMNS = (
 )
 MAX_VOTES = 200
 """More would not fit a spreadsheet's cell."""
-MAX_REASONS = 30_000
+REASONS_LENGTH = 30_000
 """Characters in all, for the same reason."""
 OVERLAP = 0.1
 
@@ -130,7 +130,7 @@ def spell_reasons(data: Responses, units: Ints) -> list[str]:
     for unit, who, label, reason in zip(*given, data.metadata["reason"][rows], strict=True):
         lines[unit].append(f"{who} ({spell(label)}): {' '.join(reason.split())}")
     return [
-        "\n".join(shorten(line, MAX_REASONS // len(own)) for line in own)
+        "\n".join(shorten(line, REASONS_LENGTH // len(own)) for line in own)
         for own in (sorted(lines[unit])[:MAX_VOTES] for unit in units)
     ]
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from annotrust.analysis.groups import item_groups
-from annotrust.analysis.means import GroupMeans, drawn_together, whole
+from annotrust.analysis.means import GroupMeans, whole
 from annotrust.analysis.measure import NO_CLASSES
 from annotrust.analysis.outcome import Outcome
 from annotrust.core.arrays import Floats, Ints, row_blocks
@@ -38,13 +38,12 @@ def shares(result: Outcome, *, by: Any = None) -> pd.DataFrame:
         raise UnavailableError(NO_CLASSES)
     groups, units = whole(data) if by is None else item_groups(data, by), np.arange(data.n_items)
     by_class = (
-        GroupMeans(result, measure.share_of(k), units, groups, drawn_together(data))
+        GroupMeans(result, measure.share_of(k), units, groups, data.sample_clusters)
         for k in range(data.n_classes)
     )
     first = next(by_class)
-    measured = np.array(
-        [own.interval for own in chain([first], by_class) if first.is_measured.any()]
-    )
+    by_sample = chain([first], by_class) if first.is_measured.any() else ()
+    measured = np.array([own.interval for own in by_sample])
     tables = {}
     for k, (group, items) in enumerate(groups.members().items()):
         is_measured = bool(first.is_measured[k])
@@ -57,7 +56,7 @@ def shares(result: Outcome, *, by: Any = None) -> pd.DataFrame:
         rows[:, 1], rows[:, 2] = rows[:, :2].min(axis=1), rows[:, ::2].max(axis=1)
         tables[group] = pd.DataFrame(rows, data.classes.copy(), COLUMNS[:3]).assign(
             n_items=len(items),
-            n_sampled=int(data.sampled[items].sum()),
+            n_sampled=first.n_sampled[k],
             basis="sample" if is_measured else "model",
         )
     table = tables[groups.names[0]] if by is None else pd.concat(tables, names=[str(by)])

@@ -11,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from annotrust.analysis.groups import prompts_of, unit_groups
+from annotrust.analysis.groups import item_columns, prompts_of, unit_groups
 from annotrust.core.arrays import Bools, Floats, Ints
 from annotrust.core.batches import TOLERANCE, Frame
+from annotrust.core.errors import InputError, preview
 from annotrust.core.responses import Responses
 from annotrust.core.rulings import Coverage
 
@@ -57,6 +58,12 @@ class Weighed(NamedTuple):
 
 def weigh(data: Responses, draws: Draws, n_units: int, answered: Bools | None = None) -> Weighed:
     """`n_units` counts them all, of which `data` may hold only an excerpt."""
+    needed = [*data.design.whole, *(() if data.has_two_sides else data.design.by)]
+    if absent := [name for name in needed if name not in item_columns(data)]:
+        raise InputError(
+            f"The review's sample was drawn by the items' column {preview(absent)}, and cannot be "
+            "weighed without it. Pass the same table of items (--items)."
+        )
     unit = data.locate_units(draws.ids)
     is_ruled = np.append(data.is_known if answered is None else answered, False)[unit]
     place = np.append(data.arrival, 0)[unit]

@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 
 from annotrust.analysis.groups import PAIR, prompt_column, prompts_of, unit_groups
-from annotrust.analysis.means import MIN_IN_GROUP
+from annotrust.analysis.means import ENOUGH_IN_GROUP, MIN_IN_GROUP
 from annotrust.analysis.outcome import Outcome
-from annotrust.core.arrays import Floats, Ints
+from annotrust.core.arrays import Ints, pair_codes
 from annotrust.core.batches import Design
 from annotrust.core.errors import SettingError, plural
+from annotrust.stats.powered import correlation_within
 
 ALIKE = 0.2
 """Replies to one prompt are drawn together if their predictions are at least this correlated."""
@@ -21,7 +22,7 @@ def stratified(result: Outcome, by: str, order: Ints, count: int) -> tuple[Ints,
     if count < (least := int(np.bincount(group).clip(max=MIN_IN_GROUP).sum() - data.sampled.sum())):
         raise SettingError(
             f"{by!r} has {plural(len(names), 'group')}, so the sample must be at least {least:,} "
-            "(--sample). About 20 for each group give a first comparison."
+            f"(--sample). It takes {ENOUGH_IN_GROUP} or more of each for a first comparison."
         )
     if data.unit_prompt is not None:  # Each unit compares its two systems on one prompt already.
         return order, Design((PAIR,))
@@ -30,7 +31,7 @@ def stratified(result: Outcome, by: str, order: Ints, count: int) -> tuple[Ints,
         return order, Design((by,))
     # A system's second reply to a prompt goes with the others' second replies.
     turn = pd.Series(order).groupby([group[order], prompt[order]]).cumcount().to_numpy()
-    batch = pd.factorize(turn * (prompt.max() + 1) + prompt[order])[0]
+    batch = pair_codes(turn, prompt[order])
     place = np.random.default_rng(order[:4]).permutation(batch.max() + 1)[batch]
     return order[np.argsort(place, kind="stable")], Design((by,), (str(column),))
 
@@ -42,8 +43,6 @@ def _likeness(result: Outcome, group: Ints, prompt: Ints) -> float:
         assert probabilities is not None
         quantity = measure.share_of(int(probabilities.sum(axis=0).argmax()))
     cells = pd.Series(quantity.predicted).groupby([group, prompt]).mean()
-    apart: Floats = cells - cells.groupby(level=0).transform("mean")
-    by_prompt = pd.Series(apart).groupby(level=1)
-    n_pairs = (by_prompt.size() * (by_prompt.size() - 1)).sum()
-    shared = (by_prompt.sum() ** 2).sum() - apart @ apart
-    return float(shared / max(n_pairs * np.mean(apart**2), 1e-12))
+    apart = (cells - cells.groupby(level=0).transform("mean")).to_numpy()
+    spread = np.full(len(apart), apart.std())
+    return correlation_within(apart, spread, cells.index.get_level_values(1).to_numpy())

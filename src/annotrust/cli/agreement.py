@@ -48,7 +48,7 @@ def agreement(
       annotrust agreement ratings.csv --level ordinal --order poor,fair,good
     """
     import annotrust
-    from annotrust.analysis.agreement import percent
+    from annotrust.analysis.agreement import level_text
     from annotrust.io.read.tables.loading import paths_in
     from annotrust.io.write.ownership import save_table
     from annotrust.registry import kind_of
@@ -70,7 +70,7 @@ def agreement(
         for name, value, low, high in found.coefficients.dropna(subset="value").itertuples()
     ]
     if rows:
-        console.table(("", "value", f"{percent(found.interval)} interval"), rows, indent=2)
+        console.table(("", "value", f"{level_text(found.interval)} interval"), rows, indent=2)
     for note in found.notes:
         console.say(note)
     if pairs is not None:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -40,3 +41,9 @@ def ranges(start: Ints, stop: Ints) -> tuple[Ints, Ints]:
     size = stop - start
     row = np.repeat(np.arange(len(size), dtype=np.int32), size)
     return row, np.arange(len(row)) + (start - np.cumsum(size) + size)[row]
+
+
+def pair_codes(first: Ints, second: Ints) -> Ints:
+    """A number from 0 for each distinct pair of codes, in their order."""
+    keys = first * (np.int64(second.max(initial=0)) + 1) + second
+    return np.asarray(pd.factorize(keys, sort=True)[0])

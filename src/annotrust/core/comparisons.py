@@ -10,7 +10,7 @@ import scipy
 from scipy import special
 
 from annotrust.core.annotations import Annotations
-from annotrust.core.arrays import Array, Bools, Floats, Ints
+from annotrust.core.arrays import Array, Bools, Floats, Ints, pair_codes
 from annotrust.core.errors import InputError
 from annotrust.core.fit import BaseFit
 from annotrust.core.ids import as_text, encode, locate
@@ -140,9 +140,11 @@ class Comparisons(Responses):
     @cached_property
     def entries(self) -> Entries | None:
         """None unless some item is on several prompts, on each of which it may do differently."""
+        if not self.by_prompt:
+            return None
         first, second, pair, _, prompt = self.pairs
         keys = np.append(first, second) * len(self.prompts) + np.tile(prompt, 2)
-        if not self.by_prompt or len(pd.unique(keys)) == len(pd.unique(np.append(first, second))):
+        if len(pd.unique(keys)) == len(pd.unique(np.append(first, second))):
             return None
         entry, keys = pd.factorize(keys, sort=True)
         (first, second), is_first = np.split(entry, 2), self.item < self.right
@@ -175,13 +177,13 @@ class Comparisons(Responses):
         """
         if self.repeats_count:
             return np.arange(len(self))
-        return pd.factorize(self.unit * (2 * self.n_annotators) + self.who.kin[self.annotator])[0]
+        return pair_codes(self.unit, self.who.kin[self.annotator])
 
     @cached_property
     def voice(self) -> Floats:
         if self.repeats_count:
             return np.ones(len(self))
-        own = pd.factorize(self.unit * self.n_annotators + self.annotator)[0]
+        own = pair_codes(self.unit, self.annotator)
         return np.asarray(1 / np.bincount(own)[own])
 
     @cached_property

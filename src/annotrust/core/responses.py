@@ -236,6 +236,11 @@ class Responses(ABC):
         """The items that these units are about, by the names of their columns."""
         return {"item": units}
 
+    @property
+    def has_two_sides(self) -> bool:
+        """Whether a unit is about two items."""
+        return len(self.ITEM_CODES) > 1
+
     def id_columns(self, units: Ints) -> dict[str, pd.Index]:
         """The columns by which a table names these units."""
         return {side: self.items[items] for side, items in self.items_of(units).items()}
@@ -307,12 +312,11 @@ class Responses(ABC):
         return weights[:-1] * self.is_known
 
     @cached_property
-    def sample_clusters(self) -> Ints | None:
-        """Per unit, if whole prompts were sampled: a number for each that was."""
-        if (given := self.rulings.coverage.clusters) is None:
-            return None
-        clusters = np.zeros(self.n_units + 1, int)
-        clusters[self.locate_units(self.rulings.sample)] = given
+    def sample_clusters(self) -> Ints:
+        """Per unit, a number that it shares with any that were sampled together with it."""
+        clusters = np.arange(self.n_units + 1)
+        if (given := self.rulings.coverage.clusters) is not None:
+            clusters[self.locate_units(self.rulings.sample)] = self.n_units + given
         return clusters[:-1]
 
     @property

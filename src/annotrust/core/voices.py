@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from annotrust.core.arrays import Bools, Floats, Ints
+from annotrust.core.arrays import Bools, Floats, Ints, pair_codes
 
 
 def voices(item: Ints, annotator: Ints) -> Floats:
@@ -13,10 +13,8 @@ def voices(item: Ints, annotator: Ints) -> Floats:
 
 def kin_shares(unit: Ints, annotator: Ints, kin: Ints) -> Floats:
     """Per row, in any order: one over the members of its annotator's family who had its unit."""
-    seat, row = np.unique(unit * np.int64(len(kin)) + annotator, return_inverse=True)
-    unit, annotator = np.divmod(seat, len(kin))
-    party = np.unique(unit * (kin.max(initial=0) + 1) + kin[annotator], return_inverse=True)[1]
-    return np.asarray(1 / np.bincount(party)[party][row])
+    own, family = pair_codes(unit, annotator), pair_codes(unit, kin[annotator])
+    return np.asarray(1 / np.bincount(family, 1 / np.bincount(own)[own]).round()[family])
 
 
 def one_per_voice(item: Ints, annotator: Ints) -> Bools:

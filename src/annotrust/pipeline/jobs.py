@@ -59,9 +59,7 @@ class Job:
             final = self._with_known_answers(data, method, context)
         else:
             method.check(data)
-            final = _made_final(
-                self.kind.measure(data, self.attempt(method, context, data), method)
-            )
+            final = _finished(self.kind.measure(data, self.attempt(method, context, data), method))
         model = TrainedMethod.of(method, data, final.fit, self.track_record(final), seed)
         return final, model.after(earlier)
 
@@ -104,7 +102,7 @@ def predict(kind: Kind, data: Any, method: BaseMethod, parameters: Parameters) -
     fit = replace(method.predict(data.knowing(False), parameters), parameters=parameters)
     blind = kind.measure(data, fit, method)
     if not _knows_any(data):
-        return _made_final(blind)
+        return _finished(blind)
     blind = replace(blind, data=with_evaluation_sample(blind, data.n_units))
     return _made_final(blind, blind.predictions[data.is_known], Context())
 
@@ -113,12 +111,10 @@ def _knows_any(data: Responses) -> bool:
     return bool(len(data.rulings.units) or data.has_gold.any())
 
 
-def _made_final(
-    measure: AnyMeasure, held_out: Floats | None = None, context: Context | None = None
-) -> AnyMeasure:
+def _made_final(measure: AnyMeasure, held_out: Floats, context: Context) -> AnyMeasure:
     """Certain of every known answer, whether or not the fit learned from it."""
     data, fit = measure.data, measure.fit
-    if measure.units_are_linked and context is not None:
+    if measure.units_are_linked:
 
         def rescored(seen: Responses) -> Any:
             return measure.method.predict(seen, fit.parameters)
@@ -126,6 +122,8 @@ def _made_final(
         held_out = measure.cross_predicted(data.is_known, rescored, context)
         course = {name: getattr(fit, name) for name in ("history", "converged", "warnings")}
         fit = replace(rescored(data.knowing(data.is_known)), **course)
-    if held_out is not None:
-        fit = replace(fit, held_out=held_out)
-    return heeding_confidence(replace(measure, fit=fit)).made_final()
+    return _finished(replace(measure, fit=replace(fit, held_out=held_out)))
+
+
+def _finished(measure: AnyMeasure) -> AnyMeasure:
+    return heeding_confidence(measure).made_final()

@@ -13,7 +13,7 @@ from annotrust.analysis.accepting import accept
 from annotrust.analysis.alt_test import alt_test
 from annotrust.analysis.contrast import contrast
 from annotrust.analysis.groups import SYSTEM, item_columns
-from annotrust.analysis.means import means
+from annotrust.analysis.means import ENOUGH_IN_GROUP, means
 from annotrust.analysis.outcome import Outcome
 from annotrust.analysis.panel import Panel
 from annotrust.analysis.verdict import FIRST_SAMPLE, review_command
@@ -93,7 +93,7 @@ def differences(result: Outcome, table: pd.DataFrame) -> Told:
     if len(table) > 1:
         found = f"{is_clear.sum():,} of {len(table):,} differences in the {facts['quantity']} are "
         found += "clear. Each interval stands alone, so one in ten misses."
-    return Told(found, _cells(cells), _to_decide(table, facts["by"]))
+    return Told(found, _cells(cells), _to_decide(table, facts["by"], result.data.has_two_sides))
 
 
 def subsets(result: Outcome, table: pd.DataFrame) -> Told:
@@ -163,7 +163,7 @@ def _has_systems(result: Outcome) -> bool:
     data = result.data
     if data.unit_prompt is not None:
         return data.n_items <= MAX_SYSTEMS and data.n_units > data.n_items**2
-    systems = item_columns(data).get(SYSTEM) if len(data.ITEM_CODES) == 1 else None
+    systems = item_columns(data).get(SYSTEM) if not data.has_two_sides else None
     return systems is not None and 1 < pd.Series(systems).nunique() <= MAX_SYSTEMS
 
 
@@ -194,16 +194,15 @@ def _subsets(result: Outcome, method: BaseMethod) -> list[Told]:
     return [told._replace(next_step="The command panel tries more sizes, and keeps to a budget.")]
 
 
-def _to_decide(table: pd.DataFrame, by: str) -> str:
+def _to_decide(table: pd.DataFrame, by: str, is_pair: bool) -> str:
     """The least that would decide some question, where each group gets an equal part of it."""
     more = table["to_sample"][table["to_sample"] > 0]
     if more.empty:
         return ""
-    is_pair = by == "pair"
     n_groups = len(table) if is_pair else len({*table["first"], *table["second"]})
     count = int(more.min() * n_groups / (1 if is_pair else 2))
     if (table["basis"] == "model").all():
-        count = max(FIRST_SAMPLE, 10 * n_groups)
+        count = max(FIRST_SAMPLE, ENOUGH_IN_GROUP * n_groups)
     command = f"{review_command(sample=count)} --stratify {shlex.quote(by)}"
     return f"To decide {'it' if len(table) == 1 else 'more'}, rule on a further sample ({command})."
 

@@ -1,6 +1,7 @@
 """A result in which no annotator goes by their own id, for a report that others will read."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from hashlib import sha256
 from typing import TypeVar
@@ -8,6 +9,7 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
+from annotrust.analysis.groups import SYSTEM, prompt_column
 from annotrust.analysis.outcome import Outcome
 from annotrust.core.errors import plural, preview
 from annotrust.core.ids import as_text
@@ -41,7 +43,8 @@ def with_pseudonyms(result: T) -> T:
         annotators=pseudonyms_for(data),
         roster=replace(data.who, annotators=pseudonyms_for(data), family=family),
         metadata={k: v for k, v in data.metadata.items() if k != "reason"},  # It may be signed.
-        item_fields=pd.DataFrame(),  # An export's own fields may say who worked on an item.
+        # An export's own fields may say who worked on an item.
+        item_fields=_harmless_fields(data, {SYSTEM, prompt_column(data), *sum(data.design, ())}),
         source=Source(format=data.source.format, unnamed=data.source.unnamed),
         warnings=(notice,) if withheld else (),
     )
@@ -53,6 +56,12 @@ def with_pseudonyms(result: T) -> T:
 def for_reviewers(result: T) -> T:
     """Under pseudonyms, with those of the items' columns that name no annotator."""
     data, private = result.data, with_pseudonyms(result)
+    fields = _harmless_fields(data, data.item_fields.columns)
+    source = replace(private.data.source, question=data.source.question)
+    return replace(private, data=replace(private.data, item_fields=fields, source=source))
+
+
+def _harmless_fields(data: Responses, wanted: Collection[object]) -> pd.DataFrame:
     names = {name.casefold() for name in as_text(data.annotators)}
 
     def names_someone(column: pd.Series) -> bool:
@@ -63,8 +72,5 @@ def for_reviewers(result: T) -> T:
             not is_number and bool((cells | words) & names)
         )
 
-    fields = data.item_fields[
-        [name for name, cells in data.item_fields.items() if not names_someone(cells)]
-    ]
-    source = replace(private.data.source, question=data.source.question)
-    return replace(private, data=replace(private.data, item_fields=fields, source=source))
+    fields = data.item_fields
+    return fields[[name for name in fields if name in wanted and not names_someone(fields[name])]]

@@ -104,20 +104,27 @@ class Scatter(NamedTuple):
 
 
 def departures(values: Floats, group: Ints, cluster: Ints, n_groups: int) -> Any:
-    """Sparse (cluster, group): what each adds to a mean. Other clusters would add otherwise."""
+    """Sparse (cluster, group): how far each cluster moves each group's mean."""
     size = np.bincount(group, minlength=n_groups).clip(1)
     apart = (values - (np.bincount(group, values, n_groups) / size)[group]) / size[group]
     return sparse.csr_array((apart, (cluster, group)), (cluster.max(initial=0) + 1, n_groups))
 
 
-def design_effect(values: Floats, weights: Floats, cluster: Ints | None) -> float:
+def design_effect(values: Floats, weights: Floats, cluster: Ints) -> float:
     """How many times the variance of a sample's mean has grown by drawing whole clusters."""
-    if cluster is None or not weights.any():
+    if not weights.any():
         return 1.0
     apart = weights * (values - np.average(values, weights=weights))
-    return max(float(np.sum(np.bincount(cluster, apart) ** 2) / (apart @ apart + 1e-300)), 1.0)
+    totals = np.bincount(cluster, apart)
+    return max(round(float(totals @ totals / (apart @ apart + 1e-300)), 9), 1.0)
 
 
-def reach(variance: Floats, freedom: Floats) -> Floats:
+def correlation_within(apart: Floats, spread: Floats, cluster: Ints) -> float:
+    """Between two values of one cluster, given their departures and their standard deviations."""
+    shared, most = (np.sum(np.bincount(cluster, x) ** 2) - x @ x for x in (apart, spread))
+    return float(shared / most) if most > 1e-12 * (spread @ spread) else 0.0
+
+
+def half_width(variance: Floats, freedom: Floats) -> Floats:
     """Half of a 90% interval, by Student's t."""
     return np.asarray(special.stdtrit(freedom, 0.95) * np.sqrt(variance))

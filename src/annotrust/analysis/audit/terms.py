@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from annotrust.stats.intervals import Interval
 
@@ -73,6 +72,10 @@ MACHINE_FLAGS = {
 }
 
 
-def as_for_people(flags: pd.Series) -> pd.Series:
-    """The findings behind the flags, whatever the annotators' types."""
-    return flags.replace({machine: person for person, machine in FOR_MACHINES.items()})
+def with_machines(*flags: str) -> tuple[str, ...]:
+    """These flags, and what a model or a rule gets in their place."""
+    return (*flags, *(FOR_MACHINES[flag] for flag in flags))
+
+
+CULPRITS = with_machines("spammer", "adversarial", "copier")
+"""Those whose answers add nothing."""

@@ -5,7 +5,7 @@ import heapq
 import numpy as np
 import pandas as pd
 
-from annotrust.analysis.audit.terms import FOR_MACHINES, as_for_people
+from annotrust.analysis.audit.terms import CULPRITS
 from annotrust.analysis.outcome import Outcome
 from annotrust.analysis.routing.terms import Terms
 from annotrust.core.arrays import Floats
@@ -51,6 +51,6 @@ def _worth(result: Outcome, annotators: pd.Index) -> Floats:
     """The square of the middle of each one's interval, relative to a typical annotator's."""
     audit = result.audit
     middle = audit[list(result.auditor.columns[0].ends)].mean(axis=1).clip(lower=0)
-    middle = middle.mask(as_for_people(audit["flag"]).isin(list(FOR_MACHINES)), 0)
+    middle = middle.mask(audit["flag"].isin(CULPRITS), 0)
     worth = (middle / middle[middle > 0].median()).to_numpy() ** 2
     return np.nan_to_num(np.append(worth, np.ones(len(annotators) - len(worth))), nan=1)

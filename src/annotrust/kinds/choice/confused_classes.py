@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from annotrust.analysis.audit.terms import with_machines
 from annotrust.core.arrays import Bools, Ints
 from annotrust.core.errors import check_counts
 from annotrust.kinds.choice.result import ChoiceResult
 
-NOT_READING = ("spammer", "adversarial", "weak", "inverted")
+NOT_READING = with_machines("spammer", "adversarial")
 """Better guidelines would not mend the answers of annotators with these flags."""
 
 

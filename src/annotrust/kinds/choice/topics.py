@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from annotrust.analysis.audit.terms import as_for_people
+from annotrust.analysis.audit.terms import with_machines
 from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Array, Bools, Floats, Ints
 from annotrust.core.content import Content
@@ -89,7 +89,7 @@ def _compare(result: ChoiceResult, topic: Ints, n_topics: int) -> tuple[Ints, Fl
     even = count * (right.sum(axis=1) / np.maximum(count.sum(axis=1), 1))[:, None]
     standing = judge(count, right, squares)
     standing[standing != judge(count, np.clip(even + right - expected, 0, count), squares)] = 0
-    standing[as_for_people(result.audit["flag"]).eq("spammer").to_numpy()] = 0
+    standing[result.audit["flag"].isin(with_machines("spammer")).to_numpy()] = 0
     return count.astype(int), _as_audited(result, right, count), standing
 
 

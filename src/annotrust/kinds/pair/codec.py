@@ -132,14 +132,18 @@ def _rows(table: Table, options: ReadOptions) -> pd.DataFrame:
         raise table.error("there is no column 'ruling' or 'label' that says which item is better.")
     given = *(table.ids(name, "item") for name in pair), table.trimmed(column)
     left, right, label = (known.unguarded(column, table) for column in given)
-    asked = [
-        name for name in columns.listed(options.prompt) if columns.matching(table.columns, name)
-    ]
-    among = [c for c in table.columns if asked or c != known.column_called(table, "question")]
-    on = prompt_columns(among, replace(options, prompt=asked)).get("prompt")
-    if known.column_called(table, "drawn_from") is not None:  # A sheet has it joined already.
-        on = columns.matching(table.columns, "prompt")
     cells = {"item": left, "right": right, "label": label}
-    if on:
+    if on := _prompt_columns(table, options):
         cells["prompt"] = known.unguarded(table.joined_ids(on, "prompt", needed=False), table)
     return known.rows_of(table, **cells)
+
+
+def _prompt_columns(table: Table, options: ReadOptions) -> list[Any]:
+    """A sheet has its own. Any other table has those of the annotations, or one of a usual name."""
+    if known.column_called(table, "drawn_from") is not None:
+        return columns.matching(table.columns, "prompt")
+    asked = [
+        c for c in columns.listed(options.prompt or None) if columns.matching(table.columns, c)
+    ]
+    among = [c for c in table.columns if asked or c != known.column_called(table, "question")]
+    return prompt_columns(among, replace(options, prompt=asked)).get("prompt", [])

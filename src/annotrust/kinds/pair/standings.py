@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse, special
 
-from annotrust.core.arrays import Floats
+from annotrust.core.arrays import Floats, pair_codes
 from annotrust.core.comparisons import Comparisons, PairFit
 from annotrust.methods.pair.method import Scores
 from annotrust.stats.powered import Regression, Sample, design_effect
@@ -28,7 +28,7 @@ def corrected(data: Comparisons, fit: PairFit, judged: Floats) -> PairFit:
     if n > MAX_ITEMS or not np.array_equal(fit.score, fit.strength):
         return fit
     first, second, *_, prompt = data.pairs
-    pair = np.unique(first * n + second, return_inverse=True)[1]
+    pair = pair_codes(first, second)
     usual = np.bincount(pair, judged) / np.bincount(pair)
     weights = data.sample_weights[units] / data.sample_weights[units].mean()
     sample = Sample(data.known[units], judged[units], weights, pair[units], prompt[units])

@@ -3,10 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
-from annotrust.core.arrays import Floats, Ints, sum_by
+from annotrust.core.arrays import Floats, Ints, pair_codes, sum_by
 from annotrust.core.comparisons import Comparisons, mean_sigmoid
 from annotrust.methods.pair.crowd import Crowd, Normal, Rows, with_gold_column
 
@@ -71,10 +70,10 @@ class Graph(NamedTuple):
         It is the factor by which clustering on either raises the variance most, and at least 1.
         """
         data, pull = self.data, np.append(self.pull, -self.pull)
-        item = np.append(data.item, data.right).astype(np.int64)
+        item = np.append(data.item, data.right)
 
         def squares(cluster: Ints) -> float:
-            cell = pd.factorize(item * (cluster.max(initial=0) + 1) + np.tile(cluster, 2))[0]
+            cell = pair_codes(item, np.tile(cluster, 2))
             return float(np.sum(np.bincount(cell, pull) ** 2))
 
         effect = max(squares(data.annotator) / float(pull @ pull + 1e-300), 1.0)
@@ -83,6 +82,10 @@ class Graph(NamedTuple):
             by_prompt = squares(data.prompt) / (2 * self.weight.sum() + 1e-300) * (n + 1) / (n - 1)
             effect = max(effect, float(by_prompt))
         return effect
+
+    def effect_of_prompts(self) -> float:
+        """For a baseline, which allows for shared prompts and not for annotators' tastes."""
+        return self.design_effect() if len(self.data.prompts) else 1.0
 
     def variances(self, group: Ints) -> Floats:
         """Of each score around the mean of its group. An item on its own has the prior's."""

@@ -30,6 +30,8 @@ HABITS = ("skill", "skill_variance", "side_bias", "side_bias_variance")
 LEAST_SPREAD = 1.0
 """Of an item over prompts. Few answers per prompt cannot tell that from noise, and with none, the
 item that is the better over all would win on every prompt."""
+LONE = 0.9
+"""Where so many answers are alone on their prompt, only the overall scores can judge annotators."""
 
 
 class Scores(NamedTuple):
@@ -64,6 +66,8 @@ class PairMethod(BaseMethod[Comparisons, PairFit]):
 
     def fit(self, data: Comparisons, context: Context) -> PairFit:
         compared, prior = _compared(data, SCORES.spread)
+        if compared is not data and len(data.prompts) > LONE * (data.seat.max() + 1):
+            compared, prior = data.without_gold(), SCORES
         run = learn(
             compared, prior, sides_vary=data.sides_vary, max_iter=self.max_iter, tol=self.tol
         )
@@ -79,7 +83,7 @@ class PairMethod(BaseMethod[Comparisons, PairFit]):
             per_annotator=dict(zip(HABITS, habits, strict=True)),
             newcomer=dict(zip(HABITS, map(np.array, newcomer), strict=True)),
         )
-        if data.entries is not None and parameters["spread"] < LEAST_SPREAD:
+        if data.entries is not None and (prior is SCORES or parameters["spread"] < LEAST_SPREAD):
             shared = {"spread": np.array(LEAST_SPREAD)}
             fit = self.predict(data, replace(parameters, shared=shared))
         else:
@@ -163,7 +167,7 @@ class BradleyTerry(PairMethod):
             data, *alike, prior, max_iter=self.max_iter, tol=self.tol / 1000, is_point=True
         )
         own = Graph.of(data, crowd, self.spread)
-        variance = own.variances(group) * (own.design_effect() if len(data.prompts) else 1)
+        variance = own.variances(group) * own.effect_of_prompts()
         return Scores.in_log_odds(crowd.score.mean, variance, group)
 
 
@@ -176,7 +180,7 @@ class WinRate(PairMethod):
 
     def scores(self, data: Comparisons, model: Floats, graph: Graph, group: Ints) -> Scores:
         rate = np.nan_to_num(data.win_rate, nan=0.5)
-        size = data.n_compared / (graph.design_effect() if len(data.prompts) else 1)
+        size = data.n_compared / graph.effect_of_prompts()
         wins, losses = rate * size + 0.5, (1 - rate) * size + 0.5
         low, high = special.betaincinv(wins, losses, [[0.05], [0.95]])  # Jeffreys' interval.
         strength = special.logit(0.05 + 0.9 * rate)  # Finite, and in the order of the rates.
@@ -192,7 +196,10 @@ def _compared(data: Comparisons, spread: float) -> tuple[Comparisons, Prior]:
 
 
 def _usual_unless_shown(parameters: Parameters) -> Parameters:
-    """Or between equal items, those who happen to favour one would decide for it."""
+    """With the usual skill for everyone who does not clearly differ from it.
+
+    Between equal items, those who happen to favour one would otherwise seem skilled, and decide.
+    """
     skill = _habits(parameters)[0]
     differs = np.abs(skill.mean - 1) > Z_STRICT * np.sqrt(skill.variance)
     usual = {"skill": np.where(differs, skill.mean, 1)}

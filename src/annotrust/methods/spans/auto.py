@@ -135,7 +135,7 @@ def log_emission(layout: Layout, of_votes: Floats, text: Floats, transition: Flo
     text = TEXT_WEIGHT * (text - text.max(axis=1, keepdims=True))
     total = np.log(np.exp(text) @ transition.T)
     total[np.diff(layout.sequence, prepend=-1) > 0] = 0
-    n_voices = np.bincount(layout.votes.position, layout.votes.say, len(total))
+    n_voices = np.bincount(layout.votes.position, layout.votes.kin_share, len(total))
     damping = 1 + SHARED_ERRORS * np.maximum(n_voices - 1, 0)
     return np.asarray(of_votes / damping[:, None] + text - np.roll(total, -1, axis=0))
 

@@ -40,7 +40,7 @@ class Actions(NamedTuple):
         key = np.ravel_multi_index((votes.annotator, votes.previous // 2, action), sizes)
         is_used = np.bincount(key) > 0
         groups, group = np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[key]
-        entries = votes.say, (votes.position, group)
+        entries = votes.kin_share, (votes.position, group)
         counts = scipy.sparse.csr_array(entries, shape=(len(layout.token), len(groups)))
         annotator, inside, action = np.unravel_index(groups[:, None], sizes)
         tag = np.arange(layout.n_tags)

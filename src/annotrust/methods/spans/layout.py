@@ -35,8 +35,7 @@ class Votes(NamedTuple):
     tag: Ints
     previous: Ints
     """The tag that they gave to the token before."""
-    say: Floats
-    """See `Responses.kin_share`."""
+    kin_share: Floats
 
 
 class Layout(NamedTuple):
@@ -68,7 +67,7 @@ class Layout(NamedTuple):
     def vote_counts(self) -> Floats:
         """(position, tag)."""
         cell = self.votes.position * self.n_tags + self.votes.tag
-        counts = np.bincount(cell, self.votes.say, len(self.token) * self.n_tags)
+        counts = np.bincount(cell, self.votes.kin_share, len(self.token) * self.n_tags)
         return counts.reshape(-1, self.n_tags) * 1.0
 
     def tokens_read(self) -> Floats:

@@ -73,7 +73,7 @@ def tag_shares(layout: Layout, silence: Floats) -> Floats:
     quiet, n_marks = votes.tag <= AFTER, shares[:, 2:].sum(axis=1)
     position, annotator = votes.position[quiet], votes.annotator[quiet]
     for label, weights in enumerate(silence.T):
-        against = sum_by(position, votes.say[quiet] * weights[annotator], len(shares))
+        against = sum_by(position, votes.kin_share[quiet] * weights[annotator], len(shares))
         shares[:, 2 + 2 * label : 4 + 2 * label] /= np.maximum(n_marks + against, 1)[:, None]
     inside = np.minimum(shares[:, 2:].sum(axis=1), 1)
     was_inside = np.roll(inside, 1) * (np.diff(layout.sequence, prepend=-1) == 0)

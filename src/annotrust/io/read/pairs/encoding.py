@@ -31,7 +31,7 @@ def to_comparisons(raw: RawAnswers, options: ReadOptions, repeats: Repeats) -> C
     data = _without_repeats(replace(data.take(differs), skipped=skipped), repeats)
     code = 6 * data.right.astype(np.int64) + (4 * data.won).astype(int) + data.has_sides
     # Repeats are of pairs, and have been dealt with.
-    data = replace(sort_responses(data, code, "all"), warnings=data.warnings)
+    data = _with_texts_once(replace(sort_responses(data, code, "all"), warnings=data.warnings))
     decided = data.won[data.has_sides & (data.won != 0.5)]
     if len(decided) >= ENOUGH and not np.ptp(decided):
         data = replace(data, has_sides=np.zeros(len(data), dtype=bool)).with_warnings(
@@ -44,13 +44,18 @@ def to_comparisons(raw: RawAnswers, options: ReadOptions, repeats: Repeats) -> C
 def _with_prompts(data: Comparisons, answers: pd.DataFrame, *, by_prompt: bool) -> Comparisons:
     code, prompts = encode(answers["prompt"].fillna(BLANK), "prompt")
     metadata = {**data.metadata, "prompt": prompts.to_numpy()[code]}
-    data = replace(data, metadata=dict(metadata), by_prompt=by_prompt)
-    is_again = pd.Series(data.unit).duplicated().to_numpy()
     for name in answers.columns.intersection(SHOWN) if by_prompt else ():
+        metadata[name] = answers[name].to_numpy(object, na_value="")
+    return replace(data, metadata=metadata, by_prompt=by_prompt)
+
+
+def _with_texts_once(data: Comparisons) -> Comparisons:
+    metadata = dict(data.metadata)
+    for name in metadata.keys() & SHOWN:
+        rows = np.flatnonzero(metadata[name] != "")
+        rows = rows[np.unique(data.unit[rows], return_index=True)[1]]
         metadata[name] = np.full(len(data), "", object)
-        metadata[name][~is_again] = (
-            answers[name][~is_again].map(spell, na_action="ignore").fillna("")
-        )
+        metadata[name][rows] = [spell(text) for text in data.metadata[name][rows]]
     return replace(data, metadata=metadata)
 
 

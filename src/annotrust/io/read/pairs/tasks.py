@@ -130,7 +130,7 @@ def from_tasks(raw: RawAnswers, options: ReadOptions) -> RawAnswers:
         answers = _from_rankings(answers, raw.name)
         task = answers.pop("ranking")
         if answers["task"].isna().all():
-            answers = _with_prompts(answers, task, fields[fields.columns[:0]], ReadOptions())
+            answers = answers.assign(prompt=task)
         gold = None
     else:
         answers = _from_sides(answers, fields, raw.name, options)
