@@ -27,7 +27,7 @@ def plain_sample(observed, n_sampled, is_share, n_skipped=0):
         rest,
         is_share,
         unseen,
-        cluster=np.arange(len(one_each)),
+        cluster=np.arange(len(row)),
     )[0]
 
 

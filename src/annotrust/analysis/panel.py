@@ -160,13 +160,14 @@ class Panel:
         return found
 
     def _figure(self, losses: Floats) -> Floats:
-        """For further units like these, so that the population has no end."""
+        """On the open units, which have luck of their own. With none, on further units like these."""
         figure, weights = self.result.measure.figure, self.result.data.sample_weights[self.units]
         corrected = corrected_share if figure.is_share else corrected_square
         loss = corrected(losses, 0 * losses, weights, np.zeros(2), ENDLESS)
         loss = allowing_for_clusters(
             loss, losses, weights, self.result.data.sample_clusters[self.units]
         )
+        loss = loss.widened(1 + len(weights) / (self.result.totals.open.count or ENDLESS))
         estimate, *ends = figure.value(np.clip(loss, 0, 1 if figure.is_share else None))
         return np.array([estimate, *np.sort(ends)])
 
