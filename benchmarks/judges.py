@@ -52,6 +52,9 @@ def accepting(root, draws):
         for seed in range(draws):
             known = gold.sample(200, random_state=seed)
             result = annotrust.aggregate(data, gold=known)
+            if not result.summary["n_sampled"]:  # The check of randomness errs now and then.
+                trials.append([False, 200 / len(gold), 0])
+                continue
             is_accepted = annotrust.accept(result, target=0.9)
             is_open = ~is_accepted.index.isin(known.index)
             labels = result.items["label"][is_accepted & is_open]
@@ -147,6 +150,9 @@ def choosing(root, draws):
         for seed in range(draws):
             known = gold.sample(100, random_state=seed)
             result = annotrust.aggregate(rows, gold=known)
+            if not result.summary["n_sampled"]:  # The check of randomness errs now and then.
+                trials.append([np.nan, np.nan, np.nan, False, np.nan])
+                continue
             table = Panel(result, Auto()).table(sizes=[3])  # `annotrust.panel`, for one size.
             three = table.loc[3]
             part = annotrust.aggregate(

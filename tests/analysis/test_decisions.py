@@ -13,6 +13,7 @@ import annotrust
 from annotrust import AnnotrustError, SettingError
 from annotrust.cli.app import app
 from annotrust.registry import KINDS
+from annotrust.report.decisions import differences
 from tests.kinds.studies import check_coverage
 from tests.kinds.worlds import WORLDS
 
@@ -272,7 +273,7 @@ def test_the_report_and_the_commands_say_what_the_tables_do(pseudonyms, tmp_path
     page = (tmp_path / "report.html").read_text()
     lead = -annotrust.contrast(result)["difference"][0]
     for text in (page, said["contrast"]):
-        assert f"b is better than a, by {lead:.3g} in the mean score" in text
+        assert f"b has a higher mean score than a, by {lead:.3g}" in text
     for text in (page, said["panel"]):
         assert f"worth about {annotrust.panel(result).attrs['voices']:.1f} annotators" in text
     for text in (page, said["alt-test"]):
@@ -280,6 +281,72 @@ def test_the_report_and_the_commands_say_what_the_tables_do(pseudonyms, tmp_path
     accepted = annotrust.accept(result, target=0.7)
     assert f"Accept {accepted.sum() - 100} items unchecked" in said["accept"]
     assert pd.read_csv(tmp_path / "accepted.csv")["accepted"].tolist() == accepted.tolist()
+
+
+@pytest.mark.parametrize("answer", ["rating", "choice"])
+def test_gold_for_one_system_does_not_vouch_for_another(answer):
+    rows, items, truth = judged(0)
+    rows, truth = passes(rows, truth) if answer == "choice" else (rows, truth)
+    gold = truth[::2].sample(120, random_state=0)
+
+    result = annotrust.aggregate(rows, items=items, answer=answer, gold=gold)
+
+    (row,) = annotrust.contrast(result).itertuples()
+    assert row.low < 0 < row.high
+    assert annotrust.means(result, by="system")["basis"].tolist() == ["sample", "model"]
+    assert result.summary["n_unmeasured"] == 300
+    assert (annotrust.review(result, sample=20, doubtful=0)["system"] == "b").all()
+
+
+def test_a_small_system_that_the_sample_missed_stays_open():
+    rows, items, truth = judged(0, n=3000)
+    rows, truth = passes(rows, truth)
+    _, sheet = reviewed(rows, items, truth, "choice", sample=200)
+    missed = items.index[(items["system"] == "b") & ~items["item"].isin(sheet["item"])][:20]
+    items.loc[missed, "system"] = "c"
+
+    result = annotrust.aggregate(rows, items=items, rulings=sheet)
+
+    row = annotrust.means(result, by="system").loc["c"]
+    assert row["basis"] == "model"
+    assert row["high"] - row["low"] > 0.4
+
+
+def test_rulings_that_were_skipped_where_judges_err_make_no_winner():
+    rows, items, truth = judged(0, n=2000)
+    rows, truth = passes(rows, truth)
+    _, sheet = reviewed(rows, items, truth, "choice", sample=200, stratify="system")
+    sheet["ruling"] = sheet["ruling"].mask(
+        (sheet["suggestion"] == "pass") & (sheet["ruling"] == "fail")
+    )
+
+    table = annotrust.contrast(annotrust.aggregate(rows, items=items, rulings=sheet))
+
+    assert table["difference"][0] < -0.05
+    assert table["high"][0] > 0
+    assert "without a ruling" in table.attrs["warnings"][0]
+
+
+@pytest.mark.parametrize(("label", "is_better"), [("pass", True), ("toxic", False), ("yes", False)])
+def test_only_a_higher_pass_rate_is_called_better(label, is_better):
+    rows, items, truth = judged(0, lead=1.5)
+    rows, truth = (table.replace({"pass": label}) for table in passes(rows, truth))
+    result, _ = reviewed(rows, items, truth, "choice")
+
+    said = differences(result, annotrust.contrast(result, label=label)).finding
+
+    assert said.startswith("b is better than a" if is_better else "b has a higher share")
+
+
+def test_in_a_sparse_crowd_members_are_scored_on_what_they_answered():
+    world = WORLDS["choice"]("choice", 0, n=1000)
+    asked = world.rng.random((8, 1000)).argsort(axis=0) < 2
+    study = world.study([(f"a{k}", world.view(0.9), own) for k, own in enumerate(asked)])
+
+    table = annotrust.panel(study.run(rulings=study.reviewed(sample=200, doubtful=0)))
+
+    assert table.loc[1, "low"] < 0.9 < table.loc[1, "high"]
+    assert "answered only" in table.attrs["warnings"][0]
 
 
 def test_a_class_must_be_named_unless_one_means_a_pass():

@@ -176,3 +176,13 @@ def test_the_replies_stay_whichever_repeat_is_kept(repeats):
     sheet = annotrust.review(aggregate(rows, repeats=repeats))
 
     assert (sheet["reply (right)"] == "two").all()
+
+
+def test_rulings_find_their_prompts_after_a_spreadsheet_has_changed_them():
+    rows, _ = arena(0, n_prompts=3)
+    long = "word " * 8000 + "end"
+    rows["prompt"] = rows["prompt"].map({"p0": "1.10", "p1": "007", "p2": long})
+    sheet = annotrust.review(aggregate(rows)).assign(ruling="left")
+    sheet["prompt"] = sheet["prompt"].map({"1.10": "1.1", "007": "7", long: long[:32_767]})
+
+    assert aggregate(rows, rulings=sheet).summary["n_rulings"] == 9

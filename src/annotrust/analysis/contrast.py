@@ -33,7 +33,7 @@ def contrast(
     `basis` is `sample` if a random sample measured it, and otherwise `model`.
 
     Where the interval has 0 in it, `to_sample` is about how many more rulings on the two groups
-    would decide it. It is empty if ruling on everything would not, so that more prompts are needed.
+    would decide it, and at most all that are left. It is empty if only more prompts could.
 
     Parameters
     ----------
@@ -79,6 +79,8 @@ class _Rows(NamedTuple):
     difference: Floats
     presumed: tuple[Floats, Floats]
     """How far below and above it the truth may lie, by the model alone."""
+    skipped: tuple[Floats, Floats]
+    """How far down and up the drawn units without a ruling could move it."""
     judged_variance: Floats
     """The variance of the model's own difference over other prompts."""
     prompt_variance: Floats
@@ -95,21 +97,25 @@ class _Rows(NamedTuple):
         freedom = self.freedom * (total / self.variance.clip(1e-100)).clip(1) ** 2
         measured = half_width(total, np.minimum(freedom, self.size - 1).clip(1))
         presumed = np.hypot(self.presumed, Z_90 * np.sqrt(self.judged_variance.clip(0)))
-        below, above = np.where(self.is_measured, measured, presumed)
+        below, above = np.where(self.is_measured, measured + np.array(self.skipped), presumed)
         low, high = np.clip([self.difference - below, self.difference + above], -most, most)
         columns = {"difference": self.difference, "low": low, "high": high}
         return pd.DataFrame(columns).assign(
             basis=np.where(self.is_measured, "sample", "model"),
+            n_items=self.size,
             n_sampled=self.n_sampled,
-            to_sample=pd.array(np.where((low > 0) | (high < 0), 0, self._to_sample()), "Int64"),
+            to_sample=pd.array(
+                np.where((low > 0) | (high < 0), 0, self._to_sample(np.maximum(-low, high))),
+                "Int64",
+            ),
         )
 
-    def _to_sample(self) -> Floats:
-        """How many more would decide it if the estimate is right, and NaN if not even all would."""
+    def _to_sample(self, largest: Floats) -> Floats:
+        """By the estimate, and NaN if all the units would not show the `largest` difference."""
         per_unit = self.variance * self.n_sampled
         allowed = (self.difference / TO_DECIDE) ** 2 - self.prompt_variance
         needed = np.minimum(np.ceil(per_unit / allowed.clip(1e-100)), self.size) - self.n_sampled
-        could = self.difference**2 > Z_90**2 * (self.prompt_variance + per_unit / self.size)
+        could = largest**2 > Z_90**2 * (self.prompt_variance + per_unit / self.size)
         more = np.where(could & (needed > 0), needed, np.nan)
         return np.where(self.is_measured, more, np.minimum(FIRST_SAMPLE, self.size))
 
@@ -124,10 +130,12 @@ def _differences(found: GroupMeans, first: Ints, second: Ints) -> pd.DataFrame:
     judged, (below, above) = _departures(found), (mean - low, high - mean)
     prompt_variance = of_differences(judged.T @ judged)
     shared = of_differences(judged[: scatter.totals.shape[0]].T @ scatter.totals)
+    down, up = found.if_skipped_differ
     variance, freedom = scatter.of_differences(first, second)
     return _Rows(
         mean[first] - mean[second],
         (np.hypot(below[first], above[second]), np.hypot(above[first], below[second])),
+        (down[first] + up[second], up[first] + down[second]),
         prompt_variance,
         slope**2 * prompt_variance + 2 * slope * shared,
         variance,
@@ -142,9 +150,11 @@ def _leads(found: GroupMeans) -> pd.DataFrame:
     """Wins less losses are twice the share of wins, less one."""
     (mean, low, high), scatter = found.interval, _scatter(found)
     prompt_variance = 4 * (_departures(found) ** 2).sum(axis=0)
+    down, up = found.if_skipped_differ
     return _Rows(
         2 * mean - 1,
         (2 * (mean - low), 2 * (high - mean)),
+        (2 * down, 2 * up),
         prompt_variance,
         found.regression.slope**2 * prompt_variance,
         4 * scatter.variance,

@@ -10,6 +10,7 @@ import pandas as pd
 from annotrust.analysis.groups import Groups, check_pairs, item_groups
 from annotrust.analysis.measure import NO_CLASSES, Quantity
 from annotrust.analysis.outcome import Outcome
+from annotrust.analysis.quality import WORST_SQUARE
 from annotrust.analysis.strata import covered_units
 from annotrust.analysis.verdict import FIRST_SAMPLE
 from annotrust.core.arrays import Floats, Ints
@@ -17,7 +18,7 @@ from annotrust.core.batches import TOLERANCE
 from annotrust.core.errors import SettingError, UnavailableError, plural, preview
 from annotrust.core.responses import Responses
 from annotrust.io.read.labels import class_key, locate_classes
-from annotrust.io.read.vocabulary import PASSED
+from annotrust.io.read.vocabulary import PASSED, TICKED
 from annotrust.stats.intervals import UNSEEN_MISSES, Interval, wilson
 from annotrust.stats.powered import Regression, Sample, Scatter, half_width
 
@@ -78,11 +79,30 @@ class GroupMeans:
             plain = self._scatter(self.sample.found - self.regression.found[self.sample.group])
             worth = np.where(self.is_measured, plain.variance, 1) * (self.n_sampled - 1).clip(1)
             measured = wilson(mean, worth / variance.clip(1e-200))
+            # The model's own doubts cannot rule out what the whole sample shows.
+            found = self.regression.found.round(9)
+            measured = Interval(
+                mean, measured.low * (found > 0), np.maximum(measured.high, found == 1)
+            )
         else:
             half = half_width(variance, self.scatter.freedom)
             measured = Interval(mean, mean - half, mean + half)
-        presumed = self.result.measure.presumed_mean(predicted, self.result.quality.poorest)
+        below, above = self.if_skipped_differ
+        measured = Interval(mean, measured.low - below, measured.high + above)
+        presumed = self.result.measure.presumed_mean(predicted, self.result.unmeasured_poorest)
         return Interval(*np.where(self.is_measured, measured, presumed).clip(*quantity.bounds))
+
+    @cached_property
+    def if_skipped_differ(self) -> tuple[Floats, Floats]:
+        """How far down and up the drawn units without a ruling could move each mean."""
+        data, found = self.result.data, self.regression.found
+        is_skipped = data.among(data.rulings.coverage.skipped)[self.unit]
+        count = np.bincount(self.groups.code, is_skipped, len(self.size))
+        share = count / (count + self.n_sampled).clip(1)
+        if self.quantity.is_share:
+            return share * found, share * (1 - found)
+        squares = np.sum(self.regression.residuals**2) / max(len(self.sample.found), 1)
+        return (share * np.sqrt(WORST_SQUARE * squares),) * 2
 
     def table(self) -> pd.DataFrame:
         columns = dict(zip(("mean", "low", "high"), self.interval, strict=True))
@@ -95,6 +115,7 @@ class GroupMeans:
     def facts(self) -> dict[str, Any]:
         """For a table's `attrs`."""
         quantity = {"quantity": self.quantity.name, "is_share": self.quantity.is_share}
+        quantity["is_merit"] = bool(self.quantity.is_merit)
         return quantity | {"warnings": self.warnings()}
 
     def warnings(self) -> list[str]:
@@ -110,7 +131,7 @@ class GroupMeans:
             f"{plural(int(is_thin.sum()), 'group')}, so the intervals are wide: "
             f"{preview(names[is_thin], 3)}. A review with stratify (--stratify) samples each group."
         )
-        return [thin] if is_thin.any() else []
+        return [thin] * bool(is_thin.any()) + skipped_warnings(self.result.data)
 
     def _scatter(self, residuals: Floats) -> Scatter:
         found = self.quantity.found[np.isfinite(self.quantity.found)]
@@ -161,6 +182,15 @@ def means(result: Outcome, *, by: Any = None, label: Any = None) -> pd.DataFrame
     return found.table()
 
 
+def skipped_warnings(data: Responses) -> list[str]:
+    count = len(data.rulings.coverage.skipped)
+    warning = (
+        f"The intervals are wider for {plural(count, f'sampled {data.UNIT}')} without a ruling, "
+        "which may be the hard ones. The next review starts with them."
+    )
+    return [warning] * bool(count)
+
+
 def whole(data: Responses) -> Groups:
     return Groups(np.zeros(data.n_units, int), pd.Index(["all"], name="group"))
 
@@ -178,7 +208,9 @@ def quantity_of(result: Outcome, label: Any) -> Quantity:
         )
     if (code := locate_classes(pd.Index([label]), classes)[0]) < 0:
         raise SettingError(f"There is no class {label!r}. The classes are {preview(classes, 20)}.")
-    return measure.share_of(int(code))
+    # Yes may be the answer to whether a reply is toxic.
+    is_merit = classes[code] == passing_label(classes) and class_key(label) not in TICKED
+    return measure.share_of(int(code))._replace(is_merit=is_merit)
 
 
 def passing_label(classes: pd.Index) -> Any:

@@ -72,6 +72,8 @@ class Quantity(NamedTuple):
     """By the model, without the unit's own known answer."""
     name: str
     bounds: tuple[float, float] = (0, 1)
+    is_merit: bool = False
+    """Whether more is known to be better."""
 
     @property
     def is_share(self) -> bool:

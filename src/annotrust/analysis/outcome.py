@@ -127,6 +127,15 @@ class Outcome(ABC, Generic[R, F, M]):
         return estimate_quality(self.measure, self.totals, self.late_classes)
 
     @cached_property
+    def unmeasured_poorest(self) -> float:
+        """The poor end of the figure for units that no sample speaks for, such as one group's."""
+        quality, rest = self.quality, self.totals.open
+        if not (self.data.sampled.any() and rest.count):
+            return quality.poorest
+        by_model = self.measure.presumed_loss(self.totals).high / max(rest.cases, 1e-9)
+        return float(quality.figure.value(max(by_model, quality.loss.high / quality.cases)))
+
+    @cached_property
     def facts(self) -> dict[str, Any]:
         """The summary, of which users get a copy."""
         data, fit, totals, own = self.data, self.fit, self.totals, self.own_facts()

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from annotrust.analysis.means import skipped_warnings
 from annotrust.analysis.measure import Measure
 from annotrust.analysis.outcome import Outcome
-from annotrust.analysis.quality import allowing_for_clusters
+from annotrust.analysis.quality import WORST_SQUARE, allowing_for_clusters
 from annotrust.analysis.verdict import measuring_advice
 from annotrust.core import progress
 from annotrust.core.arrays import Bools, Floats, Ints
@@ -26,6 +27,7 @@ SIZES = range(1, 11)
 MAX_UNITS, MAX_OPEN = 2000, 1000
 """Of the sample, and of the other units, that a trial is fitted to."""
 MAX_CANDIDATES = 100
+MOSTLY = 0.9
 ENDLESS = 10**12
 TRUST = 0.4
 """In choosing, the weight of the whole panel's answers to other units, beside the sample's."""
@@ -70,6 +72,12 @@ class Panel:
         lead = self._lead(whole, best)
         beats = "yes" if lead.low > 0 else "no" if lead.high <= 0 else "cannot tell yet"
         table.attrs = {"voices": self.voices, "lead": lead._asdict(), "beats_best": beats}
+        answered = min(np.isfinite(own[:, 0]).mean() for own in (best, *losses.values()))
+        sparse = (
+            f"Some subsets answered only {answered:.0%} of the sample, and are scored on that "
+            "part. Those who answered more are preferred."
+        )
+        table.attrs["warnings"] = [sparse] * bool(answered < MOSTLY) + skipped_warnings(data)
         return table
 
     @cached_property
@@ -141,13 +149,17 @@ class Panel:
         return np.asarray(products.index[chosen])
 
     def _cross_validated(self, size: int, budget: float) -> Floats:
-        """The sample's losses, where neither the choice nor the fit has seen a unit's answer."""
+        """The sample's losses, where neither the choice nor the fit has seen a unit's answer.
+
+        They are NaN where none of the chosen annotators answered.
+        """
         losses = np.zeros((len(self.units), 2))
         for is_out, seen, products in self._folds:
             rows = np.isin(seen.annotator, self._chosen(products, size, budget))
             measure = self._measure(self._excerpt.take(rows), seen.take(rows))
             out = measure.data.locate_units(self.result.data.unit_ids(self.units[is_out]))
-            losses[is_out] = measure.observed(measure.predictions[out], out)
+            found = measure.observed(measure.predictions[out], out)
+            losses[is_out] = np.where(measure.data.per_unit[out, None] > 0, found, np.nan)
         return losses
 
     @cached_property
@@ -160,21 +172,31 @@ class Panel:
         return found
 
     def _figure(self, losses: Floats) -> Floats:
-        """On the open units, which have luck of their own. With none, on further units like these."""
-        figure, weights = self.result.measure.figure, self.result.data.sample_weights[self.units]
+        """On the open units, which have luck of their own, or else on further units like these."""
+        data, figure = self.result.data, self.result.measure.figure
+        is_answered = np.isfinite(losses[:, 0])
+        units, losses = self.units[is_answered], losses[is_answered]
+        if np.count_nonzero(losses[:, 1]) < FOLDS:
+            return np.full(3, np.nan)
         corrected = corrected_share if figure.is_share else corrected_square
+        weights = data.sample_weights[units]
         loss = corrected(losses, 0 * losses, weights, np.zeros(2), ENDLESS)
-        loss = allowing_for_clusters(
-            loss, losses, weights, self.result.data.sample_clusters[self.units]
-        )
-        loss = loss.widened(1 + len(weights) / (self.result.totals.open.count or ENDLESS))
-        estimate, *ends = figure.value(np.clip(loss, 0, 1 if figure.is_share else None))
+        loss = allowing_for_clusters(loss, losses, weights, data.sample_clusters[units])
+        loss = loss.widened(1 + len(self.units) / (self.result.totals.open.count or ENDLESS))
+        worst = 1 if figure.is_share else WORST_SQUARE * loss.estimate
+        unseen = data.rulings.coverage.skipped_share * max(worst - loss.high, 0)
+        bounded = np.add(loss, [0, 0, unseen]).clip(0, 1 if figure.is_share else None)
+        estimate, *ends = figure.value(bounded)
         return np.array([estimate, *np.sort(ends)])
 
     def _lead(self, one: Floats, other: Floats) -> Interval:
-        """How much better the first figure is, by the jackknife."""
-        figure, weights = self.result.measure.figure, self.result.data.sample_weights[self.units]
-        cluster = self.result.data.sample_clusters[self.units]
+        """How much better the first figure is where the other has answers, by the jackknife."""
+        data, figure = self.result.data, self.result.measure.figure
+        is_answered = np.isfinite(other[:, 0])
+        units, one, other = self.units[is_answered], one[is_answered], other[is_answered]
+        weights, cluster = data.sample_weights[units], data.sample_clusters[units]
+        if len(np.unique(cluster)) < FOLDS:
+            return Interval(np.nan, np.nan, np.nan)
         values = []
         for losses in (one, other):
             sums = pd.DataFrame(losses * weights[:, None]).groupby(cluster).sum().to_numpy()

@@ -70,7 +70,7 @@ def find_selection(
     if doubt < 0:
         return Selection(f"they are mostly the {units} in least doubt")
     groups = blind.answer_groups
-    if groups is not None and _favours(groups[covered], weights[covered], cluster[covered]):
+    if groups is not None and favours(groups[covered], weights[covered], cluster[covered]):
         return Selection("their answers are in other proportions than the rest")
     return None
 
@@ -90,7 +90,7 @@ def rank_shift(values: Array, weights: Floats, cluster: Ints) -> int:
     return int(np.sign(gap)) if abs(gap) > max(PLAIN_Z * noise, PLAIN_SHIFT) else 0
 
 
-def _favours(group: Array, weights: Floats, cluster: Ints) -> bool:
+def favours(group: Array, weights: Floats, cluster: Ints) -> bool:
     """Whether some group is plainly commoner among the weighted units, by exact binomial tests."""
     if not weights.any():
         return False

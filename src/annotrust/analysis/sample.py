@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from annotrust.analysis.groups import SYSTEM, item_groups
 from annotrust.analysis.late_classes import late_classes
 from annotrust.analysis.measure import Measure
-from annotrust.analysis.randomness import Selection, find_selection
-from annotrust.analysis.strata import Draws, weigh
+from annotrust.analysis.randomness import Selection, favours, find_selection
+from annotrust.analysis.strata import Draws, Weighed, weigh
+from annotrust.core.arrays import Bools
 from annotrust.core.errors import plural, preview
-from annotrust.core.responses import R
+from annotrust.core.responses import R, Responses
 
 
 def with_evaluation_sample(blind: Measure[R, Any], n_units: int) -> R:
@@ -22,7 +24,7 @@ def with_evaluation_sample(blind: Measure[R, Any], n_units: int) -> R:
     data, alerts = blind.data, []
     gold = data.has_gold & ~data.sampled
     sheets, of_gold = Draws.of_sheets(data), Draws.of_gold(data, gold)
-    all_gold = weigh(data, of_gold, n_units, answered=gold)
+    all_gold = _weigh(data, of_gold, n_units, answered=gold)
     if late := late_classes(data):
         is_old, is_old_gold = (late.predates(draws.frames[:, 2]) for draws in (sheets, of_gold))
         sheets, of_gold = sheets.take(~is_old), of_gold.take(~is_old_gold)
@@ -57,7 +59,7 @@ def with_evaluation_sample(blind: Measure[R, Any], n_units: int) -> R:
         teaching, gold_measures = teaching & ~(gold & how.misleads), np.zeros_like(gold)
     of_gold = of_gold.take(gold_measures[data.locate_units(of_gold.ids)])
 
-    weights, _, coverage = weigh(data, sheets + of_gold, n_units)
+    weights, _, coverage = _weigh(data, sheets + of_gold, n_units)
     ruled = data.is_ruled | (data.has_gold & ~teaching)
     rulings = replace(
         data.rulings,
@@ -71,6 +73,17 @@ def with_evaluation_sample(blind: Measure[R, Any], n_units: int) -> R:
         alerts=tuple(alerts),
     )
     return replace(data.with_gold_of(teaching), rulings=rulings)
+
+
+def _weigh(data: Responses, draws: Draws, n_units: int, answered: Bools | None = None) -> Weighed:
+    """Known answers that are plainly more of some systems stand for each system by itself."""
+    weights, covered, _ = weighed = weigh(data, draws, n_units, answered)
+    if covered is None or data.has_two_sides or SYSTEM not in data.item_fields:
+        return weighed
+    system = item_groups(data, SYSTEM, most=np.inf).code
+    if favours(system[covered], weights[covered], np.flatnonzero(covered)):
+        return weigh(data, draws, n_units, answered, also_by=(SYSTEM,))
+    return weighed
 
 
 def _gold_alert(count: int, how: Selection, unit: str) -> str:

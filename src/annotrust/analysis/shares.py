@@ -78,7 +78,7 @@ def _presumed(result: Outcome, probabilities: Floats, items: Ints) -> Floats:
         labelled += is_final.sum(axis=0) / len(items)
         kept += (is_final * own).sum(axis=0) / len(items)
     unexpected = max(
-        measure.confidence.mean() - measure.least_confidence(result.quality.poorest), 0
+        measure.confidence.mean() - measure.least_confidence(result.unmeasured_poorest), 0
     )
     rivals = max(k - 1, 1) if measure.classes_exclude else 1
     low = kept - unexpected * labelled

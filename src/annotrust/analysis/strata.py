@@ -56,9 +56,16 @@ class Weighed(NamedTuple):
     coverage: Coverage
 
 
-def weigh(data: Responses, draws: Draws, n_units: int, answered: Bools | None = None) -> Weighed:
+def weigh(
+    data: Responses,
+    draws: Draws,
+    n_units: int,
+    answered: Bools | None = None,
+    also_by: tuple[str, ...] = (),
+) -> Weighed:
     """`n_units` counts them all, of which `data` may hold only an excerpt."""
-    needed = [*data.design.whole, *(() if data.has_two_sides else data.design.by)]
+    by = (*data.design.by, *also_by)
+    needed = [*data.design.whole, *(() if data.has_two_sides else by)]
     if absent := [name for name in needed if name not in item_columns(data)]:
         raise InputError(
             f"The review's sample was drawn by the items' column {preview(absent)}, and cannot be "
@@ -73,7 +80,7 @@ def weigh(data: Responses, draws: Draws, n_units: int, answered: Bools | None = 
     edges, is_placed = None, (start >= 0) & (start <= place) & (place < stop)
     if is_placed.any():
         edges = np.unique([0, *start[is_placed], *stop[is_placed], ends[-1]])
-        of_unit, (_, n_groups) = _stratum(data, edges, data.design.by)
+        of_unit, (_, n_groups) = _stratum(data, edges, by)
         stratum = np.where(is_placed, np.append(of_unit, 0)[unit], -1)
         sizes: Floats = np.bincount(of_unit, minlength=(len(edges) - 1) * n_groups) * 1.0
         sizes *= n_units / data.n_units
@@ -96,6 +103,7 @@ def weigh(data: Responses, draws: Draws, n_units: int, answered: Bools | None = 
     coverage = Coverage(
         weights=weights[weights > 0],
         clusters=prompts_of(data, whole[0])[weights > 0] if (whole := data.design.whole) else None,
+        by=by,
         n_unsampled=n_unsampled,
         skipped=draws.ids[(stratum >= 0) & ~is_ruled],
         skipped_share=float(skipped),
@@ -114,7 +122,7 @@ def draw(
     """
     coverage = data.rulings.coverage
     edges = np.array(data.frame[:2]) if coverage.edges is None else coverage.edges
-    (stratum, shape), is_open = _stratum(data, edges, (*data.design.by, *by)), ~data.is_known
+    (stratum, shape), is_open = _stratum(data, edges, (*coverage.by, *by)), ~data.is_known
     is_drawn = data.sampled & (coverage.edges is not None or coverage.weights is None)
 
     def total(values: Floats | Bools) -> Floats:
@@ -142,7 +150,7 @@ def covered_units(data: Responses) -> Bools:
     """Those that are known, or that the sample stands for."""
     if (edges := data.rulings.coverage.edges) is None:
         return data.is_known
-    stratum = _stratum(data, edges, data.design.by)[0]
+    stratum = _stratum(data, edges, data.rulings.coverage.by)[0]
     return np.isin(stratum, stratum[data.sampled]) | data.is_known
 
 

@@ -38,7 +38,7 @@ def measuring_advice(quality: Quality, totals: Totals, data: Responses) -> str:
     if data.sampled.any():
         why = "The random sample so far is too small to measure anything."
     if quality.n_unmeasured:
-        why = f"Nothing measures the {plural(quality.n_unmeasured, data.UNIT)} that came later."
+        why = f"The sample does not cover {plural(quality.n_unmeasured, data.UNIT)}."
     command = review_command(sample=count)
     return f"{why} Rule on {plural(count, data.UNIT)} drawn at random ({command})."
 

@@ -98,7 +98,7 @@ def _measured(result: Result) -> str:
     data, quality, unit = result.data, result.quality, result.data.UNIT
     if quality.n_unmeasured:
         measured = plural(data.n_units - quality.n_unmeasured, unit)
-        return f"{measured}, but not the {quality.n_unmeasured:,} that came after the sample"
+        return f"{measured}, but not the {quality.n_unmeasured:,} that the sample does not cover"
     return f"all {plural(data.n_units, unit)}" if quality.basis == "sample" else "nothing"
 
 

@@ -84,7 +84,8 @@ def route(
         )
     items = plan.drop(columns=["annotator", "gain"]).melt(value_name="id")["id"].nunique()
     console.say(f"Planned {plural(len(plan), 'label')} on {plural(items, 'item')} in {out}")
-    if costs is None and "cost" not in result.audit and len(plan) < int(budget):
+    is_priced = costs is not None or "cost" in result.audit
+    if len(plan) < (1 if is_priced else int(budget)):
         console.say("That is less than the budget: no other allowed pair is expected to help.")
     if len(plan):
         busiest = plan["annotator"].value_counts().head(SHOWN_ANNOTATORS)

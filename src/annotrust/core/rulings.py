@@ -23,6 +23,8 @@ class Coverage:
     """How many units each of `Rulings.sample` stands for. With None they all weigh the same."""
     clusters: Ints | None = None
     """If whole prompts were drawn: that of each of `Rulings.sample`."""
+    by: tuple[str, ...] = ()
+    """The columns of the items whose groups are strata too."""
     n_unsampled: int = 0
     """The open units that it could not have been drawn from."""
     skipped: pd.Index = field(default_factory=no_ids)

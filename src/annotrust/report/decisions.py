@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from annotrust.analysis.accepting import accept
 from annotrust.analysis.alt_test import alt_test
 from annotrust.analysis.contrast import contrast
 from annotrust.analysis.groups import SYSTEM, item_columns
-from annotrust.analysis.means import ENOUGH_IN_GROUP, means
+from annotrust.analysis.means import ENOUGH_IN_GROUP, MIN_IN_GROUP, means
 from annotrust.analysis.outcome import Outcome
 from annotrust.analysis.panel import Panel
 from annotrust.analysis.verdict import FIRST_SAMPLE, review_command
@@ -73,38 +73,38 @@ def differences(result: Outcome, table: pd.DataFrame) -> Told:
     table = table.assign(**{name: table[name].mask(is_behind, own) for name, own in turned.items()})
     table = table.sort_values("low", ascending=False, kind="stable")
     is_clear, (write, unit) = table["low"] > 0, _lead_writer(facts["is_share"])
-    more = table["to_sample"].astype(object)
-    advice = np.where(more.isna(), "more prompts", more.map("{} more rulings".format))
     cells = {
-        "ahead": table["first"].map(clip),
-        "behind": table["second"].map(clip),
+        "higher": table["first"].map(clip),
+        "lower": table["second"].map(clip),
         f"lead{f' in{unit}' * bool(unit)}": table["difference"].map(write),
         "90% interval": _intervals(table, write),
-        "decided": np.where(is_clear, "yes", "needs " + advice.astype(object)),
+        "decided": [_what_decides(row) for row in table.itertuples()],
     }
-    top = table.iloc[0]
-    lead = f"{write(top['difference']).lstrip('+')}{unit} in the {facts['quantity']}"
-    found = f"{clip(top['first'])} {'is' if top['low'] > 0 else 'may be'} better than "
-    found += f"{clip(top['second'])}, by {lead} ({write(top['low'])} to {write(top['high'])})."
-    if not top["low"] > 0:
-        found = (
-            f"It is still open whether {clip(top['first'])} is better than {clip(top['second'])}."
-        )
+    top, quantity = table.iloc[0], facts["quantity"]
+    first, second = clip(top["first"]), clip(top["second"])
+    found = f"It is still open whether {first} or {second} has the higher {quantity}."
     if len(table) > 1:
-        found = f"{is_clear.sum():,} of {len(table):,} differences in the {facts['quantity']} are "
-        found += "clear. Each interval stands alone, so one in ten misses."
+        found = f"{is_clear.sum():,} of {len(table):,} differences in the {quantity} are clear. "
+        found += "Each interval stands alone, so one in ten misses."
+    elif top["low"] > 0:
+        by = f"by {write(top['difference']).lstrip('+')}{unit}"
+        found = f"{first} has a higher {quantity} than {second}, {by}"
+        if facts["is_merit"]:
+            found = f"{first} is better than {second}, {by} in the {quantity}"
+        found += f" ({write(top['low'])} to {write(top['high'])})."
     return Told(found, _cells(cells), _to_decide(table, facts["by"], result.data.has_two_sides))
 
 
 def subsets(result: Outcome, table: pd.DataFrame) -> Told:
     figure, facts = result.measure.figure, table.attrs
     write, lead, count = _writer(figure.is_share), facts["lead"], result.data.n_annotators
+    cost = table["cost"].map("{:.4g}".format, na_action="ignore").fillna("")
     kept = (listed(list(map(clip, own))) for own in table["annotators"])
     cells = {
         "size": table.index.map(str),
         figure.key: table["estimate"].map(write),
         "90% interval": _intervals(table, write),
-        **({"cost": table["cost"].map("{:.4g}".format)} if table["cost"].notna().all() else {}),
+        **({"cost": cost} if table["cost"].notna().any() else {}),
         "keep": [
             "everyone" if n == count > 1 else own for n, own in zip(table.index, kept, strict=True)
         ],
@@ -112,7 +112,7 @@ def subsets(result: Outcome, table: pd.DataFrame) -> Told:
     found = (
         f"The panel is worth about {facts['voices']:.1f} annotators whose errors are independent."
     )
-    if count > 1:
+    if count > 1 and np.isfinite(lead["estimate"]):
         verdict = {"yes": "beats", "no": "does not beat"}.get(facts["beats_best"], "may not beat")
         signed, unit = _lead_writer(figure.is_share)
         low, middle, high = (signed(lead[end]) for end in ("low", "estimate", "high"))
@@ -141,7 +141,7 @@ def sections(result: Outcome, method: BaseMethod) -> Iterator[Section]:
     has_models, has_target = result.data.who.is_machine.any(), result.thresholds.target is not None
     parts: list[tuple[str, str, str, Callable[[], list[Told]]]] = []
     if _has_systems(result):
-        parts += [("systems", "Systems", "Which system is better?", partial(_systems, result))]
+        parts += [("systems", "Systems", "How do the systems compare?", partial(_systems, result))]
     if has_models or (has_target and result.quality.basis == "sample"):
         parts += [("accept", "Accept", "What can be used unchecked?", partial(_accepted, result))]
     if has_models and 1 < result.data.n_annotators <= MAX_JUDGES:
@@ -190,21 +190,39 @@ def _accepted(result: Outcome) -> list[Told]:
 
 
 def _subsets(result: Outcome, method: BaseMethod) -> list[Told]:
-    told = subsets(result, Panel(result, method).table(SIZES))
-    return [told._replace(next_step="The command panel tries more sizes, and keeps to a budget.")]
+    table = Panel(result, method).table(SIZES)
+    notes = [*table.attrs["warnings"], "The command panel tries more sizes, and keeps to a budget."]
+    return [subsets(result, table)._replace(next_step=" ".join(notes))]
+
+
+def _what_decides(row: Any) -> str:
+    if row.low > 0:
+        return "yes" if row.basis == "sample" else "by the model alone"
+    if row.basis == "model":
+        return "needs a sample"
+    if pd.isna(row.to_sample):
+        return "needs more prompts"
+    if row.to_sample + row.n_sampled == row.n_items:
+        return f"may need all {row.to_sample:,} other rulings, or more prompts"
+    return f"needs {plural(row.to_sample, 'more ruling')}"
 
 
 def _to_decide(table: pd.DataFrame, by: str, is_pair: bool) -> str:
     """The least that would decide some question, where each group gets an equal part of it."""
-    more = table["to_sample"][table["to_sample"] > 0]
-    if more.empty:
+    rows = table[table["to_sample"].fillna(0) > 0]
+    if rows.empty:
         return ""
     n_groups = len(table) if is_pair else len({*table["first"], *table["second"]})
-    count = int(more.min() * n_groups / (1 if is_pair else 2))
-    if (table["basis"] == "model").all():
+    # Where it may take everything, a sample twice as large shows more of what it would take.
+    more = rows["to_sample"]
+    more = more.mask(
+        more + rows["n_sampled"] == rows["n_items"], more.clip(upper=rows["n_sampled"])
+    )
+    count = max(int(more.min() * n_groups / (1 if is_pair else 2)), MIN_IN_GROUP * n_groups)
+    if (rows["basis"] == "model").any():
         count = max(FIRST_SAMPLE, ENOUGH_IN_GROUP * n_groups)
     command = f"{review_command(sample=count)} --stratify {shlex.quote(by)}"
-    return f"To decide {'it' if len(table) == 1 else 'more'}, rule on a further sample ({command})."
+    return f"Next, rule on a further sample ({command})."
 
 
 def _writer(is_share: bool) -> Callable[[float], str]:

@@ -69,7 +69,7 @@ def _unmeasured(summary: Mapping[str, Any], figure: Figure, unit: str) -> str:
     """With the least error that the answers leave room for, which is the good end of the range."""
     facts, count = summary[figure.key], summary[figure.count_key]
     if later := summary["n_unmeasured"]:
-        return f"not yet measured on the {plural(later, unit)} that came after the sample"
+        return f"not yet measured on the {plural(later, unit)} that the sample does not cover"
     disagree = any(
         value is not None and value < 1 - 1e-9 for value in summary["agreement"].values()
     )

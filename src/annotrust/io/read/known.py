@@ -29,6 +29,8 @@ from annotrust.io.read.vocabulary import SKIPS
 
 REMARKS = ("question", "round", "reviewer", "drawn_from", "entered", "file", "text")
 """What a review sheet or a ledger says beside a ruling."""
+KEPT_OF_CELL = 20_000
+"""A spreadsheet cuts a text that is much longer."""
 
 
 def keys(labels: pd.Series) -> Array:
@@ -151,7 +153,7 @@ def unguarded(cells: pd.Series, table: Table) -> Any:
 
 
 def locate_resaved(wanted: pd.Series, items: pd.Index) -> Ints:
-    """`locate`, but a spreadsheet may have made 7 of 007 or TRUE of true, where that is unique."""
+    """`locate`, but a spreadsheet may have made 7 of 007, 1.1 of 1.10 or TRUE of true."""
     found = ids.locate(wanted.infer_objects(), items)
     if (lost := found < 0).any():
         keys = pd.Index([_resaved(item) for item in items])
@@ -162,7 +164,9 @@ def locate_resaved(wanted: pd.Series, items: pd.Index) -> Ints:
 
 
 def _resaved(value: Any) -> str:
-    key = class_key(value)
+    key = class_key(value)[:KEPT_OF_CELL]
+    if re.fullmatch(r"\d+\.\d+", key):
+        key = key.rstrip("0").removesuffix(".") or "0"
     return (key.lstrip("0") or "0") if key.isdecimal() else key
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from annotrust.core.arrays import Array, Ints
 from annotrust.core.batches import Frame
 from annotrust.core.errors import plural, preview
-from annotrust.core.ids import as_text, locate
+from annotrust.core.ids import as_text, joined_names, locate
 from annotrust.core.responses import R, Responses
 from annotrust.core.rulings import DOUBT, SAMPLE, Rulings
 from annotrust.io.read import known
@@ -96,7 +96,9 @@ def _lost(data: Responses, rows: pd.DataFrame) -> list[str]:
     rows = rows[(known.keys(rows["label"]) != "") & rows["is_new"]]
     if (lost := rows[rows["unit"] < 0]).empty:
         return []
-    problem = f"{plural(len(lost), 'ruling')} for no known {data.UNIT}: {preview(lost['item'], 3)}"
+    ids = lost.reindex(columns=lost.columns.intersection(["item", "right", "prompt"])).fillna("")
+    names = joined_names({role: pd.Index(cells) for role, cells in ids.items()})
+    problem = f"{plural(len(lost), 'ruling')} for no known {data.UNIT}: {preview(names, 3)}"
     if len(lost) == len(rows):
         raise known.error_in(lost, True, f"found {problem}. Use this job's sheet.")
     return [f"Ignored {problem}."]

@@ -79,7 +79,7 @@ class PairMeasure(Measure[Comparisons, PairFit]):
         data = self.data
         say = data.say * (self.fit.parameters["skill"].clip(0)[data.annotator] + 1e-9)
         won, total = (np.bincount(data.unit, x, data.n_units) for x in (say * data.first_won, say))
-        return Quantity(data.known, (won + 1e-12) / (total + 2e-12), "share of wins")
+        return Quantity(data.known, (won + 1e-12) / (total + 2e-12), "share of wins", is_merit=True)
 
     def answer_errors(self, rows: Ints) -> Floats:
         known = self.data.known[self.data.unit[rows]]
