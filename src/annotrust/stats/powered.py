@@ -75,7 +75,7 @@ class Scatter(NamedTuple):
     def of(cls, sample: Sample, residuals: Floats, n_groups: int, miss: float) -> "Scatter":
         """A small sample may lack the rare unit that is far off, so a `miss` is added to it.
 
-        Two groups get one each, and more groups share those two.
+        Two groups get one each. More groups share one, since each borrows from the others too.
         """
         share, shape = sample.shares(n_groups), (sample.cluster.max(initial=0) + 1, n_groups)
         weight, total = (
@@ -84,7 +84,8 @@ class Scatter(NamedTuple):
         )
         n, length = (weight > 0).sum(axis=0), (weight**2).sum(axis=0)
         freedom, n_seen = np.maximum(n - 1, 0), max(int(np.count_nonzero(n)), 1)
-        squares = (total**2).sum(axis=0) * n / length.clip(1e-300) + miss**2 * min(2 / n_seen, 1)
+        unseen = miss**2 / (n_seen if n_seen > 2 else 1)
+        squares = (total**2).sum(axis=0) * n / length.clip(1e-300) + unseen
         squares *= n > 0
         # The slope was fitted to these same units, which costs a degree of freedom.
         squares *= freedom.sum() / max(freedom.sum() - 1, 1) if freedom.any() else 1
