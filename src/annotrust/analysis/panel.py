@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,9 @@ MAX_UNITS, MAX_OPEN = 2000, 1000
 """Of the sample, and of the other units, that a trial is fitted to."""
 MAX_CANDIDATES = 100
 MOSTLY = 0.9
+REFINED, RIVALS = {3, 4}, 2
+"""At these sizes, so many runners-up are tried in the place of those who were chosen."""
+SLACK = 1 + 1e-9
 ENDLESS = 10**12
 TRUST = 0.4
 """In choosing, the weight of the whole panel's answers to other units, beside the sample's."""
@@ -50,12 +54,18 @@ class Panel:
     def table(self, sizes: Iterable[int] = SIZES, budget: float = np.inf) -> pd.DataFrame:
         """See `annotrust.panel`."""
         data, everyone = self.result.data, np.flatnonzero(self.result.data.per_annotator)
-        products = self._products(self._excerpt)
+        taught = self._taught(self._excerpt)
+        products = self._products(self._excerpt, taught)
         chosen = {
             size: self._chosen(products, size, budget) for size in sizes if size < len(everyone)
         }
         chosen = {size: own for size, own in chosen.items() if len(own) == size}
         with progress.stage("Trying subsets"):
+            for size in chosen.keys() & REFINED:
+                rivals = np.append(chosen[size], self._chosen(products, size + RIVALS, np.inf))
+                chosen[size] = self._closest(
+                    taught, pd.unique(rivals)[: size + RIVALS], size, budget
+                )
             losses = {size: self._cross_validated(size, budget) for size in chosen}
         whole = self.result.measure.held_out[np.cumsum(data.is_known)[self.units] - 1]
         whole = self.result.measure.observed(whole, self.units)
@@ -106,16 +116,21 @@ class Panel:
         part = part.take(np.isin(data.unit, units))
         if not data.has_two_sides:
             part = part.with_items(data.items[np.sort(units)])
+        part = part.with_units(data.unit_ids(units))
         return part if data.EXACT_TEXT else replace(part, content=Content())
 
-    def _products(self, seen: Any) -> pd.DataFrame:
-        """The mean product of each two annotators' errors, by the known answers of `seen`."""
+    def _taught(self, seen: Any) -> Any:
+        """With the whole panel's final answers as gold for the units that `seen` has none for."""
+        units = np.flatnonzero((seen.per_unit > 0) & ~seen.is_known)
+        answers = seen.known.copy()
+        answers[units] = self._measure(seen, seen).final(units)
+        return seen.with_gold(answers)
+
+    def _products(self, seen: Any, taught: Any) -> pd.DataFrame:
+        """The mean product of each two annotators' errors."""
         units = np.flatnonzero(seen.per_unit)
-        teacher, is_known = self._measure(seen, seen), seen.is_known[units]
-        taught = seen.with_units(seen.unit_ids(units))
-        answers = taught.known.copy()
-        answers[units[~is_known]] = teacher.final(units[~is_known])
-        errors = _errors(replace(teacher, data=taught.with_gold(answers)), units)
+        is_known = seen.is_known[units]
+        errors = _errors(replace(self.result.measure, data=taught), units)
         busiest = errors["annotator"].value_counts().index[:MAX_CANDIDATES]
         table = errors[errors["annotator"].isin(busiest)].pivot(
             index="place", columns="annotator", values="error"
@@ -142,11 +157,24 @@ class Panel:
         for rest in range(min(size, len(left)))[::-1]:
             total = cost[chosen].sum() + cost[left[:rest]].sum() + cost[left].clip(cost[left[rest]])
             added = table.diagonal()[left] + 2 * table[left][:, chosen].sum(axis=1)
-            if not (can := total <= budget * (1 + 1e-9)).any():
+            if not (can := total <= budget * SLACK).any():
                 break
             chosen.append(left[best := np.where(can, added.round(12), np.inf).argmin()])
             left = np.delete(left, best)
         return np.asarray(products.index[chosen])
+
+    def _closest(self, taught: Any, rivals: Ints, size: int, budget: float) -> Ints:
+        """Those whose own fit is closest to the whole panel's. It sees what averages cannot."""
+        seen, cost = self._excerpt, np.nan_to_num(self.result.data.who.cost)
+        units = np.flatnonzero(taught.is_known & ~seen.is_known)
+
+        def loss(own: Ints) -> float:
+            rows = np.isin(seen.annotator, own)
+            measure = self._measure(taught.take(rows), seen.take(rows))
+            return float(measure.observed(measure.predictions[units], units)[:, 0].sum())
+
+        subsets = map(np.array, combinations(rivals, size))
+        return min((own for own in subsets if cost[own].sum() <= budget * SLACK), key=loss)
 
     def _cross_validated(self, size: int, budget: float) -> Floats:
         """The sample's losses, where neither the choice nor the fit has seen a unit's answer.
@@ -168,7 +196,7 @@ class Panel:
         fold, part, found = self.result.measure.folds(self.units, FOLDS), self._excerpt, []
         for is_out in (fold == k for k in np.unique(fold)):
             seen = part.knowing(part.among(self.result.data.unit_ids(self.units[~is_out])))
-            found.append((is_out, seen, self._products(seen)))
+            found.append((is_out, seen, self._products(seen, self._taught(seen))))
         return found
 
     def _figure(self, losses: Floats) -> Floats:
