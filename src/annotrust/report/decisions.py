@@ -98,7 +98,7 @@ def differences(result: Outcome, table: pd.DataFrame) -> Told:
 def subsets(result: Outcome, table: pd.DataFrame) -> Told:
     figure, facts = result.measure.figure, table.attrs
     write, lead, count = _writer(figure.is_share), facts["lead"], result.data.n_annotators
-    cost = table["cost"].map("{:.4g}".format, na_action="ignore").fillna("")
+    cost = ["" if np.isnan(own) else f"{own:.4g}" for own in table["cost"]]
     kept = (listed(list(map(clip, own))) for own in table["annotators"])
     cells = {
         "size": table.index.map(str),
