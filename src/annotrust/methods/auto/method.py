@@ -137,10 +137,8 @@ class Auto(ShardedMethod):
         state = {**fit.workings, "kin_share": data.kin_share}
         if fit.log_odds_shift is not None:
             state["shift"] = fit.log_odds_shift
-        votes = Votes.from_data(data)
-        shard = Shard(votes, data.n_annotators, fit.posterior, state).take(items)
-        is_own = "counted" in fit.workings
-        parameters = fit.parameters if is_own else saved.for_new_items(fit.parameters)
+        shard = Shard(Votes.from_data(data), data.n_annotators, fit.posterior, state).take(items)
+        parameters = fit.parameters if "counted" in state else saved.for_new_items(fit.parameters)
         return self._scorer(parameters).explain(shard)
 
     def as_fit(self, learned: Learned, posterior: Floats) -> Fit:
