@@ -39,6 +39,8 @@ def item_groups(data: Responses, by: Any, most: float = MAX_GROUPS) -> Groups:
             f"{by!r} has {plural(len(values), 'value')}, such as {preview(values[:3])}, and at "
             f"most {most:,} can be groups. Choose a column that many items share."
         )
+    if values.dtype.kind == "f" and (values % 1 == 0).all():
+        values = values.astype(int)
     if (code >= 0).all():
         return Groups(code, values)
     return Groups(code % (len(values) + 1), pd.Index([*values, ids.BLANK], name=str(by)))
