@@ -214,7 +214,7 @@ def quantity_of(result: Outcome, label: Any) -> Quantity:
 
 
 def passing_label(classes: pd.Index) -> Any:
-    """The one class that means a pass, if there is one. A digit or a letter may mean anything."""
+    """The one class that means a pass, if there is one. 1 does only as one of two classes."""
     keys = [class_key(name) for name in classes]
     if {"c", "i"} <= {*keys} <= {"c", "i", "p", "n"}:  # As Inspect grades.
         return classes[keys.index("c")]

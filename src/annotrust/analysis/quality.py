@@ -29,7 +29,7 @@ class Quality:
     cases: float
     basis: Literal["sample", "model"]
     n_unmeasured: int = 0
-    """Where a sample measures only some of the units: the open ones that came after it."""
+    """Where a sample measures only some of the units: the open ones that it does not cover."""
     remeasured: Callable[[OpenUnits], tuple[Interval, float]] | None = None
     """`measured_loss` by the same sample, if only these units were left open."""
 

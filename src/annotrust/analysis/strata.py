@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from annotrust.analysis.groups import item_columns, prompts_of, unit_groups
-from annotrust.core.arrays import Bools, Floats, Ints
+from annotrust.core.arrays import Bools, Floats, Ints, pair_codes
 from annotrust.core.batches import TOLERANCE, Frame
 from annotrust.core.errors import InputError, preview
 from annotrust.core.responses import Responses
@@ -156,11 +156,10 @@ def covered_units(data: Responses) -> Bools:
 
 def _stratum(data: Responses, edges: Ints, by: tuple[str, ...]) -> tuple[Ints, tuple[int, int]]:
     """Each unit's, in a table of times of arrival by groups; and the shape of that table."""
-    group, n_groups = np.zeros(data.n_units, int), 1
+    group = np.zeros(data.n_units, int)
     for column in dict.fromkeys(by):
-        code, names = unit_groups(data, column)
-        group, used = pd.factorize(group * len(names) + code, sort=True)
-        n_groups = len(used)
+        group = pair_codes(group, unit_groups(data, column)[0])
+    n_groups = int(group.max(initial=0)) + 1
     arrival = np.searchsorted(edges[1:-1], data.arrival, side="right")
     return arrival * n_groups + group, (len(edges) - 1, n_groups)
 

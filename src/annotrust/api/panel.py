@@ -16,9 +16,9 @@ def panel(result: Result, *, budget: float | None = None) -> pd.DataFrame:
     """By size: the best `annotators` to keep, the figure that they would reach, and their `cost`.
 
     They are chosen by how seldom, and how independently, they err on the random sample and beside
-    the whole panel. The `estimate`, with a 90% interval from `low`
-    to `high`, is cross-validated: neither the choice nor the fit saw the answers that it is scored
-    on. Sizes go up to 10, and the last row is the whole panel.
+    the whole panel. The `estimate`, with a 90% interval from `low` to `high`, is cross-validated:
+    no fit saw the answers that it is scored on. Sizes go up to 10, and the last row is the whole
+    panel.
 
     `attrs` has `voices`, the number of independent annotators that the panel is worth; its `lead`
     over its best member, with an interval; and `beats_best`: `yes`, `no` or `cannot tell yet`.

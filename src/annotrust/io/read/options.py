@@ -84,7 +84,7 @@ class ReadOptions:
     right: Any = None
     """The columns of the two items of a comparison."""
     prompt: Any = None
-    """The columns that say what the two were compared on. With False, none is looked for."""
+    """The columns that say what the two were compared on. With False, a pair is one unit."""
     start_column: str | None = None
     end_column: str | None = None
     offsets: str | None = None
