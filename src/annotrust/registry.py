@@ -19,6 +19,7 @@ from annotrust.io.read.codec import Codec
 from annotrust.io.write.atomic import Writer
 from annotrust.methods.frames.base import BaseMethod
 from annotrust.report.headline import terminal_lines
+from annotrust.report.review.editor import Editor
 from annotrust.report.shell import Page
 
 NAMES = ("choice", "rating", "multi", "pair", "spans")
@@ -38,8 +39,8 @@ class Kind:
 
     describe: Callable[[Mapping[str, Any]], dict[str, str]] = lambda summary: {}
     """More lines for the terminal, by topics of at most 10 letters."""
-    review_page: Callable[[pd.DataFrame, Any], str | None] | None = None
-    """The page on which to rule on a sheet, where a ruling is not one of `Codec.choices`."""
+    editor: Callable[[Any], Editor[Any]] = Editor
+    """From a measure to the way of ruling on the review page."""
     route: Callable[[Any, Terms], pd.DataFrame] = plan_by_loss
     exports: Mapping[str, Callable[..., dict[str, Writer]]] = field(default_factory=dict)
     """By tool: from a result to the writers of that tool's files."""

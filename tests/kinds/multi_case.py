@@ -4,6 +4,7 @@ import pandas as pd
 from annotrust import simulate
 from tests.kinds.cases import Case
 from tests.kinds.studies import BaseStudy, some
+from tests.report.reading import press_class
 
 
 def case():
@@ -26,6 +27,11 @@ class Study(BaseStudy):
         gold = taggers.gold
         is_misled = some(gold["item"], misled, seed + 1)
         return cls(taggers.annotations, gold.assign(label=gold["label"].mask(is_misled, "c1|c2")))
+
+    def enter(self, page, ruling):
+        for name in ruling.split("|"):
+            press_class(page, name)
+        return ruling
 
     def truth(self, rows):
         return rows["item"].map(self.gold.set_index("item")["label"])

@@ -31,6 +31,10 @@ class Study(BaseStudy):
     def truth(self, rows):
         return rows["item"].map(self.gold.set_index("item")["label"])
 
+    def enter(self, page, ruling):
+        page.keyboard.type(str(round(ruling)))
+        return str(round(ruling))
+
     def errors(self, sheet):
         off = (sheet["ruling"] - sheet["suggestion"]).abs()
         return sheet[off > max(off.quantile(0.75), 0.5)]

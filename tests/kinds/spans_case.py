@@ -5,6 +5,7 @@ import pandas as pd
 from annotrust import simulate
 from tests.kinds.cases import Case
 from tests.kinds.studies import BaseStudy, some
+from tests.report.reading import press, press_class
 from tests.spans.support import as_set, f1
 
 
@@ -12,6 +13,10 @@ def case():
     crowd = simulate.spans(n_items=40, n_annotators=5)
     gold = crowd.gold[crowd.gold["item"].isin(crowd.items["item"][:10])]
     return Case(crowd.annotations, {"items": crowd.items, "gold": gold})
+
+
+def n_words(text):
+    return len(re.findall(r"\w+|\S", text))
 
 
 class Study(BaseStudy):
@@ -32,6 +37,16 @@ class Study(BaseStudy):
         written = [f"{s.label} {s.start:.0f}-{s.end:.0f}" for s in spans.itertuples()]
         by_item = pd.Series(written, spans["item"]).groupby("item").agg("; ".join)
         return rows["item"].map(by_item).fillna("(none)")
+
+    def enter(self, page, ruling):
+        """Walk from word to word, as far as each span's first, and extend to its last."""
+        for label, start, end in re.findall(r"(\w+) (\d+)-(\d+)", ruling):
+            text = page.locator("#canvas .text").text_content()
+            press(page, "Escape ArrowDown" + " ArrowRight" * n_words(text[: int(start)]))
+            press(page, "Shift+ArrowRight " * (n_words(text[int(start) : int(end)]) - 1))
+            press_class(page, label)
+        press(page, "n" if ruling == "(none)" else "Escape")
+        return ruling
 
     def errors(self, sheet):
         return sheet[sheet["ruling"] != [re.sub(' "[^"]*"', "", s) for s in sheet["suggestion"]]]

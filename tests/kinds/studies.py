@@ -13,6 +13,7 @@ import pandas as pd
 from scipy import stats
 
 import annotrust
+from tests.report.reading import press_class
 
 
 @dataclass
@@ -80,6 +81,11 @@ class BaseStudy:
 
     def reviewed(self, seed=0, **sizes):
         return self.filled(annotrust.review(self.blind, seed=seed, **sizes))
+
+    def enter(self, page, ruling):
+        """Give a ruling on the review page by keyboard, short of Enter. Return it as entered."""
+        press_class(page, ruling)
+        return ruling
 
     def errors(self, sheet):
         """The rows that a reviewer would correct."""

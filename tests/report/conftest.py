@@ -57,9 +57,25 @@ def visit(browser, tmp_path):
         page.on("request", lambda request: page.requests.append(request.url))
         page.on("console", lambda message: page.errors.append(message.text))
         page.on("pageerror", lambda error: page.errors.append(error.message))
+        # Time stands still unless a test moves it, so that no test depends on the machine's speed.
+        page.clock.set_fixed_time(0)
         page.goto(path.as_uri())
         return page
 
     yield open_page
     for context in browser.contexts:
         context.close()
+
+
+@pytest.fixture
+def review_of(visit, tmp_path_factory):
+    """Open the review page on some answers. It has the `sheet` and the `result` on it."""
+
+    def open_review(annotations, sample=0, doubtful=0, browser={}, **options):  # noqa: B006
+        result, folder = annotrust.aggregate(annotations, **options), tmp_path_factory.mktemp("out")
+        sheet = annotrust.review(result, sample=sample, doubtful=doubtful, out=folder)
+        page = visit(folder / "review.html", **browser)
+        page.sheet, page.result, page.folder = sheet, result, folder
+        return page
+
+    return open_review

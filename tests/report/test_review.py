@@ -1,41 +1,42 @@
-"""The review page as a reviewer uses it, in headless Chromium."""
+"""The review page as a reviewer uses it, in headless Chromium, with one class per item."""
 
 import wave
 
+import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.image import imsave
 
 from annotrust.io.write.tables import write_table
 from annotrust.report.fields import fields_of
-from annotrust.report.review import render_review
-from tests.report.reading import download, press
+from tests.report.reading import PHONE, downloaded, place, press, rulings
 
 CLASSES = ["no", "unsure", "yes"]
 
 
-def sheet_of(purposes="ssd", **columns):
-    """Rows i0, i1 and so on, each for the sample (s) or in doubt (d)."""
-    items = [f"i{n}" for n in range(len(purposes))]
-    first = {"item": items, "purpose": [{"s": "sample", "d": "doubt"}[p] for p in purposes]}
-    last = {"ruling": None, "suggestion": "yes", "votes": "ann: yes; bob: no"}
-    return pd.DataFrame(first | {"text": "Is it?"} | dict.fromkeys(columns) | last | columns)
+@pytest.fixture
+def asked(review_of):
+    """A page whose rows are for the sample (s) or in doubt (d). Most voted for the last class."""
+
+    def open_page(purposes="ssd", classes=CLASSES, ids=None, browser={}, rulings=None, **columns):  # noqa: B006
+        ids = ids or [f"i{n}" for n in range(len(purposes))]
+        votes = list(enumerate([*classes, classes[-1]]))
+        rows = [(item, f"w{j}", label) for item in ids for j, label in votes]
+        return review_of(
+            pd.DataFrame(rows, columns=["item", "annotator", "label"]),
+            *map(purposes.count, "sd"),
+            browser,
+            items=pd.DataFrame({"item": ids, "text": "Is it?"} | columns),
+            answer="choice",
+            method="majority",
+            rulings=rulings,
+        )
+
+    return open_page
 
 
-def read(path):
-    return pd.read_csv(path, dtype=str, keep_default_na=False)
-
-
-def rulings(page):
-    return read(download(page).path())["ruling"].tolist()
-
-
-def current(page):
-    return page.locator(".about b").inner_text()
-
-
-def test_keys_rule_skip_and_undo_and_the_page_makes_no_request(visit):
-    page = visit(render_review(sheet_of("sssd"), CLASSES))
+def test_keys_rule_skip_and_undo_and_the_page_makes_no_request(asked):
+    page = asked("sssd")
 
     press(page, "1 3 s u u 2 s Enter")
 
@@ -48,43 +49,53 @@ def test_keys_rule_skip_and_undo_and_the_page_makes_no_request(visit):
     assert (page.requests, page.errors) == ([page.url], [])
 
 
-def test_a_sample_item_gives_nothing_away_until_it_is_ruled(visit):
-    def view(answer):
-        sheet = sheet_of("s", model=answer, suggestion=answer, votes=f"ann: {answer}")
-        page = visit(render_review(sheet, CLASSES))
+def test_a_sample_item_gives_nothing_away_until_it_is_ruled(asked):
+    def view(classes):
+        page = asked("s", classes, model=classes[-1])
         press(page, "Enter")
         return page, [page.locator(part).inner_html() for part in ("header", "main", "footer")]
 
-    (_, one), (page, other) = view("no"), view("yes")
+    (_, one), (page, other) = view(CLASSES[::-1]), view(CLASSES)
 
     assert one == other
-    press(page, "1 ArrowLeft Enter")
+    assert "“model” stay hidden" in page.locator("#item").inner_text()
+    press(page, "1 ArrowLeft Enter ArrowLeft")
     assert rulings(page) == ["no"]
-    assert "ann: yes" in page.locator("#item").inner_text()
+    assert "w2, w3" in page.locator("#item").inner_text()
     press(page, "u")
     assert "yes" not in page.locator("#item").inner_text()
 
 
-def test_progress_survives_a_reload_and_belongs_to_one_sheet(visit, tmp_path):
-    page = visit(render_review(sheet_of(), CLASSES))
-    first, other = page.url, tmp_path / "review-2.html"
-    other.write_text(render_review(sheet_of(text="Another batch"), CLASSES))
+@pytest.mark.parametrize("answer", ["choice", "rating"])
+def test_a_column_of_numbers_is_hidden_only_if_it_is_an_answer(review_of, answer):
+    rng = np.random.default_rng(0)
+    truth, floor = rng.integers(1, 6, (2, 60))
+    rows = pd.DataFrame({"item": range(60), "annotator": "ann", "label": truth})
+    old_system = np.where(rng.random(60) < 0.7, truth, floor)
+    items = {"item": range(60), "floor": floor, "v1": old_system, "prediction": floor[::-1]}
+
+    page = review_of(rows, 1, items=pd.DataFrame(items), answer=answer)
+
+    assert page.locator("#item dt").all_inner_texts() == ["floor"]
+
+
+def test_progress_belongs_to_one_sheet(asked):
+    page, other = asked(), asked(text="Another batch").url
+    first = page.url
     press(page, "1 2")
 
-    page.goto(other.as_uri())
+    page.goto(other)
     assert rulings(page) == ["", "", ""]
     page.goto(first)
-    assert current(page) == "i2"
-    press(page, "u")
-    assert rulings(page) == ["no", "", ""]
+    assert place(page) == 2
 
 
-def test_rulings_of_an_earlier_round_are_kept_and_not_asked_again(visit):
-    page = visit(render_review(sheet_of(ruling=["no", None, "no"]), CLASSES))
+def test_rulings_of_an_earlier_round_are_kept_and_not_asked_again(asked):
+    page = asked("sss", rulings={"i0": "no", "i2": "no"})
 
     press(page, "u 3")
 
-    assert rulings(page) == ["no", "yes", "no"]
+    assert downloaded(page).sort_values("item")["ruling"].tolist() == ["no", "yes", "no"]
 
 
 @pytest.mark.parametrize(
@@ -92,37 +103,35 @@ def test_rulings_of_an_earlier_round_are_kept_and_not_asked_again(visit):
     [
         ([*"0123456789"], "0 7 1", ["0", "7", "1"]),
         (["-1", "0", "1"], "1 a c b", ["-1", "1", "0"]),
+        ([*"123456789", "10"], "1 0 Enter 1 Enter 7 Enter", ["10", "1", "7"]),
         (
             [f"bus {n}" for n in range(40, 0, -1)],
             "b u s Space 1 Enter x Enter Escape 3 9 Enter Control+z 2 ArrowDown Enter",
-            ["bus 1", "bus 29", ""],
+            ["bus 1", "bus 12", ""],
         ),
     ],
-    ids=["digits", "numbers", "many"],
+    ids=["digits", "numbers", "one to ten", "many"],
 )
-def test_any_classes_are_ruled_by_keyboard(visit, classes, keys, expected):
-    page = visit(render_review(sheet_of(), classes))
+def test_any_classes_are_ruled_by_keyboard(asked, classes, keys, expected):
+    page = asked("sss", classes)
 
     press(page, keys)
 
     assert rulings(page) == expected
 
 
-def test_several_classes_are_ticked_and_then_ruled(visit):
-    sheet = sheet_of("ssd").assign(suggestion="=a|c")
-    page = visit(render_review(sheet, ["=a", "b", "c"], none="(none)"))
+def test_many_votes_are_counted(review_of):
+    labels = ["rain"] * 7 + ["sun"] * 12 + ["fog"]
+    rows = pd.DataFrame({"item": "a", "annotator": [f"w{j}" for j in range(20)], "label": labels})
 
-    for key in ["3", "1", "2", "2", "Enter", "Enter", "2", "Enter"]:
-        page.keyboard.press(key)
+    page = review_of(rows, doubtful=1, method="majority")
 
-    assert rulings(page) == ["'=a|c", "(none)", "'=a|b|c"]
-    assert page.errors == []
+    lines = [row.split()[:2] for row in page.locator(".tally tr").all_inner_texts()]
+    assert lines == [["sun", "12×"], ["rain", "7×"], ["fog", "1×"]]
 
 
-def test_a_phone_rules_by_touch_and_a_slip_rules_only_one_item(visit):
-    sheet = sheet_of(text="W" * 3000)
-    phone = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
-    page = visit(render_review(sheet, CLASSES), **phone)
+def test_a_phone_rules_by_touch_and_a_slip_rules_only_one_item(asked):
+    page = asked(text="W" * 3000, browser=PHONE)
     button = page.get_by_role("button", name="unsure")
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert button.bounding_box()["y"] < 640
@@ -134,29 +143,27 @@ def test_a_phone_rules_by_touch_and_a_slip_rules_only_one_item(visit):
     assert rulings(page) == ["unsure", "no", ""]
 
 
-def test_markup_stays_text_and_the_download_is_the_sheet_that_io_writes(visit, tmp_path):
-    odd = ["=1+1", '</script><img src=x onerror=ran=1>"', "'@a,\n;b", " -x", "-1", "é 😀 {{7*7}}"]
-    classes = odd[:3]
-    sheet = sheet_of("d" * 6, item=odd, text=odd, votes=odd, suggestion=odd, **{"=note": odd})
-    page = visit(render_review(sheet, classes), bypass_csp=True)
+def test_markup_stays_text_and_the_download_is_the_sheet_that_io_writes(asked, tmp_path):
+    odd = ["=1+1", '</script><img src=x onerror=ran=1>"', "'@a,\n;b", "-x", "-1", "é 😀 {{7*7}}"]
+    page = asked("d" * 6, odd[:3], odd, {"bypass_csp": True}, text=odd, **{"=note": odd})
 
-    for n, text in enumerate(odd):
+    for n, text in enumerate(page.sheet["text"]):
         assert page.locator("#item .text").text_content() == text
         assert page.locator("img").count() == 0
         page.locator("#classes button").nth(n % 3).click()
 
-    write_table(tmp_path / "sheet.csv", sheet.assign(ruling=classes * 2))
-    assert read(download(page).path()).equals(read(tmp_path / "sheet.csv"))
+    write_table(tmp_path / "a.csv", page.sheet.assign(ruling=[*page.result.data.classes] * 2))
+    assert downloaded(page).equals(pd.read_csv(tmp_path / "a.csv", dtype=str))
     assert page.evaluate("window.ran") is None
 
 
-def test_it_shows_images_and_plays_audio(visit, tmp_path):
-    imsave(tmp_path / "a cat.png", [[0, 1, 0]])
-    with wave.open(str(tmp_path / "purr.wav"), "wb") as sound:
+def test_it_shows_images_and_plays_audio(asked):
+    page = asked("s", photo="a cat.png", clip="purr.wav", image="javascript:ran=1//.png")
+    imsave(page.folder / "a cat.png", [[0, 1, 0]])
+    with wave.open(str(page.folder / "purr.wav"), "wb") as sound:
         sound.setparams((1, 1, 8000, 0, "NONE", ""))
         sound.writeframes(bytes(80_000))
-    sheet = sheet_of("s", photo="a cat.png", clip="purr.wav", image="javascript:ran=1//.png")
-    page = visit(render_review(sheet, CLASSES))
+    page.reload()
 
     press(page, "Space")
 
@@ -165,7 +172,6 @@ def test_it_shows_images_and_plays_audio(visit, tmp_path):
     assert page.locator("a").all_inner_texts() == ["a cat.png", "purr.wav"]
     press(page, "Space")
     assert page.locator("audio").evaluate("a => a.paused")
-    assert page.errors == []
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,9 @@
-"""The report and the review page for spans, in a browser."""
+"""The report on spans, in a browser."""
 
 import pytest
 
 import annotrust
-from tests.spans.support import as_set, table, texts
+from tests.spans.support import table, texts
 
 MARKUP = "<img src=x onerror=alert(1)></script>"
 TEXT = f"=😀\r\n{MARKUP} met Bo in Oslo"
@@ -31,23 +31,3 @@ def test_disputed_spans_are_highlighted_by_annotator_and_stay_text(disputed, vis
     ]
     assert shown == [("Final", [MARKUP]), ("ann, bob", [MARKUP]), ("cy", ["Bo"])]
     assert page.locator("img").count() == 0 and page.errors == []
-
-
-def test_a_span_selected_on_the_review_page_comes_back_as_a_ruling(disputed, visit, tmp_path):
-    annotrust.review(disputed, doubtful=1, sample=0, out=tmp_path)
-    page = visit(tmp_path / "review.html")
-    assert page.locator("#marked").text_content() == TEXT
-
-    page.click("#spans button")
-    page.evaluate("""() => {
-        const node = document.querySelector("#marked").firstChild;
-        getSelection().setBaseAndExtent(node, node.length - 5, node, node.length);
-    }""")
-    page.keyboard.press("2")
-    page.keyboard.press("Enter")
-    with page.expect_download() as download:
-        page.keyboard.press("Enter")
-
-    ruled = annotrust.aggregate(disputed.data, rulings=download.value.path(), method="span-vote")
-    assert as_set(ruled.spans) == {("s", len(TEXT) - 4, len(TEXT), "PER")}
-    assert page.errors == []

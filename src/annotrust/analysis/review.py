@@ -9,23 +9,26 @@ import pandas as pd
 from annotrust.analysis.outcome import Outcome
 from annotrust.analysis.strata import draw
 from annotrust.analysis.stratifying import stratified
-from annotrust.core.arrays import Ints
+from annotrust.core.arrays import Ints, ranges
 from annotrust.core.batches import Design
 from annotrust.core.errors import SettingError, check_counts, preview
 from annotrust.core.ids import joined_names, natural_order
 from annotrust.core.responses import Responses
 from annotrust.core.rulings import DOUBT, SAMPLE
+from annotrust.io.read.columns import has_role
 from annotrust.io.read.sheets import prefilled_mark
 from annotrust.io.read.tables.table import spell
 
 OWN_COLUMNS = (
     *("item", "purpose", "text", "text_pair", "ruling", "suggestion", "votes", "reasons"),
-    *("question", "round", "reviewer", "drawn_from", "entered"),
+    *("question", "round", "reviewer", "drawn_from", "entered", "draft"),
 )
 MAX_VOTES = 200
 """More would not fit a spreadsheet's cell."""
 REASONS_LENGTH = 30_000
 """Characters in all, for the same reason."""
+MAX_NUMBERS = 20
+"""More columns of numbers are a vector, which nobody reads."""
 OVERLAP = 0.1
 
 
@@ -41,7 +44,7 @@ def review_sheet(
 ) -> pd.DataFrame:
     """The sample is drawn first, from all units, and the doubtful ones come from the rest.
 
-    `shown` is the result as reviewers may see it.
+    `shown` is the result as reviewers may see it. The sheet's index has the codes of its units.
     """
     check_counts(doubtful=doubtful, sample=sample, seed=seed)
     data, measure = result.data, result.measure
@@ -64,7 +67,7 @@ def review_sheet(
             "item": unit_names(data, units),
             "purpose": np.repeat([SAMPLE, DOUBT], [len(drawn), len(doubted)]),
             **_content_by_side(data, units),
-            "ruling": pd.Series(ruling, dtype=object),
+            "ruling": pd.Series(ruling, units, object),
             "suggestion": measure.suggestions(units),
             "votes": spell_votes(data.by_unit(), units),
             **({"reasons": spell_reasons(data, units)} if "reason" in data.metadata else {}),
@@ -74,7 +77,8 @@ def review_sheet(
                 text + ("" if own is None else prefilled_mark(spell(own)))
                 for text, own in zip(drawn_from, ruling, strict=True)
             ],
-        }
+        },
+        units,
     )
 
 
@@ -90,8 +94,7 @@ def shared_out(sheet: pd.DataFrame, reviewers: Sequence[str], seed: int) -> pd.D
     twice = np.random.default_rng(seed).permutation(rows[is_open])[:count]
     rows, who = np.append(rows, twice), np.append(turn, turn[twice] + 1) % len(reviewers)
     order = np.lexsort((rows, who))
-    sheet = sheet.iloc[rows[order]].assign(reviewer=np.array(reviewers, object)[who[order]])
-    return sheet.reset_index(drop=True)
+    return sheet.iloc[rows[order]].assign(reviewer=np.array(reviewers, object)[who[order]])
 
 
 def unit_names(data: Responses, units: Ints) -> pd.Index:
@@ -116,9 +119,14 @@ def content_columns(data: Responses, items: Ints, *, besides: Collection[str]) -
     """The items' texts and other columns, renamed where they could be taken for those `besides`."""
     texts = {"text": data.content.text, "text_pair": data.content.text_pair}
     taken = {name.lower() for name in (*besides, *texts)}
+    others = {name: column.array[items] for name, column in data.item_fields.items()}
+    if (numbers := data.content.numbers) is not None and numbers.shape[1] <= MAX_NUMBERS:
+        for name, column in zip(data.content.number_names, numbers[items].T, strict=True):
+            if not has_role(name, "annotator"):  # It would undo the pseudonyms.
+                others.setdefault(name, pd.Series(column).convert_dtypes().array)
     return {kind: cells[items] for kind, cells in texts.items() if cells is not None} | {
-        f"item's {name}" if name.strip().lower() in taken else name: column.array[items]
-        for name, column in data.item_fields.items()
+        f"item's {name}" if name.strip().lower() in taken else name: column
+        for name, column in others.items()
     }
 
 
@@ -138,15 +146,19 @@ def spell_reasons(data: Responses, units: Ints) -> list[str]:
 def spell_votes(data: Responses, items: Ints) -> list[str]:
     """Each item's votes as `ann: yes; bob: no`."""
     data = data.as_votes()
-    counts = np.minimum(data.per_item[items], MAX_VOTES)
-    ends = np.cumsum(counts)
-    rows = np.arange(counts.sum()) + np.repeat(data.offsets[items] - (ends - counts), counts)
-    # By name, since the order of the rows could give away who is behind a pseudonym.
-    rank = np.argsort(natural_order(data.annotators))[data.annotator[rows]]
-    rows = rows[np.lexsort((rank, np.repeat(np.arange(len(items)), counts)))]
+    rows, counts = rows_by_name(data, items), data.per_item[items]
     given = zip(data.annotators[data.annotator[rows]], data.labels(rows), strict=True)
     votes = [f"{annotator}: {spell(label)}" for annotator, label in given]
     return [
-        "; ".join(votes[end - count : end] + [f"and {more:,} more"] * bool(more))
-        for end, count, more in zip(ends, counts, data.per_item[items] - counts, strict=True)
+        "; ".join(votes[end - count : end - more] + [f"and {more:,} more"] * bool(more))
+        for end, count, more in zip(
+            np.cumsum(counts), counts, (counts - MAX_VOTES).clip(0), strict=True
+        )
     ]
+
+
+def rows_by_name(data: Responses, items: Ints) -> Ints:
+    """The answers to one item after another's. Their own order could give away a pseudonym."""
+    place, rows = ranges(data.offsets[items], data.offsets[items + 1])
+    rank = np.argsort(natural_order(data.annotators))[data.annotator[rows]]
+    return rows[np.lexsort((rank, place))]

@@ -8,6 +8,7 @@ from functools import partial
 from itertools import count
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -21,7 +22,8 @@ from annotrust.io.write.tables import write_table
 from annotrust.pipeline.results import Result
 from annotrust.registry import kind_of
 from annotrust.report.pseudonyms import for_reviewers
-from annotrust.report.review import render_review
+from annotrust.report.review.editor import Editor
+from annotrust.report.review.page import render_review
 from annotrust.store.folder import NOTES_FILE, Notes, locked, notes_of, root_of
 from annotrust.store.schema import RESULT_FILE
 
@@ -89,12 +91,12 @@ def review(
         )
         sheet = shared_out(sheet, [str(name).strip() for name in names], seed)
         if path is not None:
-            sheets, sheet.attrs["paths"] = _write(sheet, result, path, number, project)
+            sheets, sheet.attrs["paths"] = _write(sheet, shown, path, number, project)
             if project is not None:
                 own = {who: os.path.relpath(file, project) for who, file in sheets.items()}
                 notes = replace(notes, rounds=notes.rounds | {str(number): own})
                 write_file(project / NOTES_FILE, notes.write)
-    return sheet
+    return sheet.reset_index(drop=True)
 
 
 def download_name(sheet: Path, project: Path | None) -> str:
@@ -145,28 +147,25 @@ def _write(
     sheets = {
         who: out.with_stem(f"{out.stem}-{name}") if who else out for who, name in names.items()
     }
-    writers: dict[str, Writer] = {}
+    editor, writers = kind_of(result.data).editor(result.measure), dict[str, Writer]()
     for who, path in sheets.items():
-        parts[who].attrs["download"] = download_name(path, project)
-        writers |= _writers(parts[who], result, path)
+        writers |= _writers(parts[who], editor, path, download_name(path, project))
     # Each round is a job of its own, so none replaces another's files.
     job = f"review {out.stem} {number}"
     return sheets, write_job(out.parent, job, writers, inputs=result.data.paths)
 
 
-def _writers(sheet: pd.DataFrame, result: Result, path: Path) -> dict[str, Writer]:
-    kind = kind_of(result.data)
-    classes = kind.codec.choices(result.data)
-    writers: dict[str, Writer] = {path.name: partial(write_table, table=sheet)}
+def _writers(
+    sheet: pd.DataFrame, editor: Editor[Any], path: Path, download: str
+) -> dict[str, Writer]:
+    write = partial(write_table, table=sheet)
     if path.suffix.lower() == ".xlsx":
-        writers[path.name] = partial(write_review_workbook, sheet=sheet, classes=classes)
-    page = render_review(sheet, classes) if classes else None
-    if (page := page or (kind.review_page and kind.review_page(sheet, result.data))) is not None:
-        if (
-            existing := path.with_suffix(".html")
-        ).is_file() and existing.read_bytes() != page.encode():
-            raise SettingError(
-                f"{existing} may be in use, and is never replaced. Choose another name (--out)."
-            )
-        writers[existing.name] = partial(Path.write_bytes, data=page.encode())
-    return writers
+        write = partial(
+            write_review_workbook, sheet=sheet, classes=editor.choices, hidden=editor.hidden
+        )
+    page, beside = render_review(sheet, editor, download).encode(), path.with_suffix(".html")
+    if beside.is_file() and beside.read_bytes() != page:
+        raise SettingError(
+            f"{beside} may be in use, and is never replaced. Choose another name (--out)."
+        )
+    return {path.name: write, beside.name: partial(Path.write_bytes, data=page)}

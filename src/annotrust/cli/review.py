@@ -58,9 +58,7 @@ def review(
     if quiet:
         return
     paths = sheet.attrs["paths"]
-    tables, pages = (
-        [p for p in paths if (p.suffix == ".html") == is_page] for is_page in (False, True)
-    )
+    tables = [path for path in paths if path.suffix != ".html"]
     asked = sheet[sheet["ruling"].isna()].drop_duplicates(
         sheet.columns.intersection(["item", "question"])
     )
@@ -68,10 +66,11 @@ def review(
     unit = "pair" if "left" in sheet else "item"
     console.say(f"To rule on: {plural(drawn, f'random {unit}')} and {doubted:,} in doubt.")
     for table in tables:
-        page = table.with_suffix(".html")
-        how = f"Open {page} and rule by keyboard, or fill" if page in pages else "Fill"
-        console.say(f"{how} in the ruling column of {table}.")
-    console.say("Rule on every random item, also where the suggestion is right.")
+        console.say(
+            f"Open {table.with_suffix('.html')} and rule by keyboard, or fill in the ruling column "
+            f"of {table}."
+        )
+    console.say(f"Rule on every random {unit}, also where the suggestion is right.")
     console.say(
         "Then hand in the filled-in sheet, or in its place the file that its page downloads:"
     )

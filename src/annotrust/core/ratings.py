@@ -54,13 +54,22 @@ class Ratings(Responses):
         named = dict(zip(self.steps, self.classes, strict=True))
         return [named.get(value, value) for value in values]
 
+    @property
+    def scale(self) -> Floats:
+        """The steps, or without any the ratings."""
+        return self.steps if self.n_classes else self.value
+
+    @cached_property
+    def limits(self) -> tuple[float, float]:
+        """Half a step beyond the ends of the scale, or without steps half the ratings' range."""
+        scale = self.scale
+        if not len(scale) or not np.ptp(scale):
+            return -np.inf, np.inf
+        margin = np.ptp(scale) / max(self.n_classes - 1, 1) / 2
+        return float(scale.min() - margin), float(scale.max() + margin)
+
     def is_off_scale(self, scores: Floats) -> Bools:
-        """Beyond the last step by half of one, or without steps by half the ratings' range."""
-        ends = self.steps if self.n_classes else self.value
-        if not len(ends) or not np.ptp(ends):
-            return np.zeros(len(scores), dtype=bool)
-        margin = np.ptp(ends) / max(self.n_classes - 1, 1) / 2
-        return np.asarray((scores < ends.min() - margin) | (scores > ends.max() + margin))
+        return np.asarray((scores < self.limits[0]) | (scores > self.limits[1]))
 
     def is_other_unit(self, scores: Floats) -> bool:
         """Whether so many of these scores are off the scale that they cannot all be slips."""

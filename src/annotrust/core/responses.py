@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self, TypeVar
@@ -100,6 +100,10 @@ class Responses(ABC):
     @abstractmethod
     def spell(self, values: Array) -> Sequence[Any]:
         """Answers in the form of `gold`, as a person would write them in a ruling."""
+
+    def parts(self, rows: Ints) -> Iterable[Iterable[Any]]:
+        """What each of these answers counts for in a tally of votes."""
+        return ((label,) for label in self.labels(rows))
 
     def spell_readings(self, rows: Ints) -> Sequence[Any]:
         """The whole answers that begin at these rows."""

@@ -46,6 +46,9 @@ class Selections(Responses):
     def labels(self, rows: Ints | slice) -> Sequence[Any]:
         return self.spell(self.ticks[rows])
 
+    def parts(self, rows: Ints) -> list[tuple[Any, ...]]:
+        return [names or (NONE,) for names in self.sets(self.ticks[rows])]
+
     def sum_over_ticks(self, table: Floats) -> Floats:
         """Per answer: the sum of an (n_items, n_classes) table over the classes that it ticks."""
         row, label = self.picks

@@ -11,8 +11,9 @@ from annotrust.core.errors import preview
 from annotrust.core.ids import as_text
 from annotrust.core.responses import Responses
 
-_FORMULA = r"^'*(\s*[-+=@]|[\t\r])"
-_HARMLESS = r"^([-+]|[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?)$"
+FORMULA = r"^'*(\s*[-+=@]|[\t\r])"
+HARMLESS = r"^([-+]|[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?)$"
+"""The review page's script goes by the same two patterns."""
 
 
 def guard(text: pa.Array) -> pa.Array:
@@ -46,7 +47,7 @@ def id_warnings(data: Responses, table_format: str = "csv") -> list[str]:
 
 
 def _is_formula(text: pa.Array) -> pa.Array:
-    starts = pc.match_substring_regex(text, _FORMULA)
+    starts = pc.match_substring_regex(text, FORMULA)
     if not pc.any(starts).as_py():
         return starts
-    return pc.and_not(starts, pc.match_substring_regex(text, _HARMLESS))
+    return pc.and_not(starts, pc.match_substring_regex(text, HARMLESS))

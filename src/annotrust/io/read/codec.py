@@ -10,7 +10,7 @@ import pandas as pd
 from annotrust.core.arrays import Array, Ints
 from annotrust.core.encoding import Repeats
 from annotrust.core.errors import InputError, plural, preview
-from annotrust.core.ids import as_text, locate
+from annotrust.core.ids import locate
 from annotrust.core.responses import R, Responses
 from annotrust.io.read import known
 from annotrust.io.read.formats.tool import Tool
@@ -84,10 +84,6 @@ class Codec(ABC, Generic[R]):
         self, data: R, rows: pd.DataFrame, options: ReadOptions, *, is_gold: bool
     ) -> tuple[R, Array]:
         """The data with any new class, and each row's `label` in the form of gold."""
-
-    def choices(self, data: R) -> list[str]:
-        """What a reviewer picks one of. With none, rulings are typed."""
-        return list(as_text(data.classes))
 
     def names(self, data: R) -> pd.Index:
         """The words that are answers, whatever else they could mean."""

@@ -49,6 +49,7 @@ _GROUPS = {
         "split batch source url agreement total",
     ),
     "verdict": ("majority consensus final adjudicated",),
+    "prediction": ("prediction predicted pred guess suggestion suggested model score stars",),
     "confidence": ("confidence certainty",),
     "reason": ("reason reasoning rationale explanation justification",),
     "duration": ("duration seconds elapsed leadtime timespent timetaken reactiontime",),

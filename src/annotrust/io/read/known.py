@@ -27,7 +27,7 @@ from annotrust.io.read.tables.loading import load_table, load_tables
 from annotrust.io.read.tables.table import Table, spell
 from annotrust.io.read.vocabulary import SKIPS
 
-REMARKS = ("question", "round", "reviewer", "drawn_from", "entered", "file", "text")
+REMARKS = ("question", "round", "reviewer", "drawn_from", "entered", "file", "text", "draft")
 """What a review sheet or a ledger says beside a ruling."""
 KEPT_OF_CELL = 20_000
 """A spreadsheet cuts a text that is much longer."""

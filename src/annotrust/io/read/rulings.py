@@ -28,7 +28,7 @@ def with_rulings(codec: Codec[R], data: R, sheets: list[pd.DataFrame], options: 
     n_earlier = len(data.warnings)
     rows = pd.concat(_of_question(data, sheet).assign(sheet=k) for k, sheet in enumerate(sheets))
     data, rows = codec.located(data, rows.assign(is_new=rows["entered"] == ""))
-    data = data.with_warnings(*_lost(data, rows))
+    data = data.with_warnings(*_lost(data, rows), *_unfinished(data, rows))
     _refuse_other_texts(
         data, rows[(rows["unit"] >= 0) & (rows["drawn_from"] != "") & (rows["text"] != "")]
     )
@@ -102,6 +102,18 @@ def _lost(data: Responses, rows: pd.DataFrame) -> list[str]:
     if len(lost) == len(rows):
         raise known.error_in(lost, True, f"found {problem}. Use this job's sheet.")
     return [f"Ignored {problem}."]
+
+
+def _unfinished(data: Responses, rows: pd.DataFrame) -> list[str]:
+    """About what a reviewer entered on the page, and left without ruling it."""
+    units = rows["unit"][(rows["draft"] != "") & (rows["drawn_from"] != "") & (rows["unit"] >= 0)]
+    if units.empty:
+        return []
+    names = preview(joined_names(data.id_columns(units.to_numpy())), 3)
+    return [
+        f"Left out the draft on {plural(len(units), data.UNIT)} ({names}), since a draft is no "
+        "ruling. Finish it on the review page and download again, or move it to the column ruling."
+    ]
 
 
 def _refuse_other_texts(data: Responses, rows: pd.DataFrame) -> None:

@@ -16,12 +16,19 @@ WIDTHS = {"text": 60, "text_pair": 60, "votes": 45, "reasons": 60, "purpose": 10
 USUAL_WIDTH = 18
 
 
-def write_review_workbook(path: Path, sheet: pd.DataFrame, classes: Sequence[str]) -> None:
-    """Every cell is text, so that a spreadsheet runs no formula and respells no id."""
-    save_workbook(path, partial(_build, sheet, classes))
+def write_review_workbook(
+    path: Path, sheet: pd.DataFrame, classes: Sequence[str], hidden: Sequence[str]
+) -> None:
+    """Every cell is text, so that a spreadsheet runs no formula and respells no id.
+
+    A sampled row hides the columns `hidden` until it is ruled, as it does the votes.
+    """
+    save_workbook(path, partial(_build, sheet, classes, hidden))
 
 
-def _build(sheet: pd.DataFrame, classes: Sequence[str], saved: BytesIO) -> None:
+def _build(
+    sheet: pd.DataFrame, classes: Sequence[str], hidden: Sequence[str], saved: BytesIO
+) -> None:
     from openpyxl import Workbook
     from openpyxl.formatting.rule import Rule
     from openpyxl.styles import Alignment, Font, PatternFill
@@ -57,6 +64,7 @@ def _build(sheet: pd.DataFrame, classes: Sequence[str], saved: BytesIO) -> None:
     unseen = DifferentialStyle(numFmt=NumberFormat(200, ";;;"))
     is_waiting = f'AND(${letter["purpose"]}2="{SAMPLE}",${ruling}2="")'
     hints = f"{letter['suggestion']}2:{letter.get('reasons', letter['votes'])}{last}"
+    hints += "".join(f" {letter[name]}2:{letter[name]}{last}" for name in hidden)
     rows.conditional_formatting.add(hints, Rule("expression", formula=[is_waiting], dxf=unseen))
     book.save(saved)
 

@@ -60,9 +60,6 @@ class MultiCodec(Codec[Selections]):
             table[k, found] = 1
         return data, table[codes]
 
-    def choices(self, data: Selections) -> list[str]:
-        return []
-
     def ruling_rows(
         self, data: Selections, source: Any, options: ReadOptions
     ) -> list[pd.DataFrame]:

@@ -1,17 +1,15 @@
 """Any number of classes per item."""
 
-import pandas as pd
-
 from annotrust.core.ids import as_text
-from annotrust.core.selections import NONE, SelectionFit, Selections
+from annotrust.core.selections import SelectionFit
 from annotrust.io.write.atomic import Writer
 from annotrust.io.write.label_studio import prediction_files, result_value
 from annotrust.kinds.multi.codec import MultiCodec
+from annotrust.kinds.multi.editor import TickEditor
 from annotrust.kinds.multi.page import page
 from annotrust.kinds.multi.result import MultiResult
 from annotrust.methods.multi import METHODS
 from annotrust.registry import Kind
-from annotrust.report.review import render_review
 
 
 def label_studio(result: MultiResult, **names: str | None) -> dict[str, Writer]:
@@ -27,16 +25,12 @@ def label_studio(result: MultiResult, **names: str | None) -> dict[str, Writer]:
     )
 
 
-def review_page(sheet: pd.DataFrame, data: Selections) -> str:
-    return render_review(sheet, list(as_text(data.classes)), none=NONE)
-
-
 KIND = Kind(
     codec=MultiCodec(),
     methods=METHODS,
     fit=SelectionFit,
     result=MultiResult,
     page=page,
-    review_page=review_page,
+    editor=TickEditor,
     exports={"label-studio": label_studio},
 )

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from annotrust.core.arrays import Floats, Ints
-from annotrust.core.comparisons import SIDES, TIE, Comparisons
+from annotrust.core.comparisons import TIE, Comparisons
 from annotrust.core.errors import InputError, preview
 from annotrust.core.ids import locate
 from annotrust.core.responses import Responses
@@ -37,9 +37,6 @@ class PairCodec(Codec[Comparisons]):
 
     def names(self, data: Comparisons) -> pd.Index:
         return data.items
-
-    def choices(self, data: Comparisons) -> list[str]:
-        return list(SIDES[::-1])
 
     def locate(self, data: Comparisons, rows: pd.DataFrame) -> tuple[Comparisons, Ints]:
         left, right = _items(data, rows)

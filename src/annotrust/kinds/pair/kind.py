@@ -2,6 +2,7 @@
 
 from annotrust.core.comparisons import PairFit
 from annotrust.kinds.pair.codec import PairCodec
+from annotrust.kinds.pair.editor import PairEditor
 from annotrust.kinds.pair.page import page
 from annotrust.kinds.pair.result import PairResult
 from annotrust.kinds.pair.routing import plan_comparisons
@@ -14,5 +15,6 @@ KIND = Kind(
     fit=PairFit,
     result=PairResult,
     page=page,
+    editor=PairEditor,
     route=plan_comparisons,
 )

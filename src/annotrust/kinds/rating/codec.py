@@ -89,13 +89,12 @@ class RatingCodec(Codec[Ratings]):
         drawn = np.append(gold, score[is_gold | rows["is_sample"]])
         is_other = not data.in_words and data.is_other_unit(drawn)
         if not is_other and (is_off := data.is_off_scale(score)).any():
-            ends = data.steps if data.n_classes else data.value
             raise error_in(
                 rows,
                 is_off,
-                f"the score {{label}} is off the scale, which runs from {ends.min():g} to "
-                f"{ends.max():g}. Mend it, or if the scale is longer, list its steps as order "
-                "(--order of aggregate or add).",
+                f"the score {{label}} is off the scale, which runs from {data.scale.min():g} to "
+                f"{data.scale.max():g}. Mend it, or if the scale is longer, list its steps as "
+                "order (--order of aggregate or add).",
             )
         if is_other or not data.n_classes:
             rated, given = data.means[rows["unit"]], data.value[:0] if is_other else data.value

@@ -5,6 +5,7 @@ from annotrust.io.read.tables.table import spell
 from annotrust.io.write.atomic import Writer
 from annotrust.io.write.label_studio import prediction_files, result_value
 from annotrust.kinds.rating.codec import RatingCodec
+from annotrust.kinds.rating.editor import editor
 from annotrust.kinds.rating.page import page
 from annotrust.kinds.rating.result import RatingResult
 from annotrust.methods.rating import METHODS
@@ -31,5 +32,6 @@ KIND = Kind(
     fit=RatingFit,
     result=RatingResult,
     page=page,
+    editor=editor,
     exports={"label-studio": label_studio},
 )

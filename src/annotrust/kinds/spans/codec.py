@@ -77,9 +77,6 @@ class SpanCodec(Codec[Spans]):
             written += data.write(marks.take(marks.start < marks.end), [item])
         return data, np.array(written, object)
 
-    def choices(self, data: Spans) -> list[str]:
-        return []
-
     def gold_rows(self, data: Spans, source: Any, options: ReadOptions) -> tuple[Any, Table]:
         """Gold comes in any format that answers do. An item that is listed has no other spans."""
         if known.as_table(source) is not source:

@@ -2,10 +2,10 @@
 
 from annotrust.core.spans import SpanFit
 from annotrust.kinds.spans.codec import SpanCodec
+from annotrust.kinds.spans.editor import SpanEditor
 from annotrust.kinds.spans.exports import EXPORTS
 from annotrust.kinds.spans.page import page
 from annotrust.kinds.spans.result import SpanResult
-from annotrust.kinds.spans.review import review_page
 from annotrust.methods.spans import METHODS
 from annotrust.registry import Kind
 
@@ -16,6 +16,6 @@ KIND = Kind(
     result=SpanResult,
     page=page,
     describe=lambda summary: {"Spans": f"{summary['method']} found {summary['n_spans']:,}"},
-    review_page=review_page,
+    editor=SpanEditor,
     exports=EXPORTS,
 )

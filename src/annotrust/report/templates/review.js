@@ -1,78 +1,173 @@
-const sheet = JSON.parse(find("#sheet").textContent);
-const progress = new Progress(sheet);
-const [items, purposes, suggestions] = ["item", "purpose", "suggestion"].map((name) => progress.column(name));
-const questions = document.querySelectorAll("template");
-const nameOf = (button) => button.lastChild.textContent;
-// Only where the classes are too many to have a key each.
-const search = find("#ruling input");
+// The review page. What a ruling is, only the kind's editor knows, and `editorFor(page)` gives it:
+//
+//   show(value, isOwn)   Draw a value, which is the reviewer's own or else the suggestion.
+//   press(k)             A class was chosen. Call `page.rule` or `page.draft` with a value.
+//   write(value)         Its cell in the sheet.
+//
+// An editor that builds a ruling up in drafts also has `empty`, the value to start from. Any may have:
+//
+//   open(row)            Another row has come on view.
+//   describe(value)      A few words for it, if its cell is too long to read.
+//   problem(value)       Why this cannot be ruled.
+//   commandFor(event)    What a key does, before the page looks at it.
+//
+// A value is anything that JSON can hold, apart from null.
 
-const isSample = () => purposes[progress.at] === "sample";
-const isBlind = () => isSample() && !progress.rulings[progress.at];
+// In milliseconds. A second Enter this soon after a ruling is a slip, since nobody reads so fast.
+const SLIP = 300;
 
-function showItem({ rulings, isAtEnd, at }) {
-  find("#ruling").hidden = find("#skip").hidden = isAtEnd;
-  find("#item").replaceChildren(isAtEnd ? "" : question());
-  showEnd(rulings);
+const job = JSON.parse(find("#job").textContent);
+const steps = new Steps(job.id, job.rows);
+const templates = document.querySelectorAll("template");
+const keypad = new Keypad((k) => (k < job.classes.length ? editor.press(k) : page.rule(editor.empty)));
+let onView, clicked;
+let acceptedAt = -Infinity;
+let hasDownloaded = false;
+
+// What an editor may use.
+const page = {
+  classes: job.classes,
+  settings: job.settings,
+  keypad,
+  field: find("#ruling input"),
+  get value() {
+    return steps.drafts[steps.at] ?? undrafted();
+  },
+  rule: (value) => act(() => steps.rule(value)),
+  draft: (value) => act(() => steps.add("draft", isSame(value, undrafted()) ? null : value)),
+  say(text, tone = "muted") {
+    Object.assign(find("#last"), { textContent: text, className: tone });
+  },
+  addButton(title, key, command) {
+    const button = Object.assign(document.createElement("button"), { type: "button", className: "own" });
+    button.append(`${title} `, Object.assign(document.createElement("kbd"), { textContent: key }));
+    find("#accept").after(button);
+    onClick(button, command);
+    return button;
+  },
+};
+const editor = editorFor(page);
+
+function undrafted() {
+  return steps.rulings[steps.at] ?? job.rows[steps.at].suggestion ?? editor.empty ?? null;
+}
+
+const isEmpty = (value) => isSame(value, editor.empty ?? null);
+const cellOf = (value) => (value === null ? "" : editor.write(value) || job.none);
+const describe = editor.describe ?? ((value) => `“${cellOf(value)}”`);
+const isOwn = () => steps.drafts[steps.at] !== null || steps.rulings[steps.at] !== null;
+
+function act(action) {
+  action();
+  find("#unsaved").hidden = steps.save();
+  show();
+}
+
+// Showing
+
+function show() {
+  const { rulings, drafts, isAtEnd, at } = steps;
+  const [nRuled, nDrafts] = [rulings, drafts].map((values) => values.filter((value) => value !== null).length);
+  find("#count").textContent = `${nRuled} of ${rulings.length} ruled${nDrafts ? ` · ${plural(nDrafts, "draft")}` : ""}`;
+  find("progress").value = nRuled;
+  hasDownloaded &&= nDrafts > 0;
+  find("#drafts").hidden = !nDrafts || !(isAtEnd || hasDownloaded);
+  find("#drafts b").textContent = `You have left ${plural(nDrafts, "draft")}.`;
+  for (const part of document.querySelectorAll("#item, #ruling, #accept, #skip, footer .own")) part.hidden = isAtEnd;
+  find("#end").hidden = !isAtEnd;
+  find("#back").disabled = at === 0;
   showLastStep();
-  find("#skip span").textContent = rulings[at] ? "Next" : "Skip";
-  ruler.show(rulings[at], isSample() ? "" : suggestions[at]);
-  // A button that kept the focus would take the next Enter for a click.
-  (search && !isAtEnd && matchMedia("(hover)").matches ? search : find("main")).focus();
-  if (search) {
-    search.value = "";
-    narrow();
+  if (isAtEnd) showEnd();
+  else showItem();
+  focus();
+}
+
+function showItem() {
+  const { rulings, drafts, at } = steps;
+  const isBlind = job.rows[at].isSample && rulings[at] === null;
+  if (!isSame(onView, [at, isBlind])) {
+    onView = [at, isBlind];
+    const content = templates[at].content.cloneNode(true);
+    content.querySelector(isBlind ? ".opinions" : ".blind")?.remove();
+    find("#item").replaceChildren(content);
+    find("#item").scrollTop = 0;
+    keypad.clear();
+    editor.open?.(at);
   }
+  find("#accept span").textContent = isBlind || drafts[at] !== null ? "Rule" : `${rulings[at] === null ? "Accept" : "Keep"} ${describe(page.value)}`;
+  find("#accept").disabled = isBlind && !("empty" in editor);
+  find("#skip span").textContent = rulings[at] === null ? "Skip" : "Next";
+  editor.show(page.value, isOwn());
 }
 
-function question() {
-  const content = questions[progress.at].content.cloneNode(true);
-  content.querySelector(isBlind() ? ".opinions" : ".blind")?.remove();
-  return content;
-}
-
-function showEnd(rulings) {
-  const open = purposes.filter((_, row) => !rulings[row]);
-  const nSampled = open.filter((purpose) => purpose === "sample").length;
+function showEnd() {
+  const open = job.rows.filter((_, row) => steps.rulings[row] === null);
+  const nSampled = open.filter((row) => row.isSample).length;
+  onView = undefined;
+  find("#item").replaceChildren();
+  find("#end h2").textContent = open.length ? `That was the last ${job.unit}. You skipped ${open.length}.` : `Every ${job.unit} is ruled.`;
   find("#skipped b").textContent = `The random sample lacks ${nSampled} of its rulings.`;
   find("#skipped").hidden = !nSampled;
-  find("#resume").hidden = !open.length;
+  find("#resume").hidden = steps.nextOpen(-1) === job.rows.length;
 }
 
 function showLastStep() {
-  const [row, cell] = progress.steps.at(-1) ?? [];
-  const done = cell ? `ruled “${ruler.name(cell)}”` : "skipped";
-  find("#undo").disabled = row === undefined;
-  find("#last").textContent = row === undefined ? "" : `Item ${items[row]} ${done}`;
+  const step = steps.steps.at(-1);
+  find("#undo").disabled = !step;
+  if (!step) return page.say("");
+  const name = job.rows[step.row].name;
+  if (step.did === "rule") page.say(`Ruled ${name}: ${describe(step.value)}`);
+  else if (step.did === "skip") page.say(`Skipped ${name}${steps.drafts[step.row] === null ? "" : ", and kept its draft"}`);
+  else page.say(step.value === null ? "" : `Kept a draft of ${name}`);
 }
 
-// Leave the classes that contain what was typed, and mark the best match for Enter.
-function narrow() {
-  const typed = search.value.trim().toLowerCase();
-  const name = (button) => nameOf(button).toLowerCase();
-  for (const button of buttons) button.hidden = !name(button).includes(typed);
-  const tests = [(b) => name(b) === typed, (b) => name(b).startsWith(typed), (b) => !b.hidden];
-  mark(typed ? tests.map((test) => buttons.find(test)).find(Boolean) : undefined);
+// A button that kept the focus would take the next Enter for a click. A phone's keyboard would cover the item.
+function focus() {
+  const isInField = page.field && (matchMedia("(hover)").matches || document.activeElement === page.field);
+  (steps.isAtEnd ? find("#end") : isInField ? page.field : find(".content")).focus({ preventScroll: true });
 }
 
-function mark(chosen) {
-  for (const button of buttons) button.classList.toggle("marked", button === chosen);
-  chosen?.scrollIntoView({ block: "nearest" });
-}
+// Commands
 
-function moveMark(step) {
-  const shown = buttons.filter((button) => !button.hidden);
-  mark(shown[Math.max(shown.indexOf(find(".marked")) + step, 0) % shown.length]);
-}
+const back = () => act(() => steps.back());
+const forward = () => act(() => steps.forward());
+const undo = () => act(() => steps.undo());
+const mend = () => act(() => (steps.at = steps.drafts.findIndex((draft) => draft !== null)));
 
 function accept() {
-  if (progress.isAtEnd) download();
-  else if (search?.value || find(".marked")) find(".marked")?.click();
-  else ruler.accept(isSample() ? "" : suggestions[progress.at]);
+  if (steps.isAtEnd) return download();
+  const problem = isOwn() || !isEmpty(page.value) ? editor.problem?.(page.value) : nothingEntered();
+  if (problem) return page.say(problem, "problem");
+  if (!isOwn() && Date.now() - acceptedAt < SLIP) return page.say("That was a second Enter. Press it again to accept.", "problem");
+  acceptedAt = Date.now();
+  if (steps.isOpen(steps.at)) page.rule(page.value);
+  else forward();
+}
+
+// That there is nothing to find is a ruling like any other, so it must be chosen.
+function nothingEntered() {
+  return job.none ? `Nothing is entered. If that is right, choose ${job.none}.` : "Enter your ruling first.";
 }
 
 function download() {
-  downloadSheet();
-  find("main").focus();
+  const href = URL.createObjectURL(new Blob([toCsv()], { type: "text/csv" }));
+  Object.assign(document.createElement("a"), { href, download: job.download }).click();
+  hasDownloaded = true;
+  show();
+}
+
+function toCsv() {
+  const [header, ...rows] = job.table;
+  const [isFormula, isHarmless] = job.formula.map((pattern) => new RegExp(pattern));
+  const guarded = (cell) => (isFormula.test(cell) && !isHarmless.test(cell) ? `'${cell}` : cell);
+  // A ruling that came with the sheet stays as it was written.
+  const isNew = (row) => steps.rulings[row] !== job.rows[row].ruling;
+  const filled = rows.map((cells, row) => (isNew(row) ? cells.with(header.indexOf("ruling"), guarded(cellOf(steps.rulings[row]))) : cells));
+  const drafts = ["draft", ...steps.drafts.map((draft) => guarded(cellOf(draft)))];
+  const table = [header, ...filled].map((cells, n) => (drafts.slice(1).some(Boolean) ? [...cells, drafts[n]] : cells));
+  // A spreadsheet may also split at a semicolon or tab.
+  const quoted = (cell) => (/[",;\t\r\n]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell);
+  return table.map((cells) => `${cells.map(quoted).join(",")}\n`).join("");
 }
 
 function togglePlaying() {
@@ -81,40 +176,55 @@ function togglePlaying() {
   else player.pause();
 }
 
-const undo = () => act(() => progress.undo());
+// Keys and clicks
+
+// Within what was typed, the arrows move the caret. At its ends they leave the item.
+function movesCaret(key) {
+  const { selectionStart: start, selectionEnd: end, value } = page.field ?? {};
+  return Boolean(value) && (keypad.isTyping || (start === end && (key === "arrowleft" ? start > 0 : end < value.length)));
+}
 
 // What a key does, or nothing if it is for the browser to handle.
 function commandFor(event) {
   const key = event.key.toLowerCase();
-  const isTyping = Boolean(search?.value);
-  if (event.ctrlKey || event.metaKey) return key === "z" && !isTyping && undo;
+  if (event.ctrlKey || event.metaKey) return key === "z" && !keypad.isTyping && undo;
   if (event.altKey || event.isComposing || event.target.matches("audio, video")) return false;
-  if (key === "enter" || key === " ") {
-    if (event.target.matches("button, a")) return false;
-    return key === "enter" ? accept : !isTyping && find("#item :is(audio, video)") && togglePlaying;
-  }
-  if (key === "arrowleft" || key === "arrowright") return !isTyping && (key === "arrowleft" ? back : forward);
-  if (search) {
-    if (key.length === 1) search.focus();
-    return { arrowdown: () => moveMark(1), arrowup: () => moveMark(-1), escape: show }[key];
-  }
-  const button = !progress.isAtEnd && buttons.find((button) => button.dataset.key === key);
-  return button ? () => button.click() : { u: undo, backspace: undo, s: forward }[key];
+  if ((key === "enter" || key === " ") && event.target.matches("button, a")) return false;
+  if (key === "arrowleft" || key === "arrowright") return !event.shiftKey && !movesCaret(key) && (key === "arrowleft" ? back : forward);
+  if (key === " " && !keypad.isTyping) return find("#item :is(audio, video)") && togglePlaying;
+  const letters = keypad.search ? {} : { u: undo, s: forward, backspace: !page.field && undo };
+  const command = (!steps.isAtEnd && keypad.commandFor(key)) || { ...letters, enter: accept }[key];
+  if (!command && key.length === 1 && !steps.isAtEnd) page.field?.focus();
+  return command;
 }
 
 addEventListener("keydown", (event) => {
-  const command = commandFor(event);
+  const isForEditor = !(steps.isAtEnd || keypad.isTyping || event.ctrlKey || event.metaKey || event.altKey);
+  const own = isForEditor && editor.commandFor?.(event);
+  const command = own || commandFor(event);
   if (!command) return;
   event.preventDefault();
   // A key that is held down, like a double click, would rule on items that nobody has read.
-  if (!event.repeat) command();
+  if (own || !event.repeat) command();
 });
-buttons.forEach((button, k) => {
-  button.addEventListener("click", (event) => event.detail < 2 && ruler.press(k));
-});
-for (const [id, command] of Object.entries({ undo, back, download, skip: forward, resume: forward, finish: download })) {
-  find(`#${id}`).addEventListener("click", command);
+
+// The second click of a double one counts only to go further back. It may have hit a button that moved.
+function onClick(button, command) {
+  button.addEventListener("click", (event) => {
+    const isRepeated = clicked === command && [undo, back].includes(command);
+    clicked = command;
+    if (event.detail < 2 || isRepeated) command();
+    focus();
+  });
 }
-find("#done")?.addEventListener("click", (event) => event.detail < 2 && ruler.accept());
-search?.addEventListener("input", narrow);
-start();
+
+for (const [id, command] of Object.entries({ accept, back, undo, mend, download, skip: forward, resume: forward, finish: download })) {
+  onClick(find(`#${id}`), command);
+}
+// The same sheet may be open in another tab.
+addEventListener("storage", (event) => {
+  if (event.key !== steps.key) return;
+  steps.load();
+  show();
+});
+act(() => {});

@@ -1,8 +1,6 @@
 """What the report says about single items, and about the classes they fall into."""
 
-from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +10,8 @@ from annotrust.analysis.shares import shares
 from annotrust.core.arrays import Ints
 from annotrust.kinds.choice.result import ChoiceResult
 from annotrust.report.fields import Field, fields_of
-from annotrust.report.wording import clip, count, excerpt, percent, printable
+from annotrust.report.votes import Votes, tallies
+from annotrust.report.wording import clip, excerpt, percent, printable
 
 MAX_ID = 200
 MAX_TEXT = 500
@@ -20,14 +19,6 @@ MAX_FIELDS = 12
 MAX_FIELD = 200
 MAX_ADDRESS = 2_000
 MAX_CLASSES = 12
-MAX_NAMES = 24
-"""Per class. Further voters are only counted."""
-
-
-class Votes(NamedTuple):
-    label: str
-    n_votes: int
-    names: str
 
 
 class Item(NamedTuple):
@@ -46,23 +37,20 @@ class Item(NamedTuple):
 def describe(result: ChoiceResult, items: Ints, text_limit: int = MAX_TEXT) -> Iterator[Item]:
     data = result.data
     ids, is_ruled = data.items[items].tolist(), data.is_ruled
-    classes, annotators = data.classes.tolist(), data.annotators.tolist()
-    class_name, name = cache(lambda k: clip(classes[k])), cache(lambda j: clip(annotators[j]))
+    classes = data.classes.tolist()
     columns = {key: column.iloc[items].tolist() for key, column in data.item_fields.items()}
     parts = data.content.texts()
+    votes = tallies(data, items, MAX_CLASSES)
     for n, item in enumerate(items.tolist()):
-        rows, voters = slice(*data.offsets[item : item + 2]), defaultdict(list)
-        for j, k in zip(data.annotator[rows].tolist(), data.label[rows].tolist(), strict=True):
-            voters[class_name(k)].append(name(j))
         known = "" if data.known[item] < 0 else "ruled" if is_ruled[item] else "gold"
         fields = fields_of((key, values[n]) for key, values in columns.items())
         yield Item(
             id=clip(ids[n], MAX_ID),
-            label=class_name(result.measure.winners[0][item]),
+            label=clip(classes[result.measure.winners[0][item]]),
             standing=known or percent(result.measure.confidence[item]),
             texts=[excerpt(part[item], text_limit) for part in parts if part[item]],
             fields=[_shortened(field) for field in fields[:MAX_FIELDS]],
-            votes=_votes(voters),
+            votes=next(votes),
         )
 
 
@@ -70,18 +58,6 @@ def _shortened(field: Field) -> Field:
     if field.kind == "text" or len(field.value) > MAX_ADDRESS:
         return Field(clip(field.name), excerpt(field.value, MAX_FIELD), "text")
     return Field(clip(field.name), printable(field.value), field.kind)
-
-
-def _votes(voters: dict[str, list[str]]) -> list[Votes]:
-    ranked = sorted(voters.items(), key=lambda entry: -len(entry[1]))
-    if others := [name for _, names in ranked[MAX_CLASSES:] for name in names]:
-        ranked[MAX_CLASSES:] = [("…", others)]
-    return [Votes(label, len(names), _names(names)) for label, names in ranked]
-
-
-def _names(names: list[str]) -> str:
-    more = f" and {count(len(names) - MAX_NAMES)} more" if names[MAX_NAMES:] else ""
-    return ", ".join(names[:MAX_NAMES]) + more
 
 
 def changed_items(result: ChoiceResult) -> Ints:

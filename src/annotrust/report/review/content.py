@@ -1,0 +1,85 @@
+"""What a reviewer reads of an item, in the order of reading, and what would sway them."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from annotrust.analysis.measure import Measure
+from annotrust.analysis.review import OWN_COLUMNS, content_columns
+from annotrust.io.read.columns import mentions
+from annotrust.report.fields import Field, cell_text, fields_of
+from annotrust.stats.intervals import Z_STRICT
+
+TEXTS = ("text", "text_pair", "reply")
+MEDIA = ("image", "audio", "video")
+PROSE = 60
+"""In characters. A longer value is set like a text, and a shorter one like a fact."""
+MAX_COMPARED = 2_000
+"""How many items show whether a column follows the answers."""
+SWAYS = 0.3
+"""A correlation with the answers from which a column gives something away."""
+
+_ID = re.compile(r"[!-~]+")
+
+
+class Content(NamedTuple):
+    prompts: Sequence[Field]
+    texts: Sequence[Field]
+    media: Sequence[Field]
+    facts: Sequence[Field]
+    sides: Sequence[tuple[str, str, "Content"]] = ()
+    """The side, id and content of items that stand side by side."""
+    has_canvas: bool = False
+    """Whether the editor's script draws something after the prompts."""
+
+
+def content_of(cells: Mapping[str, str]) -> Content:
+    """From the item's id, its texts and its other columns."""
+    others = fields_of((name, cell) for name, cell in cells.items() if name != "item")
+    media = [f for f in others if f.kind in MEDIA and (f.name not in TEXTS or " " not in f.value)]
+    if not media and " " not in cells.get("item", " "):  # Some tools give an address as the id.
+        media = [field for field in fields_of([("item", cells["item"])]) if field.kind in MEDIA]
+    others = [field for field in others if field not in media]
+    prompts = [f for f in others if mentions(f.name, "prompt id") and not _ID.fullmatch(f.value)]
+    others = [field for field in others if field not in prompts]
+    texts = [f for f in others if f.name in TEXTS or (f.kind == "text" and len(f.value) > PROSE)]
+    return Content(prompts, texts, media, [field for field in others if field not in texts])
+
+
+def opinion_columns(
+    measure: Measure[Any, Any], are_answers: Callable[[Iterable[str]], bool]
+) -> list[str]:
+    """The items' columns that hold somebody's answer, such as a model's prediction.
+
+    Numbers fit a scale by coincidence too, so they must also be named or behave like answers.
+    """
+    data = measure.data
+    if data.has_two_sides:
+        return []
+    items = np.unique(np.linspace(0, data.n_items - 1, MAX_COMPARED).astype(int))
+
+    def is_opinion(name: str, column: Any) -> bool:
+        cells = [cell_text(cell).strip() for cell in column]
+        if name in TEXTS or not any(cells) or not are_answers(filter(None, cells)):
+            return False
+        numbers = _as_numbers(cells)
+        if numbers.count() < sum(map(bool, cells)) or _is_named_as_answer(name):
+            return True
+        final = _as_numbers(map(cell_text, measure.suggestions(items)))
+        both = pd.DataFrame({"own": numbers, "final": final}).dropna()
+        correlation = both.corr("spearman").iloc[0, 1]
+        return bool(correlation > max(SWAYS, np.tanh(Z_STRICT / np.sqrt(max(len(both) - 3, 1)))))
+
+    columns = content_columns(data, items, besides=OWN_COLUMNS)
+    return [name for name, column in columns.items() if is_opinion(name, column)]
+
+
+def _is_named_as_answer(name: str) -> bool:
+    return mentions(name, "label", "gold", "verdict", "prediction", but=["category"])
+
+
+def _as_numbers(cells: Iterable[str]) -> pd.Series:
+    return pd.to_numeric(pd.Series(list(cells), dtype=object), errors="coerce")
