@@ -19,9 +19,26 @@ def test_each_vote_earns_its_likelihood_ratio(result):
     ((winner, loser),) = sides(result, result.data.items.get_indexer([item]))
     shown = dict(winner.lines) | {reason: -points for reason, points in loser.lines}
 
+    others = 0
     for vote in result.explain(item).query("source == 'vote'").to_dict("records"):
         lead = 10 * (vote[f"for_{winner.label}"] - vote[f"for_{loser.label}"]) / np.log(2)
-        assert abs(shown.get(f"{vote['annotator']} said “{vote['label']}”", 0) - lead) < 1
+        if vote["label"] in (winner.label, loser.label):
+            assert abs(shown.get(f"{vote['annotator']} said “{vote['label']}”", 0) - lead) < 1
+        else:
+            others += lead
+    assert abs(sum(n for reason, n in shown.items() if "other classes" in reason) - others) < 1
+
+
+def test_a_vote_stands_under_its_own_class_even_where_it_counts_against_it():
+    truth = "ab" * 20
+    votes = [own * 3 + {"a": "b", "b": "a"}[own] for own in truth]
+    result = annotrust.aggregate(long_table(*votes, "aaaa"), method="dawid-skene")
+
+    ((winner, loser),) = sides(result, result.data.items.get_indexer([f"i{len(truth)}"]))
+
+    said = [line for line in winner.lines if "said “a”" in line.reason]
+    assert len(said) == 4 and not any("said" in line.reason for line in loser.lines)
+    assert said[-1].points < 0 and said[-1].reason.endswith("speaks against it")
 
 
 def test_the_explain_command_gives_the_same_points(tmp_path):
@@ -51,10 +68,12 @@ def test_on_real_crowds_the_page_never_favours_a_class_that_lost(name):
         for entry in entries:
             item = labels.loc[entry.partition('"')[0]]
             names = re.findall("For “(.*?)”", unescape(entry))
-            totals = [int(n) for n in re.findall(r"<th>(\d+)</th>", entry)]
-            lines = [re.findall(r"<td>(\d+)</td>", side) for side in entry.split("<table")[1:]]
+            totals = [int(n) for n in re.findall(r"<th>(-?\d+)</th>", entry)]
+            lines = [re.findall(r"<td>(-?\d+)</td>", side) for side in entry.split("<table")[1:]]
 
             assert totals == [sum(map(int, points)) for points in lines]
             assert totals[0] >= totals[1]
+            for name, side in zip(names, unescape(entry).split("<table")[1:], strict=True):
+                assert set(re.findall("said “(.*?)”", side)) <= {name}
             assert names[0] == item["label"]
             assert section == "review" or names[1] == item["majority_label"]

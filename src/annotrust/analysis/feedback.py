@@ -27,8 +27,8 @@ def examples(result: Outcome, rows: Ints) -> pd.DataFrame:
     """For these answers: the `item`, its `texts`, what was `given`, and the `right` answer."""
     data, units = result.data, result.data.unit[rows]
     sides = data.items_of(units).values()
-    texts = [part[items] for items in sides for part in data.content.texts()]
-    texts += data.unit_texts(units).values()
+    texts = [*data.unit_texts(units).values()]
+    texts += [part[items] for items in sides for part in data.content.texts()]
     columns = {
         "item": unit_names(data, units),
         "texts": [[part[k] for part in texts if part[k]] for k in range(len(rows))],

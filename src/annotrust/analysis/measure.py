@@ -17,6 +17,7 @@ from annotrust.analysis.totals import Totals
 from annotrust.core.arrays import Array, Bools, Floats, Ints
 from annotrust.core.errors import SettingError, check_share, preview
 from annotrust.core.responses import R
+from annotrust.core.rounding import rounded
 from annotrust.methods.frames.base import BaseMethod, Context, F
 from annotrust.stats.calibration import share_range
 from annotrust.stats.intervals import Interval
@@ -55,6 +56,11 @@ class Figure(NamedTuple):
 
     def mean_loss(self, value: float) -> float:
         return 1 - value if self.is_share else value**2
+
+    def write(self, value: float, target: float | None = None) -> str:
+        """With as many digits as it takes to show whether the value misses the `target`."""
+        lines = () if target is None else (target,)
+        return rounded(value, "z.1%", lines) if self.is_share else rounded(value, "z.3g", (), lines)
 
     def check_target(self, target: float) -> None:
         if self.is_share:

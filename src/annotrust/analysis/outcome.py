@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from annotrust.analysis.audit.auditor import Auditor
+from annotrust.analysis.audit.terms import Column
 from annotrust.analysis.late_classes import (
     LateClasses,
     late_classes,
@@ -61,6 +62,12 @@ class Outcome(ABC, Generic[R, F, M]):
     def final_answers(self) -> Array:
         """For each of `data.items`: its answer as a ruling would be written, or its score."""
         return np.asarray(self.measure.suggestions(np.arange(self.data.n_items)), dtype=object)
+
+    @property
+    def columns(self) -> list[Column]:
+        """The annotators' figures. The first is written so that it agrees with `min_accuracy`."""
+        (first, *others), least = self.auditor.columns, self.thresholds.min_accuracy
+        return [first._replace(lines=() if least is None else (least,)), *others]
 
     def annotation_table(self) -> pd.DataFrame:
         return self.data.to_frame().assign(reliability=self.fit.reliability, **self.data.stated())

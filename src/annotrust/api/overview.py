@@ -98,7 +98,7 @@ def write_results(
             able = kind_of(results[question].data).exports
             suited = replace(writing, export=[tool for tool in writing.export if tool in able])
             paths, unused = write(
-                results[question], folder / folders[question], suited, fresh=fresh
+                results[question], folder / folders[question], suited, fresh=fresh, is_question=True
             )
             results[question].origin.folder = (folder / folders[question]).absolute()
             written += paths

@@ -42,7 +42,7 @@ def audit(
             result = replace(result, thresholds=thresholds)
         table = result.annotators
         groups = None if by is None else result.annotators_by(by)
-    flags, column = table["flag"].value_counts(), result.auditor.columns[0]
+    flags, column = table["flag"].value_counts(), result.columns[0]
     console.say(
         ", ".join(f"{flags[flag]:,} {flag}" for flag in result.auditor.flags if flag in flags)
     )

@@ -20,6 +20,8 @@ from annotrust.core.rulings import no_ids
 TIE = "tie"
 SIDES = pd.Index(["right", TIE, "left"], name="label")
 """By twice the left item's share of the win."""
+TASK = "task id"
+"""The items' column that names their task, where each task has items of its own."""
 SHOWN = ("prompt_text", "left_text", "right_text")
 """In `metadata`: the words of the prompt and of the replies. One row of each unit has them."""
 
@@ -230,6 +232,12 @@ class Comparisons(Responses):
 
     def items_of(self, units: Ints) -> dict[str, Ints]:
         return {"left": self.pairs.first[units], "right": self.pairs.second[units]}
+
+    @property
+    def n_tasks(self) -> int:
+        if TASK in self.item_fields:
+            return int(self.item_fields[TASK].nunique())
+        return len(self.prompts) if self.by_prompt else self.n_units
 
     def id_columns(self, units: Ints) -> dict[str, pd.Index]:
         prompt = {"prompt": self.prompts[self.pairs.prompt[units]]} if self.by_prompt else {}

@@ -245,6 +245,11 @@ class Responses(ABC):
         """Whether a unit is about two items."""
         return len(self.ITEM_CODES) > 1
 
+    @property
+    def n_tasks(self) -> int:
+        """How many different things annotators were shown, each of which may hold several units."""
+        return self.n_units
+
     def id_columns(self, units: Ints) -> dict[str, pd.Index]:
         """The columns by which a table names these units."""
         return {side: self.items[items] for side, items in self.items_of(units).items()}

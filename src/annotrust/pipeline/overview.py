@@ -37,8 +37,9 @@ def described(results: Mapping[str, Outcome], folders: Mapping[str, str]) -> Seq
     """Each question with its folder, and the lines that describe it."""
 
     def lines(result: Outcome) -> dict[str, str]:
-        sizes = {"Answers": f"{len(result.data):,} on {plural(result.data.n_items, 'item')}"}
-        return sizes | kind_of(result.data).lines(result.facts)
+        data = result.data
+        sizes = {"Answers": f"{data.per_unit.sum():,} on {plural(data.n_units, data.UNIT)}"}
+        return sizes | kind_of(data).lines(result.facts)
 
     return [
         Question(name, folders[name], result, lines(result)) for name, result in results.items()

@@ -29,11 +29,13 @@ from annotrust.report.pseudonyms import pseudonyms_for, with_pseudonyms
 from annotrust.store.folder import (
     AGGREGATE,
     NOTES_FILE,
+    OVERVIEW_FILE,
     PREDICT,
     SUMMARY_FILE,
     ledger_of,
     locked,
     notes_of,
+    root_of,
 )
 from annotrust.store.ledger import (
     LEDGER_FILE,
@@ -65,11 +67,17 @@ class Writing:
 
 
 def write(
-    result: Outcome, folder: Path, writing: Writing, *, fresh: bool = False
+    result: Outcome,
+    folder: Path,
+    writing: Writing,
+    *,
+    fresh: bool = False,
+    is_question: bool = False,
 ) -> tuple[list[Path], list[str]]:
     """Write every output or none, and give the paths and any warnings about the ledger.
 
     The result's rulings are added to the folder's ledger, which `fresh` first sets aside.
+    `is_question` says that the folder is one of several, even before their overview is written.
     """
     entries = entries_of(result.data)
     with created(folder), locked(folder):
@@ -91,13 +99,16 @@ def write(
             sketches={name: rows.tolist() for name, rows in result.model.sketches.items()},
         ).write
         warnings = unused_warnings(grown, entries)
-        writers = _writers(result, writing, warnings)
+        overview = f"../{OVERVIEW_FILE}" * (is_question or root_of(folder) != folder.resolve())
+        writers = _writers(result, writing, warnings, overview)
         job = PREDICT if result.fit.is_prediction else AGGREGATE
         paths = write_job(folder, job, writers, inputs=result.data.paths, also=also)
     return paths, warnings
 
 
-def _writers(result: Outcome, writing: Writing, warnings: list[str]) -> dict[str, Writer]:
+def _writers(
+    result: Outcome, writing: Writing, warnings: list[str], overview: str
+) -> dict[str, Writer]:
     tables, export, pseudonyms = writing.tables, writing.export, writing.pseudonyms
     tags = {"from_name": writing.from_name, "to_name": writing.to_name}
     kind, data = kind_of(result.data), result.data
@@ -116,7 +127,7 @@ def _writers(result: Outcome, writing: Writing, warnings: list[str]) -> dict[str
         **{f"{stem}.{tables}": partial(_write_built, build) for stem, build in builders.items()},
         SUMMARY_FILE: partial(_write_summary, result=result, writing=writing, more=warnings),
         REPORT_FILE: lambda path: path.write_text(
-            render(result, pseudonyms=pseudonyms), encoding="utf-8"
+            _render(result, pseudonyms, overview), encoding="utf-8"
         ),
         MODEL_FILE: lambda path: write_model(path, result.model),
         RESULT_FILE: lambda path: write_result(path, result),
@@ -136,10 +147,14 @@ def render(result: Outcome, *, pseudonyms: bool = False) -> str:
 
     >>> page = annotrust.report.render(result)
     """
+    return _render(result, pseudonyms)
+
+
+def _render(result: Outcome, pseudonyms: bool, overview: str = "") -> str:
     result = with_pseudonyms(result) if pseudonyms else result
     page = (kind := kind_of(result.data)).page(result)
     first = decisions.sections(result, kind.methods["auto"]())
-    return shell.render(result, replace(page, sections=chain(first, page.sections)))
+    return shell.render(result, replace(page, sections=chain(first, page.sections)), overview)
 
 
 def notebook_html(result: Outcome) -> str:

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from annotrust.analysis.agreement import Agreement
 from annotrust.analysis.audit.terms import Column
 from annotrust.analysis.outcome import Outcome
-from annotrust.analysis.review import spell_votes, unit_names
+from annotrust.analysis.review import unit_names
 from annotrust.core.errors import plural
 from annotrust.io.read.tables.table import spell
 from annotrust.report.axes import number_axis
@@ -18,10 +18,13 @@ from annotrust.report.flags import REMARKS, ranked, remarks
 from annotrust.report.listing import Limit, fill
 from annotrust.report.shell import Finding, Section, section
 from annotrust.report.templating import template
+from annotrust.report.votes import tallies
 from annotrust.report.wording import clip, excerpt
 
 TABLE = Limit(2_000, 1_300_000)
 LEAST_SURE_ROWS, PREVIEW_ROWS = 200, 5
+MAX_ANSWERS = 6
+"""How many different ones a note on the votes names."""
 CONFIDENCE = Column("confidence", "Confidence", ".0%")
 
 
@@ -39,6 +42,7 @@ ZONES = (
     Zone(0.667, "quiet", "fair, enough for tentative conclusions"),
     Zone(0.8, "good", "high, enough to rely on"),
 )
+ALPHA = Column("krippendorff_alpha", "Alpha", "z.2f", lines=tuple(zone.start for zone in ZONES[1:]))
 
 
 def zone_of(alpha: float) -> Zone:
@@ -65,7 +69,7 @@ def alpha_finding(result: Outcome) -> Finding | None:
     if (alpha := result.facts["agreement"]["krippendorff_alpha"]) is None:
         return None
     zone, claim = zone_of(alpha), "is the agreement beyond chance, by Krippendorff's alpha."
-    return Finding("agreement", zone.tone, f"{alpha:z.2f}", claim, f"That is {zone.reading}.")
+    return Finding("agreement", zone.tone, ALPHA.write(alpha), claim, f"That is {zone.reading}.")
 
 
 def estimates(
@@ -105,7 +109,7 @@ def listed_section(id: str, title: str, heading: str, lede: str, block: Markup) 
 def annotators_section(result: Outcome, lede: str, columns: Sequence[Column] = ()) -> Section:
     """What the flags mean, the reasons for them, and everyone's figures. `lede` explains those."""
     table, answers = ranked(result), Column("n_annotations", "Answers", ",")
-    columns = [answers, *(columns or result.auditor.columns)]
+    columns = [answers, *(columns or result.columns)]
     which = "those who need attention first, then the busiest"
     return section(
         "annotators",
@@ -128,7 +132,7 @@ def agreement_of(result: Outcome) -> Agreement:
 def agreement_section(result: Outcome, note: str = "") -> Section:
     """The coefficients with their intervals, and a gauge if alpha is among them."""
     table, titles = agreement_of(result).coefficients, result.measure.coefficients
-    context = {"agreement": table, "titles": titles, "note": note, "ZONES": ZONES}
+    context = {"agreement": table, "titles": titles, "note": note, "ZONES": ZONES, "ALPHA": ALPHA}
     return section("agreement", "Agreement", "sections/agreement.html", **context)
 
 
@@ -156,6 +160,10 @@ def _least_sure(result: Outcome, table: pd.DataFrame, count: int) -> pd.DataFram
     """With a `note` of each unit's text, final answer and votes."""
     units, votes = result.measure.least_sure(np.arange(len(table)))[:count], result.data.by_unit()
     texts = [""] * len(units) if votes.content.text is None else votes.content.text[units]
-    parts = zip(texts, result.measure.suggestions(units), spell_votes(votes, units), strict=True)
-    notes = [f"{excerpt(t, 120)} Answer: {spell(a)}. Votes: {v}".strip() for t, a, v in parts]
+    counted = (
+        ", ".join(f"{own.n_votes:,} for “{own.label}”" for own in tally) or "none"
+        for tally in tallies(votes, units, MAX_ANSWERS)
+    )
+    parts = zip(texts, result.measure.suggestions(units), counted, strict=True)
+    notes = [f"{excerpt(t, 120)} Answer: {spell(a)}. Votes: {v}.".strip() for t, a, v in parts]
     return table.iloc[units].assign(note=notes).set_axis(unit_names(result.data, units))

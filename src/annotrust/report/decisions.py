@@ -18,6 +18,7 @@ from annotrust.analysis.outcome import Outcome
 from annotrust.analysis.panel import Panel
 from annotrust.analysis.verdict import FIRST_SAMPLE, review_command
 from annotrust.core.errors import AnnotrustError, plural
+from annotrust.core.rounding import rounded
 from annotrust.methods.frames.base import BaseMethod
 from annotrust.report.shell import Section, section
 from annotrust.report.wording import clip, listed
@@ -38,9 +39,10 @@ class Told(NamedTuple):
 def acceptance(result: Outcome, accepted: pd.Series) -> Told:
     data, figure, facts = result.data, result.measure.figure, accepted.attrs
     n_known, n_left = int(data.is_known.sum()), int((~accepted).sum())
-    n_taken, write = int(accepted.sum()) - n_known, _writer(figure.is_share)
+    n_taken, write = int(accepted.sum()) - n_known, partial(figure.write, target=facts["target"])
     known = f"{plural(n_known, data.UNIT)} with a known answer"
-    found = f"Accept the {known}. The sample cannot show that any others meet the target."
+    found = f"Accept the {known}. The sample cannot show that any others meet the target of "
+    found += f"{write(facts['target'])}."
     if n_taken:
         found = (
             f"Accept {plural(n_taken, data.UNIT)} unchecked, beside the {known}. Their "
@@ -97,7 +99,7 @@ def differences(result: Outcome, table: pd.DataFrame) -> Told:
 
 def subsets(result: Outcome, table: pd.DataFrame) -> Told:
     figure, facts = result.measure.figure, table.attrs
-    write, lead, count = _writer(figure.is_share), facts["lead"], result.data.n_annotators
+    write, lead, count = figure.write, facts["lead"], result.data.n_annotators
     cost = ["" if np.isnan(own) else f"{own:.4g}" for own in table["cost"]]
     kept = (listed(list(map(clip, own))) for own in table["annotators"])
     cells = {
@@ -181,7 +183,7 @@ def _accepted(result: Outcome) -> list[Told]:
     if not found:
         return []
     cells = {
-        "target": list(map(_writer(figure.is_share), targets)),
+        "target": [figure.write(target, target) for target in targets],
         "accepted": [f"{accepted.sum():,}" for accepted in found.values()],
         "left for a person": [f"{(~accepted).sum():,}" for accepted in found.values()],
     }
@@ -231,7 +233,9 @@ def _writer(is_share: bool) -> Callable[[float], str]:
 
 def _lead_writer(is_share: bool) -> tuple[Callable[[float], str], str]:
     """With the words for its unit."""
-    return ((lambda x: f"{100 * x:+z.1f}"), " points") if is_share else ("{:+z.3g}".format, "")
+    if is_share:
+        return lambda lead: rounded(100 * lead, "+z.1f", over=[0]), " points"
+    return "{:+z.3g}".format, ""
 
 
 def _intervals(table: pd.DataFrame, write: Callable[[float], str]) -> pd.Series:

@@ -21,6 +21,7 @@ MAX_HABITS, MAX_EXAMPLES = 6, 3
 
 class Habit(NamedTuple):
     question: str
+    unit: str
     name: str
     times: int
     examples: list[Any]
@@ -70,7 +71,7 @@ def _work(question: str, result: Outcome) -> Iterator[tuple[str, Work]]:
     shown[["item", "given", "right"]] = shown[["item", "given", "right"]].astype(object).map(spell)
     habits: dict[Any, list[Habit]] = {}
     for (code, name), own in shown.groupby(["annotator", "habit"], sort=False):
-        habit = Habit(question, str(name), own["times"].iloc[0], list(own.itertuples()))
+        habit = Habit(question, data.UNIT, str(name), own["times"].iloc[0], list(own.itertuples()))
         habits.setdefault(code, []).append(habit)
 
     figures = result.audit[[column.name, *column.ends]].to_numpy(float)

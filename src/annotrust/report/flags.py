@@ -1,5 +1,7 @@
 """How the report words the audit's flags and remarks, for any kind of answer."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from itertools import compress
 
 import numpy as np
@@ -66,8 +68,8 @@ def flags_finding(result: Outcome, all_clear: str) -> Finding:
         faults = [(mark, flag) for mark, flag in {**flags, **REMARKS}.items() if mark not in CLEAR]
         # A stable sort, which puts the gravest first.
         faults.sort(key=lambda fault: fault[1].tone != "bad")
-        groups = ((flag, flagged.index[marks[mark]]) for mark, flag in faults if mark in marks)
-        conduct = listed([_conduct(flag, names) for flag, names in groups if len(names)])
+        groups = ((flag, flagged[marks[mark]]) for mark, flag in faults if mark in marks)
+        conduct = listed([words for flag, rows in groups for words in _conduct(flag, rows)])
         share = percent(flagged["n_annotations"].sum() / audit["n_annotations"].sum())
         sentences.append(f"{conduct}. They gave {share} of all annotations.")
     if unjudged:
@@ -77,6 +79,9 @@ def flags_finding(result: Outcome, all_clear: str) -> Finding:
     return Finding("annotators", tone, count(len(flagged)), claim, " ".join(sentences) or all_clear)
 
 
-def _conduct(flag: Flag, names: pd.Index) -> str:
-    one, several = flag.conduct
-    return f"{person(names[0])} {one}" if len(names) == 1 else f"{len(names):,} {several}"
+def _conduct(flag: Flag, rows: pd.DataFrame) -> Iterator[str]:
+    names = defaultdict(list)
+    for row in rows.itertuples():
+        names[flag.conduct_of(row) if flag.conduct_of else flag.conduct].append(row.Index)
+    for (one, several), own in names.items():
+        yield f"{person(own[0])} {one}" if len(own) == 1 else f"{len(own):,} {several}"

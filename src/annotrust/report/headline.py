@@ -9,6 +9,7 @@ from annotrust.analysis.measure import Figure
 from annotrust.analysis.outcome import Outcome
 from annotrust.analysis.verdict import FIRST_SAMPLE, review_command
 from annotrust.core.errors import plural
+from annotrust.core.rounding import rounded
 from annotrust.report.wording import percent
 
 TONES = {"met": "good", "not met": "bad", "cannot tell yet": "warn"}
@@ -48,8 +49,8 @@ def has_evidence(result: Outcome) -> bool:
 def terminal_lines(summary: Mapping[str, Any], figure: Figure, unit: str) -> dict[str, str]:
     """The figure and any verdict, by topic."""
     facts, lines = summary[figure.key], {}
-    style = ".1%" if figure.is_share else ".3g"
-    ends = [format(facts[end] or 0, style) for end in ("estimate", "low", "high")]
+    target = (summary["verdict"] or {}).get("target")
+    ends = [figure.write(facts[end] or 0, target) for end in ("estimate", "low", "high")]
     if facts["basis"] == "sample" and facts["estimate"] is not None:
         sample = plural(summary["n_sampled"], f"random {unit}")
         lines[figure.title] = "{} ({} to {}), measured on {}".format(*ends, sample)
@@ -60,8 +61,9 @@ def terminal_lines(summary: Mapping[str, Any], figure: Figure, unit: str) -> dic
         if not summary["verdict"]:  # That has the same advice.
             lines[figure.title] += f" To measure it: {_command(summary)}"
     if verdict := summary["verdict"]:
-        target = _target(figure, verdict["target"])
-        lines["Target"] = f"{target}: {verdict['outcome']}. {verdict['advice']}"
+        lines["Target"] = (
+            f"{_target(figure, verdict['target'])}: {verdict['outcome']}. {verdict['advice']}"
+        )
     return lines
 
 
@@ -100,7 +102,8 @@ def _title(result: Outcome) -> str:
         return f"Not yet measured; nothing here shows how good {answers} {verb}"
     if facts["basis"] == "model":
         return _unmeasured(result.facts, figure, result.data.UNIT)
-    value = f"about {_write(figure, facts['estimate'])}".replace("about >", "over ")
+    written = _write(figure, facts["estimate"], result.thresholds.target)
+    value = f"about {written}".replace("about >", "over ")
     return str(figure.claim.format(value=value, answers=answers))
 
 
@@ -112,7 +115,9 @@ def _basis(result: Outcome) -> str:
         return f"Every {result.data.UNIT} has gold or a ruling, which counts as right."
     if facts["estimate"] is None:
         return advice
-    estimate, low, high = (_write(figure, facts[end]) for end in ("estimate", "low", "high"))
+    estimate, low, high = (
+        _write(figure, facts[end], result.thresholds.target) for end in ("estimate", "low", "high")
+    )
     note = "" if figure.is_share else "That is the root mean square error. "
     if facts["basis"] == "sample":
         sample = plural(result.facts["n_sampled"], "known answer")
@@ -125,12 +130,12 @@ def _basis(result: Outcome) -> str:
     )
 
 
-def _write(figure: Figure, value: float) -> str:
-    return (
-        percent(value)
-        if figure.is_share
-        else np.format_float_positional(value, 2, False, False).rstrip(".")
-    )
+def _write(figure: Figure, value: float, target: float | None = None) -> str:
+    lines = () if target is None else (target,)
+    if figure.is_share:
+        return percent(value, *lines)
+    decimals = max(1 - int(np.floor(np.log10(value or 1))), 0)
+    return rounded(value, f".{decimals}f", over=lines)
 
 
 def _target(figure: Figure, target: float) -> str:

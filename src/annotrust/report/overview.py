@@ -8,8 +8,10 @@ import pandas as pd
 from annotrust.analysis.audit.terms import CLEAR
 from annotrust.analysis.outcome import Outcome
 from annotrust.core.errors import plural
+from annotrust.core.ids import as_text
+from annotrust.core.responses import Responses
 from annotrust.report import shell
-from annotrust.report.blocks import TABLE, listed_section
+from annotrust.report.blocks import ALPHA, TABLE, listed_section
 from annotrust.report.headline import Headline
 from annotrust.report.listing import fill
 from annotrust.report.shell import Finding, Page, Section, section
@@ -31,7 +33,6 @@ def render_overview(
     questions: Sequence[Question], annotators: pd.DataFrame | None, warnings: Sequence[str]
 ) -> str:
     """`annotators` has a row per annotator and question. Without it nobody is named."""
-    items = {item for question in questions for item in question.result.data.items}
     people = {person for question in questions for person in question.result.data.annotators}
     page = Page(
         lede="Each question was aggregated by itself, and has its own report and tables.",
@@ -40,10 +41,17 @@ def render_overview(
         sections=_sections(questions, annotators),
     )
     headline = Headline(
-        f"{plural(len(questions), 'question')} on {plural(len(items), 'item')}",
+        f"{plural(len(questions), 'question')} on {_subjects([q.result.data for q in questions])}",
         f"{plural(len(people), 'annotator')} answered them.",
     )
     return shell.render_page(page, headline=headline, warnings=warnings)
+
+
+def _subjects(answers: list[Responses]) -> str:
+    """How many things were asked about. One that shows two items is still one."""
+    items = {item for data in answers if not data.has_two_sides for item in as_text(data.items)}
+    tasks = [data.n_tasks for data in answers if data.has_two_sides]
+    return plural(max([len(items), *tasks]), "task" if tasks else "item")
 
 
 def _attention(annotators: pd.DataFrame | None) -> Iterator[Finding]:
@@ -65,8 +73,8 @@ def _least_agreed(questions: Sequence[Question]) -> Iterator[Finding]:
     if len(alphas) > 1:
         (lowest, worst), (highest, best) = alphas[0], alphas[-1]
         claim = f"is the lowest agreement, by Krippendorff's alpha, on {quoted(worst)}."
-        detail = f"The highest is {highest:z.2f}, on {quoted(best)}."
-        yield Finding("questions", "plain", f"{lowest:z.2f}", claim, detail)
+        detail = f"The highest is {ALPHA.write(highest)}, on {quoted(best)}."
+        yield Finding("questions", "plain", ALPHA.write(lowest), claim, detail)
 
 
 def _sections(questions: Sequence[Question], annotators: pd.DataFrame | None) -> Iterator[Section]:

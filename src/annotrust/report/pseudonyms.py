@@ -31,7 +31,7 @@ def pseudonyms_for(data: Responses) -> pd.Index:
 
 def with_pseudonyms(result: T) -> T:
     """The same findings under pseudonyms. Reasons are worded anew, so they use them too."""
-    data, fit = result.data, result.fit
+    data, fit, source = result.data, result.fit, result.data.source
     quoted = [preview([annotator]) for annotator in data.annotators]
     kept = tuple(text for text in fit.warnings if not any(name in text for name in quoted))
     # A warning about reading can also name a file, a column or someone who gave no labels.
@@ -45,7 +45,7 @@ def with_pseudonyms(result: T) -> T:
         metadata={k: v for k, v in data.metadata.items() if k != "reason"},  # It may be signed.
         # An export's own fields may say who worked on an item.
         item_fields=_harmless_fields(data, {SYSTEM, prompt_column(data), *sum(data.design, ())}),
-        source=Source(format=data.source.format, unnamed=data.source.unnamed),
+        source=Source(format=source.format, unnamed=source.unnamed, question=source.question),
         warnings=(notice,) if withheld else (),
     )
     model = result.model.for_annotators(result.data.annotators)
@@ -57,8 +57,7 @@ def for_reviewers(result: T) -> T:
     """Under pseudonyms, with those of the items' columns that name no annotator."""
     data, private = result.data, with_pseudonyms(result)
     fields = _harmless_fields(data, data.item_fields.columns)
-    source = replace(private.data.source, question=data.source.question)
-    return replace(private, data=replace(private.data, item_fields=fields, source=source))
+    return replace(private, data=replace(private.data, item_fields=fields))
 
 
 def _harmless_fields(data: Responses, wanted: Collection[object]) -> pd.DataFrame:

@@ -53,10 +53,16 @@ def section(id: str, title: str, name: str, **context: Any) -> Section:
     return Section(id, title, Markup(template("section.html").render(body=name, id=id, **context)))
 
 
-def render(result: Outcome, page: Page) -> str:
-    """One HTML page that loads nothing from anywhere."""
-    citation = result.model.method.citation
-    return render_page(page, **_opening(result), summary=result.facts, citation=citation)
+def render(result: Outcome, page: Page, overview: str = "") -> str:
+    """One HTML page that loads nothing from anywhere. It may link to an `overview` of questions."""
+    return render_page(
+        page,
+        **_opening(result),
+        question=result.data.source.question,
+        overview=overview,
+        summary=result.facts,
+        citation=result.model.method.citation,
+    )
 
 
 def render_page(
@@ -65,6 +71,8 @@ def render_page(
     headline: Headline,
     warnings: Sequence[str],
     alerts: Sequence[str] = (),
+    question: str | None = None,
+    overview: str = "",
     **footer: Any,
 ) -> str:
     """A page that may be about several results. Its footer needs one's `summary` and `citation`."""
@@ -74,6 +82,8 @@ def render_page(
         headline=headline,
         sections=list(page.sections),
         alerts=alerts,
+        question=question,
+        overview=overview,
         warnings=warnings,
         style=asset(*styles),
         script=asset("lists.js", *page.scripts),

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from annotrust.core.rounding import rounded
+
 __all__ = ["between", "clip", "count", "excerpt", "listed", "percent", "printable", "quoted"]
 
 MAX_NAME = 48
@@ -10,16 +12,22 @@ MAX_NAME = 48
 _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-def percent(share: float) -> str:
-    """A whole percentage, which never rounds a doubt away: `87%`, `>99%`, `<1%`."""
-    if 0 < share < 0.005:
-        return "<1%"
-    return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+def percent(share: float, *lines: float) -> str:
+    """A whole percentage, which never rounds a doubt away: `87%`, `>99%`, `<1%`.
+
+    It has decimals where it would otherwise seem to reach one of the `lines`.
+    """
+    text = rounded(share, ".0%", under=lines)
+    if text == "100%" and share < 1:
+        return rounded(share, ".0%", under=[1]) if max(lines, default=0) > 0.99 else ">99%"
+    return "<1%" if text == "0%" and share > 0 else text
 
 
-def between(low: float, high: float) -> str:
+def between(low: float, high: float, *lines: float) -> str:
     """An interval in whole percentages, with one sign for both ends."""
-    return f"{100 * low:.0f}\N{EN DASH}{high:.0%}"
+    return "\N{EN DASH}".join(rounded(end, ".0%", under=lines) for end in (low, high)).replace(
+        "%", "", 1
+    )
 
 
 def count(number: float) -> str:

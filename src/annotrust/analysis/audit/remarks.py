@@ -34,8 +34,12 @@ def against_bar(table: pd.DataFrame, column: Column, least: float) -> Remarks:
     """Someone is above or below the user's bar only if their whole interval is."""
     low, high = (table[end].to_numpy() for end in column.ends)
     bar = np.select([low >= least, high < least], ["above", "below"], "cannot-tell")
-    sentence = f"Below the {column.bar(least)}."
-    return Remarks({"bar": bar}, dict.fromkeys(np.flatnonzero(bar == "below").tolist(), sentence))
+    write = column._replace(lines=(least,)).write
+    sentences = {
+        j: f"Below the {column.bar(least)}. It is at most {write(high[j])}."
+        for j in np.flatnonzero(bar == "below").tolist()
+    }
+    return Remarks({"bar": bar}, sentences)
 
 
 def needs_attention(table: pd.DataFrame) -> pd.Series:

@@ -1,9 +1,11 @@
 """How a kind names its figures and flags."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from annotrust.core.rounding import rounded
 from annotrust.stats.intervals import Interval
 
 CLEAR = ("ok", "too-few")
@@ -18,6 +20,8 @@ class Column(NamedTuple):
     format: str = ".2f"
     interval: bool = False
     """Whether it has one, in `low` and `high` for a `score` and else in `<name>_low` and so on."""
+    lines: tuple[float, ...] = ()
+    """Those that a value must not seem to reach if it is under them."""
 
     @property
     def ends(self) -> tuple[str, str]:
@@ -28,7 +32,7 @@ class Column(NamedTuple):
         return dict(zip((self.name, *self.ends), values, strict=True))
 
     def write(self, value: float) -> str:
-        return "?" if np.isnan(value) else format(value, self.format)
+        return "?" if np.isnan(value) else rounded(value, self.format, under=self.lines)
 
     def bar(self, value: float) -> str:
         """A user's minimum, in words."""
@@ -41,6 +45,8 @@ class Flag(NamedTuple):
     meaning: str
     conduct: tuple[str, str] = ("", "")
     """What one annotator with this flag does, and what several do."""
+    conduct_of: Callable[[Any], tuple[str, str]] | None = None
+    """The same from an annotator's row of the audit, for a fault that can go either way."""
 
 
 TOO_FEW = Flag("quiet", "Too little evidence to judge, which is no fault.")

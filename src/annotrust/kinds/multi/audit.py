@@ -15,13 +15,15 @@ from annotrust.report.wording import quoted
 from annotrust.stats.blending import rate
 from annotrust.stats.intervals import Interval, wilson
 
+OMITS = ("ticks far too little", "tick far too little")
+INVENTS = ("ticks far too much", "tick far too much")
 FLAGS = {
     "ok": Flag("plain", "Ticks what applies far more often than what does not."),
     "too-few": TOO_FEW,
     "biased": Flag(
         "warn",
         "Omits or invents far more than the others.",
-        ("ticks far too little or too much", "tick far too little or too much"),
+        conduct_of=lambda row: INVENTS if row.reason.lower().startswith(INVENTS[0]) else OMITS,
     ),
     "spammer": SPAMMER,
 }
@@ -117,7 +119,7 @@ def _judge(row: Any) -> tuple[str, str]:
         return "biased", f"{found}, where the crowd ticks {row.usual_hit_rate:.0%}."
     if row.precision_high < row.usual_precision / 2:
         return "biased", (
-            f"Ticks far too much: {row.precision:.0%} of their ticks are right, against "
+            f"{INVENTS[0].capitalize()}: {row.precision:.0%} of their ticks are right, against "
             f"{row.usual_precision:.0%} of the crowd's."
         )
     return "ok", f"{record}."

@@ -13,15 +13,17 @@ from annotrust.core.arrays import Bools, Floats, Ints
 from annotrust.core.errors import plural
 from annotrust.kinds.pair.measure import PairMeasure
 from annotrust.stats.blending import rate
-from annotrust.stats.intervals import Z_STRICT, Interval, Z
+from annotrust.stats.intervals import Z_90, Z_STRICT, Interval, Z
 
+LEFT = ("favours the left side", "favour the left side")
+RIGHT = ("favours the right side", "favour the right side")
 FLAGS = {
-    "ok": Flag("plain", "Better than guessing, with no strong liking for a side."),
+    "ok": Flag("plain", "Better than guessing, and not shown to favour a side strongly."),
     "too-few": TOO_FEW,
     "biased": Flag(
         "warn",
         "Favours the item on one side, whichever it is.",
-        ("favours one side", "favour one side"),
+        conduct_of=lambda row: LEFT if row.side_bias > 0 else RIGHT,
     ),
     "spammer": SPAMMER,
     "adversarial": Flag(
@@ -73,7 +75,7 @@ class PairAuditor(Auditor[PairMeasure]):
             columns,
             _judge,
             **evidence,
-            is_biased=np.abs(bias) - Z * bias_error > SIDE_BIAS,
+            is_biased=np.abs(bias) - Z_90 * bias_error > SIDE_BIAS,
             left=data.sum_by_annotator(data.has_sides & (data.won == 1)) / n_sided.clip(1),
             right=data.sum_by_annotator(data.has_sides & (data.won == 0)) / n_sided.clip(1),
         )
@@ -145,7 +147,8 @@ def _judge(row: Any) -> tuple[str, str]:
     )
     if row.tie_rate > 0.5:
         follows += f" Called {row.tie_rate:.0%} of their comparisons a tie."
-    if row.is_biased:
+    # A lean that is likely strong and surely there is told, even where it earns no flag.
+    if abs(row.side_bias) > SIDE_BIAS and row.side_bias_low * row.side_bias_high > 0:
         follows = (
             f"Chose left {row.left:.0%} of the time and right {row.right:.0%}; between equal "
             f"items, left would get {special.expit(row.side_bias):.0%} of the wins. {follows}"

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import cached_property
 
-from annotrust.core.comparisons import SIDES
+from annotrust.core.comparisons import SIDES, TASK
 from annotrust.io.read.columns import matching
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.sides import CONTENT_STEMS, side_columns
@@ -28,7 +28,7 @@ class PairEditor(Editor[PairMeasure]):
         ids = [cells[side] for side in BOTH]
         for name in [name for name in left if left[name] == right.get(name) and name != "reply"]:
             shared[name], _ = left.pop(name), right.pop(name)
-        if "task id" in shared:
+        if TASK in shared:
             _hand_out(shared, ids, owns)
         sides = [
             (side, id, content_of({"item": id, **own}))

@@ -51,7 +51,7 @@ def _leader(result: PairResult) -> Finding | None:
     claim = f"is the chance that {who} {quoted(first)}, the leader, over {quoted(second)}."
     detail = f"The interval of the rank includes first place for {plural(contenders, 'item')}."
     return Finding(
-        "leaderboard", "good" if chance >= 0.95 else "plain", percent(chance), claim, detail
+        "leaderboard", "good" if chance >= 0.95 else "plain", percent(chance, 0.95), claim, detail
     )
 
 
@@ -72,12 +72,12 @@ def _sides(result: PairResult) -> Finding | None:
     if not data.has_sides.any() or not data.sides_vary:
         return None
     usual = special.expit(audit["side_bias"].to_numpy()[data.annotator[data.has_sides]].mean())
-    biased, detail = audit["side_bias"][audit["flag"] == "biased"], "Half would be no side bias."
-    if len(biased):
-        worst = biased.abs().idxmax()
-        detail += f" {person(worst)} would give it {percent(special.expit(biased[worst]))}."
+    table, detail = _by_side_bias(result), "Half would be no side bias."
+    if is_flagged := (table["flag"] == "biased").any():
+        share = percent(special.expit(table["side_bias"].iloc[0]))
+        detail += f" {person(table.index[0])} would give it {share}."
     claim = "of the wins between equal items would go to the one on the left."
-    return Finding("sides", "warn" if len(biased) else "plain", percent(usual), claim, detail)
+    return Finding("sides", "warn" if is_flagged else "plain", percent(usual), claim, detail)
 
 
 def _agreement(result: PairResult) -> Finding | None:
@@ -91,7 +91,7 @@ def _sections(result: PairResult) -> Iterator[Section]:
         yield _leaderboard_section(result)
     yield _pairs_section(result)
     lede = "A skill of 1 is typical of these annotators, and 0 is guessing."
-    columns = list(result.auditor.columns[::2])
+    columns = result.columns[::2]
     if "accuracy" in result.audit:
         lede += " Accuracy is the share of their choices that the known pairs would bear out."
         columns.append(Column("accuracy", "Accuracy", ".0%", interval=True))
@@ -141,10 +141,14 @@ def _pairs_section(result: PairResult) -> Section:
     return blocks.least_sure_section(result, result.pair_table(), columns, lede)
 
 
-def _sides_section(result: PairResult) -> Section:
+def _by_side_bias(result: PairResult) -> pd.DataFrame:
+    """Those whose interval is farthest from zero come first."""
     table = flags.ranked(result).dropna(subset="side_bias")
-    # Those whose interval is farthest from zero come first.
-    table = table.iloc[np.argsort(np.minimum(-table["side_bias_low"], table["side_bias_high"]))]
+    return table.iloc[np.argsort(np.minimum(-table["side_bias_low"], table["side_bias_high"]))]
+
+
+def _sides_section(result: PairResult) -> Section:
+    table = _by_side_bias(result)
     lede = (
         "Side bias is in log odds toward the left, or the first shown: at +0.4, someone takes the "
         "left of two equal items three times in five."

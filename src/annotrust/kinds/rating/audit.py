@@ -19,13 +19,15 @@ from annotrust.methods.rating.units import Units, off_scale
 from annotrust.stats.blending import VAGUE, LogOdds, blend
 from annotrust.stats.intervals import Z_90, Z_STRICT, Interval, Z
 
+LENIENT = ("is far too lenient", "are far too lenient")
+HARSH = ("is far too harsh", "are far too harsh")
 FLAGS = {
-    "ok": Flag("plain", "Better than guessing, and not biased or copying."),
+    "ok": Flag("plain", "Better than guessing, and not shown to be biased or to copy."),
     "too-few": TOO_FEW,
     "biased": Flag(
         "warn",
         "Far more lenient or harsh than the others.",
-        ("is far too lenient or harsh", "are far too lenient or harsh"),
+        conduct_of=lambda row: LENIENT if row.bias > 0 else HARSH,
     ),
     "copier": COPIER,
     "spammer": SPAMMER,
@@ -125,7 +127,7 @@ class RatingAuditor(Auditor[RatingMeasure]):
             is_reversed=evidence.correlation(Z_STRICT) < 0,
             is_guessing=(evidence.correlation(Z) < SPAMMER_CORRELATION)
             & (evidence.correlation() < GUESSING_CORRELATION),
-            is_biased=np.abs(bias) - Z * bias_error > BIAS * units.spread,
+            is_biased=np.abs(bias) - Z_90 * bias_error > BIAS * units.spread,
             copying=_copying(data),
         )
 

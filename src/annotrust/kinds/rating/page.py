@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from annotrust.analysis.audit.terms import Column
 from annotrust.core.errors import plural
@@ -37,12 +38,11 @@ def page(result: RatingResult) -> Page:
 
 
 def _leniency(result: RatingResult) -> Finding | None:
-    audit = result.audit
-    judged = audit[audit["flag"].isin(["ok", "biased"])]
-    if len(judged) < 2 or judged["bias_low"].max() <= judged["bias_high"].min():
+    table = _by_leniency(result)
+    if len(table) < 2 or table["bias_low"].max() <= table["bias_high"].min():
         return None
-    bias, write = judged["bias"], _score(result).write
-    detail = f"{person(bias.idxmax())} rates highest, and {clip(bias.idxmin())} lowest."
+    bias, write = table["bias"], _score(result).write
+    detail = f"{person(table.index[0])} rates highest, and {clip(table.index[-1])} lowest."
     if not result.model.method.is_plain:
         detail += " The scores allow for that."
     claim = "lies between the most lenient annotator and the harshest."
@@ -83,15 +83,20 @@ def _sections(result: RatingResult) -> Iterator[Section]:
         "there is gold. Noise is how far a rating strays from someone's own habits."
     )
     noise = _score(result)._replace(name="noise", title="Noise", interval=False)
-    yield blocks.annotators_section(result, lede, [result.auditor.columns[0], noise])
+    yield blocks.annotators_section(result, lede, [result.columns[0], noise])
     yield _leniency_section(result)
     columns = [_score(result), _score(result)._replace(name="mean", title="Mean", interval=False)]
     lede = "These items have the fewest or least reliable ratings, or some that lie far apart."
     yield blocks.least_sure_section(result, result.item_table(), columns, lede)
 
 
+def _by_leniency(result: RatingResult) -> pd.DataFrame:
+    table = flags.ranked(result).dropna(subset="bias")
+    return table.sort_values("bias", ascending=False, kind="stable")
+
+
 def _leniency_section(result: RatingResult) -> Section:
-    table = flags.ranked(result).sort_values("bias", ascending=False, kind="stable")
+    table = _by_leniency(result)
     bias = Column("bias", "Bias", f"+z.{result.measure.decimals}f", interval=True)
     columns = [bias, result.auditor.columns[2]]
     return blocks.listed_section(

@@ -23,7 +23,7 @@ def page(result: SpanResult) -> Page:
         "Item": [clip(item) for item in spans["item"]],
         "Least sure spans": [excerpt(text, 60) for text in spans["text"]],
         "Class": [clip(label) for label in spans["label"]],
-        "Confidence": [percent(share) for share in spans["confidence"]],
+        "Confidence": [percent(share, DOUBTFUL) for share in spans["confidence"]],
     }
     return Page(
         lede=blocks.lede(

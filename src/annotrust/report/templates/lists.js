@@ -4,16 +4,25 @@
 
 const collator = new Intl.Collator("en", { numeric: true });
 const count = (n) => n.toLocaleString("en");
-const fold = (text) => text.trim().toLowerCase();
+
+// Case, accents, runs of space and the shapes of quotes and dashes make no difference to a search.
+function fold(text) {
+  const plain = text.normalize("NFKD").toLowerCase().replace(/[\u0300-\u036f]/g, "");
+  return plain.replace(/[‘’‚‛ʼ`]/g, "'").replace(/[“”„«»]/g, '"').replace(/[\p{Pd}−]/gu, "-").replace(/\s+/g, " ").trim();
+}
+
+// Those whose `text` has every word of the query, in any order. Someone who looks for 7 wants it
+// ahead of 17 and 70, so an exact `name` comes first, and then the words as they were typed.
+function searched(entries, query, name, text) {
+  const words = query.split(" ");
+  const rank = (entry) => (name(entry) === query ? 0 : name(entry).includes(query) ? 1 : text(entry).includes(query) ? 2 : 3);
+  const found = entries.filter((entry) => words.every((word) => text(entry).includes(word)));
+  return found.map((entry) => [rank(entry), entry]).sort(([a], [b]) => a - b).map(([, entry]) => entry);
+}
 
 function compare(a, b) {
   if (a.dataset.value === undefined) return collator.compare(a.textContent, b.textContent);
   return Number(a.dataset.value) - Number(b.dataset.value);
-}
-
-// Someone who looks for 7 wants it ahead of 17 and 70.
-function exactFirst(found, isExact) {
-  return [...found.filter(isExact), ...found.filter((entry) => !isExact(entry))];
 }
 
 function showCounts(pager, nShown, nFound) {
@@ -30,15 +39,16 @@ function enhance(list) {
   const choice = list.querySelector("select") ?? { value: "" };
   const step = Number(list.dataset.step);
   const rows = [...holder.children];
+  const name = (row) => fold(row.dataset.name ?? "");
+  const text = (row) => `${name(row)} ${fold(row.querySelector(".aside")?.textContent ?? "")}`;
   let limit = step;
   // The row that a link led to, which shows however far down the list it is.
   let linked;
 
   function show() {
     const query = fold(search.value);
-    const name = (row) => fold(row.dataset.name ?? "");
     const inGroup = (row) => !choice.value || row.dataset.group.split("\t").includes(choice.value);
-    const found = exactFirst(rows.filter((row) => inGroup(row) && name(row).includes(query)), (row) => name(row) === query);
+    const found = query ? searched(rows.filter(inGroup), query, name, text) : rows.filter(inGroup);
     const shown = found.filter((row, n) => n < limit || row === linked);
     for (const row of rows) row.hidden = true;
     for (const row of shown) row.hidden = false;

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from annotrust.core.comparisons import TASK
 from annotrust.core.errors import InputError, preview
 from annotrust.io.read import sides
 from annotrust.io.read.columns import listed, simplify
@@ -145,7 +146,7 @@ def from_tasks(raw: RawAnswers, options: ReadOptions) -> RawAnswers:
         own[[side, "task"]].set_axis(["item", "task"], axis=1) for side in ("item", "right")
     )
     items = items.drop_duplicates().join(fields.drop(columns="gold", errors="ignore"), on="task")
-    items = items.rename(columns={"task": "task id"})
+    items = items.rename(columns={"task": TASK})
     items = items if gold is None or gold.empty else pd.concat([items, gold])
     blank = raw.answers[raw.answers["label"].isna()].shape[0]
     return replace(

@@ -10,6 +10,7 @@ from annotrust.kinds.choice.result import ChoiceResult
 SURE = 0.95
 DOUBTFUL = 0.8
 """An item with less confidence than this is worth a second look."""
+LINES = (DOUBTFUL, SURE)
 N_BINS = 20
 
 

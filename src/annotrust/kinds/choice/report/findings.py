@@ -8,7 +8,7 @@ from annotrust.kinds.choice.report import annotators, confidence
 from annotrust.kinds.choice.report.calibration import GoldCheck
 from annotrust.kinds.choice.result import ChoiceResult
 from annotrust.kinds.choice.topics import Topics
-from annotrust.report.blocks import zone_of
+from annotrust.report.blocks import ALPHA, zone_of
 from annotrust.report.flags import flags_finding
 from annotrust.report.shell import Finding
 from annotrust.report.wording import count, percent, person, quoted
@@ -111,7 +111,8 @@ def _agreement(result: ChoiceResult) -> Finding:
     if alpha is None:
         return Finding("agreement", "quiet", percent(raw), claim, "Only one class was given.")
     zone = zone_of(alpha)
-    detail = f"Allowing for chance, that is {zone.reading} (Krippendorff's alpha is {alpha:.2f})."
+    written = f"Krippendorff's alpha is {ALPHA.write(alpha)}"
+    detail = f"Allowing for chance, that is {zone.reading} ({written})."
     return Finding("agreement", zone.tone, percent(raw), claim, detail)
 
 

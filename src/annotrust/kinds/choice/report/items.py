@@ -8,6 +8,7 @@ import pandas as pd
 
 from annotrust.analysis.shares import shares
 from annotrust.core.arrays import Ints
+from annotrust.kinds.choice.report.confidence import LINES
 from annotrust.kinds.choice.result import ChoiceResult
 from annotrust.report.fields import Field, fields_of
 from annotrust.report.votes import Votes, tallies
@@ -47,7 +48,7 @@ def describe(result: ChoiceResult, items: Ints, text_limit: int = MAX_TEXT) -> I
         yield Item(
             id=clip(ids[n], MAX_ID),
             label=clip(classes[result.measure.winners[0][item]]),
-            standing=known or percent(result.measure.confidence[item]),
+            standing=known or percent(result.measure.confidence[item], *LINES),
             texts=[excerpt(part[item], text_limit) for part in parts if part[item]],
             fields=[_shortened(field) for field in fields[:MAX_FIELDS]],
             votes=next(votes),

@@ -1,6 +1,7 @@
 """The report on one class per item."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -109,8 +110,9 @@ def _about_annotators(result: ChoiceResult, topics: Topics | None) -> dict[str, 
     ranked, entries = flags.ranked(result), _entries()
     details = annotators.cards(result, ranked[: CARDS.entries], topics)
     cards = fill((entries.card(card, result.data.classes) for card in details), CARDS, len(ranked))
+    lines = result.columns[0].lines
     carded = set(ranked["code"][: cards.shown])
-    rows = (entries.row(row, row.code in carded) for row in ranked.itertuples())
+    rows = (entries.row(row, row.code in carded, lines) for row in ranked.itertuples())
     return {
         "crowd": ranked[:: 1 + len(ranked) // MAX_DOTS].dropna(subset="accuracy"),
         "flags": ranked["flag"].value_counts(),
@@ -145,7 +147,8 @@ def _about_items(result: ChoiceResult) -> dict[str, Any]:
 
 
 def _explained(result: ChoiceResult, codes: Ints, rivals: Ints | None = None) -> Iterator[str]:
-    return map(_entries().item, items.describe(result, codes), points.sides(result, codes, rivals))
+    described = items.describe(result, codes), points.sides(result, codes, rivals)
+    return map(partial(_entries().item, lines=confidence.LINES), *described)
 
 
 def _entries() -> Any:

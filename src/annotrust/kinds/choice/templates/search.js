@@ -28,11 +28,13 @@ function content([id, label, standing, texts, fields, votes]) {
   );
 }
 
+const wordsOf = ([id, , , texts, fields]) => [id, ...texts, ...fields.map((field) => field[1])];
+
 function enhanceSearch(section) {
   const STEP = 5;
   const [input, holder, pager] = ["input", "ol", ".pager"].map((part) => section.querySelector(part));
   const items = JSON.parse(section.querySelector("script").textContent);
-  const words = items.map(([id, , , texts, fields]) => fold([id, ...texts, ...fields.map((field) => field[1])].join("\n")));
+  const words = new Map(items.map((item) => [item, fold(wordsOf(item).join(" "))]));
   const explained = new Map([...document.querySelectorAll("[data-item]")].reverse().map((row) => [row.dataset.item, row]));
   let limit = STEP;
 
@@ -43,7 +45,7 @@ function enhanceSearch(section) {
 
   function show() {
     const query = fold(input.value);
-    const found = exactFirst(items.filter((_, n) => query && words[n].includes(query)), ([id]) => fold(id) === query);
+    const found = query ? searched(items, query, ([id]) => fold(id), (item) => words.get(item)) : [];
     holder.replaceChildren(...found.slice(0, limit).map(entry));
     showCounts(pager, holder.children.length, found.length);
     pager.hidden = !query;
