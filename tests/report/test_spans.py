@@ -48,5 +48,5 @@ def test_a_span_that_runs_past_its_excerpt_is_not_drawn_as_ending_there():
     assert [(piece.text == "…", piece.colour, piece.ending) for piece in long] == [
         (True, 1, []),
         (False, 1, []),
-        (True, 1, ["B"]),
+        (True, 1, ["B", "continues"]),
     ]

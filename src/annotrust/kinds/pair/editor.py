@@ -28,7 +28,7 @@ class PairEditor(Editor[PairMeasure]):
         ids = [cells[side] for side in BOTH]
         for name in [name for name in left if left[name] == right.get(name) and name != "reply"]:
             shared[name], _ = left.pop(name), right.pop(name)
-        if TASK in shared:
+        if shared.pop(TASK, ""):
             _hand_out(shared, ids, owns)
         sides = [
             (side, id, content_of({"item": id, **own}))

@@ -132,13 +132,11 @@ def _leaderboard_section(result: PairResult) -> Section:
 
 
 def _pairs_section(result: PairResult) -> Section:
-    votes = {"left_votes": "For left", "right_votes": "For right", "ties": "Ties"}
-    columns = [blocks.CONFIDENCE, *(Column(name, title, ",") for name, title in votes.items())]
     lede = (
         "The left item is named first. Confidence is the chance that the item ahead is the better "
         "one, by all comparisons and allowing for errors that a crowd shares."
     )
-    return blocks.least_sure_section(result, result.pair_table(), columns, lede)
+    return blocks.least_sure_section(result, result.pair_table(), [blocks.CONFIDENCE], lede)
 
 
 def _by_side_bias(result: PairResult) -> pd.DataFrame:

@@ -26,8 +26,8 @@ class Piece(NamedTuple):
 
     text: str
     colour: int | None
-    ending: list[Any]
-    """The classes of the spans that end with it."""
+    ending: list[str]
+    """The classes of the spans that end with it, or that go on past the passage."""
 
 
 class Version(NamedTuple):
@@ -148,7 +148,8 @@ def _pieces(
     pieces = []
     for a, b in pairwise(sorted({*ends, *(cut for span in spans for cut in span[:2])})):
         here = sorted((end - start, end, label) for start, end, label in spans if start <= a < end)
-        ending = [data.classes[label] for _, end, label in here if end == b]
+        ending = [clip(data.classes[label], 24) for _, end, label in here if end == b]
+        ending += ["continues"] * bool(ending and a == window.stop)
         words = text[a:b] if a in window else "…"
         pieces.append(Piece(words, here[0][2] % N_COLOURS if here else None, ending))
     return pieces
