@@ -37,6 +37,8 @@ def test_a_number_is_typed_and_a_slip_is_refused(review_of, values, typed, expec
             press(page, "Control+a")
 
     assert rulings(page) == expected
+    press(page, "ArrowLeft")
+    assert place(page) == 2
 
 
 def test_every_step_from_0_to_10_has_a_button_and_votes_run_up_the_scale(review_of):
@@ -81,7 +83,7 @@ def pairs_in(layout, folder):
     result = {"from_name": "best", "type": "pairwise", "value": {"selected": "left"}}
     task = {
         "id": 1,
-        "data": {"answer1": FIRST, "answer2": SECOND, "prompt": PROMPT},
+        "data": {"answer1": FIRST, "answer2": SECOND, "prompt": PROMPT, "gpt": "B"},
         "annotations": [{"completed_by": 1, "result": [result]}],
     }
     (folder / "export.json").write_text(json.dumps([task]))
@@ -96,6 +98,7 @@ def test_the_prompt_comes_first_and_the_replies_stand_side_by_side(review_of, tm
     shown = page.locator("#item .text")
     prompt, left, right = (text.bounding_box() for text in shown.all())
     assert shown.all_inner_texts() == [PROMPT, FIRST, SECOND]
+    assert "gpt" not in page.locator(".content").inner_text()
     assert prompt["y"] < left["y"] == right["y"] and left["x"] + left["width"] < right["x"]
 
 

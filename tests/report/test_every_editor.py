@@ -82,20 +82,27 @@ def test_rule_skip_undo_draft_reload_download_and_feed_back(name, visit, tmp_pat
 
 @every_editor
 def test_no_slip_rules_a_row_that_nobody_has_read(name, visit, tmp_path):
-    page, _ = opened(study_of(name), visit, tmp_path)
+    page, truth = opened(study := study_of(name), visit, tmp_path)
 
     press(page, "Enter Enter")
     assert place(page) == 0
-    press(page, "s " * 8 + "Enter Enter")
+    press(page, "s " * 7)
+    study.enter(page, truth[7])
+    press(page, "Enter Enter")
+    assert place(page) == 8
+    page.clock.set_fixed_time(1000)
+    press(page, "Enter Enter")
     assert place(page) == 9
     page.clock.set_fixed_time(5000)
     page.locator("#accept").dblclick()
 
     assert place(page) is None
-    assert page.locator("#count").inner_text() == "2 of 10 ruled"
+    assert page.locator("#count").inner_text() == "3 of 10 ruled"
     assert page.locator("footer button:visible").all_inner_texts() == ["Back ←", "Undo U"]
     sheet = downloaded(page)[8:]
     assert list(sheet["ruling"]) == [re.sub(' "[^"]*"', "", cell) for cell in sheet["suggestion"]]
+    press(page, "ArrowLeft")
+    assert place(page) == 9
 
 
 @every_editor

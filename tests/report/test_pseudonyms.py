@@ -35,3 +35,18 @@ def test_pseudonyms_change_no_finding_even_against_a_prior():
 
     columns = named.columns.drop("reason")
     pd.testing.assert_frame_equal(numbered[columns].set_axis(named.index), named[columns])
+
+
+def test_a_sheet_under_pseudonyms_has_no_numbers_that_name_someone():
+    rows = [(item, who, "x") for item in "ab" for who in ("alice", "bob")]
+    numbers = dict.fromkeys(["alice", "bob_seconds", "first_annotator", "length"], (1, 2))
+    result = annotrust.aggregate(
+        pd.DataFrame(rows, columns=["item", "annotator", "label"]),
+        items=pd.DataFrame({"item": ["a", "b"], **numbers}),
+        method="majority",
+    )
+
+    named, private = (annotrust.review(result, pseudonyms=own) for own in (False, True))
+
+    assert set(named) - set(private) == {"alice", "bob_seconds", "first_annotator"}
+    assert sorted(private["length"]) == [1, 2]

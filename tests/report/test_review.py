@@ -172,6 +172,7 @@ def test_it_shows_images_and_plays_audio(asked):
     assert page.locator("a").all_inner_texts() == ["a cat.png", "purr.wav"]
     press(page, "Space")
     assert page.locator("audio").evaluate("a => a.paused")
+    assert not [error for error in page.errors if "ERR_FILE_NOT_FOUND" not in error]
 
 
 @pytest.mark.parametrize(

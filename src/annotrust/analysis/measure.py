@@ -58,15 +58,19 @@ class Figure(NamedTuple):
         return 1 - value if self.is_share else value**2
 
     def write(self, value: float, target: float | None = None) -> str:
-        """With as many digits as it takes to show whether the value misses the `target`."""
-        lines = () if target is None else (target,)
-        return rounded(value, "z.1%", lines) if self.is_share else rounded(value, "z.3g", (), lines)
+        return write_figure(value, target, is_share=self.is_share)
 
     def check_target(self, target: float) -> None:
         if self.is_share:
             check_share("target", target)
         elif not (isinstance(target, Real) and 0 <= target < np.inf):
             raise SettingError(f"target must be the largest error that will do, not {target!r}.")
+
+
+def write_figure(value: float, target: float | None = None, *, is_share: bool) -> str:
+    """With as many digits as it takes to show whether the value misses the `target`."""
+    lines = () if target is None else (target,)
+    return rounded(value, "z.1%", under=lines) if is_share else rounded(value, "z.3g", over=lines)
 
 
 class Quantity(NamedTuple):

@@ -15,7 +15,6 @@ from annotrust.core.errors import SettingError, check_counts, preview
 from annotrust.core.ids import joined_names, natural_order
 from annotrust.core.responses import Responses
 from annotrust.core.rulings import DOUBT, SAMPLE
-from annotrust.io.read.columns import has_role
 from annotrust.io.read.sheets import prefilled_mark
 from annotrust.io.read.tables.table import spell
 
@@ -66,7 +65,7 @@ def review_sheet(
         {
             "item": unit_names(data, units),
             "purpose": np.repeat([SAMPLE, DOUBT], [len(drawn), len(doubted)]),
-            **_content_by_side(data, units),
+            **unit_content(data, units),
             "ruling": pd.Series(ruling, units, object),
             "suggestion": measure.suggestions(units),
             "votes": spell_votes(data.by_unit(), units),
@@ -101,7 +100,7 @@ def unit_names(data: Responses, units: Ints) -> pd.Index:
     return joined_names(data.id_columns(units))
 
 
-def _content_by_side(data: Responses, units: Ints) -> dict[str, object]:
+def unit_content(data: Responses, units: Ints) -> dict[str, object]:
     """The ids. Then what a unit's items share stands once, and anything else once for each side."""
     columns: dict[str, object] = {**data.id_columns(units), **data.unit_texts(units)}
     taken, sides = (*OWN_COLUMNS, *columns), data.items_of(units)
@@ -122,8 +121,7 @@ def content_columns(data: Responses, items: Ints, *, besides: Collection[str]) -
     others = {name: column.array[items] for name, column in data.item_fields.items()}
     if (numbers := data.content.numbers) is not None and numbers.shape[1] <= MAX_NUMBERS:
         for name, column in zip(data.content.number_names, numbers[items].T, strict=True):
-            if not has_role(name, "annotator"):  # It would undo the pseudonyms.
-                others.setdefault(name, pd.Series(column).convert_dtypes().array)
+            others.setdefault(name, pd.Series(column).convert_dtypes().array)
     return {kind: cells[items] for kind, cells in texts.items() if cells is not None} | {
         f"item's {name}" if name.strip().lower() in taken else name: column
         for name, column in others.items()

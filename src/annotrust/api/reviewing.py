@@ -24,7 +24,7 @@ from annotrust.registry import kind_of
 from annotrust.report.pseudonyms import for_reviewers
 from annotrust.report.review.editor import Editor
 from annotrust.report.review.page import render_review
-from annotrust.store.folder import NOTES_FILE, Notes, locked, notes_of, root_of
+from annotrust.store.folder import NOTES_FILE, Notes, holds_question, locked, notes_of
 from annotrust.store.schema import RESULT_FILE
 
 STEM = "review"
@@ -102,8 +102,8 @@ def review(
 def download_name(sheet: Path, project: Path | None) -> str:
     """What the page beside a sheet calls its rulings. No other round or question has that name."""
     own = sheet.stem.removeprefix(STEM) if sheet.stem.startswith(STEM) else f"-{sheet.stem}"
-    is_question = project is not None and root_of(project) != project.resolve()
-    return f"rulings{f'-{project.resolve().name}' if project and is_question else ''}{own}.csv"
+    question = f"-{project.resolve().name}" if project and holds_question(project) else ""
+    return f"rulings{question}{own}.csv"
 
 
 def _project_of(result: Result, out: Path | None) -> Path | None:
@@ -161,7 +161,7 @@ def _writers(
     write = partial(write_table, table=sheet)
     if path.suffix.lower() == ".xlsx":
         write = partial(
-            write_review_workbook, sheet=sheet, classes=editor.choices, hidden=editor.hidden
+            write_review_workbook, sheet=sheet, classes=editor.choices, hidden=editor.hidden(sheet)
         )
     page, beside = render_review(sheet, editor, download).encode(), path.with_suffix(".html")
     if beside.is_file() and beside.read_bytes() != page:

@@ -29,7 +29,7 @@ from annotrust.pipeline.overview import write_overview
 from annotrust.pipeline.reading import read_batch
 from annotrust.pipeline.writing import Writing, notebook_html, write
 from annotrust.registry import KINDS, kind_of
-from annotrust.store.folder import locked, model_at, notes_of, root_of
+from annotrust.store.folder import holds_question, locked, model_at, notes_of, root_of
 from annotrust.store.schema import (
     MODEL_FILE,
     PRIOR_FILE,
@@ -223,8 +223,8 @@ def write_result_and_overview(
     with locked(folder):
         written = write(result, folder, writing, fresh=fresh)
         result.origin.folder = folder.absolute()
-        if (root := root_of(folder)) != folder.resolve():
-            notes = notes_of(root)
+        if holds_question(folder):
+            notes = notes_of(root := root_of(folder))
             results = {
                 question: result if name == folder.resolve().name else load_result(root / name)
                 for question, name in notes.questions.items()

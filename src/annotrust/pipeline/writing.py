@@ -32,10 +32,10 @@ from annotrust.store.folder import (
     OVERVIEW_FILE,
     PREDICT,
     SUMMARY_FILE,
+    holds_question,
     ledger_of,
     locked,
     notes_of,
-    root_of,
 )
 from annotrust.store.ledger import (
     LEDGER_FILE,
@@ -99,7 +99,7 @@ def write(
             sketches={name: rows.tolist() for name, rows in result.model.sketches.items()},
         ).write
         warnings = unused_warnings(grown, entries)
-        overview = f"../{OVERVIEW_FILE}" * (is_question or root_of(folder) != folder.resolve())
+        overview = f"../{OVERVIEW_FILE}" * (is_question or holds_question(folder))
         writers = _writers(result, writing, warnings, overview)
         job = PREDICT if result.fit.is_prediction else AGGREGATE
         paths = write_job(folder, job, writers, inputs=result.data.paths, also=also)

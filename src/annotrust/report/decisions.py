@@ -14,6 +14,7 @@ from annotrust.analysis.alt_test import alt_test
 from annotrust.analysis.contrast import contrast
 from annotrust.analysis.groups import SYSTEM, item_columns
 from annotrust.analysis.means import ENOUGH_IN_GROUP, MIN_IN_GROUP, means
+from annotrust.analysis.measure import write_figure
 from annotrust.analysis.outcome import Outcome
 from annotrust.analysis.panel import Panel
 from annotrust.analysis.verdict import FIRST_SAMPLE, review_command
@@ -56,7 +57,7 @@ def acceptance(result: Outcome, accepted: pd.Series) -> Told:
 
 
 def group_means(result: Outcome, table: pd.DataFrame) -> Told:
-    write, unit = _writer(table.attrs["is_share"]), result.data.UNIT
+    write, unit = partial(write_figure, is_share=table.attrs["is_share"]), result.data.UNIT
     cells = {
         str(table.index.name): table.index.map(clip),
         "mean": table["mean"].map(write),
@@ -225,10 +226,6 @@ def _to_decide(table: pd.DataFrame, by: str, is_pair: bool) -> str:
         count = max(FIRST_SAMPLE, ENOUGH_IN_GROUP * n_groups)
     command = f"{review_command(sample=count)} --stratify {shlex.quote(by)}"
     return f"Next, rule on a further sample ({command})."
-
-
-def _writer(is_share: bool) -> Callable[[float], str]:
-    return "{:z.1%}".format if is_share else "{:z.3g}".format
 
 
 def _lead_writer(is_share: bool) -> tuple[Callable[[float], str], str]:

@@ -61,7 +61,7 @@ def feedback_writer(results: Mapping[str, Outcome]) -> Writer:
 
 
 def _work(question: str, result: Outcome) -> Iterator[tuple[str, Work]]:
-    data, column, found = result.data, result.auditor.columns[0], mix_ups(result)
+    data, column, found = result.data, result.columns[0], mix_ups(result)
     by_habit = found.groupby(["annotator", "habit"], sort=False)
     found = found.assign(times=by_habit["row"].transform("size"), place=by_habit.cumcount())
     usual = found[found["place"] == 0].sort_values("times", ascending=False, kind="stable")

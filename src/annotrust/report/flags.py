@@ -82,6 +82,6 @@ def flags_finding(result: Outcome, all_clear: str) -> Finding:
 def _conduct(flag: Flag, rows: pd.DataFrame) -> Iterator[str]:
     names = defaultdict(list)
     for row in rows.itertuples():
-        names[flag.conduct_of(row) if flag.conduct_of else flag.conduct].append(row.Index)
+        names[flag.conduct(row) if callable(flag.conduct) else flag.conduct].append(row.Index)
     for (one, several), own in names.items():
         yield f"{person(own[0])} {one}" if len(own) == 1 else f"{len(own):,} {several}"

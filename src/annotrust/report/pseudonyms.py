@@ -1,7 +1,6 @@
 """A result in which no annotator goes by their own id, for a report that others will read."""
 
 import re
-from collections.abc import Collection
 from dataclasses import replace
 from hashlib import sha256
 from typing import TypeVar
@@ -38,13 +37,14 @@ def with_pseudonyms(result: T) -> T:
     withheld = len(data.warnings) + len(fit.warnings) - len(kept)
     notice = f"Left out {plural(withheld, 'warning')} that may name annotators. See summary.json."
     family = np.where(data.who.family == "", "", data.who.kin.astype(str)).astype(object)
+    needed = [*dict.fromkeys([SYSTEM, prompt_column(data), *sum(data.design, ())])]
     data = replace(
         data,
         annotators=pseudonyms_for(data),
         roster=replace(data.who, annotators=pseudonyms_for(data), family=family),
         metadata={k: v for k, v in data.metadata.items() if k != "reason"},  # It may be signed.
         # An export's own fields may say who worked on an item.
-        item_fields=_harmless_fields(data, {SYSTEM, prompt_column(data), *sum(data.design, ())}),
+        item_fields=_harmless(data, data.item_fields.filter(needed)),
         source=Source(format=source.format, unnamed=source.unnamed, question=source.question),
         warnings=(notice,) if withheld else (),
     )
@@ -56,20 +56,25 @@ def with_pseudonyms(result: T) -> T:
 def for_reviewers(result: T) -> T:
     """Under pseudonyms, with those of the items' columns that name no annotator."""
     data, private = result.data, with_pseudonyms(result)
-    fields = _harmless_fields(data, data.item_fields.columns)
-    return replace(private, data=replace(private.data, item_fields=fields))
+    content = data.content
+    if content.numbers is not None:
+        numbers = _harmless(data, pd.DataFrame(content.numbers, columns=content.number_names))
+        content = replace(content, numbers=numbers.to_numpy(), number_names=tuple(numbers))
+    fields = _harmless(data, data.item_fields)
+    return replace(private, data=replace(private.data, item_fields=fields, content=content))
 
 
-def _harmless_fields(data: Responses, wanted: Collection[object]) -> pd.DataFrame:
+def _harmless(data: Responses, table: pd.DataFrame) -> pd.DataFrame:
+    """The columns that name no annotator, by their title or in their cells."""
     names = {name.casefold() for name in as_text(data.annotators)}
+    are_numbers = all(map(str.isdecimal, names))
 
     def names_someone(column: pd.Series) -> bool:
-        cells = {cell_text(cell).casefold() for cell in column.dropna().unique()}
-        words = {word for cell in cells for word in re.split(r"[\s,;:|/()]+", cell)}
-        is_number = pd.api.types.is_numeric_dtype(column) or all(map(str.isdecimal, names))
-        return mentions(column.name, "annotator") or (
-            not is_number and bool((cells | words) & names)
-        )
+        cells = [] if pd.api.types.is_numeric_dtype(column) else column.dropna().unique()
+        texts = {cell_text(cell).casefold() for cell in (column.name, *cells)}
+        words = {word for text in texts for word in re.split(r"[\s,;:|/()]+", text)}
+        words |= set(re.split(r"[\W_]+", str(column.name).casefold()))
+        is_named = not are_numbers and bool((texts | words) & names)
+        return is_named or mentions(column.name, "annotator")
 
-    fields = data.item_fields
-    return fields[[name for name in fields if name in wanted and not names_someone(fields[name])]]
+    return table[[name for name in table if not names_someone(table[name])]]

@@ -91,6 +91,10 @@ def root_of(folder: Path) -> Path:
     return folder.parent if is_question else folder
 
 
+def holds_question(folder: Path) -> bool:
+    return root_of(folder) != folder.resolve()
+
+
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Wait until no other run is changing the project, and finish what a killed one began.

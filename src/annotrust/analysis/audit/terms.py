@@ -43,10 +43,11 @@ class Column(NamedTuple):
 class Flag(NamedTuple):
     tone: str
     meaning: str
-    conduct: tuple[str, str] = ("", "")
-    """What one annotator with this flag does, and what several do."""
-    conduct_of: Callable[[Any], tuple[str, str]] | None = None
-    """The same from an annotator's row of the audit, for a fault that can go either way."""
+    conduct: tuple[str, str] | Callable[[Any], tuple[str, str]] = ("", "")
+    """What one annotator with this flag does, and what several do.
+
+    For a fault that can go either way, it is a function of their row of the audit.
+    """
 
 
 TOO_FEW = Flag("quiet", "Too little evidence to judge, which is no fault.")

@@ -23,7 +23,7 @@ FLAGS = {
     "biased": Flag(
         "warn",
         "Omits or invents far more than the others.",
-        conduct_of=lambda row: INVENTS if row.reason.lower().startswith(INVENTS[0]) else OMITS,
+        lambda row: INVENTS if row.reason.lower().startswith(INVENTS[0]) else OMITS,
     ),
     "spammer": SPAMMER,
 }

@@ -48,7 +48,7 @@ def _sections(result: MultiResult) -> Iterator[Section]:
         Column("n_items", "Items", ",.0f"),
         Column("hit_rate", "Found", ".0%"),
         result.auditor.columns[2],
-        blocks.ALPHA._replace(lines=()),
+        blocks.ALPHA,
     ]
     classes = result.class_table().sort_values("n_items", ascending=False, kind="stable")
     yield blocks.listed_section(

@@ -23,7 +23,7 @@ FLAGS = {
     "biased": Flag(
         "warn",
         "Favours the item on one side, whichever it is.",
-        conduct_of=lambda row: LEFT if row.side_bias > 0 else RIGHT,
+        lambda row: LEFT if row.side_bias > 0 else RIGHT,
     ),
     "spammer": SPAMMER,
     "adversarial": Flag(

@@ -1,12 +1,14 @@
 """Ruling on the review page between two items, which stand side by side under their prompt."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
+
+import numpy as np
 
 from annotrust.core.comparisons import SIDES, TASK
 from annotrust.io.read.columns import matching
 from annotrust.io.read.options import ReadOptions
-from annotrust.io.read.sides import CONTENT_STEMS, side_columns
+from annotrust.io.read.sides import CONTENT_STEMS, share_of, side_columns
 from annotrust.kinds.pair.measure import PairMeasure
 from annotrust.report.review.content import Content, content_of
 from annotrust.report.review.editor import Editor
@@ -20,6 +22,9 @@ class PairEditor(Editor[PairMeasure]):
     @cached_property
     def classes(self) -> list[str]:
         return list(SIDES[::-1])
+
+    def are_answers(self, cells: Iterable[str]) -> bool:
+        return not any(np.isnan(share_of(cell)) for cell in set(cells))
 
     def content(self, cells: Mapping[str, str]) -> Content:
         """What the two items have in common stands once, above them."""

@@ -27,7 +27,7 @@ FLAGS = {
     "biased": Flag(
         "warn",
         "Far more lenient or harsh than the others.",
-        conduct_of=lambda row: LENIENT if row.bias > 0 else HARSH,
+        lambda row: LENIENT if row.bias > 0 else HARSH,
     ),
     "copier": COPIER,
     "spammer": SPAMMER,

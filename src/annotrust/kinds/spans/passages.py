@@ -15,7 +15,7 @@ from annotrust.report.votes import some_of
 from annotrust.report.wording import clip
 
 MAX_PASSAGES = 40
-MAX_VERSIONS, MAX_NAMES = 8, 6
+MAX_VERSIONS, NAMES_PER_VERSION = 8, 6
 CONTEXT, MAX_LENGTH = 40, 400
 """In characters: on either side of the span, and of the span itself."""
 N_COLOURS = 6
@@ -127,7 +127,7 @@ def _passages(data: Spans, fit: SpanFit, item: int, windows: list[range]) -> Ite
             window=window,
             final=draw(_within(final, window)),
             versions=[
-                Version(some_of(names, MAX_NAMES), draw(spans))
+                Version(some_of(names, NAMES_PER_VERSION), draw(spans))
                 for spans, names in ranked[:MAX_VERSIONS]
             ],
             n_others=sum(len(names) for _, names in ranked[MAX_VERSIONS:]),

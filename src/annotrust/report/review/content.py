@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from annotrust.analysis.measure import Measure
-from annotrust.analysis.review import OWN_COLUMNS, content_columns
+from annotrust.analysis.review import unit_content
 from annotrust.io.read.columns import mentions
 from annotrust.report.fields import Field, cell_text, fields_of
 from annotrust.stats.intervals import Z_STRICT
@@ -18,7 +18,7 @@ MEDIA = ("image", "audio", "video")
 PROSE = 60
 """In characters. A longer value is set like a text, and a shorter one like a fact."""
 MAX_COMPARED = 2_000
-"""How many items show whether a column follows the answers."""
+"""How many units show whether a column follows the answers."""
 SWAYS = 0.3
 """A correlation with the answers from which a column gives something away."""
 
@@ -57,9 +57,7 @@ def opinion_columns(
     Numbers fit a scale by coincidence too, so they must also be named or behave like answers.
     """
     data = measure.data
-    if data.has_two_sides:
-        return []
-    items = np.unique(np.linspace(0, data.n_items - 1, MAX_COMPARED).astype(int))
+    units = np.unique(np.linspace(0, data.n_units - 1, MAX_COMPARED).astype(int))
 
     def is_opinion(name: str, column: Any) -> bool:
         cells = [cell_text(cell).strip() for cell in column]
@@ -68,13 +66,13 @@ def opinion_columns(
         numbers = _as_numbers(cells)
         if numbers.count() < sum(map(bool, cells)) or _is_named_as_answer(name):
             return True
-        final = _as_numbers(map(cell_text, measure.suggestions(items)))
+        final = _as_numbers(map(cell_text, measure.suggestions(units)))
         both = pd.DataFrame({"own": numbers, "final": final}).dropna()
         correlation = both.corr("spearman").iloc[0, 1]
         return bool(correlation > max(SWAYS, np.tanh(Z_STRICT / np.sqrt(max(len(both) - 3, 1)))))
 
-    columns = content_columns(data, items, besides=OWN_COLUMNS)
-    return [name for name, column in columns.items() if is_opinion(name, column)]
+    columns, ids = unit_content(data, units), data.id_columns(units[:0])
+    return [name for name in columns if name not in ids and is_opinion(name, columns[name])]
 
 
 def _is_named_as_answer(name: str) -> bool:

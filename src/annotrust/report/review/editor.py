@@ -19,7 +19,7 @@ from annotrust.report.votes import Votes, tallies
 M = TypeVar("M", bound=Measure[Any, Any])
 
 DIGITS, LETTERS = "1234567890", "abcdefghijklmnopqrtvwxyz"  # S skips and U undoes.
-NONE_KEY = "n"
+LETTERS_FOR_NUMBERS, NONE_KEY = "abcdefghi", "n"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,7 +58,7 @@ class Editor(Generic[M]):
             return own + extra
         # Nobody should have to press 1 for a class that is called 0, or J for one called 10.
         has_numbers = any(name.lstrip("+-")[:1].isdigit() for name in own)
-        keys = LETTERS[: len(DIGITS) - 1] if has_numbers else DIGITS
+        keys = LETTERS_FOR_NUMBERS if has_numbers else DIGITS
         return [*keys[: len(own)], *extra] if len(own) <= len(keys) else []
 
     @property
@@ -66,9 +66,17 @@ class Editor(Generic[M]):
         """What the field to type in says. Without one, there is no field."""
         return "" if self.keys else "Type a class, then press Enter"
 
+    @property
+    def is_searched(self) -> bool:
+        """Whether a class is found by typing, which leaves no letter free as a key."""
+        return not (self.keys or self.is_numeric)
+
+    def hidden(self, columns: Iterable[str]) -> list[str]:
+        """Those of a sheet that a sampled row hides until it is ruled, as it does the votes."""
+        return [name for name in columns if name in self._opinion_columns]
+
     @cached_property
-    def hidden(self) -> list[str]:
-        """The items' columns that a sampled row hides until it is ruled, as it does the votes."""
+    def _opinion_columns(self) -> list[str]:
         return opinion_columns(self.measure, self.are_answers)
 
     def values(self, answers: Array) -> list[Any]:

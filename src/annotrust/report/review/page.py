@@ -79,7 +79,7 @@ def _job(cells: pd.DataFrame, editor: Editor[Any]) -> dict[str, Any]:
 
 def _questions(cells: pd.DataFrame, editor: Editor[Any]) -> Iterator[Question]:
     shown = [name for name in cells if name in ("item", *TEXTS) or name not in OWN_COLUMNS]
-    hidden = editor.hidden
+    hidden = editor.hidden(cells)
     opinions = editor.opinions(cells.index.to_numpy())
     for row, own in zip(cells.to_dict("records"), opinions, strict=True):
         yield Question(

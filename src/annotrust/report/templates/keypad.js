@@ -1,4 +1,5 @@
 const find = (selector) => document.querySelector(selector);
+const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
 const plural = (n, noun) => `${n} ${noun}${n === 1 ? "" : "s"}`;
 
 // The buttons of the classes, with their keys or else with the field in which to look for one.

@@ -13,7 +13,7 @@
 //
 // A value is anything that JSON can hold, apart from null.
 
-// In milliseconds. A second Enter this soon after a ruling is a slip, since nobody reads so fast.
+// In milliseconds. An Enter this soon after a ruling is a slip, since nobody reads so fast.
 const SLIP = 300;
 
 const job = JSON.parse(find("#job").textContent);
@@ -21,7 +21,7 @@ const steps = new Steps(job.id, job.rows);
 const templates = document.querySelectorAll("template");
 const keypad = new Keypad((k) => (k < job.classes.length ? editor.press(k) : page.rule(editor.empty)));
 let onView, clicked;
-let acceptedAt = -Infinity;
+let ruledAt = -Infinity;
 let hasDownloaded = false;
 
 // What an editor may use.
@@ -31,16 +31,20 @@ const page = {
   keypad,
   field: find("#ruling input"),
   get value() {
-    return steps.drafts[steps.at] ?? undrafted();
+    return steps.drafts[steps.at] ?? steps.rulings[steps.at] ?? job.rows[steps.at].suggestion ?? editor.empty ?? null;
   },
-  rule: (value) => act(() => steps.rule(value)),
-  draft: (value) => act(() => steps.add("draft", isSame(value, undrafted()) ? null : value)),
+  rule(value) {
+    act(() => steps.rule(value));
+    ruledAt = Date.now();
+  },
+  // What is the same as the row's ruling, or as where it starts from, is no draft.
+  draft: (value) => act(() => steps.add("draft", isSame(value, steps.rulings[steps.at] ?? start()) ? null : value)),
   say(text, tone = "muted") {
     Object.assign(find("#last"), { textContent: text, className: tone });
   },
   addButton(title, key, command) {
-    const button = Object.assign(document.createElement("button"), { type: "button", className: "own" });
-    button.append(`${title} `, Object.assign(document.createElement("kbd"), { textContent: key }));
+    const button = element("button", { type: "button", className: "own" });
+    button.append(`${title} `, element("kbd", { textContent: key }));
     find("#accept").after(button);
     onClick(button, command);
     return button;
@@ -48,16 +52,15 @@ const page = {
 };
 const editor = editorFor(page);
 
-function undrafted() {
-  return steps.rulings[steps.at] ?? job.rows[steps.at].suggestion ?? editor.empty ?? null;
-}
-
+// A number is typed from scratch, and other drafts change the suggestion.
+const start = () => (page.field && !keypad.search ? null : job.rows[steps.at].suggestion) ?? editor.empty;
 const isEmpty = (value) => isSame(value, editor.empty ?? null);
 const cellOf = (value) => (value === null ? "" : editor.write(value) || job.none);
 const describe = editor.describe ?? ((value) => `“${cellOf(value)}”`);
 const isOwn = () => steps.drafts[steps.at] !== null || steps.rulings[steps.at] !== null;
 
 function act(action) {
+  ruledAt = -Infinity;
   action();
   find("#unsaved").hidden = steps.save();
   show();
@@ -105,6 +108,8 @@ function showEnd() {
   const nSampled = open.filter((row) => row.isSample).length;
   onView = undefined;
   find("#item").replaceChildren();
+  if (page.field) page.field.value = "";
+  keypad.clear();
   find("#end h2").textContent = open.length ? `That was the last ${job.unit}. You skipped ${open.length}.` : `Every ${job.unit} is ruled.`;
   find("#skipped b").textContent = `The random sample lacks ${nSampled} of its rulings.`;
   find("#skipped").hidden = !nSampled;
@@ -138,8 +143,7 @@ function accept() {
   if (steps.isAtEnd) return download();
   const problem = isOwn() || !isEmpty(page.value) ? editor.problem?.(page.value) : nothingEntered();
   if (problem) return page.say(problem, "problem");
-  if (!isOwn() && Date.now() - acceptedAt < SLIP) return page.say("That was a second Enter. Press it again to accept.", "problem");
-  acceptedAt = Date.now();
+  if (Date.now() - ruledAt < SLIP) return page.say(`That Enter came too soon for this ${job.unit}. Press it again.`, "problem");
   if (steps.isOpen(steps.at)) page.rule(page.value);
   else forward();
 }
@@ -151,7 +155,7 @@ function nothingEntered() {
 
 function download() {
   const href = URL.createObjectURL(new Blob([toCsv()], { type: "text/csv" }));
-  Object.assign(document.createElement("a"), { href, download: job.download }).click();
+  element("a", { href, download: job.download }).click();
   hasDownloaded = true;
   show();
 }

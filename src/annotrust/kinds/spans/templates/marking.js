@@ -1,7 +1,6 @@
 // A ruling is any number of spans. A value is a sorted list of each one's start, end and class.
 // Offsets count code points, so a text is an array of them.
 function editorFor(page) {
-  const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
   const overlap = ([start, end], [from, to]) => start < to && from < end;
   const removal = page.addButton("Remove", "Del", remove);
   let characters, words, holder, parts;
@@ -16,7 +15,7 @@ function editorFor(page) {
 
   // Drawing
 
-  // The stretches in which the same spans are open, each with an element for each word and gap.
+  // The stretches in which the same spans are open, as in `passages.py`, with an element for each word and gap.
   function draw(spans) {
     const edges = new Set([0, ...spans.flatMap(([start, end]) => [start, end])]);
     const cuts = [...new Set([...edges, ...words.flat(), characters.length])].sort((a, b) => a - b);
