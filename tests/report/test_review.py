@@ -79,6 +79,31 @@ def test_a_column_of_numbers_is_hidden_only_if_it_is_an_answer(review_of, answer
     assert page.locator("#item dt").all_inner_texts() == ["floor"]
 
 
+def test_a_prediction_is_hidden_however_it_is_spelled(asked):
+    columns = {"pred": "LABEL_2", "out": '{"answer": "Yes"}', "p_yes": 0.9, "class_id": 2}
+
+    page = asked("s", topic="sport", year=2020, **columns)
+
+    assert page.locator("#item dt").all_inner_texts() == ["topic", "year"]
+
+
+def test_typing_on_after_a_key_rules_nothing(asked):
+    page = asked("ddd", [*"12345"])
+
+    press(page, "3 . 5 Enter")
+
+    assert (place(page), rulings(page)) == (0, ["", "", ""])
+
+
+def test_the_button_does_what_enter_would_with_a_typed_class(asked):
+    page = asked("d", [*(f"c{n}" for n in range(12)), "Éclair", "cat"])
+
+    page.keyboard.type("ecl")
+    page.get_by_role("button", name="Choose Éclair").click()
+
+    assert rulings(page) == ["Éclair"]
+
+
 def test_progress_belongs_to_one_sheet(asked):
     page, other = asked(), asked(text="Another batch").url
     first = page.url

@@ -126,6 +126,17 @@ def test_a_questions_report_names_it_and_leads_back(questions, visit, tmp_path, 
     assert page.url.endswith("out/overview.html")
 
 
+def test_the_overview_counts_those_below_the_minimum(tmp_path):
+    rows = study_type("choice").simulated(0).annotations.rename(columns={"label": "first"})
+    results = annotrust.aggregate_questions(rows.assign(second=rows["first"]), min_accuracy=0.99)
+    results.write(tmp_path)
+
+    text = text_of((tmp_path / "overview.html").read_text())
+
+    assert (results.annotators["bar"] == "below").all()
+    assert "8 of 8 annotators are flagged or below your minimum" in text
+
+
 def test_a_long_name_leaves_the_overviews_figures_on_a_phone(questions, visit, tmp_path):
     questions.write(tmp_path / "out")
     page = visit(tmp_path / "out/overview.html", **PHONE)

@@ -60,11 +60,11 @@ def answers_across(results: Mapping[str, Outcome]) -> pd.DataFrame:
 
 
 def annotators_across(results: Mapping[str, Outcome]) -> pd.DataFrame:
-    """Per annotator and question: the `measure` that suits it, its `value`, and the flag."""
+    """Per annotator and question: its own `measure` and `value`, the flag and any `bar`."""
     tables = []
     for question, result in results.items():
         audit, measure = result.audit.reset_index(), result.auditor.columns[0].name
         own = {"question": question, "measure": measure, "value": audit[measure]}
-        tables.append(audit[["annotator", "n_annotations", "flag", "reason"]].assign(**own))
+        tables.append(audit.assign(**own))
     columns = ["annotator", "question", "n_annotations", "measure", "value", "flag", "reason"]
-    return pd.concat(tables, ignore_index=True)[columns]
+    return pd.concat((table.filter([*columns, "bar"]) for table in tables), ignore_index=True)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from annotrust.analysis.audit.terms import CLEAR
+from annotrust.analysis.audit.remarks import needs_attention
 from annotrust.analysis.outcome import Outcome
 from annotrust.core.errors import plural
 from annotrust.core.ids import as_text
@@ -57,9 +57,13 @@ def _subjects(answers: list[Responses]) -> str:
 def _attention(annotators: pd.DataFrame | None) -> Iterator[Finding]:
     if annotators is None:
         return
-    flagged = annotators[~annotators["flag"].isin(CLEAR)]["annotator"].value_counts()
+    flagged = annotators[needs_attention(annotators)]["annotator"].value_counts()
     total, often = annotators["annotator"].nunique(), flagged.index[flagged > 1]
-    claim = f"of {plural(total, 'annotator')} {'is' if len(flagged) == 1 else 'are'} flagged."
+    verb, bar = (
+        "is" if len(flagged) == 1 else "are",
+        " or below your minimum" * ("bar" in annotators),
+    )
+    claim = f"of {plural(total, 'annotator')} {verb} flagged{bar}."
     names = [clip(name) for name in often[:MAX_NAMED]]
     names += [f"{len(often) - MAX_NAMED:,} more"] if len(often) > MAX_NAMED else []
     detail = f"On more than one question: {listed(names) or 'nobody'}."
@@ -81,7 +85,7 @@ def _sections(questions: Sequence[Question], annotators: pd.DataFrame | None) ->
     yield section("questions", "Questions", "sections/questions.html", questions=questions)
     if annotators is None:
         return
-    flagged = annotators.assign(flagged=~annotators["flag"].isin(CLEAR))
+    flagged = annotators.assign(flagged=needs_attention(annotators))
     totals = flagged.groupby("annotator", sort=False)[["flagged", "n_annotations"]].sum()
     order = totals.sort_values(list(totals), ascending=False, kind="stable").index
     cells = annotators.set_index(["annotator", "question"]).to_dict("index")

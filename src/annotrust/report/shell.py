@@ -86,7 +86,7 @@ def render_page(
         overview=overview,
         warnings=warnings,
         style=asset(*styles),
-        script=asset("lists.js", *page.scripts),
+        script=asset("common.js", "lists.js", *page.scripts),
         **footer,
     )
 

@@ -45,7 +45,7 @@ class NumberEditor(StepEditor):
 
     @property
     def placeholder(self) -> str:
-        low, high = (spell(round(end, self.measure.decimals)) for end in self._usual_range)
+        low, high = map(spell, self._usual_range)
         return f"Type a number ({low} to {high}), then Enter"
 
     def settings(self, units: Ints) -> dict[str, Any]:
@@ -53,10 +53,14 @@ class NumberEditor(StepEditor):
         limits = (-np.inf, np.inf) if self.measure.needs_gold else self.measure.data.limits
         return {
             "limits": [end if np.isfinite(end) else None for end in limits],
-            "hasNegatives": self._usual_range[0] < 0,
+            "usual": self._usual_range,
         }
 
     @property
     def _usual_range(self) -> tuple[float, float]:
-        usual = self.measure.fit.score if self.measure.needs_gold else self.measure.data.scale
-        return float(usual.min()), float(usual.max())
+        """Rounded outward."""
+        measure, scale = self.measure, 10.0**self.measure.decimals
+        usual = measure.fit.score if measure.needs_gold else measure.data.scale
+        return float(np.floor(usual.min() * scale) / scale), float(
+            np.ceil(usual.max() * scale) / scale
+        )

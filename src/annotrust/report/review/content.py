@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,9 @@ import pandas as pd
 
 from annotrust.analysis.measure import Measure
 from annotrust.analysis.review import unit_content
-from annotrust.io.read.columns import mentions
+from annotrust.core.ids import as_text
+from annotrust.io.read.columns import mentions, words
+from annotrust.io.read.labels import is_number
 from annotrust.report.fields import Field, cell_text, fields_of
 from annotrust.stats.intervals import Z_STRICT
 
@@ -54,29 +57,39 @@ def opinion_columns(
 ) -> list[str]:
     """The items' columns that hold somebody's answer, such as a model's prediction.
 
-    Numbers fit a scale by coincidence too, so they must also be named or behave like answers.
+    A column does if its title says so, or if it has little but answers. Numbers fit a scale by
+    coincidence too, so they must also be named or behave like answers.
     """
     data = measure.data
     units = np.unique(np.linspace(0, data.n_units - 1, MAX_COMPARED).astype(int))
+    classes = {words(name) for name in as_text(data.classes) if not is_number(name)} - {()}
+
+    def names_class(text: str) -> bool:
+        own = words(text)
+        return any(own[a:b] in classes for a, b in combinations(range(len(own) + 1), 2))
 
     def is_opinion(name: str, column: Any) -> bool:
         cells = [cell_text(cell).strip() for cell in column]
-        if name in TEXTS or not any(cells) or not are_answers(filter(None, cells)):
+        given, numbers = set(cells) - {""}, _as_numbers(cells)
+        if name in TEXTS or not given:
             return False
-        numbers = _as_numbers(cells)
-        if numbers.count() < sum(map(bool, cells)) or _is_named_as_answer(name):
+        is_short = max(map(len, given)) <= PROSE
+        if is_short and mentions(name, "prediction", "gold", "verdict"):
             return True
+        if numbers.count() < sum(map(bool, cells)):
+            return are_answers(given) or (is_short and all(map(names_class, given)))
+        if names_class(name) or mentions(name, "score"):
+            return True
+        if not are_answers(given):
+            return False
         final = _as_numbers(map(cell_text, measure.suggestions(units)))
         both = pd.DataFrame({"own": numbers, "final": final}).dropna()
         correlation = both.corr("spearman").iloc[0, 1]
-        return bool(correlation > max(SWAYS, np.tanh(Z_STRICT / np.sqrt(max(len(both) - 3, 1)))))
+        least = max(SWAYS, np.tanh(Z_STRICT / np.sqrt(max(len(both) - 3, 1))))
+        return bool(correlation > least) or mentions(name, "label", but=["category"])
 
     columns, ids = unit_content(data, units), data.id_columns(units[:0])
     return [name for name in columns if name not in ids and is_opinion(name, columns[name])]
-
-
-def _is_named_as_answer(name: str) -> bool:
-    return mentions(name, "label", "gold", "verdict", "prediction", but=["category"])
 
 
 def _as_numbers(cells: Iterable[str]) -> pd.Series:

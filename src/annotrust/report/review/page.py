@@ -44,7 +44,7 @@ def render_review(sheet: pd.DataFrame, editor: Editor[Any], download: str) -> st
         TEXTS=TEXTS,
         job=_job(cells, editor) | {"download": download},
         style=asset("base.css", "review.css", *editor.styles),
-        script=asset("history.js", "keypad.js", editor.script, "review.js"),
+        script=asset("common.js", "history.js", "keypad.js", editor.script, "review.js"),
     )
 
 

@@ -1,5 +1,3 @@
-"use strict";
-
 const isSame = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 
 // All that a reviewer did, as a list of steps, so that any number can be undone. A step has a

@@ -1,5 +1,4 @@
 const find = (selector) => document.querySelector(selector);
-const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
 const plural = (n, noun) => `${n} ${noun}${n === 1 ? "" : "s"}`;
 
 // The buttons of the classes, with their keys or else with the field in which to look for one.
@@ -24,6 +23,10 @@ class Keypad {
     this.onPress(k);
   }
 
+  choose() {
+    this.press(this.buttons.indexOf(this.marked));
+  }
+
   show(isPressed) {
     this.buttons.forEach((button, k) => button.setAttribute("aria-pressed", isPressed(k)));
   }
@@ -36,8 +39,8 @@ class Keypad {
 
   // Leave the classes that contain what was typed, and mark the best match for Enter.
   narrow() {
-    const typed = this.search.value.trim().toLowerCase();
-    const name = (button) => button.lastChild.textContent.toLowerCase();
+    const typed = fold(this.search.value);
+    const name = (button) => fold(button.lastChild.textContent);
     for (const button of this.buttons) button.hidden = !name(button).includes(typed);
     const tests = [(b) => name(b) === typed, (b) => name(b).startsWith(typed), (b) => !b.hidden];
     this.mark(typed ? tests.map((test) => this.buttons.find(test)).find(Boolean) : undefined);
@@ -59,7 +62,6 @@ class Keypad {
       const k = this.buttons.findIndex((button) => button.dataset.key === key);
       return k >= 0 && (() => this.press(k));
     }
-    const enter = this.isTyping && (() => this.marked && this.press(this.buttons.indexOf(this.marked)));
-    return { enter, arrowdown: () => this.moveMark(1), arrowup: () => this.moveMark(-1), escape: () => this.clear() }[key];
+    return { arrowdown: () => this.moveMark(1), arrowup: () => this.moveMark(-1), escape: () => this.clear() }[key];
   }
 }

@@ -1,15 +1,7 @@
-"use strict";
-
 // These lists are complete in the HTML. This adds searching, sorting and paging on top of them.
 
 const collator = new Intl.Collator("en", { numeric: true });
 const count = (n) => n.toLocaleString("en");
-
-// Case, accents, runs of space and the shapes of quotes and dashes make no difference to a search.
-function fold(text) {
-  const plain = text.normalize("NFKD").toLowerCase().replace(/[\u0300-\u036f]/g, "");
-  return plain.replace(/[‘’‚‛ʼ`]/g, "'").replace(/[“”„«»]/g, '"').replace(/[\p{Pd}−]/gu, "-").replace(/\s+/g, " ").trim();
-}
 
 // Those whose `text` has every word of the query, in any order. Someone who looks for 7 wants it
 // ahead of 17 and 70, so an exact `name` comes first, and then the words as they were typed.

@@ -15,6 +15,8 @@
 
 // In milliseconds. An Enter this soon after a ruling is a slip, since nobody reads so fast.
 const SLIP = 300;
+// Keys that follow each other this closely are one word or number.
+const TYPING = 700;
 
 const job = JSON.parse(find("#job").textContent);
 const steps = new Steps(job.id, job.rows);
@@ -22,6 +24,7 @@ const templates = document.querySelectorAll("template");
 const keypad = new Keypad((k) => (k < job.classes.length ? editor.press(k) : page.rule(editor.empty)));
 let onView, clicked;
 let ruledAt = -Infinity;
+let mistypedAt = -Infinity;
 let hasDownloaded = false;
 
 // What an editor may use.
@@ -57,6 +60,7 @@ const start = () => (page.field && !keypad.search ? null : job.rows[steps.at].su
 const isEmpty = (value) => isSame(value, editor.empty ?? null);
 const cellOf = (value) => (value === null ? "" : editor.write(value) || job.none);
 const describe = editor.describe ?? ((value) => `“${cellOf(value)}”`);
+const isHidden = () => job.rows[steps.at].isSample && steps.rulings[steps.at] === null;
 const isOwn = () => steps.drafts[steps.at] !== null || steps.rulings[steps.at] !== null;
 
 function act(action) {
@@ -86,8 +90,8 @@ function show() {
 }
 
 function showItem() {
-  const { rulings, drafts, at } = steps;
-  const isBlind = job.rows[at].isSample && rulings[at] === null;
+  const { rulings, at } = steps;
+  const isBlind = isHidden();
   if (!isSame(onView, [at, isBlind])) {
     onView = [at, isBlind];
     const content = templates[at].content.cloneNode(true);
@@ -97,10 +101,18 @@ function showItem() {
     keypad.clear();
     editor.open?.(at);
   }
-  find("#accept span").textContent = isBlind || drafts[at] !== null ? "Rule" : `${rulings[at] === null ? "Accept" : "Keep"} ${describe(page.value)}`;
-  find("#accept").disabled = isBlind && !("empty" in editor);
+  showAccept();
   find("#skip span").textContent = rulings[at] === null ? "Skip" : "Next";
   editor.show(page.value, isOwn());
+}
+
+// The button says what Enter would do.
+function showAccept() {
+  if (steps.isAtEnd) return;
+  const asItIs = () => `${steps.rulings[steps.at] === null ? "Accept" : "Keep"} ${describe(page.value)}`;
+  const choice = `Choose ${keypad.marked?.lastChild.textContent ?? "a class"}`;
+  find("#accept span").textContent = keypad.isTyping ? choice : isHidden() || steps.drafts[steps.at] !== null ? "Rule" : asItIs();
+  find("#accept").disabled = isHidden() && !("empty" in editor) && !keypad.isTyping;
 }
 
 function showEnd() {
@@ -141,6 +153,7 @@ const mend = () => act(() => (steps.at = steps.drafts.findIndex((draft) => draft
 
 function accept() {
   if (steps.isAtEnd) return download();
+  if (keypad.isTyping) return keypad.marked ? keypad.choose() : page.say("No class has those letters. Esc clears them.", "problem");
   const problem = isOwn() || !isEmpty(page.value) ? editor.problem?.(page.value) : nothingEntered();
   if (problem) return page.say(problem, "problem");
   if (Date.now() - ruledAt < SLIP) return page.say(`That Enter came too soon for this ${job.unit}. Press it again.`, "problem");
@@ -202,7 +215,20 @@ function commandFor(event) {
   return command;
 }
 
+// Someone who types 3.5 or a class's name where one key rules has not ruled, and the rest is no command.
+function isMistyped(event) {
+  const isKnown = keypad.commandFor(event.key.toLowerCase()) || commandFor(event) || editor.commandFor?.(event);
+  const isStray = event.key.length === 1 && !(isKnown || page.field || event.ctrlKey || event.metaKey);
+  if (isStray && event.key !== " " && Date.now() - ruledAt < TYPING) undo();
+  else if (Date.now() - mistypedAt >= TYPING) return false;
+  mistypedAt = Date.now();
+  page.say("Nothing was ruled. Press only the key on a button.", "problem");
+  return true;
+}
+
+keypad.search?.addEventListener("input", showAccept);
 addEventListener("keydown", (event) => {
+  if (isMistyped(event)) return event.preventDefault();
   const isForEditor = !(steps.isAtEnd || keypad.isTyping || event.ctrlKey || event.metaKey || event.altKey);
   const own = isForEditor && editor.commandFor?.(event);
   const command = own || commandFor(event);
@@ -210,6 +236,7 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
   // A key that is held down, like a double click, would rule on items that nobody has read.
   if (own || !event.repeat) command();
+  showAccept();
 });
 
 // The second click of a double one counts only to go further back. It may have hit a button that moved.

@@ -1,11 +1,5 @@
 // The search of all items. Each is an array in the order of `Item` in items.py.
 
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
-
 // The same as the macro `content` in entries.html.
 function content([id, label, standing, texts, fields, votes]) {
   const paragraph = (className, ...children) => element("p", { className }, ...children);

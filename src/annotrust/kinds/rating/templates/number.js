@@ -5,9 +5,10 @@ function editorFor(page) {
   // A comma before three digits may separate thousands, so it is not taken for a decimal point.
   const write = (text) => text.trim().replace(/,(?!\d{3}$)/, ".");
   let isBeingTyped = false;
+  let questioned;
 
   // The number pad of a phone has no minus sign.
-  if (!settings.hasNegatives) field.inputMode = "decimal";
+  if (settings.usual[0] >= 0) field.inputMode = "decimal";
   field.addEventListener("input", () => {
     isBeingTyped = true;
     page.draft(field.value.trim() || null);
@@ -16,6 +17,7 @@ function editorFor(page) {
 
   return {
     empty: "",
+    open: () => (questioned = undefined),
     show(text, isOwn) {
       page.keypad.show((k) => isOwn && page.classes[k] === write(text));
       if (isBeingTyped) return;
@@ -28,6 +30,9 @@ function editorFor(page) {
     problem(text) {
       if (!/^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(write(text))) return `“${text}” is not a plain number.`;
       if (!(low <= write(text) && write(text) <= high)) return `${write(text)} is off the scale.`;
+      if ((settings.usual[0] <= write(text) && write(text) <= settings.usual[1]) || questioned === text || !field.value) return undefined;
+      questioned = text;
+      return `${write(text)} is outside ${settings.usual.join(" to ")}. Press Enter again if you mean it.`;
     },
   };
 }

@@ -181,6 +181,10 @@ function editorFor(page) {
     },
     press: mark,
     write: (spans) => spans.map(([start, end, k]) => `${page.classes[k]} ${start}-${end}`).join("; "),
+    problem() {
+      const isCursor = selection?.isByKey && isSame(selection.anchor, selection.head);
+      if (selection && !selection.held && !isCursor) return "The selected words have no class. Choose one, or press Esc.";
+    },
     describe: (spans) => plural(spans.length, "span"),
     commandFor({ key, shiftKey }) {
       if (!words.length) return undefined;
