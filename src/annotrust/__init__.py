@@ -31,12 +31,14 @@ if TYPE_CHECKING:
     from annotrust.api.reviewing import review
     from annotrust.api.routing import route
     from annotrust.core.annotations import Annotations
+    from annotrust.kinds.boxes.result import BoxResult
     from annotrust.kinds.choice.confused_classes import confused_classes
     from annotrust.kinds.choice.result import ChoiceResult
     from annotrust.kinds.multi.result import MultiResult
     from annotrust.kinds.pair.result import PairResult
     from annotrust.kinds.rating.result import RatingResult
     from annotrust.kinds.spans.result import SpanResult
+    from annotrust.kinds.text.result import TextResult
     from annotrust.pipeline.reading import read
     from annotrust.pipeline.results import Model, Result, load, load_result
 
@@ -65,12 +67,15 @@ _HOMES = {
     "kinds.pair.result": ("PairResult",),
     "kinds.rating.result": ("RatingResult",),
     "kinds.spans.result": ("SpanResult",),
+    "kinds.boxes.result": ("BoxResult",),
+    "kinds.text.result": ("TextResult",),
 }
 _SUBMODULES = ("compat", "datasets", "methods", "report", "simulate")
 
 __all__ = [
     "Annotations",
     "AnnotrustError",
+    "BoxResult",
     "ChoiceResult",
     "DownloadError",
     "InputError",
@@ -85,6 +90,7 @@ __all__ = [
     "Result",
     "SettingError",
     "SpanResult",
+    "TextResult",
     "UnsupportedDataError",
     "__version__",
     "accept",

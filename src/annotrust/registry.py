@@ -22,7 +22,7 @@ from annotrust.report.headline import terminal_lines
 from annotrust.report.review.editor import Editor
 from annotrust.report.shell import Page
 
-NAMES = ("choice", "rating", "multi", "pair", "spans")
+NAMES = ("choice", "rating", "multi", "pair", "spans", "text", "boxes")
 """Each is a package in `annotrust.kinds`, whose module `kind` has a `KIND`."""
 DEFAULT = NAMES[0]
 

@@ -98,6 +98,29 @@ class Spans(Multi):
         )
 
 
+class Boxes(Multi):
+    """Each of a row of places may hold an object, which everyone draws a little differently."""
+
+    def rows(self, view, units):
+        unit, slot = np.nonzero(view[units])
+        x, y = self.rng.normal([100 * slot + 20, np.full(len(slot), 20)], 2).round(1)
+        boxes = {"item": units[unit], "x": x, "y": y, "width": 60, "height": 60, "label": "cat"}
+        return pd.concat([pd.DataFrame(boxes), pd.DataFrame({"item": units[~view[units].any(1)]})])
+
+
+class Text(World):
+    """Each word of a sentence may be one of several that sound alike."""
+
+    slots, shares = 6, (0.2,) * 5
+
+    def stands_out(self, view):
+        return view[:, 0] > 0
+
+    def rows(self, view, units):
+        texts = [" ".join(f"{'uvwxyz'[k]}{w}" for k, w in enumerate(row)) for row in view[units]]
+        return pd.DataFrame({"item": units, "label": texts})
+
+
 class Rating(World):
     shares = (0.15, 0.2, 0.3, 0.2, 0.15)
 
@@ -152,4 +175,12 @@ class Pair(World):
         )
 
 
-WORLDS = {"choice": World, "multi": Multi, "spans": Spans, "rating": Rating, "pair": Pair}
+WORLDS = {
+    "choice": World,
+    "multi": Multi,
+    "spans": Spans,
+    "rating": Rating,
+    "pair": Pair,
+    "text": Text,
+    "boxes": Boxes,
+}

@@ -58,7 +58,7 @@ def settled(result: Outcome, *, target: float = 0.95) -> pd.Series:
     check_share("target", target)
     is_open, quality = ~result.data.is_known, result.quality
     is_settled = is_open & (result.chance_right >= target)
-    if is_settled.any() and quality.basis == "sample" and quality.figure.is_share:
+    if is_settled.any() and quality.basis == "sample" and not quality.figure.is_error:
         loss = _loss_from(result, step_of(result.measure.expected_loss[is_settled]).min())
         if loss.low > quality.figure.mean_loss(target):
             is_settled &= accept(result, target=target).to_numpy()

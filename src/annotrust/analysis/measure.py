@@ -47,18 +47,29 @@ class Figure(NamedTuple):
     aim: str = "right"
     """What follows a target, as in `95% right`."""
     is_share: bool = True
-    """Whether it is one less the mean loss. If not, it is the root of the mean loss."""
+    """Whether the mean loss is a share. If not, the figure is its root."""
+    is_error: bool = False
+    """Whether the figure grows with the loss. If not, it is one less the loss."""
+    note: str = ""
+    """What it is, where its title does not say."""
     min_sample: int = 10
     """A smaller sample gives a wider interval than the model's own range."""
 
     def value(self, mean_loss: Any) -> Any:
-        return 1 - mean_loss if self.is_share else np.sqrt(mean_loss)
+        if not self.is_share:
+            return np.sqrt(mean_loss)
+        return mean_loss if self.is_error else 1 - mean_loss
 
     def mean_loss(self, value: float) -> float:
-        return 1 - value if self.is_share else value**2
+        return self.value(value) if self.is_share else value**2
 
     def write(self, value: float, target: float | None = None) -> str:
-        return write_figure(value, target, is_share=self.is_share)
+        """With as many digits as it takes to show whether the value misses the `target`."""
+        return rounded(value, number_format(self.is_share), **self.lines(target))
+
+    def lines(self, target: float | None) -> dict[str, tuple[float, ...]]:
+        """The keywords of `rounded`."""
+        return {"over" if self.is_error else "under": () if target is None else (target,)}
 
     def check_target(self, target: float) -> None:
         if self.is_share:
@@ -67,10 +78,8 @@ class Figure(NamedTuple):
             raise SettingError(f"target must be the largest error that will do, not {target!r}.")
 
 
-def write_figure(value: float, target: float | None = None, *, is_share: bool) -> str:
-    """With as many digits as it takes to show whether the value misses the `target`."""
-    lines = () if target is None else (target,)
-    return rounded(value, "z.1%", under=lines) if is_share else rounded(value, "z.3g", over=lines)
+def number_format(is_share: bool) -> str:
+    return "z.1%" if is_share else "z.3g"
 
 
 class Quantity(NamedTuple):
@@ -180,7 +189,7 @@ class Measure(ABC, Generic[R, F]):
     def presumed_loss(self, totals: Totals) -> Interval:
         """The loss on the open units by the model alone, which cannot see errors that all share."""
         loss, cases = totals.open.losses.sum(), totals.open.cases
-        right, low, high = share_range(1 - loss / max(cases, 1e-9), cases)
+        right, low, high = share_range(max(1 - loss / max(cases, 1e-9), 0), cases)
         return Interval(*(cases * (1 - share) for share in (right, high, low)))
 
     def scores(self, predictions: Floats, units: Ints) -> dict[str, float]:

@@ -230,7 +230,7 @@ class Panel:
             sums = pd.DataFrame(losses * weights[:, None]).groupby(cluster).sum().to_numpy()
             loss, cases = (sums.sum(axis=0) - np.vstack([[0, 0], sums])).T
             values.append(figure.value(loss.clip(0) / cases.clip(1e-9)))
-        lead, *others = np.subtract(*values) * (1 if figure.is_share else -1)
+        lead, *others = np.subtract(*values) * (-1 if figure.is_error else 1)
         half = float(
             half_width(np.var(others) * (len(others) - 1), np.array(max(len(others) - 1, 1)))
         )

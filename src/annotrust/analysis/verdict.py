@@ -57,7 +57,7 @@ def verdict(target: float, quality: Quality, totals: Totals, data: Responses) ->
         outcome, to_sample = UNDECIDED, first_sample(quality, totals, data)
         advice = measuring_advice(quality, totals, data)
     elif loss.high <= allowed:
-        side = "above" if quality.figure.is_share else "below"
+        side = "below" if quality.figure.is_error else "above"
         outcome, advice = MET, f"The whole 90% interval is at or {side} the target."
     elif loss.low > allowed:
         outcome, to_review = NOT_MET, _to_review(quality, totals, allowed)

@@ -19,11 +19,13 @@ from annotrust.registry import KINDS, Kind, kind_named, kind_of
 
 if TYPE_CHECKING:
     from annotrust.api.cluster.result import ClusterResult
+    from annotrust.kinds.boxes.result import BoxResult
     from annotrust.kinds.choice.result import ChoiceResult
     from annotrust.kinds.multi.result import MultiResult
     from annotrust.kinds.pair.result import PairResult
     from annotrust.kinds.rating.result import RatingResult
     from annotrust.kinds.spans.result import SpanResult
+    from annotrust.kinds.text.result import TextResult
 
 
 @overload
@@ -34,6 +36,10 @@ def aggregate(annotations: Any, *, answer: Literal["multi"], **options: Any) -> 
 def aggregate(annotations: Any, *, answer: Literal["pair"], **options: Any) -> PairResult: ...
 @overload
 def aggregate(annotations: Any, *, answer: Literal["spans"], **options: Any) -> SpanResult: ...
+@overload
+def aggregate(annotations: Any, *, answer: Literal["text"], **options: Any) -> TextResult: ...
+@overload
+def aggregate(annotations: Any, *, answer: Literal["boxes"], **options: Any) -> BoxResult: ...
 @overload
 def aggregate(
     annotations: Any,

@@ -213,8 +213,9 @@ def _kind_for(tables: list[Table], reading: dict[str, Any]) -> dict[str, Any]:
     try:
         data = read(tables, gold=False, **bare)
     except AmbiguousInput as error:
-        if error.offers and (flags := error.offers[0][0])[0] == "--answer" and len(flags) == 2:
-            return {"answer": flags[1]}
+        match error.offers and error.offers[0][0]:  # Free text is more often a remark.
+            case ["--answer", answer] if not KINDS[answer].codec.reader.is_free:
+                return {"answer": answer}
         raise
     if data.answer != DEFAULT:
         return {"answer": data.answer}
@@ -235,7 +236,7 @@ def without_foreign_shares(
     """A threshold for all questions, such as 0.95, is not meant as an error or a correlation."""
     result = kind_named(data.answer).result
     is_share = {
-        "target": result.measure_type.figure.is_share,
+        "target": not result.measure_type.figure.is_error,
         "min_accuracy": result.auditor_type.columns[0].format.endswith("%"),
     }
     return {k: v for k, v in options.items() if k in by_question or is_share.get(k, True)}

@@ -69,7 +69,9 @@ def _about_items(flag: str, help: str) -> Any:
 
 # By the keyword of `annotrust.read` that each one sets; `no_x` sets `x=False`.
 _READING = {
-    "answer": _option(str, "--answer", "KIND", "choice (default), rating, pair, multi or spans."),
+    "answer": _option(
+        str, "--answer", "KIND", "choice (default), rating, pair, multi, spans, text or boxes."
+    ),
     "separator": _option(str, "--separator", "TEXT", "What joins the classes of one answer."),
     "order": _option(str, "--order", "A,B,C", "The steps of a scale, from lowest to highest."),
     "left": _option(
@@ -104,6 +106,13 @@ _READING = {
     ),
     "embeddings": _about_items("--embeddings", "Your own vectors, one row per item."),
     "probabilities": _about_items("--probabilities", "Your own model's out-of-sample predictions."),
+    "images": _option(
+        Path,
+        "--images",
+        "FOLDER",
+        "Where the pictures are, if not beside the input.",
+        "About the items",
+    ),
     "format": _option(
         str, "--format", "NAME", "A tool, or a layout such as long, wide or transposed."
     ),

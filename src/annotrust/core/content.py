@@ -25,6 +25,8 @@ class Content:
     """The user's own vectors: (n_items, n_dimensions), NaN where missing."""
     probabilities: Floats | None = None
     """The user's own out-of-sample predictions: (n_items, n_classes), NaN where missing."""
+    image: Array | None = None
+    """The path of each picture's file, or its name if none was found. Only an encoder reads it."""
 
     def __bool__(self) -> bool:
         return bool(self.parts())
@@ -34,6 +36,10 @@ class Content:
         parts = {"text": self.text, "text_pair": self.text_pair, "numbers": self.numbers}
         parts |= {"embeddings": self.embeddings, "probabilities": self.probabilities}
         return {name: part for name, part in parts.items() if part is not None}
+
+    def held(self) -> dict[str, Array]:
+        """The `parts`, and the images."""
+        return self.parts() | ({} if self.image is None else {"image": self.image})
 
     def texts(self) -> list[Array]:
         """The columns of texts: none, one, or the two of pairs."""
@@ -56,7 +62,7 @@ class Content:
 
     def take(self, rows: Ints) -> Content:
         """The content of the given items. Row -1 stands for an item without any."""
-        taken = {name: part[rows] for name, part in self.parts().items()}
+        taken = {name: part[rows] for name, part in self.held().items()}
         for part in taken.values():
             part[rows < 0] = "" if part.dtype == object else np.nan
         return replace(self, **taken)  # type: ignore[arg-type]

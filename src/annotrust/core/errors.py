@@ -75,8 +75,11 @@ def preview(values: Collection[object], limit: int = 5) -> str:
 
 def plural(count: int, noun: str) -> str:
     """Count a regular noun: `1 item`, `2,000 items`, `3 classes`."""
-    ending = "" if count == 1 else "es" if noun.endswith("s") else "s"
-    return f"{count:,} {noun}{ending}"
+    return f"{count:,} {noun if count == 1 else plural_of(noun)}"
+
+
+def plural_of(noun: str) -> str:
+    return noun + ("es" if noun.endswith(("s", "x")) else "s")
 
 
 def check_choice(option: str, value: object, choices: Collection[object]) -> None:

@@ -1,4 +1,4 @@
-"""What a sentence encoder found for each text, kept on disk."""
+"""What an encoder found for each text or picture, kept on disk."""
 
 import hashlib
 import sqlite3
@@ -17,6 +17,7 @@ class Table(NamedTuple):
 
 # Every release shares these files, so a new fact about a text gets a table of its own.
 VECTORS = Table("vectors", "vector")
+IMAGES = Table("images", "vector")
 CUTS = Table("cuts", "n_tokens")
 
 

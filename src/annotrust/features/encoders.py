@@ -35,8 +35,8 @@ def encode(
     if not len(texts):
         return encode([""], model, prompt=prompt, device=device)[:0]
 
-    def run(encoder: Any, chunk: list[str]) -> list[bytes]:
-        vectors = encoder.encode(
+    def run(chunk: list[str]) -> list[bytes]:
+        vectors = load_encoder(model, device).encode(
             chunk,
             prompt=prompt,
             batch_size=BATCH_SIZE,
@@ -45,9 +45,7 @@ def encode(
         )
         return [vector.astype("<f4").tobytes() for vector in vectors]
 
-    rows = _once_per_text(
-        texts, run, EncoderCache(model, prompt, VECTORS), "Encoding texts", device
-    )
+    rows = once_each(texts, run, EncoderCache(model, prompt, VECTORS), "Encoding texts")
     return np.stack([np.frombuffer(row, dtype="<f4") for row in rows])
 
 
@@ -59,7 +57,8 @@ def cut_at(
     The answers are kept on disk beside the vectors.
     """
 
-    def run(encoder: Any, chunk: list[str]) -> list[int]:
+    def run(chunk: list[str]) -> list[int]:
+        encoder = load_encoder(model, device)
         tokenizer = getattr(encoder, "tokenizer", None)
         limit = getattr(encoder, "max_seq_length", None)
         # Models of static word vectors have another kind of tokenizer, and read any length.
@@ -70,7 +69,7 @@ def cut_at(
         tokens = tokenizer(text=prompted, truncation=True, max_length=limit + 1)["input_ids"]
         return [limit if len(ids) > limit else 0 for ids in tokens]
 
-    return _once_per_text(texts, run, EncoderCache(model, prompt, CUTS), "Counting tokens", device)
+    return once_each(texts, run, EncoderCache(model, prompt, CUTS), "Counting tokens")
 
 
 def check_prompt(prompt: object, encoder: object) -> None:
@@ -90,19 +89,26 @@ def load_encoder(model: str, device: str | None = None) -> Any:
     library = require("sentence_transformers", extra="neural", purpose="A sentence encoder")
     if device is not None:
         check_device(device)
+    with loading(model, "sentence-transformers model"):
+        return library.SentenceTransformer(model, device=device)
+
+
+@contextmanager
+def loading(model: str, what: str) -> Iterator[None]:
+    """Explain a failure to load `what` from a folder or the hub."""
     is_folder = Path(model).is_dir()
     if not is_folder and (Path(model).is_absolute() or model.startswith(".")):
         raise InputError(f"There is no folder {model}. An encoder is a folder or a hub name.")
     try:
         with _no_loading_bars():
-            return library.SentenceTransformer(model, device=device)
+            yield
     except Exception as error:  # Three libraries' own kinds, for files, formats and the network.
         cause = str(error).strip().partition("\n")[0]
         if is_folder:
-            raise InputError(f"{model} holds no sentence-transformers model: {cause}") from error
+            raise InputError(f"{model} holds no {what}: {cause}") from error
         raise DownloadError(
-            f"Could not fetch the encoder {model!r}: {cause} Check the name and the connection, "
-            "or give a folder that holds the model."
+            f"Could not fetch the encoder {model!r} as a {what}: {cause} Check the name and the "
+            "connection, or give a folder that holds the model."
         ) from error
 
 
@@ -116,21 +122,16 @@ def check_device(device: str) -> None:
         raise SettingError(f"device {device!r} cannot be used ({cause}). Try 'cpu'.") from error
 
 
-def _once_per_text(
-    texts: Sequence[str],
-    run: Callable[[Any, list[str]], list[Any]],
-    cache: EncoderCache,
-    stage: str,
-    device: str | None,
+def once_each(
+    texts: Sequence[str], run: Callable[[list[str]], list[Any]], cache: EncoderCache, stage: str
 ) -> list[Any]:
-    """A value for each text: from the cache, or else from `run(encoder, texts)`."""
+    """A value for each text: from the cache, or else from `run(texts)`."""
     distinct = list(dict.fromkeys(texts))
     values = cache.read(distinct)
     if chunks := _chunks([text for text in distinct if text not in values]):
-        encoder = load_encoder(cache.model, device)
         with progress.stage(stage, len(chunks)) as advance:
             for chunk in chunks:
-                fresh = dict(zip(chunk, run(encoder, chunk), strict=True))
+                fresh = dict(zip(chunk, run(chunk), strict=True))
                 cache.write(fresh)
                 values.update(fresh)
                 advance()

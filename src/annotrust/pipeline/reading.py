@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from inspect import signature
+from os import PathLike
+from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
@@ -17,6 +19,7 @@ from annotrust.core.responses import R, Responses
 from annotrust.io.read.columns import matching
 from annotrust.io.read.formats.export import declared_kind
 from annotrust.io.read.formats.tool import Tool
+from annotrust.io.read.images import with_images
 from annotrust.io.read.items import text_columns, with_item_table
 from annotrust.io.read.offers import with_offers
 from annotrust.io.read.once import sharing_work
@@ -60,6 +63,7 @@ def read(
     rulings: Any = None,
     embeddings: Any = None,
     probabilities: Any = None,
+    images: str | PathLike[str] | None = None,
     format: str | None = None,
     question: str | None = None,
     item: str | Sequence[str] | None = None,
@@ -118,6 +122,9 @@ def read(
     embeddings, probabilities
         Your own vectors, or out-of-sample class probabilities: a table keyed by item, or an array
         with a row for each row of `items`.
+    images
+        The folder of the pictures that the column `image`, or the items' ids, name. By default
+        they are looked for beside the input files.
     format
         A tool, or the layout of a plain table: `long`, `wide`, `transposed`, `slots`, `lists` or
         `counts`. It is recognised from the content, except for `mace` and `snorkel`.
@@ -186,6 +193,8 @@ def _read(classes: pd.Index | None, source: Any, repeats: Repeats, **keywords: A
         source, "read"
     ):  # As from Path.glob, which can be gone through once.
         source = list(source)
+    if keywords["images"] is not None:
+        keywords["images"] = str(Path(keywords["images"]).expanduser().absolute())
     options, data = (
         read_options(**keywords, classes=() if classes is None else tuple(classes)),
         source,
@@ -225,6 +234,7 @@ def _read(classes: pd.Index | None, source: Any, repeats: Repeats, **keywords: A
     release_unused()
     data = data if classes is None else codec.adopt(data, classes)
     paths = paths_in(source, *others)
+    data = with_images(data, options.images, [*paths_in(items), *paths])
     return replace(data, paths=(*data.paths, *paths)) if paths else data
 
 

@@ -14,7 +14,7 @@ from annotrust.analysis.alt_test import alt_test
 from annotrust.analysis.contrast import contrast
 from annotrust.analysis.groups import SYSTEM, item_columns
 from annotrust.analysis.means import ENOUGH_IN_GROUP, MIN_IN_GROUP, means
-from annotrust.analysis.measure import write_figure
+from annotrust.analysis.measure import number_format
 from annotrust.analysis.outcome import Outcome
 from annotrust.analysis.panel import Panel
 from annotrust.analysis.verdict import FIRST_SAMPLE, review_command
@@ -48,7 +48,7 @@ def acceptance(result: Outcome, accepted: pd.Series) -> Told:
         found = (
             f"Accept {plural(n_taken, data.UNIT)} unchecked, beside the {known}. Their "
             f"{figure.key.replace('f1', 'F1')} is about {write(facts['estimate'])}, and with 90% "
-            f"confidence at {'least' if figure.is_share else 'most'} {write(facts['target'])}."
+            f"confidence at {'most' if figure.is_error else 'least'} {write(facts['target'])}."
         )
     elif not n_left:
         found = f"Accept all {known}."
@@ -57,7 +57,7 @@ def acceptance(result: Outcome, accepted: pd.Series) -> Told:
 
 
 def group_means(result: Outcome, table: pd.DataFrame) -> Told:
-    write, unit = partial(write_figure, is_share=table.attrs["is_share"]), result.data.UNIT
+    write, unit = f"{{:{number_format(table.attrs['is_share'])}}}".format, result.data.UNIT
     cells = {
         str(table.index.name): table.index.map(clip),
         "mean": table["mean"].map(write),
@@ -179,7 +179,8 @@ def _systems(result: Outcome) -> list[Told]:
 
 def _accepted(result: Outcome) -> list[Told]:
     own, figure = result.thresholds.target, result.measure.figure
-    targets = sorted({*(TARGETS if figure.is_share else ()), *([] if own is None else [own])})
+    usual = [round(figure.value(1 - right), 9) for right in TARGETS if figure.is_share]
+    targets = sorted({*usual, *([] if own is None else [own])})
     found = {target: accept(result, target=target) for target in targets}
     if not found:
         return []
@@ -188,7 +189,7 @@ def _accepted(result: Outcome) -> list[Told]:
         "accepted": [f"{accepted.sum():,}" for accepted in found.values()],
         "left for a person": [f"{(~accepted).sum():,}" for accepted in found.values()],
     }
-    finding = acceptance(result, found[TARGETS[1] if own is None else own]).finding
+    finding = acceptance(result, found[usual[1] if own is None else own]).finding
     return [Told(finding, _cells(cells), "The command accept lists them.")]
 
 

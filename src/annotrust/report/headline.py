@@ -77,7 +77,7 @@ def _unmeasured(summary: Mapping[str, Any], figure: Figure, unit: str) -> str:
     )
     if facts["estimate"] is None or not disagree:
         return "not yet measured"
-    if not figure.is_share:
+    if figure.is_error:
         least = f"an error of at least {_write(figure, facts['low'])}"
     elif errors := int(count * (1 - facts["high"])):
         least = f"at least {plural(errors, 'error')} in {plural(count, figure.noun)}"
@@ -118,7 +118,7 @@ def _basis(result: Outcome) -> str:
     estimate, low, high = (
         _write(figure, facts[end], result.thresholds.target) for end in ("estimate", "low", "high")
     )
-    note = "" if figure.is_share else "That is the root mean square error. "
+    note = f"{figure.note} ".lstrip()
     if facts["basis"] == "sample":
         sample = plural(result.facts["n_sampled"], "known answer")
         return (
@@ -131,11 +131,11 @@ def _basis(result: Outcome) -> str:
 
 
 def _write(figure: Figure, value: float, target: float | None = None) -> str:
-    lines = () if target is None else (target,)
-    if figure.is_share:
-        return percent(value, *lines)
-    decimals = max(1 - int(np.floor(np.log10(value or 1))), 0)
-    return rounded(value, f".{decimals}f", over=lines)
+    if not figure.is_error:
+        return percent(value, *figure.lines(target)["under"])
+    scale, sign = (100, "%") if figure.is_share else (1, "f")
+    decimals = max(1 - int(np.floor(np.log10(scale * value or 10))), 0)
+    return rounded(value, f".{decimals}{sign}", **figure.lines(target))
 
 
 def _target(figure: Figure, target: float) -> str:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from annotrust.analysis.groups import SYSTEM, prompt_column
 from annotrust.analysis.outcome import Outcome
+from annotrust.core.arrays import Array
 from annotrust.core.errors import plural, preview
 from annotrust.core.ids import as_text
 from annotrust.core.responses import Responses
@@ -23,9 +24,13 @@ T = TypeVar("T", bound=Outcome)
 def pseudonyms_for(data: Responses) -> pd.Index:
     """`Annotator 1` and so on, shuffled by the annotations: the ids alone do not tell the order."""
     arrays = (getattr(data, name) for name in ("item", "annotator", *data.PER_ANSWER))
-    seed = sha256(b"".join(array.tobytes() for array in arrays))
+    seed = sha256(b"".join(_bytes_of(array) for array in arrays))
     numbers = np.random.default_rng(list(seed.digest())).permutation(data.n_annotators) + 1
     return pd.Index([f"Annotator {number}" for number in numbers], name="annotator")
+
+
+def _bytes_of(array: Array) -> bytes:
+    return bytes((pd.util.hash_array(array) if array.dtype == object else array).tobytes())
 
 
 def with_pseudonyms(result: T) -> T:

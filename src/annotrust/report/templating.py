@@ -12,7 +12,7 @@ import jinja2
 from markupsafe import Markup
 
 from annotrust.core.cache import cache_folder
-from annotrust.core.errors import plural
+from annotrust.core.errors import plural, plural_of
 from annotrust.core.version import __version__
 from annotrust.report import axes, wording
 
@@ -64,7 +64,9 @@ def _environment() -> jinja2.Environment:
     )
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     words = (getattr(wording, name) for name in wording.__all__)
-    environment.filters |= {f.__name__: f for f in (*words, plural, axes.x, axes.y, log10)}
+    environment.filters |= {
+        f.__name__: f for f in (*words, plural, plural_of, axes.x, axes.y, log10)
+    }
     environment.globals |= {
         f.__name__: f for f in (axes.count_axis, axes.log_axis, axes.share_axis)
     }

@@ -7,8 +7,21 @@
 from annotrust.simulate.annotators import Annotator, expert_panel
 from annotrust.simulate.comparisons import pairs
 from annotrust.simulate.crowds import Crowd, crowd
+from annotrust.simulate.drawers import boxes
 from annotrust.simulate.markers import spans
 from annotrust.simulate.raters import ratings
 from annotrust.simulate.taggers import selections
+from annotrust.simulate.typists import texts
 
-__all__ = ["Annotator", "Crowd", "crowd", "expert_panel", "pairs", "ratings", "selections", "spans"]
+__all__ = [
+    "Annotator",
+    "Crowd",
+    "boxes",
+    "crowd",
+    "expert_panel",
+    "pairs",
+    "ratings",
+    "selections",
+    "spans",
+    "texts",
+]

@@ -77,7 +77,7 @@ def corrected_share(
     """
     w = weights / weights.mean()
     errors, cases = w @ found
-    plain = errors / cases
+    plain = min(errors / cases, 1)  # A text can have more errors than words.
     excess, predicted, overall = (part @ [1, -plain] for part in (found, predicted, overall))
     mean, size = corrected_mean(excess, predicted, w, float(overall), population)
     share = float(np.clip(plain + mean * len(found) / cases, 0, 1))

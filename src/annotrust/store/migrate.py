@@ -12,8 +12,9 @@ import pandas as pd
 from annotrust.core.content import Content
 from annotrust.core.ids import locate
 from annotrust.core.ratings import step_chances, step_values
+from annotrust.core.regions import MarkCounts
 from annotrust.core.rulings import Rulings
-from annotrust.core.spans import SpanCounts, SpanFit, Spans
+from annotrust.core.spans import SpanFit, Spans
 from annotrust.store.archive import FORMAT_VERSION
 
 Tree = dict[str, Any]
@@ -94,9 +95,9 @@ def _spans(data: Tree, fit: Tree, labels: pd.Index) -> Any:
     fit["unlisted"] = final.unlisted * ~spans.is_known
     is_final, blank = np.ones(len(fit["held_out"]), bool), np.zeros(spans.n_items)
     held = SpanFit.of(fit["held_out"], is_final * 1.0, is_final, unlisted=blank)
-    counts = SpanCounts(*held.counts(spans).T)
+    counts = MarkCounts(*held.counts(spans).T)
     # The sample counts as average items, and other known ones as too unsure to be like the rest.
-    usual = SpanCounts(*final.counts(spans)[~spans.is_known | spans.is_known.all()].mean(axis=0))
+    usual = MarkCounts(*final.counts(spans)[~spans.is_known | spans.is_known.all()].mean(axis=0))
     right = usual.expected_right + (counts.found - usual.found)
     true = usual.expected_true + (counts.found - usual.found) + ~spans.sampled * 1e6
     counts = counts._replace(expected_right=right, expected_true=true)

@@ -34,7 +34,15 @@ SAMPLE_ANNOTATIONS = 5_000_000
 """About the most that the client fetches, for a method that learns from content."""
 EXCERPT_ITEMS = 20_000
 """About how many items the client fetches in order to compare the known ones with."""
-LOCAL_OPTIONS = ("annotators", "embeddings", "probabilities", "format", "question", *BESIDE_ANSWERS)
+LOCAL_OPTIONS = (
+    "annotators",
+    "embeddings",
+    "probabilities",
+    "images",
+    "format",
+    "question",
+    *BESIDE_ANSWERS,
+)
 
 
 class ClusterJob(Job):

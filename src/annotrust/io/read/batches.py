@@ -186,7 +186,7 @@ def _content(old: R, new: R, is_new_item: Bools, name: str) -> tuple[Content, li
 
 
 def _parts(content: Content, names: tuple[str, ...]) -> dict[str, Array]:
-    parts = content.parts()
+    parts = content.held()
     if "numbers" in parts:
         table = pd.DataFrame(parts["numbers"], columns=list(content.number_names))
         parts["numbers"] = table.reindex(columns=list(names)).to_numpy(float)

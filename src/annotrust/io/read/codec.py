@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Generic
 import numpy as np
 import pandas as pd
 
-from annotrust.core.arrays import Array, Ints
+from annotrust.core.arrays import Array, Bools, Ints
 from annotrust.core.encoding import Repeats
 from annotrust.core.errors import InputError, plural, preview
 from annotrust.core.ids import locate
@@ -85,9 +85,9 @@ class Codec(ABC, Generic[R]):
     ) -> tuple[R, Array]:
         """The data with any new class, and each row's `label` in the form of gold."""
 
-    def names(self, data: R) -> pd.Index:
-        """The words that are answers, whatever else they could mean."""
-        return data.classes
+    def skips(self, data: R, rows: pd.DataFrame, options: ReadOptions) -> Bools:
+        """Which rows say that they have no answer. A class is one, whatever it is called."""
+        return known.is_skip(rows["label"], options, data.classes)
 
     def gold_rows(self, data: R, source: Any, options: ReadOptions) -> tuple[pd.DataFrame, Table]:
         table = known.gold_table(source, data, options)
@@ -161,7 +161,7 @@ class Codec(ABC, Generic[R]):
     ) -> tuple[R, pd.DataFrame, Array]:
         """The data, the rows that hold an answer for one of its units, and those answers."""
         rows = rows[(rows["unit"] >= 0) & (known.keys(rows["label"]) != "")]
-        is_answer = ~known.is_skip(rows["label"], options, self.names(data))
+        is_answer = ~self.skips(data, rows, options)
         values = data.unit_gold[:0]
         if is_answer.any():
             data, values = self.parse(data, rows[is_answer], options, is_gold=is_gold)

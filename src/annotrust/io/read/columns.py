@@ -59,6 +59,17 @@ _NAMES = {role: set(" ".join(groups).split()) for role, groups in _GROUPS.items(
 _IDS = ("id", "ids", "idx", "name", "names")
 STARTS = ("start", "startoffset", "startchar", "charstart", "begin", "spanstart", "startidx")
 ENDS = ("end", "endoffset", "endchar", "charend", "stop", "spanend", "endidx")
+_LEFT, _TOP = "xmin x1 xtl left x0 x bboxx", "ymin y1 ytl top y0 y bboxy"
+_SIDES = "bboxwidth bboxw boxwidth w width", "bboxheight bboxh boxheight h height"
+_BOXES = {
+    ("x", "y", "right", "bottom"): (_LEFT, _TOP, "xmax x2 xbr right", "ymax y2 ybr bottom"),
+    ("middle", "y", "width", "height"): (
+        "xcenter xcentre centerx cx xc",
+        "ycenter ycentre centery cy yc",
+        *_SIDES,
+    ),
+    ("x", "y", "width", "height"): (_LEFT, _TOP, *_SIDES),
+}
 _RESERVED = ("item", "text", "text_pair", "table")
 # The least telling names are also common as labels.
 _USUAL = {"label", "text", "gold", "truth"}.union(
@@ -148,6 +159,15 @@ def offset_columns(names: Collection[Any]) -> list[Any]:
     """Those called as a span's start and end are, or none."""
     found = [[c for name in usual for c in matching(names, name)][:1] for usual in (STARTS, ENDS)]
     return [own[0] for own in found] if all(found) else []
+
+
+def box_columns(names: Collection[Any]) -> dict[str, Any]:
+    """By role, those called as the four numbers of a box are, or none."""
+    for roles, spellings in _BOXES.items():
+        found = [[c for name in own.split() for c in matching(names, name)] for own in spellings]
+        if all(found):
+            return {role: own[0] for role, own in zip(roles, found, strict=True)}
+    return {}
 
 
 def is_unnamed(column: Any) -> bool:

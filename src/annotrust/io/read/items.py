@@ -190,7 +190,7 @@ def _texts_in(table: Table, column: Any, exact: bool) -> Array:
 
 def _overlay(content: Content, earlier: Content) -> Content:
     """`content`, with what it lacks taken from `earlier`."""
-    parts: dict[str, Any] = {**earlier.parts(), **content.parts()}
+    parts: dict[str, Any] = {**earlier.held(), **content.parts()}
     for kind in earlier.parts().keys() & {"text", "text_pair"}:
         parts[kind] = np.where(parts[kind] == "", earlier.parts()[kind], parts[kind])
     return Content(**parts, number_names=content.number_names or earlier.number_names)

@@ -89,6 +89,8 @@ class ReadOptions:
     end_column: str | None = None
     offsets: str | None = None
     """The columns of a span's offsets, and how those count."""
+    images: str | None = None
+    """The folder of the items' pictures."""
     classes: tuple[Any, ...] = ()
     """Labels that are known to be answers, as a model's classes are."""
     n_rows: int | None = None

@@ -1,6 +1,8 @@
 """One export per person: every file says user 1, and numbers the same texts in its own way."""
 
 from dataclasses import replace
+from os.path import commonpath
+from pathlib import Path, PurePath
 
 import pandas as pd
 
@@ -75,3 +77,14 @@ def with_files_as_annotators(parts: list[RawAnswers], owners: list[str]) -> list
         )
         for part, owner in zip(parts, owners, strict=True)
     ]
+
+
+def owners_of(paths: list[PurePath]) -> dict[PurePath, tuple[str, str]]:
+    """Per file: the first folder in which the paths differ, and the rest without its ending."""
+    whole = {path: Path(path).absolute() for path in paths}
+    root = Path(commonpath([path.parent for path in whole.values()]))
+    rest = {path: full.with_suffix("").relative_to(root).parts for path, full in whole.items()}
+    return {
+        path: (parts[0], "/".join(parts[1:])) if len(parts) > 1 else (root.name, parts[0])
+        for path, parts in rest.items()
+    }

@@ -30,6 +30,8 @@ class Reader:
     """Whether an answer has any number of parts, listed in a cell or in a row each."""
     is_numeric = False
     """Whether labels may be numbers that hardly repeat."""
+    is_free = False
+    """Whether labels may be prose."""
     names_items = False
     """Whether its `own_columns` name the items, so that an item column only tells tasks apart."""
     may_be_alone = False

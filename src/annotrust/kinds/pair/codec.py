@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from annotrust.core.arrays import Floats, Ints
+from annotrust.core.arrays import Bools, Floats, Ints
 from annotrust.core.comparisons import TIE, Comparisons
 from annotrust.core.errors import InputError, preview
 from annotrust.core.ids import locate
@@ -35,8 +35,8 @@ class PairCodec(Codec[Comparisons]):
     def finished(self, data: Comparisons) -> Comparisons:
         return data.without_idle_pairs()
 
-    def names(self, data: Comparisons) -> pd.Index:
-        return data.items
+    def skips(self, data: Comparisons, rows: pd.DataFrame, options: ReadOptions) -> Bools:
+        return known.is_skip(rows["label"], options, data.items)
 
     def locate(self, data: Comparisons, rows: pd.DataFrame) -> tuple[Comparisons, Ints]:
         left, right = _items(data, rows)

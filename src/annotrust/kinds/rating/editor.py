@@ -37,11 +37,7 @@ class StepEditor(Editor[RatingMeasure]):
 
 class NumberEditor(StepEditor):
     script = "number.js"
-    is_numeric = True
-
-    @property
-    def keys(self) -> list[str]:
-        return []
+    entry = "number"
 
     @property
     def placeholder(self) -> str:

@@ -37,6 +37,8 @@ class RatingMeasure(Measure[Ratings, RatingFit]):
         "score",
         aim="for the error",
         is_share=False,
+        is_error=True,
+        note="That is the root mean square error.",
     )
     coefficients = {
         "krippendorff_alpha": "Krippendorff's alpha",

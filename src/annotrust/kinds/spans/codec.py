@@ -1,25 +1,17 @@
-"""Reading spans. Known ones come in tables of spans, or as a list per item as a sheet has it."""
+"""Reading spans."""
 
 import re
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from annotrust.core.arrays import Array
 from annotrust.core.errors import InputError, plural, preview
 from annotrust.core.ids import locate
 from annotrust.core.spans import Marks, Spans, parse_spans, quotable
 from annotrust.core.tokens import place_tokens
-from annotrust.io.read import known
-from annotrust.io.read.codec import Codec
-from annotrust.io.read.columns import offset_columns
-from annotrust.io.read.labels import locate_classes
-from annotrust.io.read.options import BESIDE_ANSWERS, ReadOptions
+from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.raw import RawAnswers, pool
 from annotrust.io.read.spans.encoding import (
-    distinct,
     to_spans,
     trimmed,
     with_checked_offsets,
@@ -28,13 +20,13 @@ from annotrust.io.read.spans.encoding import (
 from annotrust.io.read.spans.exports import as_written, declares_spans
 from annotrust.io.read.spans.offsets import in_code_points
 from annotrust.io.read.spans.sources import SpanReader
-from annotrust.io.read.tables.table import Table, spell
+from annotrust.io.read.tables.table import Table
+from annotrust.kinds.regions.codec import RegionCodec, as_sheet
 
-EXAMPLE = 'PER 0-2 "Bo"; LOC "Oslo"'
 
-
-class SpanCodec(Codec[Spans]):
+class SpanCodec(RegionCodec[Spans]):
     data_type = Spans
+    example = 'PER 0-2 "Bo"; LOC "Oslo"'
     reader = SpanReader()
     options = ("start_column", "end_column", "offsets")
 
@@ -46,10 +38,7 @@ class SpanCodec(Codec[Spans]):
         return SpanReader().read(source, options)
 
     def finished(self, data: Spans) -> Spans:
-        if not data.n_classes:
-            raise InputError(
-                "Nobody marked any span. Check the question and the columns that were read."
-            )
+        data = super().finished(data)
         if n_bare := int(np.sum(data.texts == "")):
             data = data.with_warnings(
                 f"There is no text for {plural(n_bare, 'item')}, so their offsets were not checked "
@@ -57,31 +46,18 @@ class SpanCodec(Codec[Spans]):
             )
         return without_pending(data)
 
-    def resumed(self, data: Spans, options: ReadOptions) -> Spans:
-        return distinct(data)
+    def listed(self, text: str) -> list[tuple[str, re.Match[str]]] | None:
+        spans = parse_spans(text)
+        return None if spans is None else [(span["label"], span) for span in spans]
 
-    def parse(
-        self, data: Spans, rows: pd.DataFrame, options: ReadOptions, *, is_gold: bool
-    ) -> tuple[Spans, Array]:
-        lists, merge = [parse_spans(spell(text)) for text in rows["label"]], options.merge_labels
-        names = pd.Index(sorted({span["label"] for spans in lists for span in spans or ()}))
-        if is_gold:
-            data = known.with_classes_for(data, names, "is gold", merge=merge)
-        code = dict(zip(names, locate_classes(names, data.classes, merge=merge), strict=True))
-        written = []
-        for k, (item, spans) in enumerate(zip(rows["unit"], lists, strict=True)):
-            try:
-                marks = trimmed(data, _marks(data, item, spans, code))
-            except InputError as error:
-                raise known.error_in(rows[k:], True, str(error)) from None
-            written += data.write(marks.take(marks.start < marks.end), [item])
-        return data, np.array(written, object)
+    def marks_at(self, data: Spans, item: int, places: list[tuple[int, Any]]) -> Marks:
+        text = data.texts[item]
+        rows = [(item, *ends, label) for label, span in places for ends in _places(text, span)]
+        marks = trimmed(data, Marks.of(rows))
+        return marks.take(marks.start < marks.end)
 
-    def gold_rows(self, data: Spans, source: Any, options: ReadOptions) -> tuple[Any, Table]:
-        """Gold comes in any format that answers do. An item that is listed has no other spans."""
-        if known.as_table(source) is not source:
-            return super().gold_rows(data, source, options)
-        raw = pool(SpanReader(is_gold=True).read(source, _plainly(options)))
+    def as_lists(self, data: Spans, source: Any, options: ReadOptions) -> Table:
+        raw = pool(SpanReader(is_gold=True).read(source, options))
         texts = np.append(data.texts, "")
         if raw.items is not None and "text" in raw.items:
             own = raw.items[["item", "text"]].dropna()
@@ -95,52 +71,7 @@ class SpanCodec(Codec[Spans]):
         spans = in_code_points(
             raw.answers, texts[locate(raw.answers["item"].to_numpy(), data.items)]
         )
-        table = _by_item(spans, Table(frame=spans, name=raw.name, warnings=tuple(raw.warnings)))
-        return known.sheet_rows(table, data, options), table
-
-    def ruling_rows(self, data: Spans, source: Any, options: ReadOptions) -> list[pd.DataFrame]:
-        def as_sheet(table: Table) -> Table:
-            if not offset_columns(table.columns) or table.has("ruling"):
-                return table
-            spans = pool(SpanReader(is_gold=True).read(table, _plainly(options))).answers
-            return _by_item(spans, table)
-
-        tables = map(as_sheet, known.sheets_in(source, options))
-        return [known.sheet_rows(table, data, options) for table in tables]
-
-
-def _by_item(spans: pd.DataFrame, table: Table) -> Table:
-    sheet = as_written(spans).rename(columns={"gold": "ruling"})
-    return replace(table, frame=sheet.set_index(sheet["item"].to_numpy()), unit="item")
-
-
-def _plainly(options: ReadOptions) -> ReadOptions:
-    """Without the names that the caller gave for the annotations' own columns."""
-    unnamed: dict[str, Any] = dict.fromkeys(("format", "label", "item", "text", *BESIDE_ANSWERS))
-    unnamed |= {
-        "start_column": None,
-        "end_column": None,
-        "named": True,
-        "ignore": (),
-        "question": None,
-    }
-    return replace(options, annotators=(), **unnamed)
-
-
-def _marks(
-    data: Spans, item: int, spans: list[re.Match[str]] | None, code: dict[str, int]
-) -> Marks:
-    if spans is None:
-        raise InputError(f"{{label}} is no list of spans. Write {EXAMPLE}, or (none).")
-    rows = []
-    for span in spans:
-        if (label := code[span["label"]]) < 0:
-            raise InputError(
-                f"{preview([span['label']])} is none of the classes "
-                f"({preview(data.classes, 12)}). Spell it as they do, and put ; between spans."
-            )
-        rows += [(item, *ends, label) for ends in _places(data.texts[item], span)]
-    return Marks.of(rows)
+        return as_sheet(as_written(spans), raw.name, raw.warnings)
 
 
 def _places(text: str, span: re.Match[str]) -> list[tuple[int, int]]:

@@ -8,10 +8,12 @@ import numpy as np
 from markupsafe import Markup
 
 from annotrust.core.arrays import Array, Ints
-from annotrust.core.spans import NO_SPANS, overlaps, parse_spans
+from annotrust.core.regions import NO_MARKS
+from annotrust.core.spans import overlaps, parse_spans
 from annotrust.core.tokens import place_tokens
+from annotrust.kinds.regions.page import N_COLOURS
 from annotrust.kinds.spans.measure import SpanMeasure
-from annotrust.kinds.spans.passages import N_COLOURS, marked_passages
+from annotrust.kinds.spans.passages import marked_passages
 from annotrust.report.review.content import Content
 from annotrust.report.review.editor import Editor
 from annotrust.report.templating import template
@@ -20,8 +22,8 @@ from annotrust.report.wording import printable
 
 class SpanEditor(Editor[SpanMeasure]):
     script = "marking.js"
-    styles = ("spans.css", "marking.css")
-    none = NO_SPANS
+    styles = ("colours.css", "spans.css", "marking.css")
+    none = NO_MARKS
     hint = (
         "Select words, then choose their class. ↓ starts a selection, the arrows move it, and "
         "Shift extends it. A click, or the comma and full stop, select a span."

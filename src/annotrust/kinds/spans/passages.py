@@ -11,6 +11,7 @@ import pandas as pd
 
 from annotrust.analysis.review import rows_by_name
 from annotrust.core.spans import Marks, SpanFit, Spans
+from annotrust.kinds.regions.page import N_COLOURS
 from annotrust.report.votes import some_of
 from annotrust.report.wording import clip
 
@@ -18,7 +19,6 @@ MAX_PASSAGES = 40
 MAX_VERSIONS, NAMES_PER_VERSION = 8, 6
 CONTEXT, MAX_LENGTH = 40, 400
 """In characters: on either side of the span, and of the span itself."""
-N_COLOURS = 6
 
 
 class Piece(NamedTuple):

@@ -14,7 +14,13 @@ from annotrust.core.content import Content
 from annotrust.core.errors import SettingError, check_choice, plural
 from annotrust.core.fit import Fit, Parameters
 from annotrust.engine.shards import ClusterShard, LocalShards, Shape, Shard, Shards, Sums, Votes
-from annotrust.features.embedding import count_cuts, cut_warnings, with_embeddings
+from annotrust.features.embedding import (
+    count_cuts,
+    cut_warnings,
+    takes_images,
+    unused_image_warnings,
+    with_embeddings,
+)
 from annotrust.features.encoders import check_prompt
 from annotrust.methods.auto import saved
 from annotrust.methods.auto.calibration import Calibration, calibrate
@@ -38,10 +44,10 @@ SAMPLE_ITEMS = 1_000_000
 class Auto(ShardedMethod):
     """Pooled confusions, a cross-fitted classifier, reliability per item and honest confidence.
 
-    `encoder` names a sentence-transformers model, or its folder, whose embeddings join the
-    built-in text features. It reads `encoder_prompt` before each text, and runs on `device`, by
-    default a GPU if there is one. `without` switches off any of `STEPS`, to see what each adds.
-    docs/model.md has the equations.
+    `encoder` names a sentence-transformers model or a model for images, or its folder, whose
+    embeddings join the built-in features. It reads `encoder_prompt` before each text, and runs on
+    `device`, by default a GPU if there is one. `without` switches off any of `STEPS`, to see what
+    each adds. docs/model.md has the equations.
 
     >>> aggregate(frame, method=Auto(without=("dependence",))).items["difficulty"]
     """
@@ -88,7 +94,8 @@ class Auto(ShardedMethod):
         calibration = self._calibration(shards, state, context)
         counted = np.concatenate([shard.state["counted"] for shard in shards.shards])
         learned = _with_cuts(_learned(state, calibration, content), self._cuts(data.content))
-        fit = self._conclude(shards, learned)
+        unused = unused_image_warnings(data.content, self.encoder)
+        fit = self._conclude(shards, replace(learned, warnings=(*learned.warnings, *unused)))
         return terms.onto(
             replace(fit, held_out=calibration.held_out(), workings={"counted": counted})
         )
@@ -113,7 +120,7 @@ class Auto(ShardedMethod):
     def predict(self, data: Annotations, parameters: Parameters) -> Fit:
         shards, terms = self._shards(data), ContentTerms()
         learned = Learned(parameters=saved.for_new_items(parameters))
-        if data.content and (content := ContentModel.of(parameters)):
+        if self._has_content(data) and (content := ContentModel.of(parameters)):
             terms = content.read(self._encoded(data))
             learned = _with_cuts(learned, self._cuts(data.content))
         terms.scatter(shards)
@@ -128,7 +135,7 @@ class Auto(ShardedMethod):
         return self._scorer(parameters).score(shard)
 
     def expected_accuracy(self, data: Annotations, parameters: Parameters) -> Floats | None:
-        if not data.content or (content := ContentModel.of(parameters)) is None:
+        if not self._has_content(data) or (content := ContentModel.of(parameters)) is None:
             return None
         scorer, items = self._scorer(parameters), self._encoded(data).content
         return content.expected_accuracy(items, scorer.model, scorer.accuracy_offset)
@@ -156,6 +163,9 @@ class Auto(ShardedMethod):
 
     def _scorer(self, parameters: Parameters) -> Scorer:
         return saved.scorer(parameters, is_pooled="dependence" not in self.without)
+
+    def _has_content(self, data: Annotations) -> bool:
+        return bool(data.content) or takes_images(data.content, self.encoder)
 
     def _encoded(self, data: Annotations) -> Annotations:
         if self.encoder is None:

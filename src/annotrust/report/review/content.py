@@ -10,6 +10,7 @@ import pandas as pd
 
 from annotrust.analysis.measure import Measure
 from annotrust.analysis.review import unit_content
+from annotrust.core.arrays import Ints
 from annotrust.core.ids import as_text
 from annotrust.io.read.columns import mentions, words
 from annotrust.io.read.labels import is_number
@@ -53,7 +54,9 @@ def content_of(cells: Mapping[str, str]) -> Content:
 
 
 def opinion_columns(
-    measure: Measure[Any, Any], are_answers: Callable[[Iterable[str]], bool]
+    measure: Measure[Any, Any],
+    are_answers: Callable[[Iterable[str]], bool],
+    gives_away: Callable[[Sequence[str], Ints], bool],
 ) -> list[str]:
     """The items' columns that hold somebody's answer, such as a model's prediction.
 
@@ -74,7 +77,9 @@ def opinion_columns(
         if name in TEXTS or not given:
             return False
         is_short = max(map(len, given)) <= PROSE
-        if is_short and mentions(name, "prediction", "gold", "verdict"):
+        if (is_short and mentions(name, "prediction", "gold", "verdict")) or gives_away(
+            cells, units
+        ):
             return True
         if numbers.count() < sum(map(bool, cells)):
             return are_answers(given) or (is_short and all(map(names_class, given)))

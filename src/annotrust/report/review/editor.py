@@ -1,9 +1,9 @@
 """`Editor`: the part of the review page that depends on what an answer is."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 from markupsafe import Markup
 
@@ -35,8 +35,8 @@ class Editor(Generic[M]):
     """Where a ruling has any number of parts: how one without any is written. It gets a button."""
     hint: ClassVar[str] = ""
     """How to use it, where the buttons do not show that."""
-    is_numeric: ClassVar[bool] = False
-    """Whether what is typed is the ruling itself, and not a search among the classes."""
+    entry: ClassVar[Literal["", "number", "text"]] = ""
+    """What is typed, if that is the ruling itself and not a search among the classes."""
 
     measure: M
 
@@ -53,6 +53,8 @@ class Editor(Generic[M]):
     @cached_property
     def keys(self) -> list[str]:
         """The key of each button. There are none where a ruling is typed."""
+        if self.entry:
+            return []
         extra, own = [NONE_KEY] if self.none else [], [name.lower() for name in self.classes]
         if len(set(own) & set(DIGITS + LETTERS) - set(extra)) == len(own):
             return own + extra
@@ -68,8 +70,8 @@ class Editor(Generic[M]):
 
     @property
     def is_searched(self) -> bool:
-        """Whether a class is found by typing, which leaves no letter free as a key."""
-        return not (self.keys or self.is_numeric)
+        """Whether a class is found by typing."""
+        return not (self.keys or self.entry)
 
     def hidden(self, columns: Iterable[str]) -> list[str]:
         """Those of a sheet that a sampled row hides until it is ruled, as it does the votes."""
@@ -77,7 +79,7 @@ class Editor(Generic[M]):
 
     @cached_property
     def _opinion_columns(self) -> list[str]:
-        return opinion_columns(self.measure, self.are_answers)
+        return opinion_columns(self.measure, self.are_answers, self.gives_away)
 
     def values(self, answers: Array) -> list[Any]:
         """Answers in the form of gold, as the script holds them."""
@@ -94,6 +96,10 @@ class Editor(Generic[M]):
     def are_answers(self, cells: Iterable[str]) -> bool:
         """Whether a column with these cells could be somebody's answers."""
         return set(map(class_key, cells)) <= set(map(class_key, self.classes))
+
+    def gives_away(self, cells: Sequence[str], units: Ints) -> bool:
+        """Whether a column that is no plain answer all but tells those of these units."""
+        return False
 
     def votes(self, units: Ints) -> Iterator[list[Votes]]:
         return tallies(self.measure.data.by_unit(), units)

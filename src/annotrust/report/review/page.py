@@ -13,6 +13,7 @@ from annotrust.analysis.review import OWN_COLUMNS
 from annotrust.core.rulings import SAMPLE
 from annotrust.io import formulas
 from annotrust.report.fields import Field, cell_text, fields_of
+from annotrust.report.pictures import addresses, side_among
 from annotrust.report.review.content import TEXTS, Content
 from annotrust.report.review.editor import Editor
 from annotrust.report.templating import asset, template
@@ -42,6 +43,7 @@ def render_review(sheet: pd.DataFrame, editor: Editor[Any], download: str) -> st
         questions=list(_questions(cells, editor)),
         editor=editor,
         TEXTS=TEXTS,
+        address_of=addresses(editor.measure.data, side_among(len(sheet))),
         job=_job(cells, editor) | {"download": download},
         style=asset("base.css", "review.css", *editor.styles),
         script=asset("common.js", "history.js", "keypad.js", editor.script, "review.js"),

@@ -22,6 +22,9 @@ const job = JSON.parse(find("#job").textContent);
 const steps = new Steps(job.id, job.rows);
 const templates = document.querySelectorAll("template");
 const keypad = new Keypad((k) => (k < job.classes.length ? editor.press(k) : page.rule(editor.empty)));
+// Where the ruling is a text, letters and arrows belong to it.
+const isWritten = Boolean(find("textarea"));
+const isNumeric = Boolean(find("#ruling input")) && !keypad.search;
 let onView, clicked;
 let ruledAt = -Infinity;
 let mistypedAt = -Infinity;
@@ -32,7 +35,8 @@ const page = {
   classes: job.classes,
   settings: job.settings,
   keypad,
-  field: find("#ruling input"),
+  field: find("#ruling :is(input, textarea)"),
+  none: job.none,
   get value() {
     return steps.drafts[steps.at] ?? steps.rulings[steps.at] ?? job.rows[steps.at].suggestion ?? editor.empty ?? null;
   },
@@ -56,7 +60,7 @@ const page = {
 const editor = editorFor(page);
 
 // A number is typed from scratch, and other drafts change the suggestion.
-const start = () => (page.field && !keypad.search ? null : job.rows[steps.at].suggestion) ?? editor.empty;
+const start = () => (isNumeric ? null : job.rows[steps.at].suggestion) ?? editor.empty;
 const isEmpty = (value) => isSame(value, editor.empty ?? null);
 const cellOf = (value) => (value === null ? "" : editor.write(value) || job.none);
 const describe = editor.describe ?? ((value) => `“${cellOf(value)}”`);
@@ -204,9 +208,10 @@ function movesCaret(key) {
 // What a key does, or nothing if it is for the browser to handle.
 function commandFor(event) {
   const key = event.key.toLowerCase();
-  if (event.ctrlKey || event.metaKey) return key === "z" && !keypad.isTyping && undo;
+  if (event.ctrlKey || event.metaKey) return key === " " ? find("#item :is(audio, video)") && togglePlaying : key === "z" && !keypad.isTyping && undo;
   if (event.altKey || event.isComposing || event.target.matches("audio, video")) return false;
   if ((key === "enter" || key === " ") && event.target.matches("button, a")) return false;
+  if (isWritten) return { pageup: back, pagedown: forward, enter: !event.shiftKey && accept, arrowright: steps.isAtEnd && forward }[key];
   if (key === "arrowleft" || key === "arrowright") return !event.shiftKey && !movesCaret(key) && (key === "arrowleft" ? back : forward);
   if (key === " " && !keypad.isTyping) return find("#item :is(audio, video)") && togglePlaying;
   const letters = keypad.search ? {} : { u: undo, s: forward, backspace: !page.field && undo };

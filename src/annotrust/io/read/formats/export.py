@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -89,19 +89,31 @@ def declared_kind(tool: Tool, tables: Sequence[Table], options: ReadOptions) -> 
     return tool.kind(question, [a.values[question] for a in answers if question in a.values])
 
 
+def only_questions(answers: list[Answer], asked: Collection[str]) -> list[Answer]:
+    """As if no other question had been asked."""
+    return [
+        replace(
+            answer,
+            values={name: value for name, value in answer.values.items() if name in asked},
+            fields={name: value for name, value in answer.fields.items() if name not in asked},
+        )
+        for answer in answers
+    ]
+
+
 def parse_export(
     tool: Tool, tables: Sequence[Table], wanted: str | None
 ) -> tuple[str, list[Answer]]:
     """A name for the tables, and their answers to all questions."""
     name = tables[0].name if len(tables) == 1 else f"{tables[0].name} (and the other files)"
     parsed = once((tool, *tables), lambda: [a for table in tables for a in _parse(tool, table)])
-    with _blaming(tool, replace(tables[0], name=name)):
+    with blaming(tool, replace(tables[0], name=name)):
         return name, tool.revise(list(parsed), wanted)
 
 
 def _parse(tool: Tool, table: Table) -> Iterator[Answer]:
     for number, cells in table.records():
-        with _blaming(tool, table, number):
+        with blaming(tool, table, number):
             for answer in tool.answers(Row(table, number, cells)):
                 # This raises where a record has a list or an object in the wrong place.
                 item, annotator = spell(answer.item).strip(), spell(answer.annotator).strip()
@@ -110,7 +122,7 @@ def _parse(tool: Tool, table: Table) -> Iterator[Answer]:
 
 
 @contextmanager
-def _blaming(tool: Tool, table: Table, row: Any = None) -> Iterator[None]:
+def blaming(tool: Tool, table: Table, row: Any = None) -> Iterator[None]:
     """Say where in an export a tool's reader failed."""
     try:
         yield

@@ -18,7 +18,10 @@ VALUE_KEYS = {
 """The types of control that give one label, and where each keeps it in a result's `value`."""
 PATH_JOINER = " > "
 """What stands between the levels of a taxonomy in a label."""
+ORIGINAL_SIZE = ("original_width", "original_height")
+"""Of the image, in percent of which a region is given."""
 
+_PLACES = ("start", "x", "points")
 _BOOKKEEPING = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time"}
 _DELETED = "by deleted users"
 
@@ -61,7 +64,7 @@ def _answers(row: Row) -> Iterator[Answer]:
             fields={name: value for name, value in fields.items() if name not in values},
             gold=values if is_true(annotation.get("ground_truth")) and not skip else {},
             skip=skip,
-            minor=[q for q in values if q not in controls or _is_minor(controls[q])],
+            minor=[q for q in values if _is_minor(controls[q])],
             id=annotation.get("id"),
             timing=_timing(annotation),
             controls=controls,
@@ -73,21 +76,19 @@ def _results(results: list[Record]) -> tuple[dict[str, list[Any]], dict[str, Con
     controls = {}
     for result in results:
         if value := result.get("value"):  # A relation between two spans has none.
+            value = {key: result[key] for key in ORIGINAL_SIZE if key in result} | value
             question, (control, options) = spell(result["from_name"]), _options(value)
             values[question] += options
-            if control is not None or "start" in value:
-                controls[question] = Control(
-                    control or _region_type(result), spell(result.get("to_name")) or None
-                )
+            controls[question] = Control(
+                control or _other_type(result), spell(result.get("to_name")) or None
+            )
     return values, controls
 
 
 def _options(value: Record) -> tuple[str | None, list[Any]]:
     """The type of control that gave `value`, and what was chosen. Spans and the like stay whole."""
     # A choice about one region is no answer about the whole item.
-    for control, key in (
-        VALUE_KEYS.items() if value.keys().isdisjoint(("start", "x", "points")) else ()
-    ):
+    for control, key in VALUE_KEYS.items() if value.keys().isdisjoint(_PLACES) else ():
         if key in value:
             options = value[key] if isinstance(value[key], list) else [value[key]]
             if control == "taxonomy":
@@ -96,9 +97,12 @@ def _options(value: Record) -> tuple[str | None, list[Any]]:
     return None, [value]
 
 
-def _region_type(result: Record) -> str:
-    kind = spell(result.get("type")) or "labels"
-    return kind if kind.endswith("labels") else f"{kind} per region"
+def _other_type(result: Record) -> str:
+    kind, is_whole = (
+        spell(result.get("type")) or "labels",
+        result["value"].keys().isdisjoint(_PLACES),
+    )
+    return kind if is_whole or kind.endswith("labels") else f"{kind} per region"
 
 
 def _is_minor(control: Control) -> bool:

@@ -8,6 +8,7 @@ from annotrust.core.errors import preview
 from annotrust.io.read.formats.alpaca_eval import ALPACA_EVAL
 from annotrust.io.read.formats.appen import APPEN
 from annotrust.io.read.formats.argilla import ARGILLA
+from annotrust.io.read.formats.coco import COCO
 from annotrust.io.read.formats.doccano import DOCCANO
 from annotrust.io.read.formats.inspect_ai import INSPECT
 from annotrust.io.read.formats.label_studio import LABEL_STUDIO
@@ -40,6 +41,7 @@ _ALL = (
     LANGFUSE,
     MT_BENCH,
     ALPACA_EVAL,
+    COCO,
 )
 TOOLS = {tool.name: tool for tool in _ALL}
 

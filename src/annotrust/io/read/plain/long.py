@@ -73,7 +73,7 @@ def _column_for(profile: Profile, role: str, chosen: Any, among: Sequence[Any]) 
     if found := profile.chosen(role, chosen):
         return found
     found = named_label(profile, among) if role == "label" else columns.naming(among, role)
-    if len(found) > 1 and role == "label":
+    if len(found) > 1 and role == "label" and not profile.reader.is_free:
         found = [name for name in found if not profile[name].is_prose] or found
     if len(found) > 1:
         part = "annotators" if role == "annotator" else role
@@ -122,6 +122,8 @@ def _label(
 ) -> tuple[str | None, list[Any]]:
     """The question and its columns, among those that vary from one answer to the next."""
     wanted, is_large = profile.options.question, profile.n_rows >= 2 * ENOUGH
+    reader = profile.reader
+    may_be_prose = reader.is_set or reader.is_free
     found = filled = [
         name
         for name in others
@@ -129,11 +131,9 @@ def _label(
         and not (columns.is_id(name) or columns.has_role(name, "remark", "verdict", "gold"))
     ]
     for is_other in (
-        lambda name: (
-            profile[name].is_time or (profile[name].is_prose and not profile.reader.is_set)
-        ),
+        lambda name: profile[name].is_time or (profile[name].is_prose and not may_be_prose),
         lambda name: is_crossed(profile, [*item, *annotator], name),
-        lambda name: profile[name].is_diverse and not profile.reader.is_numeric,
+        lambda name: profile[name].is_diverse and not (reader.is_numeric or reader.is_free),
         lambda name: (
             columns.mentions(name, "duration", "fact", "prompt") or "time" in columns.words(name)
         ),

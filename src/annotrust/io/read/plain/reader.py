@@ -64,7 +64,7 @@ def _read(profile: Profile, reading: Reading) -> RawAnswers:
         table = replace(table, frame=table.frame[asked.to_numpy(bool)])
     answers, item = extract(table, reading, reader)
     is_chosen = options.label or options.question or (options.annotators and not reading.annotator)
-    if not (is_chosen or reader.is_numeric or reader.is_set or reading.parts):
+    if not (is_chosen or reader.is_numeric or reader.is_free or reader.is_set or reading.parts):
         _check_classes(answers["label"], reading)
 
     others = table.filled(profile.besides(*reading.used, *texts.values()))
@@ -127,7 +127,7 @@ def _check_classes(labels: pd.Series, reading: Reading) -> None:
         raise AmbiguousInput(
             f"{preview(reading.label)} would give {plural(len(classes), 'class')} or more, such as "
             f"{preview(classes[:2])}, which look like texts or ids and not labels.",
-            [{"answer": "rating"}, {"ignore": reading.label}],
+            [{"answer": "text" if is_prose else "rating"}, {"ignore": reading.label}],
             "If they are the labels, name their columns with --label-column or --annotator-column.",
         )
 

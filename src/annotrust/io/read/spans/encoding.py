@@ -1,21 +1,19 @@
 """Rows of spans to `Spans`, and their offsets against the texts once those are known."""
 
 from dataclasses import replace
-from typing import get_args
 
 import numpy as np
 import pandas as pd
 
-from annotrust.core.encoding import Repeats, encode_responses
+from annotrust.core.encoding import Repeats
 from annotrust.core.errors import AmbiguousInput, InputError, check_choice, plural, preview
-from annotrust.core.ids import encode
+from annotrust.core.regions import NOTHING
 from annotrust.core.source import LAYOUTS
-from annotrust.core.spans import NOTHING, Marks, Spans
-from annotrust.io.read.labels import mapped, merge_spellings
+from annotrust.core.spans import Marks, Spans
+from annotrust.io.read.marks import counted_rows, distinct, encode_marks
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.spans.offsets import in_code_points, is_tidy
-from annotrust.io.read.spans.silence import with_presumed_readings
 
 OFFSETS = {"exact": (0, 0), "inclusive": (0, 1), "from-1": (-1, -1), "from-1-inclusive": (-1, 0)}
 """By how they count: what to add to a start and an end."""
@@ -25,26 +23,15 @@ PENDING = ("words", "place")
 
 def to_spans(raw: RawAnswers, options: ReadOptions, repeats: Repeats) -> Spans:
     """An annotator's span counts once, however often they gave it."""
-    check_choice("repeats", repeats, get_args(Repeats))
     _refuse_versions(raw)
-    rows, doubts = with_presumed_readings(raw.answers, raw.name)
-    rows, warnings = _turns(_shifted(rows.reset_index(drop=True), options), repeats)
-    labels, remarks = merge_spellings(mapped(rows["label"], options), raw.name, options)
-    is_mark = labels.codes >= 0
-    own = {
-        name: rows[name].fillna(NOTHING).to_numpy(np.int32, copy=True) for name in ("start", "end")
-    }
-    own["label"] = np.full(len(rows), NOTHING, np.int32)
-    own["label"][is_mark], classes = encode(labels[is_mark], "label")
+    rows, warnings = counted_rows(raw, repeats, Spans.NOUN)
+    data = encode_marks(Spans, rows := _shifted(rows, options), raw.name, options, np.int32)
     options.limits.check(
-        "cell_size", int(own["end"].max(initial=0)), f"A span of {raw.name} ends too far in"
+        "cell_size", int(data.end.max(initial=0)), f"A span of {raw.name} ends too far in"
     )
-    data = encode_responses(Spans, rows, classes=classes, **own)
     pending = {name: rows[name].to_numpy(object, na_value=None) for name in PENDING}
-    data = replace(
-        data, metadata={**data.metadata, **pending}, warnings=(*doubts, *warnings, *remarks)
-    )
-    return distinct(data)
+    metadata = {**data.metadata, **pending}
+    return distinct(replace(data, metadata=metadata, warnings=(*warnings, *data.warnings)))
 
 
 def _shifted(rows: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
@@ -128,39 +115,6 @@ def trimmed(data: Spans, marks: Marks) -> Marks:
     before = np.array([len(text) - len(text.lstrip()) for text in words], np.int32)
     after = np.array([len(text) - len(text.rstrip()) for text in words], np.int32)
     return marks._replace(start=marks.start + before, end=marks.end - after)
-
-
-def distinct(data: Spans) -> Spans:
-    """Sorted, with each span once, and a row for no span only where it stands alone."""
-    data = data.take(np.lexsort((data.label, data.end, data.start, data.annotator, data.item)))
-    rows = np.column_stack([data.reading, data.start, data.end, data.label])
-    is_new = np.diff(rows, axis=0, prepend=-2).any(axis=1)
-    has_marks = np.bincount(data.reading, data.is_mark)[data.reading] > 0
-    if n_twice := int(np.sum(~is_new & data.is_mark)):
-        data = data.with_warnings(
-            f"Found {plural(n_twice, 'span')} twice in one annotator's work; each counts once."
-        )
-    return data.take(is_new & (data.is_mark | ~has_marks))
-
-
-def _turns(rows: pd.DataFrame, repeats: Repeats) -> tuple[pd.DataFrame, list[str]]:
-    """Apply `repeats` where one annotator handed in one item more than once."""
-    turn = pd.Series(pd.factorize(rows["turn"])[0])
-    by_reading = turn.groupby([rows["item"], rows["annotator"]], sort=False)
-    first, last = by_reading.transform("min"), by_reading.transform("max")
-    if (again := rows[first != last].drop_duplicates(["item", "annotator"])).empty:
-        return rows, []
-    fate = "the spans of all of them count"
-    if repeats in ("first", "last"):
-        rows, fate = (
-            rows[turn == (first if repeats == "first" else last)],
-            f"only the {repeats} counts",
-        )
-    return rows, [
-        f"Found {plural(len(again), 'repeated answer')}, such as annotator "
-        f"{again['annotator'].iloc[0]} on item {again['item'].iloc[0]}; {fate}. "
-        "The repeats option (distinct, first or last) sets this rule."
-    ]
 
 
 def _refuse_versions(raw: RawAnswers) -> None:

@@ -1,6 +1,5 @@
 """Spans in the exports of annotation tools."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -8,14 +7,15 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from annotrust.core.errors import InputError, plural, preview
-from annotrust.core.spans import NO_SPANS
+from annotrust.core.regions import NO_MARKS
 from annotrust.io.read.columns import ENDS, STARTS, simplify
 from annotrust.io.read.formats.choices import find_question
-from annotrust.io.read.formats.export import parse_export, read_export
+from annotrust.io.read.formats.export import only_questions, parse_export, read_export
 from annotrust.io.read.formats.tool import UNNAMED, Answer, Row, Timing, Tool, scalars
 from annotrust.io.read.formats.values import parsed
 from annotrust.io.read.options import Limits, ReadOptions
 from annotrust.io.read.raw import RawAnswers
+from annotrust.io.read.silence import doubts_about
 from annotrust.io.read.spans import offsets
 from annotrust.io.read.spans.offsets import CODE_POINTS, UTF_16, Span, Unit
 from annotrust.io.read.tables.table import Table, spell
@@ -117,7 +117,7 @@ def as_written(rows: pd.DataFrame) -> pd.DataFrame:
         for start, end, label in zip(rows["start"], rows["end"], rows["label"], strict=True)
     ]
     joined = rows.assign(gold=spans).groupby(["item", "turn"], sort=False)["gold"].agg(" ".join)
-    return joined.str.strip().replace("", NO_SPANS).reset_index()[["item", "gold"]]
+    return joined.str.strip().replace("", NO_MARKS).reset_index()[["item", "gold"]]
 
 
 def _completed(part: RawAnswers, rows: pd.DataFrame, warnings: list[str]) -> RawAnswers:
@@ -172,14 +172,7 @@ def _adapted(tool: Tool) -> Tool:
                 f"its regions are {preview(sorted(regions))}. annotrust reads spans of one plain "
                 "text, and not of paragraphs, HTML, sound or images."
             )
-        answers = [
-            replace(
-                answer,
-                values={name: value for name, value in answer.values.items() if name in asked},
-                fields={name: value for name, value in answer.fields.items() if name not in asked},
-            )
-            for answer in answers
-        ]
+        answers = only_questions(answers, asked)
         return _with_empty_examples(answers) if tool.name == "doccano" else answers
 
     return replace(tool, revise=revise)
@@ -216,11 +209,8 @@ def _with_empty_examples(answers: list[Answer]) -> list[Answer]:
 
     They have if only confirmed examples were exported. The files then list different ones.
     """
-    listed = defaultdict(set)
-    for answer in answers:
-        listed[answer.row.table.owner].add(answer.item)
-    is_confirmed = len({frozenset(items) for items in listed.values()}) > 1
+    may_doubt = doubts_about((answer.row.table.owner, answer.item) for answer in answers)
     return [
-        replace(a, annotator=a.row.table.owner, in_doubt=not (is_confirmed or a.annotator))
+        replace(a, annotator=a.row.table.owner, in_doubt=may_doubt and not a.annotator)
         for a in answers
     ]

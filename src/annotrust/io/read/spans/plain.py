@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from annotrust.core.errors import preview
-from annotrust.core.spans import NO_SPANS
+from annotrust.core.regions import NO_MARKS
 from annotrust.io.read.columns import matching, offset_columns
 from annotrust.io.read.known import keys
 from annotrust.io.read.labels import class_key
@@ -45,7 +45,7 @@ def with_spans(
     if raw.source.unnamed:
         raise table.error("with a row per span, --no-annotator cannot tell whose answer each is.")
     rows = rows.assign(**{end: at_rows(table.trimmed(own[end]), rows) for end in ("start", "end")})
-    blanks = {"", "o", NO_SPANS, *MARKERS, *map(class_key, options.missing or ())}
+    blanks = {"", "o", NO_MARKS, *MARKERS, *map(class_key, options.missing or ())}
     start, end = (pd.to_numeric(rows[name], errors="coerce") for name in ("start", "end"))
     is_nothing = ~((start >= 0) & (start < end)) & np.isin(keys(rows["label"]), [*blanks])
     rows = rows.assign(**{c: rows[c].mask(is_nothing) for c in ("start", "end", "label")})

@@ -4,14 +4,13 @@ from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
-from os import PathLike
-from os.path import commonpath
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import Any
 
 from annotrust.core.errors import InputError
 from annotrust.io.read.formats.tool import Tool
 from annotrust.io.read.options import ReadOptions, refuse_columns
+from annotrust.io.read.per_person import owners_of
 from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.reader import Reader
 from annotrust.io.read.sources import read_answers
@@ -21,7 +20,8 @@ from annotrust.io.read.spans.exports import read_span_export
 from annotrust.io.read.spans.offsets import COLUMNS
 from annotrust.io.read.spans.plain import LABELS, span_columns, with_spans
 from annotrust.io.read.tables.decoding import to_utf8
-from annotrust.io.read.tables.files import CONLL, File, open_files
+from annotrust.io.read.tables.files import CONLL, File
+from annotrust.io.read.tables.loading import files_among
 from annotrust.io.read.tables.table import Table
 
 
@@ -50,10 +50,7 @@ class SpanReader(Reader):
 
     def read(self, source: Any, options: ReadOptions) -> list[RawAnswers]:
         """brat's and CoNLL's files are no tables, so they are looked for first."""
-        parts = source if isinstance(source, list | tuple) else [source]
-        paths = [Path(part).expanduser() for part in parts if isinstance(part, str | PathLike)]
-        files = [f for path in paths if path.exists() for f in open_files(path, options.limits)]
-        files += [part for part in parts if isinstance(part, File)]
+        files = files_among(source, options)
         if anns := [file for file in files if file.path.suffix == ".ann"]:
             wanted = [file for file in files if file.path.suffix in (".ann", ".txt")]
             texts, warnings = _decoded(wanted, options)
@@ -61,7 +58,7 @@ class SpanReader(Reader):
             texts |= {
                 f.path: f"\ufeff{texts[f.path]}" for f in wanted if f.data.startswith(BOM_UTF8)
             }
-            read = [read_brat(texts, _owners([file.path for file in anns]))]
+            read = [read_brat(texts, owners_of([file.path for file in anns]))]
         elif tagged := [file for file in files if _is_conll(file, options)]:
             texts, warnings = _decoded(tagged, options)
             read = self._conll(texts, options)
@@ -74,7 +71,7 @@ class SpanReader(Reader):
 
     def _conll(self, texts: dict[PurePath, str], options: ReadOptions) -> list[RawAnswers]:
         """A file per annotator, a folder per annotator, or a column per annotator in one file."""
-        owners = _owners(list(texts))
+        owners = owners_of(list(texts))
         in_folders = len({annotator for annotator, _ in owners.values()}) > 1
         has_documents = len({item for _, item in owners.values()}) > 1 and (
             in_folders or self.is_gold
@@ -104,14 +101,3 @@ def _decoded(files: list[File], options: ReadOptions) -> tuple[dict[PurePath, st
     found = {file.path: to_utf8(file.data, file.path.name, options.encoding) for file in files}
     warnings = [warning for _, own in found.values() for warning in own]
     return {path: text.decode() for path, (text, _) in found.items()}, warnings[:3]
-
-
-def _owners(paths: list[PurePath]) -> dict[PurePath, tuple[str, str]]:
-    """Per file: the first folder in which the paths differ, and the rest without its ending."""
-    whole = {path: Path(path).absolute() for path in paths}
-    root = Path(commonpath([path.parent for path in whole.values()]))
-    rest = {path: full.with_suffix("").relative_to(root).parts for path, full in whole.items()}
-    return {
-        path: (parts[0], "/".join(parts[1:])) if len(parts) > 1 else (root.name, parts[0])
-        for path, parts in rest.items()
-    }

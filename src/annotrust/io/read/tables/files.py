@@ -4,6 +4,7 @@ import bz2
 import gzip
 import lzma
 import os
+import re
 import sys
 import tarfile
 from collections.abc import Callable, Iterator
@@ -16,6 +17,7 @@ from typing import IO, Any
 import pyarrow as pa
 
 from annotrust.core.errors import AnnotrustError, InputError
+from annotrust.core.images import ENDINGS as IMAGE_ENDINGS
 from annotrust.io.read.options import Limits
 from annotrust.io.read.tables.inspect_logs import as_json_log, is_inspect_log
 
@@ -26,6 +28,12 @@ else:  # The standard library's cannot decompress Zstandard yet.
 
 MAX_NESTING = 4
 CONLL = (".conll", ".conllu", ".iob", ".iob2", ".bio")
+BOX_FORMATS = {
+    "cvat": (".xml", rb"(?s).{0,999}<annotations[\s>]"),
+    "voc": (".xml", rb"(?s).{0,999}<annotation[\s>]"),
+    "yolo": (".txt", rb"\W*\d+(\.0*)?([ \t]+-?[01](\.\d*)?(e-\d+)?){4,}\s*?(\n|$)"),
+}
+"""The ending of such a file, and how it begins."""
 SHEET_MARK = "::"
 
 _DECOMPRESSORS: dict[bytes, Callable[[BytesIO], Any]] = {
@@ -50,6 +58,13 @@ class File:
         """Folders and archives also hold read-me files, pictures and the like."""
         about = self.path.stem.casefold() in ("readme", "license", "licence")
         return not self.is_member or (self.path.suffix.lower() in _DATA and not about)
+
+    @property
+    def box_format(self) -> str | None:
+        for name, (ending, start) in BOX_FORMATS.items():
+            if self.path.suffix.lower() == ending and re.match(start, self.data):
+                return name if name != "yolo" or b"." in self.data else None
+        return None
 
 
 def split_sheet(source: str | os.PathLike[str]) -> tuple[Path, str | None]:
@@ -92,10 +107,15 @@ def _fetch(source: Path | IO[Any]) -> list[File]:
         return [File(PurePath("standard input"), sys.stdin.buffer.read())]
     try:
         if source.is_dir():
-            return [File(path, path.read_bytes(), is_member=True) for path in files_in(source)]
+            return [File(path, _unless_image(path), is_member=True) for path in files_in(source)]
         return [File(source, source.read_bytes())]
     except OSError as error:
         raise InputError(f"Could not read {source}: {error.strerror}. Check the path.") from error
+
+
+def _unless_image(path: Path) -> bytes:
+    """A data set's folder may hold gigabytes of them."""
+    return b"" if path.suffix.lower() in IMAGE_ENDINGS else path.read_bytes()
 
 
 def _is_hidden(path: PurePath) -> bool:

@@ -42,6 +42,13 @@ def load_tables(
     ]
 
 
+def files_among(source: Any, options: ReadOptions) -> list[File]:
+    """All that a source has of files, for a reader that looks for some that are no tables."""
+    paths = [Path(part).expanduser() for part in _parts(source) if _is_path(part)]
+    files = [file for path in paths if path.exists() for file in open_files(path, options.limits)]
+    return files + [part for part in _parts(source) if isinstance(part, File)]
+
+
 def buffered(source: Any, options: ReadOptions) -> Any:
     """The source with files in the place of streams, so that it can be read more than once."""
     parts = [
@@ -83,6 +90,9 @@ def _load(source: Any, what: str, options: ReadOptions, header: bool) -> list[Ta
     if what == "annotations" and any(f.path.suffix in (".ann", *CONLL) for f, _ in files):
         problem = "These are brat's or CoNLL's files, which hold spans of text."
         raise AmbiguousInput(problem, [{"answer": "spans"}], "Add --answer spans.")
+    if what == "annotations" and options.format is None and any(f.box_format for f, _ in files):
+        problem = "These are CVAT's, VOC's or YOLO's files, which hold boxes."
+        raise AmbiguousInput(problem, [{"answer": "boxes"}], "Add --answer boxes.")
     ignored = [file.path.name for file, _ in files if not file.holds_data]
     # An idle annotator's file in an archive can be empty.
     files = [(f, sheet) for f, sheet in files if f.holds_data and (f.data or not f.is_member)]

@@ -1,4 +1,7 @@
-"""Who has read a text without marking anything, where the input does not say."""
+"""Who has seen an item without marking anything, where the input does not say."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
 
 import pandas as pd
 
@@ -9,7 +12,15 @@ DEALT = 0.8
 """If this share of the items has one number of annotators, they were dealt out to so many. If those
 who marked most items did less of the work than this, they are part of a crowd."""
 FEW_MARKS = 3
-"""Where the others each marked more, nobody who read the text would have found nothing."""
+"""Where the others each marked more, nobody who saw the item would have found nothing."""
+
+
+def doubts_about(listed: Iterable[tuple[Hashable, Hashable]]) -> bool:
+    """From each file and item in it: whether all the files list the same, as if read or not."""
+    by_file = defaultdict(set)
+    for file, item in listed:
+        by_file[file].add(item)
+    return len({frozenset(items) for items in by_file.values()}) < 2
 
 
 def with_presumed_readings(rows: pd.DataFrame, name: str) -> tuple[pd.DataFrame, list[str]]:
@@ -19,7 +30,7 @@ def with_presumed_readings(rows: pd.DataFrame, name: str) -> tuple[pd.DataFrame,
     """
     marks = rows.loc[rows["label"].notna(), KEY].drop_duplicates()
     n_items, per_item = marks["item"].nunique(), marks["item"].value_counts()
-    readers = marks["annotator"].value_counts().loc[lambda n: 2 * n > n_items].index
+    readers = marks["annotator"].value_counts().loc[lambda n: 2 * n >= n_items].index
     if "in_doubt" in rows:
         in_doubt = rows["in_doubt"].eq(True)
         rows, doubted = rows[~in_doubt], rows[in_doubt]
@@ -32,7 +43,7 @@ def with_presumed_readings(rows: pd.DataFrame, name: str) -> tuple[pd.DataFrame,
         everything = pd.MultiIndex.from_product([per_item.index, readers], names=KEY)
         absent = everything.difference(pd.MultiIndex.from_frame(marks), sort=False)
         doubted = absent.to_frame(index=False).assign(place=name, turn=name)
-        why = "No row has an empty start, end and label, to say that someone found nothing."
+        why = "No row has an empty place and label, to say that someone found nothing."
         if doubted.empty and per_item.nunique() > 1:
             return rows, [
                 f"{why} So an item counts as read only by those who marked something in it."
@@ -43,7 +54,7 @@ def with_presumed_readings(rows: pd.DataFrame, name: str) -> tuple[pd.DataFrame,
     is_plain = ~doubted["item"].isin(n_marks.index[n_marks > FEW_MARKS])
     read = doubted[doubted["annotator"].isin(readers) & is_plain]
     warning = (
-        f"{why} Counted {plural(len(read), 'text')} as read, by those who marked most of the "
+        f"{why} Counted {plural(len(read), 'item')} as read, by those who marked most of the "
         f"others, and {len(doubted) - len(read):,} as not seen."
     )
     return pd.concat([rows, read]) if len(read) else rows, [warning] * bool(len(doubted))

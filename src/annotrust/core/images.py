@@ -1,0 +1,78 @@
+"""The items' pictures: where their files are, and what is in them."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from annotrust.core.arrays import Array
+from annotrust.core.errors import InputError
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+ENDINGS = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".avif")
+N_PROBES = 50
+"""So many of the names show which folders hold the files."""
+
+
+def is_web(name: str) -> bool:
+    return name.lower().startswith(("http://", "https://"))
+
+
+def located(names: Sequence[str], folders: Iterable[Path]) -> Array:
+    """The absolute path of each file that is in one of the folders, and else its name as it is.
+
+    A tool may have put folders of its own before a name, and YOLO leaves out the ending.
+    """
+    bare = [re.split(r"[/\\=]", name)[-1] for name in names]
+    spellings = [names, bare] if len({*bare}) == len({*names}) else [names]
+    probes = np.flatnonzero(bare)[:: len(names) // N_PROBES + 1]
+    paths, is_open = np.array(names, object), np.array(list(map(bool, bare)), bool)
+    for folder in folders:
+        for spelled in spellings:
+            for ending in ("", *ENDINGS, *map(str.upper, ENDINGS)):
+                if not any(
+                    _is_file(folder / (spelled[k] + ending)) for k in probes[is_open[probes]]
+                ):
+                    continue
+                for k in np.flatnonzero(is_open):
+                    if _is_file(path := folder / (spelled[k] + ending)):
+                        paths[k], is_open[k] = str(path.absolute()), False
+    return paths
+
+
+def is_at_hand(name: str) -> bool:
+    """Whether `located` found this file, and it is still there."""
+    return Path(name).is_absolute() and _is_file(Path(name))
+
+
+def open_image(name: str, side: int) -> "Image":
+    """Upright and in RGB, with no side longer than this. `info["size"]` is its full size."""
+    from PIL import Image, ImageOps
+
+    if not is_at_hand(name):
+        mend = "Download it" if is_web(name) else "Check its name"
+        raise InputError(
+            f"Found no image file {name}. {mend}, and give its folder as images (--images)."
+        )
+    try:
+        with Image.open(name) as file:
+            size = file.size
+            file.thumbnail((side, side))
+            image = ImageOps.exif_transpose(file)
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise InputError(f"{name} is damaged or no image ({error}). Replace the file.") from error
+    flat = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    flat = flat.convert("RGB")
+    flat.info = {"size": size if image.size == file.size else size[::-1]}
+    return flat
+
+
+def _is_file(path: Path) -> bool:
+    try:
+        return path.is_file()
+    except OSError:  # A name can be too long for a file.
+        return False

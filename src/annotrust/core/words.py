@@ -1,0 +1,52 @@
+"""Texts in any script as words, by which free answers are compared."""
+
+import sys
+import unicodedata
+from functools import lru_cache
+from typing import NamedTuple
+
+import regex
+
+from annotrust.core.tokens import UNSPACED
+
+NO_WORDS = "(none)"
+"""An answer that says that there is nothing to write, as for a silent recording."""
+
+_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}\u200c\u200d]--[{UNSPACED}]]"
+_SYMBOL = r"[\p{Sc}\p{Sm}\p{So}%&]"
+_SIGN = r"(?<!\w)[-\u2212](?=\d)"
+_APOSTROPHES = "'`\u00b4\u2018\u2019"
+# An apostrophe stays within its word, and so does a mark between digits: 12.50 is not 1250.
+_WORD = (
+    rf"[{UNSPACED}]\p{{M}}*+|(?:{_SIGN})?{_LETTER}++"
+    rf"(?:(?:[{_APOSTROPHES}]|(?<=\d)[.,:/-](?=\d)){_LETTER}++)*+|{_SYMBOL}\p{{M}}*+"
+)
+_OTHER = rf"(?!{_SIGN})[^{_LETTER}{UNSPACED}{_SYMBOL}]"
+_MARK = rf"(?!\s){_OTHER}"
+_PIECE = regex.compile(
+    rf"\G((?:{_OTHER})*+({_WORD})(?:\s*+(?:{_MARK})++(?=\s|$))*+(?:{_MARK})*+)", regex.V1
+)
+_STRAIGHT = str.maketrans(dict.fromkeys(_APOSTROPHES, "'") | {"\u2212": "-"})
+
+
+class Words(NamedTuple):
+    keys: tuple[str, ...]
+    """Without case or punctuation."""
+    spellings: tuple[str, ...]
+    """As written, each with the space before it and the punctuation around it."""
+
+
+def words_of(text: str) -> Words:
+    """In a script without spaces, each character is a word."""
+    found = () if text == NO_WORDS else _PIECE.findall(text)
+    spellings, words = zip(*found, strict=True) if found else ((), ())
+    return Words(tuple(map(_key, words)), tuple(map(sys.intern, spellings)))
+
+
+def is_unspaced(word: str) -> bool:
+    return bool(regex.match(f"[{UNSPACED}]", word))
+
+
+@lru_cache(maxsize=2**17)
+def _key(word: str) -> str:
+    return unicodedata.normalize("NFKC", word.translate(_STRAIGHT)).casefold()

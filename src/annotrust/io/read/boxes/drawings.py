@@ -1,0 +1,164 @@
+"""What every format of boxes is read as, and the way from there to `Boxes`."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+import pandas as pd
+
+from annotrust.core.boxes import LARGEST_FRACTION, PLACE, SIZE, Boxes
+from annotrust.core.encoding import Repeats
+from annotrust.core.errors import InputError, plural, preview
+from annotrust.core.regions import NO_MARKS
+from annotrust.core.source import Source
+from annotrust.io.read.marks import counted_rows, distinct, encode_marks
+from annotrust.io.read.options import ReadOptions
+from annotrust.io.read.raw import RawAnswers
+from annotrust.io.read.tables.table import spell
+
+COLUMNS = ("item", "annotator", *PLACE, "label", "turn")
+"""Those of `RawAnswers.answers`."""
+ONLY_CLASS = "object"
+"""Where the input has no classes."""
+MAX_BOXES = 2_000
+"""In one answer. The time to match them grows with the number that lie above one another."""
+
+
+class Box(NamedTuple):
+    x: float
+    y: float
+    width: float
+    height: float
+    label: Any
+
+    @classmethod
+    def of(cls, numbers: Sequence[Any], label: Any) -> "Box":
+        """From x, y, width and height as they were written. Anything else raises `ValueError`."""
+        x, y, width, height = map(float, numbers)
+        if not np.isfinite(x + y + width + height) or not spell(label).strip():
+            raise ValueError(f"the box {preview([label, *numbers])} lacks a number or its class")
+        return cls(x, y, width, height, label)
+
+    @classmethod
+    def between(cls, corners: Sequence[Any], label: Any) -> "Box":
+        left, top, right, bottom = map(float, corners)
+        return cls.of((left, top, right - left, bottom - top), label)
+
+    def turned(self, degrees: float, about: float) -> "Box":
+        """The upright box around this one, turned clockwise `about` a point of its diagonal."""
+        if not degrees % 360:
+            return self
+        pivot = complex(self.x + about * self.width, self.y + about * self.height)
+        corners = np.add.outer([self.x, self.x + self.width], 1j * np.array([0, self.height]))
+        moved = pivot + (corners + 1j * self.y - pivot) * np.exp(1j * np.radians(degrees))
+        ends = moved.real.min(), moved.imag.min(), moved.real.max(), moved.imag.max()
+        return Box.between(ends, self.label)
+
+
+class Drawing(NamedTuple):
+    """One annotator's boxes on one image."""
+
+    item: Any
+    annotator: Any
+    boxes: Sequence[Box]
+    size: Sequence[Any] = (None, None)
+
+
+def refuse_shape(name: str) -> NoReturn:
+    raise InputError(
+        f"it has a shape of the type {name!r}. annotrust reads boxes, and no polygons, masks, "
+        "points or tracks. Export the boxes alone, or convert the shapes to boxes"
+    )
+
+
+def box_rows(drawings: Sequence[Sequence[Box]], about: pd.DataFrame, name: str) -> pd.DataFrame:
+    """A row per box, or one for none, beside that drawing's row of `about`."""
+    nothing = [Box(np.nan, np.nan, np.nan, np.nan, None)]
+    owner = np.repeat(np.arange(len(drawings)), [len(boxes) or 1 for boxes in drawings])
+    boxes = pd.DataFrame([b for own in drawings for b in own or nothing], columns=Box._fields)
+    turn = about.groupby(["item", "annotator"], sort=False).cumcount().astype(str) + name
+    return about.assign(turn=turn).iloc[owner].reset_index(drop=True).assign(**boxes)
+
+
+def sizes_of(items: Iterable[Any], sizes: Iterable[Sequence[Any]]) -> pd.DataFrame:
+    """`item` and its `SIZE`, where that is known."""
+    table = pd.DataFrame(list(sizes), columns=SIZE, dtype=object).apply(
+        pd.to_numeric, args=["coerce"]
+    )
+    return table.where(table > 0).dropna(axis=1, how="all").assign(item=list(items))
+
+
+def as_answers(drawings: list[Drawing], format: str, **columns: Any) -> RawAnswers:
+    """Of a format that is no table. `columns` have a cell for each drawing."""
+    about = pd.DataFrame([own[:2] for own in drawings], columns=COLUMNS[:2]).assign(**columns)
+    return RawAnswers(
+        name=(name := f"the {format.upper()} files"),
+        answers=box_rows([own.boxes for own in drawings], about, name),
+        items=sizes_of(about["item"], (own.size for own in drawings)),
+        source=Source(format=format),
+    )
+
+
+def to_boxes(raw: RawAnswers, options: ReadOptions, repeats: Repeats) -> Boxes:
+    """An annotator's box counts once, however often they gave it."""
+    _refuse_rescaled(raw)
+    rows, warnings = counted_rows(raw, repeats, Boxes.NOUN)
+    rows, remarks = upright(rows)
+    data = encode_marks(Boxes, rows, raw.name, options, float)
+    data = distinct(replace(data, warnings=(*warnings, *remarks, *data.warnings)))
+    for row in np.flatnonzero(np.bincount(data.reading)[data.reading] > MAX_BOXES)[:1]:
+        raise InputError(
+            f"{raw.name}: {data.annotators[data.annotator[row]]} drew over {MAX_BOXES:,} boxes on "
+            f"item {data.items[data.item[row]]}, more than can be matched. Cut the image into "
+            "tiles, or keep only a detector's surer boxes."
+        )
+    return data
+
+
+def upright(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """A box may have been dragged up or to the left. One without an area is a stray click."""
+    x, y, width, height = (rows[name].to_numpy(float) for name in PLACE)
+    place = x + width.clip(max=0), y + height.clip(max=0), abs(width), abs(height)
+    place = tuple(column.round(7) + 0.0 for column in place)
+    is_flat = place[2] * place[3] == 0
+    rows = rows.assign(**dict(zip(PLACE, place, strict=True)), label=rows["label"].mask(is_flat))
+    return rows, [
+        f"Left out {plural(int(is_flat.sum()), 'box')} without a width or a height, such as one on "
+        f"item {item}."
+        for item in rows["item"][is_flat][:1]
+    ]
+
+
+def as_written(rows: pd.DataFrame) -> pd.DataFrame:
+    """`item` and `gold`, with the boxes of each turn as a ruling would list them."""
+    rows = upright(rows)[0]
+    boxes = [
+        "" if pd.isna(label) else f"{spell(label)} {x},{y},{width},{height};"
+        for x, y, width, height, label in zip(*(rows[c] for c in Box._fields), strict=True)
+    ]
+    joined = rows.assign(gold=boxes).groupby(["item", "turn"], sort=False)["gold"].agg(" ".join)
+    return joined.str.strip().replace("", NO_MARKS).reset_index()[["item", "gold"]]
+
+
+def refuse_mixed_units(data: Boxes) -> None:
+    marks, reach = data.marks, np.full(data.n_annotators, np.nan)
+    far = np.maximum(marks.x + marks.width, marks.y + marks.height)
+    np.fmax.at(reach, data.annotator[data.is_mark], far)
+    small, large = (data.annotators[is_so] for is_so in (reach <= LARGEST_FRACTION, reach > 10))
+    if len(small) and len(large):
+        raise InputError(
+            f"The boxes of {preview(small, 3)} are in fractions of the image, and those of "
+            f"{preview(large, 3)} in pixels. Give all in the same unit."
+        )
+
+
+def _refuse_rescaled(raw: RawAnswers) -> None:
+    if raw.items is not None and {*SIZE} <= {*raw.items}:
+        sizes = raw.items[["item", *SIZE]].dropna().astype(dict.fromkeys(SIZE, float))
+        items = sizes.drop_duplicates()["item"]
+        if len(differing := items[items.duplicated()].unique()):
+            raise InputError(
+                f"In {raw.name}, the size of {preview(differing, 3)} is not always the same, so "
+                "its boxes cannot be compared. Give all annotators the same images and names."
+            )

@@ -1,0 +1,69 @@
+"""A source of boxes, handed to the reader of its format."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from annotrust.core.errors import InputError, preview
+from annotrust.io.read.boxes import folders, plain
+from annotrust.io.read.boxes.drawings import COLUMNS
+from annotrust.io.read.boxes.exports import read_box_export
+from annotrust.io.read.formats.tool import Tool
+from annotrust.io.read.options import ReadOptions, refuse_columns
+from annotrust.io.read.raw import RawAnswers
+from annotrust.io.read.reader import Reader
+from annotrust.io.read.sources import read_answers
+from annotrust.io.read.tables.files import BOX_FORMATS
+from annotrust.io.read.tables.loading import files_among
+from annotrust.io.read.tables.table import Table
+
+
+class BoxReader(Reader):
+    columns = COLUMNS
+    layouts = ("long", "wide", "slots")
+    label_names = plain.LABELS
+    own_flags = " A box has the columns x, y, width and height, or xmin, ymin, xmax and ymax."
+    is_set = may_be_alone = True
+
+    def __init__(self, *, is_gold: bool = False) -> None:
+        """Gold has one set of boxes per item, and nobody's name."""
+        self.is_gold = is_gold
+
+    def own_columns(self, table: Table, options: ReadOptions) -> dict[str, Any]:
+        return plain.own_columns(table, options)
+
+    def parse(
+        self, raw: RawAnswers, table: Table, own: Mapping[str, Any], options: ReadOptions
+    ) -> RawAnswers:
+        raw = plain.with_boxes(raw, table, own, options)
+        return replace(raw, warnings=table.warnings) if self.is_gold else raw
+
+    def export(self, tool: Tool, tables: list[Table], options: ReadOptions) -> list[RawAnswers]:
+        return read_box_export(tool, tables, options)
+
+    def read(self, source: Any, options: ReadOptions) -> list[RawAnswers]:
+        """XML and YOLO's files are no tables, so they are looked for first."""
+        files = files_among(source, options)
+        formats = {file.box_format for file in files} - {None}
+        formats = formats if options.format is None else {options.format} & {*BOX_FORMATS}
+        if not formats:
+            return read_answers(source, options, self)
+        if len(formats) > 1:
+            raise InputError(f"There are files of {preview(formats)}. Choose one with --format.")
+        own = [file for file in files if file.box_format in formats]
+        refuse_columns(options, format := formats.pop())
+        if not own:
+            raise InputError(f"Found no {format} files there. Name their folder or paths.")
+        if format != "yolo":
+            return [folders.read_cvat(own) if format == "cvat" else folders.read_voc(own)]
+        # A file that is empty or damaged belongs to the others of its folder.
+        homes = {file.path.parent.name for file in own}
+        own = [
+            file
+            for file in files
+            if file.path.suffix == ".txt"
+            and (file.path.parent.name in homes or not file.data.strip())
+            and file.path.name not in (*folders.CLASS_LISTS, "train.txt")
+            and file.holds_data
+        ]
+        return [folders.read_yolo(own, files, options)]

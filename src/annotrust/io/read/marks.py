@@ -1,0 +1,80 @@
+"""Rows of marks, such as spans or boxes, to `Regions`."""
+
+from dataclasses import replace
+from typing import TypeVar, get_args
+
+import numpy as np
+import pandas as pd
+
+from annotrust.core.arrays import Array
+from annotrust.core.encoding import Repeats, encode_responses
+from annotrust.core.errors import check_choice, plural, plural_of
+from annotrust.core.ids import encode
+from annotrust.core.regions import NOTHING, Regions
+from annotrust.io.read.labels import mapped, merge_spellings
+from annotrust.io.read.options import ReadOptions
+from annotrust.io.read.raw import RawAnswers
+from annotrust.io.read.silence import with_presumed_readings
+
+D = TypeVar("D", bound=Regions)
+
+
+def counted_rows(
+    raw: RawAnswers, repeats: Repeats, noun: str
+) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    """With the readings that are presumed, and without those that `repeats` leaves out.
+
+    Rows with the same `turn` were handed in together, and a row without a label marks nothing.
+    """
+    check_choice("repeats", repeats, get_args(Repeats))
+    rows, doubts = with_presumed_readings(raw.answers, raw.name)
+    rows, warnings = _turns(rows.reset_index(drop=True), repeats, noun)
+    return rows, (*doubts, *warnings)
+
+
+def encode_marks(
+    kind: type[D], rows: pd.DataFrame, name: str, options: ReadOptions, dtype: type
+) -> D:
+    """The rows as they come. `dtype` is that of the columns of the place."""
+    labels, warnings = merge_spellings(mapped(rows["label"], options), name, options)
+    is_mark, label = labels.codes >= 0, np.full(len(rows), NOTHING, np.int32)
+    label[is_mark], classes = encode(labels[is_mark], "label")
+    place: dict[str, Array] = {
+        column: np.where(is_mark, rows[column].to_numpy(float), NOTHING).astype(dtype)
+        for column in kind.PER_ANSWER[:-1]
+    }
+    data = encode_responses(kind, rows, classes=classes, label=label, **place)
+    return replace(data, warnings=tuple(warnings))
+
+
+def distinct(data: D) -> D:
+    """Sorted, with each mark once, and a row for no mark only where it stands alone."""
+    names = ("item", "annotator", *data.PER_ANSWER)
+    data = data.take(np.lexsort([getattr(data, name) for name in names[::-1]]))
+    is_new = np.any([np.diff(getattr(data, name), prepend=np.inf) != 0 for name in names], axis=0)
+    has_marks = np.bincount(data.reading, data.is_mark)[data.reading] > 0
+    if n_twice := int(np.sum(~is_new & data.is_mark)):
+        data = data.with_warnings(
+            f"Found {plural(n_twice, data.NOUN)} twice in one annotator's work; each counts once."
+        )
+    return data.take(is_new & (data.is_mark | ~has_marks))
+
+
+def _turns(rows: pd.DataFrame, repeats: Repeats, noun: str) -> tuple[pd.DataFrame, list[str]]:
+    """Apply `repeats` where one annotator handed in one item more than once."""
+    turn = pd.Series(pd.factorize(rows["turn"])[0])
+    if not turn.any():
+        return rows, []
+    by_reading = turn.groupby([rows["item"], rows["annotator"]], sort=False)
+    first, last = by_reading.transform("min"), by_reading.transform("max")
+    if (again := rows[first != last].drop_duplicates(["item", "annotator"])).empty:
+        return rows, []
+    fate = f"the {plural_of(noun)} of all of them count"
+    if repeats in ("first", "last"):
+        rows = rows[turn == (first if repeats == "first" else last)]
+        fate = f"only the {repeats} counts"
+    return rows, [
+        f"Found {plural(len(again), 'repeated answer')}, such as annotator "
+        f"{again['annotator'].iloc[0]} on item {again['item'].iloc[0]}; {fate}. "
+        "The repeats option (distinct, first or last) sets this rule."
+    ]

@@ -1,0 +1,1 @@
+"""Free text, such as transcriptions and short answers."""

@@ -1,0 +1,185 @@
+"""The default method for boxes, and its baseline."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from annotrust.core.annotations import NO_GOLD, Annotations
+from annotrust.core.arrays import Floats, Ints, pair_codes
+from annotrust.core.boxes import MATCHING, TOUCHING, Boxes, BoxFit, Rectangles, one_to_one
+from annotrust.core.fit import Fit, Parameters
+from annotrust.engine.em import run_em
+from annotrust.methods import auto as classes
+from annotrust.methods.boxes.clusters import Clusters, cluster, medians, scatter
+from annotrust.methods.boxes.detection import Belief, Rates, Sightings, pooled
+from annotrust.methods.frames.base import BaseMethod, Context
+from annotrust.methods.frames.options import option
+from annotrust.stats.calibration import FITTED
+
+OF_CLASSES = "classes."
+"""What starts the names of the parameters for the objects' classes."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class BoxMethod(BaseMethod[Boxes, BoxFit]):
+    """A way to aggregate boxes."""
+
+    answer = Boxes.answer
+
+
+@dataclass(frozen=True, kw_only=True)
+class BoxVote(BoxMethod):
+    """Cluster at an IoU of 0.5, and keep the median of each cluster that over half drew."""
+
+    name = "box-vote"
+    citation = "a majority vote on clusters of boxes"
+    probabilistic = False
+
+    def fit(self, data: Boxes, context: Context) -> BoxFit:
+        return self.predict(data, Parameters())
+
+    def predict(self, data: Boxes, parameters: Parameters) -> BoxFit:
+        clusters, marks = cluster(data, MATCHING), data.marks
+        ones, votes = np.ones(len(marks.item)), pair_codes(clusters.of_mark, marks.label)
+        order = np.lexsort((-np.bincount(votes)[votes], clusters.of_mark))
+        label = marks.label[order[np.diff(clusters.of_mark[order], prepend=-1) > 0]]
+        boxes = Rectangles.between(clusters.item, medians(clusters, marks.corners, ones), label)
+        share = clusters.total(ones) / data.per_unit[clusters.item]
+        right = share[clusters.of_mark] * (marks.label == label[clusters.of_mark])
+        return _as_fit(data, clusters, boxes, share, share > 0.5, right, np.zeros(data.n_items))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Auto(BoxMethod):
+    """Learn each annotator's misses, false boxes, tightness and mix-ups of classes.
+
+    Boxes are clustered loosely. Having seen an image and not drawn a cluster is evidence against
+    it. An object's corners are the median of its boxes, weighted by their annotators' tightness,
+    and its class is decided as that of an item is. docs/boxes.md has the model.
+
+    >>> crowd = annotrust.simulate.boxes(n_items=50)
+    >>> annotrust.aggregate(crowd.annotations, answer="boxes").boxes
+    """
+
+    name = "auto"
+    citation = "annotrust, after Branson, Van Horn and Perona (2017)"
+
+    max_iter: int = option(100, minimum=1)
+    tol: float = option(1e-4, minimum=0)
+
+    def fit(self, data: Boxes, context: Context) -> BoxFit:
+        clusters = cluster(data, TOUCHING)
+        sightings, is_checked = Sightings(data, clusters), data.is_shared | data.has_gold
+        looseness, true_class = _looseness(data, clusters), _true_classes(data, clusters)
+        has_gold, is_true = data.has_gold[clusters.item], true_class != NO_GOLD
+
+        def step(rates: Rates) -> tuple[Rates, float]:
+            real, unseen = sightings.believe(rates)
+            own = real[has_gold] + 1e-300
+            real[has_gold] = own / own.sum(axis=1, keepdims=True) * is_true[has_gold, None]
+            rates = sightings.learn(Belief(real, unseen), is_checked)
+            return rates, float(real.sum() / max(clusters.size, 1))
+
+        run = run_em(step, sightings.start(), max_iter=self.max_iter, tol=self.tol)
+        votes = replace(_class_votes(data, clusters), gold=true_class)
+        named = classes.Auto().fit(votes, context) if _has_choice(votes) else None
+        of_classes = Parameters() if named is None else named.parameters
+        own = {"hit": run.state.hit, "false": run.state.false, "looseness": looseness}
+        parameters = Parameters(
+            shared={"objects": np.array(run.state[2:]), **_renamed(of_classes.shared)},
+            per_annotator={k: v[:-1] for k, v in own.items()} | _renamed(of_classes.per_annotator),
+            newcomer={k: v[-1:].reshape(()) for k, v in own.items()}
+            | _renamed(of_classes.newcomer),
+        )
+        fit = _fused(sightings, parameters, named)
+        return replace(fit, parameters=parameters, history=run.history, converged=run.converged)
+
+    def predict(self, data: Boxes, parameters: Parameters) -> BoxFit:
+        clusters = cluster(data, TOUCHING)
+        parts = ("shared", "per_annotator", "newcomer")
+        of_classes = Parameters(**{part: _of_classes(getattr(parameters, part)) for part in parts})
+        votes = _class_votes(data, clusters)
+        can_tell = of_classes.shared and _has_choice(votes)
+        named = classes.Auto().predict(votes, of_classes) if can_tell else None
+        return _fused(Sightings(data, clusters), parameters, named)
+
+
+def _fused(sightings: Sightings, parameters: Parameters, named: Fit | None) -> BoxFit:
+    data, clusters, marks = sightings.data, sightings.clusters, sightings.data.marks
+    hit, false = (np.append(parameters[name], np.nan) for name in ("hit", "false"))
+    belief = sightings.believe(Rates(hit, false, *parameters["objects"]))
+    real, own = belief.real.sum(axis=1), clusters.of_mark
+    chances = np.ones((clusters.size, 1)) if named is None else named.posterior
+    weight = (data.kin_share / np.sqrt(parameters["looseness"][data.annotator]))[data.is_mark]
+    corners = medians(clusters, marks.corners, weight)
+    boxes = Rectangles.between(clusters.item, corners, chances.argmax(axis=1))
+    # Even where all agree, the truth is sometimes drawn otherwise, as it is for spans.
+    placed = real * (1 - FITTED["spans"]["shared"])
+    probability = placed * chances.max(axis=1, initial=0)
+    unlisted = belief.unseen.sum(axis=1) + np.bincount(
+        clusters.item, real - probability, data.n_items
+    )
+    right = placed[own] * chances[own, marks.label.clip(max=chances.shape[1] - 1)]
+    return _as_fit(data, clusters, boxes, probability, real > 0.5, right, unlisted)
+
+
+def _as_fit(
+    data: Boxes,
+    clusters: Clusters,
+    boxes: Rectangles,
+    probability: Floats,
+    chosen: Any,
+    right: Floats,
+    unlisted: Floats,
+) -> BoxFit:
+    """`right` is each box's chance of being right, provided that it matches its cluster's."""
+    reliability = np.zeros(len(data))
+    reliability[data.is_mark] = right * (data.marks.iou(boxes.take(clusters.of_mark)) >= MATCHING)
+    return BoxFit(
+        boxes=np.column_stack(boxes).round(8),
+        probability=probability,
+        chosen=chosen,
+        unlisted=unlisted,
+        reliability=reliability,
+    )
+
+
+def _looseness(data: Boxes, clusters: Clusters) -> Floats:
+    """Each annotator's variance of a corner, in units of the object's size, and the crowd's."""
+    who, variance = data.annotator[data.is_mark], np.ones(data.n_annotators + 1)
+    for _ in range(3):
+        square, others = scatter(clusters, data.marks, 1 / variance[who])
+        # The others' mean has a variance too, so only a share of the distance is one's own.
+        own = square * variance[who] * others / (variance[who] * others + 1)
+        sums = (np.bincount(who, x, data.n_annotators) for x in (own, others > 0))
+        variance = pooled(*sums, usual=float(own.mean()) if len(own) else 0) + 1e-9
+    return variance
+
+
+def _true_classes(data: Boxes, clusters: Clusters) -> Ints:
+    """Per cluster, the class of the gold box that it is of, or `NO_GOLD`."""
+    marks, ones = data.marks, np.ones(len(clusters.of_mark))
+    means = clusters.total(marks.corners) / clusters.total(ones)[:, None]
+    gold = data.known_marks
+    pairs = Rectangles.between(clusters.item, means, clusters.item).overlaps(gold, TOUCHING)
+    return np.append(gold.label, NO_GOLD)[one_to_one(*pairs, clusters.size)].astype(np.int32)
+
+
+def _class_votes(data: Boxes, clusters: Clusters) -> Annotations:
+    votes = clusters.of_mark.astype(np.int32), data.annotator[data.is_mark], data.marks.label
+    coded = Annotations.coded(data, *votes, pd.RangeIndex(clusters.size), data.classes)
+    return replace(coded, roster=data.roster)
+
+
+def _has_choice(votes: Annotations) -> bool:
+    return votes.n_classes > 1 and len(votes) > 0
+
+
+def _renamed(arrays: Any) -> dict[str, Any]:
+    return {OF_CLASSES + name: array for name, array in arrays.items()}
+
+
+def _of_classes(arrays: Any) -> dict[str, Any]:
+    return {k.removeprefix(OF_CLASSES): v for k, v in arrays.items() if k.startswith(OF_CLASSES)}
