@@ -83,6 +83,13 @@ bench-judges: $(VENV)/.dev
 bench-spans: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.spans $(ARGS)
 
+.PHONY: bench-text bench-boxes
+bench-text: $(VENV)/.dev
+	$(BIN)/python -m benchmarks.text $(ARGS)
+
+bench-boxes: $(VENV)/.dev
+	$(BIN)/python -m benchmarks.boxes $(ARGS)
+
 .PHONY: bench-pairs
 bench-pairs: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.pairs $(ARGS)

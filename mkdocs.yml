@@ -12,6 +12,8 @@ nav:
       - pairs.md
       - spans.md
       - multi.md
+      - text.md
+      - boxes.md
       - questions.md
       - judges.md
       - guidelines.md

@@ -1,10 +1,6 @@
 """Spans on real crowds and rules: F1, honesty of the confidence, the audit, and speed."""
 
 import argparse
-import resource
-import subprocess
-import sys
-import tempfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,6 +12,7 @@ from annotrust.core.spans import SpanFit
 from annotrust.methods.spans import Auto, SpanVote
 from benchmarks import pages
 from benchmarks.calibration import left_out
+from benchmarks.costs import cost_of
 
 ROOT = Path(__file__).resolve().parents[1]
 SETS = ("conll-mturk", "pico", "tempeval-times", "ncbi-rules", "restaurant-rules", "wikigold-rules")
@@ -131,23 +128,13 @@ def speed(folder, copies):
     )
     letters = "abcdefghijklmnopqrstuvwxyz"
     shifts = [str.maketrans(letters, letters[k:] + letters[:k]) for k in range(copies)]
-    with tempfile.TemporaryDirectory() as scratch:
-        tables = {
-            "a.csv": [
-                annotations.assign(item=annotations["item"] + f"-{k}") for k in range(copies)
-            ],
-            "i.csv": [
-                items.assign(item=items["item"] + f"-{k}", text=items["text"].str.translate(shift))
-                for k, shift in enumerate(shifts)
-            ],
-        }
-        for name, parts in tables.items():
-            pd.concat(parts).to_csv(Path(scratch, name), index=False)
-        command = "-m annotrust aggregate a.csv --items i.csv --answer spans --out out --quiet"
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        subprocess.run([sys.executable, *command.split()], cwd=scratch, check=True)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return {"CPU seconds": sum(after[:2]) - sum(before[:2]), "Peak GB": after.ru_maxrss / 2**20}
+    answers = [annotations.assign(item=annotations["item"] + f"-{k}") for k in range(copies)]
+    texts = [
+        items.assign(item=items["item"] + f"-{k}", text=items["text"].str.translate(shift))
+        for k, shift in enumerate(shifts)
+    ]
+    tables = {"a.csv": pd.concat(answers), "i.csv": pd.concat(texts)}
+    return cost_of(tables, "a.csv --items i.csv --answer spans")
 
 
 def main():

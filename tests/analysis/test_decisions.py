@@ -60,7 +60,7 @@ def passes(rows, truth):
 @pytest.mark.parametrize("answer", KINDS)
 def test_a_laxer_target_accepts_more_and_always_the_surest(answer):
     _, result = graded(answer)
-    targets = (0.05, 0.5, 3) if answer == "rating" else (0.9999, 0.9, 0.3)
+    targets = (0.0001, 0.5, 1) if result.measure.figure.is_error else (0.9999, 0.9, 0.3)
     is_open, loss = ~result.data.is_known, result.measure.expected_loss
 
     none, some, most = (annotrust.accept(result, target=t).to_numpy() for t in targets)

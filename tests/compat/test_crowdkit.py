@@ -147,10 +147,10 @@ def test_bad_input_is_explained():
 @pytest.mark.parametrize(
     ("line", "kind"),
     [
-        ("from {}.aggregation import ROVER", "free text"),
+        ("from {}.aggregation import TextRASA", "embeddings"),
         ("from {}.aggregation import RASA", "embeddings"),
         ("from {}.aggregation.image_segmentation import SegmentationEM", "segmentation"),
-        ("from {}.aggregation.texts.rover import ROVER", "free text"),
+        ("from {}.aggregation.texts.text_hrrasa import TextHRRASA", "embeddings"),
         ("from {}.datasets import load_dataset", "annotrust.datasets"),
     ],
 )

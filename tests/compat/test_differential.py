@@ -29,7 +29,7 @@ METRICS = "alpha_krippendorff consistency uncertainty accuracy_on_aggregates ent
 def library(root):
     modules = "aggregation aggregation.utils metrics.data metrics.workers postprocessing"
     found = [import_module(f"{root}.{name}") for name in modules.split()]
-    absent = ("RASA", "ROVER", "Segmentation", "Closest")
+    absent = ("RASA", "Segmentation", "Closest")
     return SimpleNamespace(
         **{n: getattr(m, n) for m in found for n in m.__all__ if not any(a in n for a in absent)}
     )

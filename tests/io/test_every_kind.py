@@ -53,6 +53,8 @@ class Job:
             "multi": ["cost", "cost|trust", "speed|trust", "(none)"],
             "pair": ["left", "right", "tie", "left"],
             "spans": [json.dumps(spans) for spans in ([], [mira], [ola], [mira, ola])],
+            "text": ["the cat sat", "The cat sat down.", "a bird sang", "one fish, two fish"],
+            "boxes": ["(none)", "cat 1,2,30,40", "dog 50,2,9,9.5", "cat 1,2,30,40; dog 50,2,9,9"],
         }[self.answer]
 
     def with_strays(self, table):

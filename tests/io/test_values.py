@@ -65,7 +65,8 @@ def test_a_map_gives_the_labels_that_it_names(answer):
     rows = rows.filter(
         ["item", "annotator", "label", "left", "right", "model_a", "model_b", "text"]
     )
-    old = {"choice": "cat", "rating": "2", "multi": "cost", "pair": "tie", "spans": "PER"}[answer]
+    old = {"choice": "cat", "rating": "2", "multi": "cost", "pair": "tie", "spans": "PER"}
+    old = (old | {"text": "a bird sang", "boxes": "cat"})[answer]
     odd = rows.assign(label=rows["label"].str.replace(old, "Odd"))
 
     assert by_item(read_with(odd, ["--answer", answer, "--map", f"odd={old}"])) == by_item(

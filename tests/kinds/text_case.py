@@ -28,11 +28,11 @@ def word_error(text, true):
 
 
 class Study(BaseStudy):
-    answer, key, column, baseline, slip = "text", "error", "error", "medoid", "#NAME?"
+    answer, key, column, baseline, slip = "text", "error", "accuracy", "medoid", "#NAME?"
 
     @classmethod
     def simulated(cls, seed, misled=0):
-        crowd = simulate.texts(n_items=250, seed=seed)
+        crowd = simulate.texts(n_items=250, n_words=8, seed=seed)
         label, is_misled = crowd.gold["label"], some(crowd.gold["item"], 2 * misled, seed + 1)
         gold = crowd.gold.assign(label=label.mask(is_misled, "Well so then as I said " + label))
         return cls(crowd.annotations, gold, None, ("a7", "a8"))
@@ -62,4 +62,4 @@ class Study(BaseStudy):
     def annotator_figures(self):
         rows = self.annotations
         errors = pd.Series(map(word_error, rows["label"], self.truth(rows)), rows["annotator"])
-        return errors.groupby("annotator").mean()
+        return 1 - errors.clip(upper=1).groupby("annotator").mean()

@@ -39,7 +39,7 @@ def test_a_result_that_is_written_leaves_the_ledger_whole_and_says_what_it_lacks
     assert again.result.summary == ruled.summary
 
 
-@each_kind
+@pytest.mark.parametrize("answer", sorted(p.name[8:] for p in KEPT.glob("reviewed/7595177-*")))
 def test_a_folder_of_the_last_release_becomes_a_project(answer, tmp_path):
     folder = shutil.copytree(KEPT / "reviewed" / f"7595177-{answer}", tmp_path / "old")
     files = ", ".join(

@@ -11,6 +11,7 @@ from annotrust.registry import KINDS
 from tests.kinds.studies import study_type
 from tests.report.reading import PHONE, download, downloaded, place, press, rulings
 
+KEYS = {"←": "ArrowLeft", "→": "ArrowRight", "PgUp": "PageUp", "PgDn": "PageDown"}
 every_editor = pytest.mark.parametrize("name", [*KINDS, "rating with halves"])
 
 
@@ -31,9 +32,16 @@ def opened(study, visit, folder, **browser):
     return visit(folder / "review.html", **browser), list(study.truth(sheet))
 
 
+def push(page, *buttons):
+    """Press the keys that these buttons show, which differ where letters are a ruling."""
+    for name in buttons:
+        key = page.locator(f"#{name} kbd").text_content().replace("Ctrl ", "Control+")
+        page.keyboard.press(KEYS.get(key, key[:-1] + key[-1].lower()))
+
+
 def screen(page):
     """All that is shown of the row on view, and of what has been entered for it."""
-    typed = [field.input_value() for field in page.locator("input").all()]
+    typed = [field.input_value() for field in page.locator("input, textarea").all()]
     item = page.locator("#item").inner_html().replace(' class=""', "")
     return item, page.locator("#classes").inner_html(), typed
 
@@ -52,20 +60,20 @@ def test_rule_skip_undo_draft_reload_download_and_feed_back(name, visit, tmp_pat
         page.reload()
         assert screen(page) == shown
         if is_draft:
-            press(page, "ArrowRight ArrowLeft")
+            push(page, "skip", "back")
             assert screen(page) == shown
         if is_draft and not any(drafted):
             drafted[row] = entered
-            press(page, "ArrowRight")
+            push(page, "skip")
         else:
             ruled[row] = entered
-            press(page, "Enter " * is_draft + "u")
+            push(page, *["accept"] * is_draft, "undo")
             assert screen(page) == (shown if is_draft else untouched)
             assert rulings(page)[row] == ""
             press(page, "Enter") if is_draft else study.enter(page, truth[row])
-        press(page, "s u")
+        push(page, "skip", "undo")
         assert place(page) == row + 1
-        press(page, "s")
+        push(page, "skip")
     page.reload()
 
     sheet = downloaded(page)
@@ -86,7 +94,7 @@ def test_no_slip_rules_a_row_that_nobody_has_read(name, visit, tmp_path):
 
     press(page, "Enter Enter")
     assert place(page) == 0
-    press(page, "s " * 7)
+    push(page, *["skip"] * 7)
     study.enter(page, truth[7])
     press(page, "Enter Enter")
     assert place(page) == 8
@@ -98,10 +106,13 @@ def test_no_slip_rules_a_row_that_nobody_has_read(name, visit, tmp_path):
 
     assert place(page) is None
     assert page.locator("#count").inner_text() == "3 of 10 ruled"
-    assert page.locator("footer button:visible").all_inner_texts() == ["Back ←", "Undo U"]
+    assert page.locator("footer button:visible").evaluate_all("b => b.map(e => e.id)") == [
+        "back",
+        "undo",
+    ]
     sheet = downloaded(page)[8:]
     assert list(sheet["ruling"]) == [re.sub(' "[^"]*"', "", cell) for cell in sheet["suggestion"]]
-    press(page, "ArrowLeft")
+    push(page, "back")
     assert place(page) == 9
 
 
@@ -109,7 +120,7 @@ def test_no_slip_rules_a_row_that_nobody_has_read(name, visit, tmp_path):
 def test_every_button_is_on_a_phones_screen(name, visit, tmp_path):
     page, _ = opened(study_of(name), visit, tmp_path, **PHONE)
 
-    press(page, "s " * 8)
+    push(page, *["skip"] * 8)
 
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     boxes = [button.bounding_box() for button in page.locator("button:visible").all()]

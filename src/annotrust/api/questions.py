@@ -213,7 +213,7 @@ def _kind_for(tables: list[Table], reading: dict[str, Any]) -> dict[str, Any]:
     try:
         data = read(tables, gold=False, **bare)
     except AmbiguousInput as error:
-        match error.offers and error.offers[0][0]:  # Free text is more often a remark.
+        match error.offers[0][0] if error.offers else []:  # Free text is more often a remark.
             case ["--answer", answer] if not KINDS[answer].codec.reader.is_free:
                 return {"answer": answer}
         raise

@@ -54,7 +54,7 @@ class Rectangles(NamedTuple):
         return np.column_stack([self.x, self.y, self.x + self.width, self.y + self.height])
 
     def take(self, rows: Ints | Bools | slice) -> "Rectangles":
-        return Rectangles(*(column[rows] for column in self))
+        return self._make(column[rows] for column in self)
 
     def iou(self, others: "Rectangles") -> Floats:
         """Of each with the other in its row."""
@@ -199,9 +199,9 @@ def are_fractions(boxes: Rectangles) -> bool:
     return bool(len(boxes.item) and boxes.corners.max() <= LARGEST_FRACTION)
 
 
-def parse_boxes(written: str) -> list[tuple[str, tuple[float, ...]]] | None:
+def parse_boxes(text: str) -> list[tuple[str, tuple[float, ...]]] | None:
     """Each box's class and place. None if the text is no list of boxes."""
-    written, boxes, position = written.strip(), [], 0
+    written, boxes, position = text.strip(), [], 0
     while position < len(written) and written.casefold() not in (NO_MARKS, "none"):
         if (box := _WRITTEN.match(written, position)) is None:
             return None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -31,16 +32,13 @@ def located(names: Sequence[str], folders: Iterable[Path]) -> Array:
     spellings = [names, bare] if len({*bare}) == len({*names}) else [names]
     probes = np.flatnonzero(bare)[:: len(names) // N_PROBES + 1]
     paths, is_open = np.array(names, object), np.array(list(map(bool, bare)), bool)
-    for folder in folders:
-        for spelled in spellings:
-            for ending in ("", *ENDINGS, *map(str.upper, ENDINGS)):
-                if not any(
-                    _is_file(folder / (spelled[k] + ending)) for k in probes[is_open[probes]]
-                ):
-                    continue
-                for k in np.flatnonzero(is_open):
-                    if _is_file(path := folder / (spelled[k] + ending)):
-                        paths[k], is_open[k] = str(path.absolute()), False
+    endings = ("", *ENDINGS, *map(str.upper, ENDINGS))
+    for folder, spelled, ending in product(filter(Path.is_dir, folders), spellings, endings):
+        tried = (spelled[k] + ending for k in probes[is_open[probes]].tolist())
+        if any(_is_file(folder / name) for name in tried):
+            for k in np.flatnonzero(is_open).tolist():
+                if _is_file(path := folder / (spelled[k] + ending)):
+                    paths[k], is_open[k] = str(path.absolute()), False
     return paths
 
 

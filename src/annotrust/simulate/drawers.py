@@ -37,7 +37,8 @@ def boxes(
         owner = np.repeat(np.arange(len(counts)), counts)
         size = rng.uniform(0.15, 0.5, (len(owner), 2)) * IMAGE / max(n_objects, 3) ** 0.5
         corner = rng.random(size.shape) * (IMAGE - size)
-        return Rectangles(owner, *corner.T, *size.T, rng.integers(len(CLASSES), size=len(owner)))
+        label = rng.integers(len(CLASSES), size=len(owner))
+        return Rectangles.between(owner, np.hstack([corner, corner + size]), label)
 
     truth = scattered(rng.poisson(n_objects, n_items))
     item = np.repeat(np.arange(n_items), per_item)

@@ -1,4 +1,4 @@
-"""crowd-kit's aggregators for classes and pairs, and its metrics.
+"""crowd-kit's aggregators for classes, pairs and texts, and its metrics.
 
 Replace `crowdkit` by `annotrust.compat.crowdkit` in an import, and the rest of a script stands.
 """

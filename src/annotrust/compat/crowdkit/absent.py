@@ -8,10 +8,8 @@ from annotrust.compat.crowdkit.errors import NotCoveredError
 
 # By module: what it is for, and the names that go with it.
 _ABSENT = {
-    "aggregation.texts": (
-        "aggregators for free text",
-        "BaseTextsAggregator ROVER TextHRRASA TextRASA",
-    ),
+    "aggregation.texts.text_rasa": ("aggregators for embeddings", "TextRASA"),
+    "aggregation.texts.text_hrrasa": ("aggregators for embeddings", "TextHRRASA"),
     "aggregation.embeddings": (
         "aggregators for embeddings",
         "BaseEmbeddingsAggregator ClosestToAverage HRRASA RASA",
@@ -20,7 +18,7 @@ _ABSENT = {
         "aggregators for image segmentation",
         "BaseImageSegmentationAggregator SegmentationEM SegmentationMajorityVote SegmentationRASA",
     ),
-    "learning.text_summarization": ("aggregators for free text", "TextSummarization"),
+    "learning.text_summarization": ("summariser of free text", "TextSummarization"),
     "datasets": ("data sets (its own are in annotrust.datasets)", ""),
 }
 

@@ -22,11 +22,11 @@ def agreeing(data: Boxes, level: str | None, order: Sequence[Any] | None) -> Agr
         counts = (reading[one] < reading[other]) & (marks.label[one] == marks.label[other])
         one, other, iou = one[counts], other[counts], iou[counts]
         # A box is matched once with each other reader.
-        ends = [
+        left, right = [
             np.unique(a * np.int64(len(data)) + reading[b], return_inverse=True)[1]
             for a, b in ((one, other), (other, one))
         ]
-        is_pair = one_to_one(*ends, iou, len(iou))[ends[0]] == ends[1]
+        is_pair = one_to_one(left, right, iou, len(iou))[left] == right
         for total, least in zip(found, (MATCHING, TOUCHING), strict=True):
             total += 2 * np.bincount(marks.item[one], is_pair & (iou > least - 1e-9), data.n_items)
     return agreeing_by(data, level, order, *found)

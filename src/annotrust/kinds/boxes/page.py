@@ -39,7 +39,9 @@ def page(result: BoxResult) -> Page:
 
 
 def _sections(result: BoxResult, boxes: pd.DataFrame) -> Iterator[Section]:
-    yield from regions.sections(result, boxes)
+    yield from regions.sections(
+        result, boxes, "Tightness is the mean IoU of their boxes with the final ones."
+    )
     context = {"classes": result.data.class_names, "colours": regions.N_COLOURS}
     disputes = list(_disputes(result))
     yield section("disputes", "Disputed boxes", "sections/boxes.html", disputes=disputes, **context)

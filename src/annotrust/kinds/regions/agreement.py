@@ -10,12 +10,12 @@ import numpy as np
 
 from annotrust.analysis.agreement import Agreeing, chosen_level, no_overlap
 from annotrust.analysis.coefficients import Coefficients
-from annotrust.core.arrays import Floats
+from annotrust.core.arrays import Array, Floats
 from annotrust.core.regions import Regions
 
 
 def agreeing_by(
-    data: Regions, level: str | None, order: Sequence[Any] | None, *found: Floats
+    data: Regions, level: str | None, order: Sequence[Any] | None, *found: Array
 ) -> Agreeing:
     """`found` has two counts per item, over each mark and each other reader of the item.
 

@@ -21,7 +21,7 @@ MATCHES = ("right", "boundary", "class", "spurious")
 """A mark is final, overlaps a final one of its class, overlaps only others, or overlaps none."""
 COUNTS = (*MATCHES, "marked", "true", "missed")
 HABITS = {
-    "boundary": "Put the ends of a {noun} of {name} in another place",
+    "boundary": "Put the boundaries of a {noun} of {name} in another place",
     "class": "Gave {name} to a {noun} of another class",
     "spurious": "Marked {name} where there is no {noun}",
     "missed": "Missed a {noun} of {name}",
@@ -50,7 +50,7 @@ def flags_for(noun: str) -> dict[str, Flag]:
         ),
         "loose": Flag(
             "warn",
-            f"Finds the {nouns}, but often puts their ends elsewhere.",
+            f"Finds the {nouns}, but often puts their boundaries elsewhere.",
             ("often misplaces boundaries", "often misplace boundaries"),
         ),
     }
@@ -72,7 +72,11 @@ class RegionAuditor(Auditor[RegionMeasure[Any, Any]]):
         data, people = self.measure.data, self.everyone
         counts = self._total(data.annotator[self._tallies[0]], data.n_annotators)
         rates, f1 = _rates(counts), self.figure(people)
-        usual = rates[counts["true"] >= MIN_CHECKED][["missed", "boundary_errors"]].median()
+        usual = rates[counts["true"] >= MIN_CHECKED][
+            ["missed", "boundary_errors", "class_errors"]
+        ].median()
+        if data.n_annotators < 3 and not data.is_known.any():
+            usual["missed"] = 1  # What one of two misses, the other may have made up.
         columns = {
             "n_items": people.total(data.opens_reading).astype(int),
             "n_checked": counts["marked"].array,
@@ -213,11 +217,11 @@ def _rates(counts: pd.DataFrame) -> pd.DataFrame:
 
 def _judge(row: Any) -> tuple[str, str]:
     right, boundary, wrong_class, spurious, marked, true, missed = row.counts
-    (usually_missed, usually_loose), wrong = row.usual, spurious + wrong_class
+    (usually_missed, usually_loose, usually_mixed), wrong = row.usual, spurious + wrong_class
     nouns = plural_of(row.noun)
     record = f"{right:,} of their {marked:,} {nouns} are final ones, of which there are {true:,}."
 
-    def least(count: int, total: int) -> float:
+    def least(count: float, total: int) -> float:
         """Errors come in runs, so the marks count as half as many."""
         return float(wilson(count / total, total / 2).low) if total >= MIN_CHECKED else 0
 
@@ -225,7 +229,8 @@ def _judge(row: Any) -> tuple[str, str]:
         return "too-few", f"Only {plural(max(marked, true), row.noun)} could be checked."
     if row.is_proven:
         return "ok", f"{record} By the gold, they do better than most."
-    if least(wrong, marked) > SPURIOUS:
+    # A class that everyone gives otherwise than the gold does is a fault of the guidelines.
+    if least(wrong - min(wrong_class, usually_mixed * marked), marked) > SPURIOUS:
         return (
             "spammer",
             f"{wrong:,} of their {marked:,} {nouns} overlap no final {row.noun} of that class.",
@@ -238,7 +243,7 @@ def _judge(row: Any) -> tuple[str, str]:
         return "incomplete", f"Marked nothing, where there are {true:,} final {nouns}."
     if least(boundary, marked) > max(LOOSE, LOOSER * usually_loose):
         return "loose", (
-            f"{boundary:,} of their {marked:,} {nouns} have their ends in the wrong place, where "
+            f"{boundary:,} of their {marked:,} {nouns} have misplaced boundaries, where "
             f"{usually_loose:.0%} is usual."
         )
     return "ok", record

@@ -81,7 +81,8 @@ class RegionMeasure(Measure[D, F]):
 
     def distances(self, rows: Ints, one: Ints, other: Ints) -> Floats:
         readings = self.data.reading[rows]
-        return _unlikeness(*map(self.data.marks_of, (readings[one], readings[other])), len(one))
+        ones, others = map(self.data.marks_of, (readings[one], readings[other]))
+        return _unlikeness(ones, others, len(one))
 
     def answer_errors(self, rows: Ints) -> Floats:
         data = self.data

@@ -38,8 +38,10 @@ def findings(result: AnyResult, marks: pd.DataFrame) -> list[Finding | None]:
     ]
 
 
-def sections(result: AnyResult, marks: pd.DataFrame, notes: Any = "") -> Iterator[Section]:
-    """All but that of the disputes. `notes` has any words for each class."""
+def sections(
+    result: AnyResult, marks: pd.DataFrame, more: str, notes: Any = ""
+) -> Iterator[Section]:
+    """All but that of the disputes. `more` explains a column, and `notes` are by class."""
     noun, by_class = result.data.NOUN, marks.groupby("label")
     table = pd.DataFrame({"n_marks": by_class.size(), "confidence": by_class["confidence"].mean()})
     table = table.join(result.auditor.class_table().groupby("label").median()).assign(note=notes)
@@ -56,8 +58,7 @@ def sections(result: AnyResult, marks: pd.DataFrame, notes: Any = "") -> Iterato
     yield blocks.annotators_section(
         result,
         f"Precision is the share of someone's {plural_of(noun)} that are right, and recall the "
-        f"share of the true ones that they marked. A boundary error overlaps a final {noun} of its "
-        "class.",
+        f"share of the true ones that they marked. {more}",
     )
 
 

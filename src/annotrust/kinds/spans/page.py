@@ -32,7 +32,12 @@ def page(result: SpanResult) -> Page:
 
 
 def _sections(result: SpanResult, spans: pd.DataFrame) -> Iterator[Section]:
-    yield from regions.sections(result, spans, spans.groupby("label")["text"].agg(_examples))
+    yield from regions.sections(
+        result,
+        spans,
+        "A boundary error overlaps a final span of its class.",
+        spans.groupby("label")["text"].agg(_examples),
+    )
     passages = disputed_passages(result.data, result.fit)
     yield section("disputes", "Disputed spans", "sections/disputes.html", passages=passages)
 

@@ -42,7 +42,7 @@ class TextAuditor(Auditor[TextMeasure]):
 
     def figure(self, people: People) -> Interval:
         data = self.measure.data
-        cases, has_gold = data.voice * self._checked, data.has_gold[data.item]
+        cases, has_gold = data.voice * self._checked * self._worth, data.has_gold[data.item]
         right = np.asarray(self.measure.fit.reliability) * cases
         by_crowd, by_gold = ((right * rows, cases * rows) for rows in (~has_gold, has_gold))
         return rate(people.of_answer, people.size, by_crowd, by_gold, self.gold_overlap)
@@ -66,6 +66,15 @@ class TextAuditor(Auditor[TextMeasure]):
     def departures(self) -> tuple[Ints, list[str]]:
         rows, edit = np.nonzero(self._edits[:, :-1])
         return rows, [[*HABITS.values()][k] for k in edit]
+
+    @cached_property
+    def _worth(self) -> float:
+        """How many cases an answer counts as: one annotator's shares vary less than 0 and 1 do."""
+        data = self.measure.data
+        shares = pd.Series(self.answer_scores()).dropna()
+        spread = shares.groupby(data.annotator[shares.index]).var().mean()
+        worth = shares.mean() * (1 - shares.mean()) / (spread + 1e-9)
+        return float(np.clip(np.nan_to_num(worth), 1, max(np.median(data.length), 1)))
 
     @property
     def _checked(self) -> Bools:

@@ -9,6 +9,7 @@ from annotrust.analysis.totals import Totals
 from annotrust.core.arrays import Array, Floats, Ints
 from annotrust.core.texts import TextFit, Texts, distances, error_rates, keys_of, lengths
 from annotrust.kinds.text.agreement import agreeing
+from annotrust.stats.calibration import share_range
 from annotrust.stats.intervals import Interval
 
 
@@ -22,7 +23,7 @@ class TextMeasure(Measure[Texts, TextFit]):
         "text",
         aim="for the word error rate",
         is_error=True,
-        note="That is the share of words to put in, take out or replace.",
+        note="The error is the share of words to put in, take out or replace.",
     )
     coefficients = {
         "krippendorff_alpha": "Krippendorff's alpha",
@@ -62,9 +63,20 @@ class TextMeasure(Measure[Texts, TextFit]):
         return float(1 - min(self.usually_at_least(self.confidence[units].mean()), is_right.mean()))
 
     def presumed_loss(self, totals: Totals) -> Interval:
-        """Shares of the votes presume nothing."""
-        nothing = Interval(np.nan, np.nan, np.nan)
-        return super().presumed_loss(totals) if self.method.probabilistic else nothing
+        """It reaches as far as two who agree against the result may be right.
+
+        Where somebody's own answer was chosen, its distance from the others may be their fault.
+        """
+        if not self.method.probabilistic:
+            return Interval(np.nan, np.nan, np.nan)
+        (loss, low, high), cases = super().presumed_loss(totals), totals.open.cases
+        if not self.fit.details["merged"]:
+            low = min(
+                low, cases * (1 - share_range(1 - min(loss / 2 / max(cases, 1), 1), cases).high)
+            )
+            return Interval(loss, low, high)
+        seconded = self._seconded()[~self.data.is_known].sum() * self._usual_length
+        return Interval(loss, low, max(high, min(loss + seconded, cases)))
 
     def scores(self, predictions: Floats, units: Ints) -> dict[str, float]:
         error = predictions[:, 1]
@@ -89,6 +101,16 @@ class TextMeasure(Measure[Texts, TextFit]):
     def answer_errors(self, rows: Ints) -> Floats:
         true = keys_of(self.data.known[self.data.item[rows]])
         return np.sqrt(error_rates(self.data.words[rows], true))
+
+    def _seconded(self) -> Floats:
+        """Per item, the result's error by the nearer of two answers that share a departure."""
+        data, (row, peer, edits) = self.data, self.data.compared
+        share = error_rates(self.final_words[data.item], data.words)
+        off = (share * data.length.clip(1)).round()
+        kin, found = data.who.kin[data.annotator], np.zeros(data.n_items)
+        is_shared = (off[row] + off[peer] > edits) & (kin[row] != kin[peer])
+        np.maximum.at(found, data.item[row], np.minimum(share[row], share[peer]) * is_shared)
+        return found
 
     def _losses(self, error: Floats) -> Floats:
         return np.column_stack([error, np.ones(len(error))]) * self._usual_length

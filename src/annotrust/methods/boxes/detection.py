@@ -1,9 +1,10 @@
 """Which clusters are objects: each annotator's misses and false boxes, and objects hard to see.
 
-An image has a Poisson number of objects. Each has a visibility v, and annotator j draws it with
-the chance `hit[j] * v`. A share of the objects are plain to see, with v = 1, and for the rest v is
-uniform. So two boxes among nine annotators can well be an object: the seven may have overlooked it,
-while false boxes, of which j draws `false[j]` per image, seldom coincide.
+An image has a Poisson number of objects, as many as its annotators' other images have. Each has a
+visibility v, and annotator j draws it with the chance `hit[j] * v`. A share of the objects are
+plain to see, with v = 1, and for the rest v is uniform. So two boxes among nine annotators can well
+be an object: the seven may have overlooked it, while false boxes, of which j draws `false[j]` per
+image, seldom coincide.
 """
 
 from dataclasses import dataclass
@@ -27,9 +28,8 @@ PRIOR_CASES = 5
 class Rates(NamedTuple):
     hit: Floats
     false: Floats
-    """These two have a last row for the crowd, which is also that of a newcomer."""
-    objects: float
-    """Per image."""
+    objects: Floats
+    """Per image that the annotator saw. These three have a last row for the crowd."""
     plain: float
 
 
@@ -51,12 +51,15 @@ class Sightings:
         """Until answers are checked, nine boxes in ten are right and as many objects are drawn."""
         usual = (self.drew.sum() + 1) / (self.saw.sum() + 1)
         everyone = np.ones(self.data.n_annotators + 1)
-        return Rates(0.9 * everyone, 0.1 * usual * everyone, usual, 1 - 1 / len(VISIBILITY))
+        return Rates(
+            0.9 * everyone, 0.1 * usual * everyone, usual * everyone, 1 - 1 / len(VISIBILITY)
+        )
 
     def believe(self, rates: Rates) -> Belief:
         drawn = rates.hit[:-1, None] * VISIBILITY
         shares = np.append(np.full(len(VISIBILITY) - 1, (1 - rates.plain) / 5), rates.plain)
-        unseen = np.log(rates.objects * shares) + self.saw @ np.log1p(-drawn)
+        objects = (self.saw @ rates.objects[:-1]).clip(1e-9) / self.saw.sum(axis=1).clip(1e-9)
+        unseen = np.log(objects[:, None] * shares) + self.saw @ np.log1p(-drawn)
         real = unseen[self.clusters.item] + self.drew @ scipy.special.logit(drawn)
         false = self.drew @ np.log(COINCIDENCE * rates.false[:-1]) - np.log(COINCIDENCE)
         chances = scipy.special.softmax(np.column_stack([real, false]), axis=1)
@@ -69,15 +72,20 @@ class Sightings:
         real, unseen = belief.real * counted[:, None], belief.unseen * is_checked[:, None]
         is_real = real.sum(axis=1)
         visible = np.bincount(item, real @ VISIBILITY, len(unseen)) + unseen @ VISIBILITY
+        present = np.bincount(item, is_real, len(unseen)) + unseen.sum(axis=1)
         by_visibility = real.sum(axis=0) + unseen.sum(axis=0)
         hit = pooled(is_real @ self.drew, visible @ self.saw, start.hit[-1])
         false = pooled((counted - is_real) @ self.drew, is_checked @ self.saw, start.false[-1])
         return Rates(
             hit=hit.clip(max=0.99),
             false=false.clip(1e-9),
-            objects=(by_visibility.sum() + start.objects) / (is_checked.sum() + 1),
+            objects=pooled(present @ self.saw, is_checked @ self.saw, start.objects[-1]),
             plain=(by_visibility[-1] + start.plain) / (by_visibility.sum() + 1),
         )
+
+    def credits_someone(self, belief: Belief) -> bool:
+        """Whether anyone's boxes are more often objects than not."""
+        return bool(np.any((belief.real.sum(axis=1) - 0.5) @ self.drew > 0))
 
     @cached_property
     def drew(self) -> scipy.sparse.csr_array:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from annotrust.core.annotations import NO_GOLD, Annotations
-from annotrust.core.arrays import Floats, Ints, pair_codes
+from annotrust.core.arrays import Floats, Ints, pair_codes, sum_by
 from annotrust.core.boxes import MATCHING, TOUCHING, Boxes, BoxFit, Rectangles, one_to_one
 from annotrust.core.fit import Fit, Parameters
 from annotrust.engine.em import run_em
@@ -18,6 +18,7 @@ from annotrust.methods.frames.base import BaseMethod, Context
 from annotrust.methods.frames.options import option
 from annotrust.stats.calibration import FITTED
 
+PER_ANNOTATOR = Rates._fields[:3]
 OF_CLASSES = "classes."
 """What starts the names of the parameters for the objects' classes."""
 
@@ -79,16 +80,19 @@ class Auto(BoxMethod):
             real, unseen = sightings.believe(rates)
             own = real[has_gold] + 1e-300
             real[has_gold] = own / own.sum(axis=1, keepdims=True) * is_true[has_gold, None]
-            rates = sightings.learn(Belief(real, unseen), is_checked)
+            learned = sightings.learn(Belief(real, unseen), is_checked)
+            # Where nobody agrees, the likeliest story is that all boxes are false. It helps nobody.
+            if data.has_gold.any() or sightings.credits_someone(sightings.believe(learned)):
+                rates = learned
             return rates, float(real.sum() / max(clusters.size, 1))
 
         run = run_em(step, sightings.start(), max_iter=self.max_iter, tol=self.tol)
         votes = replace(_class_votes(data, clusters), gold=true_class)
         named = classes.Auto().fit(votes, context) if _has_choice(votes) else None
         of_classes = Parameters() if named is None else named.parameters
-        own = {"hit": run.state.hit, "false": run.state.false, "looseness": looseness}
+        own = {name: getattr(run.state, name) for name in PER_ANNOTATOR} | {"looseness": looseness}
         parameters = Parameters(
-            shared={"objects": np.array(run.state[2:]), **_renamed(of_classes.shared)},
+            shared={"plain": np.array(run.state.plain), **_renamed(of_classes.shared)},
             per_annotator={k: v[:-1] for k, v in own.items()} | _renamed(of_classes.per_annotator),
             newcomer={k: v[-1:].reshape(()) for k, v in own.items()}
             | _renamed(of_classes.newcomer),
@@ -108,8 +112,8 @@ class Auto(BoxMethod):
 
 def _fused(sightings: Sightings, parameters: Parameters, named: Fit | None) -> BoxFit:
     data, clusters, marks = sightings.data, sightings.clusters, sightings.data.marks
-    hit, false = (np.append(parameters[name], np.nan) for name in ("hit", "false"))
-    belief = sightings.believe(Rates(hit, false, *parameters["objects"]))
+    hit, false, objects = (np.append(parameters[name], np.nan) for name in PER_ANNOTATOR)
+    belief = sightings.believe(Rates(hit, false, objects, float(parameters["plain"])))
     real, own = belief.real.sum(axis=1), clusters.of_mark
     chances = np.ones((clusters.size, 1)) if named is None else named.posterior
     weight = (data.kin_share / np.sqrt(parameters["looseness"][data.annotator]))[data.is_mark]
@@ -138,7 +142,7 @@ def _as_fit(
     reliability = np.zeros(len(data))
     reliability[data.is_mark] = right * (data.marks.iou(boxes.take(clusters.of_mark)) >= MATCHING)
     return BoxFit(
-        boxes=np.column_stack(boxes).round(8),
+        boxes=np.column_stack(boxes).astype(float).round(8),
         probability=probability,
         chosen=chosen,
         unlisted=unlisted,
@@ -148,13 +152,14 @@ def _as_fit(
 
 def _looseness(data: Boxes, clusters: Clusters) -> Floats:
     """Each annotator's variance of a corner, in units of the object's size, and the crowd's."""
-    who, variance = data.annotator[data.is_mark], np.ones(data.n_annotators + 1)
+    who, n = data.annotator[data.is_mark], data.n_annotators
+    variance: Floats = np.ones(n + 1)
     for _ in range(3):
         square, others = scatter(clusters, data.marks, 1 / variance[who])
         # The others' mean has a variance too, so only a share of the distance is one's own.
         own = square * variance[who] * others / (variance[who] * others + 1)
-        sums = (np.bincount(who, x, data.n_annotators) for x in (own, others > 0))
-        variance = pooled(*sums, usual=float(own.mean()) if len(own) else 0) + 1e-9
+        usual = float(own.mean()) if len(own) else 0
+        variance = pooled(sum_by(who, own, n), sum_by(who, others > 0, n), usual) + 1e-9
     return variance
 
 

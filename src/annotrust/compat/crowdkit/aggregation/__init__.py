@@ -1,4 +1,4 @@
-"""`crowdkit.aggregation`, for classification and for pairs."""
+"""`crowdkit.aggregation`, for classes, pairs and texts."""
 
 from functools import partial
 
@@ -18,12 +18,14 @@ from annotrust.compat.crowdkit.aggregation.classification import (
 )
 from annotrust.compat.crowdkit.aggregation.multilabel import BinaryRelevance
 from annotrust.compat.crowdkit.aggregation.pairwise import BradleyTerry, NoisyBradleyTerry
+from annotrust.compat.crowdkit.aggregation.texts import ROVER
 
 __all__ = [
     "GLAD",
     "KOS",
     "MACE",
     "MMSR",
+    "ROVER",
     "BinaryRelevance",
     "BradleyTerry",
     "DawidSkene",

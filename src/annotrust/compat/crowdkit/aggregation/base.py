@@ -7,7 +7,7 @@ import pandas as pd
 
 from annotrust.compat.crowdkit.absent import refuse
 
-__all__ = ["BaseClassificationAggregator", "BasePairwiseAggregator"]
+__all__ = ["BaseClassificationAggregator", "BasePairwiseAggregator", "BaseTextsAggregator"]
 __getattr__ = partial(refuse, __name__)
 
 
@@ -58,6 +58,20 @@ class BasePairwiseAggregator:
     def fit_predict(self, data: pd.DataFrame) -> pd.Series:
         """`fit`, and return the score of each item."""
         return self.fit(data).scores_
+
+
+class BaseTextsAggregator:
+    """A subclass's `fit` sets `texts_`."""
+
+    texts_: pd.Series
+
+    def fit(self, data: pd.DataFrame) -> Self:
+        """Learn from a table of `task`, `worker` and `text`."""
+        raise NotImplementedError
+
+    def fit_predict(self, data: pd.DataFrame) -> pd.Series:
+        """`fit`, and return the text of each task."""
+        return self.fit(data).texts_
 
 
 def most_probable(proba: pd.DataFrame) -> pd.Series:

@@ -80,7 +80,7 @@ def _regions(answer: Answer, question: str) -> Iterator[Record]:
 
 def _shapes(answers: list[Answer]) -> dict[str, str]:
     """By question, of those that have regions of an image."""
-    found = {}
+    found: dict[str, str] = {}
     for answer in answers:
         for question in answer.values.keys() - found.keys():
             for region in _regions(answer, question):

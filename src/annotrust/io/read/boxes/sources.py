@@ -44,7 +44,7 @@ class BoxReader(Reader):
     def read(self, source: Any, options: ReadOptions) -> list[RawAnswers]:
         """XML and YOLO's files are no tables, so they are looked for first."""
         files = files_among(source, options)
-        formats = {file.box_format for file in files} - {None}
+        formats = {*filter(None, (file.box_format for file in files))}
         formats = formats if options.format is None else {options.format} & {*BOX_FORMATS}
         if not formats:
             return read_answers(source, options, self)

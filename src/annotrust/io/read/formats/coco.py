@@ -23,12 +23,14 @@ def _answers(row: Row) -> Iterator[Answer]:
         drawn[spell(box["image_id"])][_who(box)] += own
     is_named = any(who is not None for by_whom in drawn.values() for who in by_whom)
     for image in file["images"]:
+        by_whom: dict[Any, list[Record]]
         by_whom, owner = drawn.pop(spell(image["id"]), {}), _who(image)
         if owner is not None or not is_named:
             by_whom = {table.owner if owner is None else owner: by_whom.pop(None, [])} | by_whom
         elif None in by_whom:
             raise InputError(f"a box on {image['file_name']} names no rater, unlike the others.")
-        by_whom = {spell(who): [] for who in image.get("rater_list", ())} | by_whom
+        for who in image.get("rater_list", ()):
+            by_whom.setdefault(spell(who), [])
         size = {"image_width": image.get("width"), "image_height": image.get("height")}
         yield Answer(row=row, item=image["file_name"], fields=size)
         for who, boxes in by_whom.items():
