@@ -38,13 +38,13 @@ def accuracy(result, gold):
     return float((result.items["label"][gold.index].to_numpy() == gold.to_numpy()).mean())
 
 
-def hub_encoder():
-    """The name of a small sentence encoder, or a skip when it cannot be fetched."""
+def hub_encoder(name="sentence-transformers/all-MiniLM-L6-v2"):
+    """The name of a small encoder for sentences or images, or a skip when it cannot be fetched."""
     from annotrust.features.encoders import load_encoder
+    from annotrust.features.image_encoders import load_image_encoder
 
-    name = "sentence-transformers/all-MiniLM-L6-v2"
     try:
-        load_encoder(name, "cpu")
+        load_encoder(name, "cpu") if "sentence" in name else load_image_encoder(name, None)
     except (DownloadError, MissingExtraError) as error:
         pytest.skip(f"needs a pretrained model: {error}")
     return name

@@ -36,6 +36,12 @@ def sum_by(group: Ints, values: Array, size: int) -> Floats:
     return np.stack([sum_by(group, column, size) for column in values.T], axis=1)
 
 
+def cheapest(group: Ints, cost: Array) -> Ints:
+    """The position of the lowest cost in each group. A tie goes to the first."""
+    order = np.lexsort((cost.round(9), group))
+    return order[np.diff(group[order], prepend=-1) > 0]
+
+
 def ranges(start: Ints, stop: Ints) -> tuple[Ints, Ints]:
     """All the numbers from each `start` up to its `stop`, after the row that each comes from."""
     size = stop - start

@@ -1,7 +1,6 @@
 """`Boxes`: who drew which rectangle on which image, and what a method concludes from that."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -11,7 +10,13 @@ import numpy as np
 import pandas as pd
 
 from annotrust.core.arrays import Bools, Floats, Ints, ranges
-from annotrust.core.regions import NO_MARKS, RegionFit, Regions, candidate_ranges, gathered
+from annotrust.core.regions import (
+    RegionFit,
+    Regions,
+    candidate_ranges,
+    gathered,
+    listed_marks,
+)
 
 MATCHING = 0.5
 """The intersection over union (IoU) from which a box counts as right, as in PASCAL VOC."""
@@ -25,7 +30,8 @@ LARGEST_FRACTION = 1.5
 PAIRS_AT_ONCE = 2**20
 
 _NUMBER = r"([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)"
-_WRITTEN = re.compile(r"\s*(\S.*?)\s+" + r"\s*,\s*".join([_NUMBER] * 4) + r"\s*(?:[;\n]|$)")
+_PLACE = re.compile(r"\s*,\s*".join([_NUMBER] * 4))
+_WRITTEN = re.compile(rf"\s*(\S.*?)\s+{_PLACE.pattern}\s*(?:[;\n]|$)")
 
 
 class Rectangles(NamedTuple):
@@ -54,7 +60,7 @@ class Rectangles(NamedTuple):
         return np.column_stack([self.x, self.y, self.x + self.width, self.y + self.height])
 
     def take(self, rows: Ints | Bools | slice) -> "Rectangles":
-        return self._make(column[rows] for column in self)
+        return Rectangles._make(column[rows] for column in self)
 
     def iou(self, others: "Rectangles") -> Floats:
         """Of each with the other in its row."""
@@ -126,19 +132,16 @@ class Boxes(Regions):
         sizes = sizes.apply(pd.to_numeric, errors="coerce").astype(float)
         return np.asarray(sizes.fillna(numbers.reindex(columns=SIZE)), float)
 
+    def picture(self, item: int) -> str:
+        """Its path or name, if it has one."""
+        return "" if self.content.image is None else self.content.image[item]
+
     def stated_size(self, item: int) -> tuple[float, ...] | None:
         size = self.stated_sizes[item]
         return tuple(size.tolist()) if (size > 0).all() else None
 
-    def parse(self, written: Iterable[str], items: Iterable[int]) -> Rectangles:
-        code = {name: k for k, name in enumerate(self.class_names)}
-        return Rectangles.of(
-            [
-                (item, *place, code[label])
-                for item, text in zip(items, written, strict=True)
-                for label, place in parse_boxes(text) or ()
-            ]
-        )
+    def _listed(self, text: str) -> list[tuple[str, tuple[float, ...]]]:
+        return parse_boxes(text) or []
 
     def _spelled(self, marks: Rectangles) -> list[str]:
         names, columns = self.class_names, (column.tolist() for column in marks[1:])
@@ -201,13 +204,11 @@ def are_fractions(boxes: Rectangles) -> bool:
 
 def parse_boxes(text: str) -> list[tuple[str, tuple[float, ...]]] | None:
     """Each box's class and place. None if the text is no list of boxes."""
-    written, boxes, position = text.strip(), [], 0
-    while position < len(written) and written.casefold() not in (NO_MARKS, "none"):
-        if (box := _WRITTEN.match(written, position)) is None:
-            return None
-        boxes.append((box[1], tuple(map(float, box.groups()[1:]))))
-        position = box.end()
-    return boxes
+    if (found := listed_marks(_WRITTEN, text)) is None:
+        return None
+    boxes = [(box[1], tuple(map(float, box.groups()[1:]))) for box in found]
+    is_sound = all(np.isfinite(place).all() and not _PLACE.search(label) for label, place in boxes)
+    return boxes if is_sound else None
 
 
 def _is_first(codes: Ints) -> Bools:

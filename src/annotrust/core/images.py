@@ -30,14 +30,12 @@ def located(names: Sequence[str], folders: Iterable[Path]) -> Array:
     """
     bare = [re.split(r"[/\\=]", name)[-1] for name in names]
     spellings = [names, bare] if len({*bare}) == len({*names}) else [names]
-    probes = np.flatnonzero(bare)[:: len(names) // N_PROBES + 1]
+    probes = np.flatnonzero(bare)[:: len(names) // N_PROBES + 1].tolist()
     paths, is_open = np.array(names, object), np.array(list(map(bool, bare)), bool)
-    endings = ("", *ENDINGS, *map(str.upper, ENDINGS))
-    for folder, spelled, ending in product(filter(Path.is_dir, folders), spellings, endings):
-        tried = (spelled[k] + ending for k in probes[is_open[probes]].tolist())
-        if any(_is_file(folder / name) for name in tried):
+    for folder, spelled in product(filter(Path.is_dir, folders), spellings):
+        if any(_found(folder / spelled[k]) for k in probes):
             for k in np.flatnonzero(is_open).tolist():
-                if _is_file(path := folder / (spelled[k] + ending)):
+                if path := _found(folder / spelled[k]):
                     paths[k], is_open[k] = str(path.absolute()), False
     return paths
 
@@ -49,7 +47,7 @@ def is_at_hand(name: str) -> bool:
 
 def open_image(name: str, side: int) -> "Image":
     """Upright and in RGB, with no side longer than this. `info["size"]` is its full size."""
-    from PIL import Image, ImageOps
+    from PIL import ExifTags, Image, ImageOps
 
     if not is_at_hand(name):
         mend = "Download it" if is_web(name) else "Check its name"
@@ -58,15 +56,26 @@ def open_image(name: str, side: int) -> "Image":
         )
     try:
         with Image.open(name) as file:
-            size = file.size
-            file.thumbnail((side, side))
+            is_turned = file.getexif().get(ExifTags.Base.Orientation, 0) in range(5, 9)
+            size = file.size[::-1] if is_turned else file.size
+            file.draft(None, (side, side))
             image = ImageOps.exif_transpose(file)
+            if image.mode.startswith(("I", "F")):  # Scans and X-rays have more than 8 bits.
+                levels = np.asarray(image, float)
+                levels = (levels - levels.min()) * 255 / (np.ptp(levels) or 1)
+                image = Image.fromarray(levels.astype(np.uint8))
+            image.thumbnail((side, side))
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise InputError(f"{name} is damaged or no image ({error}). Replace the file.") from error
     flat = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     flat = flat.convert("RGB")
-    flat.info = {"size": size if image.size == file.size else size[::-1]}
+    flat.info = {"size": size}
     return flat
+
+
+def _found(path: Path) -> Path | None:
+    endings = () if path.suffix.lower() in ENDINGS else (*ENDINGS, *map(str.upper, ENDINGS))
+    return next(filter(_is_file, (Path(f"{path}{ending}") for ending in ("", *endings))), None)
 
 
 def _is_file(path: Path) -> bool:

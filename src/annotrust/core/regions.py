@@ -1,5 +1,6 @@
 """`Regions`: answers that mark any number of places in an item, such as spans or boxes."""
 
+import re
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -39,8 +40,8 @@ class Regions(Responses):
     label: Ints
 
     @abstractmethod
-    def parse(self, written: Iterable[str], items: Iterable[int]) -> Any:
-        """Undo `write`."""
+    def _listed(self, text: str) -> Iterable[tuple[str, Iterable[float]]]:
+        """The class and the place of each mark that `write` has listed."""
 
     @abstractmethod
     def _spelled(self, marks: Any) -> list[str]: ...
@@ -85,6 +86,17 @@ class Regions(Responses):
         for item, mark in zip(marks.item.tolist(), self._spelled(marks), strict=True):
             by_item[item][mark] = None
         return ["; ".join(by_item[item]) or NO_MARKS for item in items]
+
+    def parse(self, written: Iterable[str], items: Iterable[int]) -> Any:
+        """Undo `write`."""
+        code = {name: k for k, name in enumerate(self.class_names)}
+        return self.MARKS.of(
+            [
+                (item, *place, code[label])
+                for item, text in zip(items, written, strict=True)
+                for label, place in self._listed(text)
+            ]
+        )
 
     def labels(self, rows: Ints | slice) -> Sequence[Any]:
         marks = self._rows.take(rows)
@@ -193,9 +205,25 @@ class RegionFit(BaseFit):
         return reliability
 
 
+def listed_marks(pattern: re.Pattern[str], text: str) -> list[re.Match[str]] | None:
+    """Each mark in a list of them. None if the text is no such list."""
+    text, marks, position = text.strip(), [], 0
+    while position < len(text) and text.casefold() not in (NO_MARKS, "none"):
+        if (mark := pattern.match(text, position)) is None:
+            return None
+        marks.append(mark)
+        position = mark.end()
+    return marks
+
+
+def rows_of(item: Ints, wanted: Ints) -> tuple[Ints, Ints]:
+    """Where a sorted `item` is one of those `wanted`: its position among them, and the row."""
+    return ranges(np.searchsorted(item, wanted), np.searchsorted(item, wanted, "right"))
+
+
 def gathered(marks: Any, items: Ints) -> Any:
     """Sorted marks again for each of these items, with its position among them as their `item`."""
-    place, rows = ranges(*(np.searchsorted(marks.item, items, side) for side in ("left", "right")))
+    place, rows = rows_of(marks.item, items)
     return marks.take(rows)._replace(item=place)
 
 

@@ -308,6 +308,11 @@ class Responses(ABC):
         """Which units have gold or a ruling for all of their answer."""
         return np.asarray(self.is_given(self.known).all(axis=1))
 
+    @property
+    def is_checked(self) -> Bools:
+        """Where items are the units: those on which an answer can be compared with something."""
+        return np.asarray(self.is_shared | self.is_known)
+
     @cached_property
     def sampled(self) -> Bools:
         """Which units have a known answer and were drawn at random."""

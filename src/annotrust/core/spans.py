@@ -1,7 +1,6 @@
 """`Spans`: who marked which stretch of which text, and what a method concludes from that."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -10,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from annotrust.core.arrays import Array, Bools, Floats, Ints, ranges
-from annotrust.core.regions import NO_MARKS, RegionFit, Regions, candidate_ranges
+from annotrust.core.regions import RegionFit, Regions, candidate_ranges, listed_marks
 
 MAX_QUOTED = 60
 
@@ -66,15 +65,8 @@ class Spans(Regions):
         """Each item's text, which is empty where none was given."""
         return np.full(self.n_items, "", object) if self.content.text is None else self.content.text
 
-    def parse(self, written: Iterable[str], items: Iterable[int]) -> Marks:
-        code = {name: k for k, name in enumerate(self.class_names)}
-        return Marks.of(
-            [
-                (item, int(span["start"]), int(span["end"]), code[span["label"]])
-                for item, text in zip(items, written, strict=True)
-                for span in parse_spans(text) or ()
-            ]
-        )
+    def _listed(self, text: str) -> list[tuple[str, tuple[int, int]]]:
+        return [(s["label"], (int(s["start"]), int(s["end"]))) for s in parse_spans(text) or ()]
 
     def words(self, marks: Marks) -> list[str]:
         """The text that each span covers."""
@@ -138,13 +130,7 @@ def quotable(words: str) -> str:
 
 def parse_spans(written: str) -> list[re.Match[str]] | None:
     """Each span's `label`, with its `start` and `end`, its `words` or both. None if ill-formed."""
-    written, spans, position = written.strip(), [], 0
-    while position < len(written) and written.casefold() not in (NO_MARKS, "none"):
-        if (span := _WRITTEN.match(written, position)) is None:
-            return None
-        spans.append(span)
-        position = span.end()
-    return spans
+    return listed_marks(_WRITTEN, written)
 
 
 def overlaps(group: Ints, marks: Marks, other_group: Ints, others: Marks) -> tuple[Ints, Ints]:

@@ -66,7 +66,7 @@ def _processor(model: str) -> Any:
 
 
 @lru_cache(maxsize=1)
-def _load(model: str, device: str | None) -> tuple[Any, Any]:
+def load_image_encoder(model: str, device: str | None) -> tuple[Any, Any]:
     import torch
 
     check_device(device := device or ("cuda" if torch.cuda.is_available() else "cpu"))
@@ -81,7 +81,7 @@ def _vectors(images: list[Any], model: str, device: str | None) -> Any:
     _library()
     import torch
 
-    processor, network = _load(model, device)
+    processor, network = load_image_encoder(model, device)
     pixels = processor(images=images, return_tensors="pt")["pixel_values"]
     with torch.inference_mode():
         states = network(pixel_values=pixels.to(next(network.parameters()))).last_hidden_state

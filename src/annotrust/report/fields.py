@@ -6,10 +6,12 @@ from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
+from annotrust.core.images import ENDINGS
+
 Kind = Literal["text", "link", "image", "audio", "video"]
 
 _ENDINGS: dict[Kind, str] = {
-    "image": "avif bmp gif jpeg jpg png svg webp",
+    "image": " ".join(ending[1:] for ending in (*ENDINGS, ".svg")),
     "audio": "aac flac m4a mp3 oga ogg opus wav",
     "video": "m4v mov mp4 ogv webm",
     "link": "htm html pdf txt",

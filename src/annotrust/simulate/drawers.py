@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from annotrust.core.arrays import ranges
 from annotrust.core.boxes import MATCHING, PLACE, SIZE, Rectangles
+from annotrust.core.regions import rows_of
 from annotrust.simulate.crowds import Crowd
 from annotrust.simulate.raters import check_design
 
@@ -43,7 +43,7 @@ def boxes(
     truth = scattered(rng.poisson(n_objects, n_items))
     item = np.repeat(np.arange(n_items), per_item)
     who = rng.random((n_items, n_annotators)).argsort()[:, :per_item].ravel()
-    reading, row = ranges(*(np.searchsorted(truth.item, item, side) for side in ("left", "right")))
+    reading, row = rows_of(truth.item, item)
     is_seen = rng.random(len(row)) > misses[who[reading]]
     reading, true = reading[is_seen], truth.take(row[is_seen])
     noise = rng.normal(size=(len(reading), 4)).clip(-3, 3) * looseness[who[reading], None]

@@ -21,6 +21,7 @@ from annotrust.analysis.measure import Measure
 from annotrust.core.arrays import Floats, Ints
 from annotrust.core.errors import InputError
 from annotrust.methods.trained import TrainedMethod
+from annotrust.stats.blending import rate
 from annotrust.stats.intervals import Interval
 
 M = TypeVar("M", bound=Measure[Any, Any])
@@ -151,6 +152,12 @@ class Auditor(ABC, Generic[M]):
     def gold_overlap(self) -> float:
         data = self.measure.data
         return float(data.per_unit[data.has_gold].clip(1).sum() / max(data.has_gold.sum(), 1))
+
+    def share_right(self, people: People, right: Floats, cases: Floats) -> Interval:
+        """From what each answer got right among its cases. Those with gold correct the others."""
+        has_gold = self.measure.data.has_gold[self.measure.data.unit]
+        by_crowd, by_gold = ((right * rows, cases * rows) for rows in (~has_gold, has_gold))
+        return rate(people.of_answer, people.size, by_crowd, by_gold, self.gold_overlap)
 
     def flagged(
         self, columns: Mapping[str, Any], judge: Callable[[Any], tuple[str, str]], **evidence: Any

@@ -1,22 +1,80 @@
 """Rows of marks, such as spans or boxes, to `Regions`."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import TypeVar, get_args
+from typing import Any, TypeVar, get_args
 
 import numpy as np
 import pandas as pd
 
 from annotrust.core.arrays import Array
 from annotrust.core.encoding import Repeats, encode_responses
-from annotrust.core.errors import check_choice, plural, plural_of
+from annotrust.core.errors import InputError, check_choice, plural, plural_of, preview
 from annotrust.core.ids import encode
-from annotrust.core.regions import NOTHING, Regions
-from annotrust.io.read.labels import mapped, merge_spellings
+from annotrust.core.regions import NO_MARKS, NOTHING, Regions
+from annotrust.io.read.labels import class_key, mapped, merge_spellings
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.raw import RawAnswers
+from annotrust.io.read.reader import Reader
 from annotrust.io.read.silence import with_presumed_readings
+from annotrust.io.read.tables.table import Table, spell
+from annotrust.io.read.vocabulary import MARKERS
 
 D = TypeVar("D", bound=Regions)
+
+
+class MarkReader(Reader, ABC):
+    """Gold has one set of marks per item, and nobody's name."""
+
+    layouts = ("long", "wide", "slots")
+    is_set = may_be_alone = True
+
+    def __init__(self, *, is_gold: bool = False) -> None:
+        self.is_gold = is_gold
+
+    @abstractmethod
+    def read(self, source: Any, options: ReadOptions) -> list[RawAnswers]:
+        """From any source, whose files need not be tables."""
+
+    @abstractmethod
+    def with_marks(
+        self, raw: RawAnswers, table: Table, own: Mapping[str, Any], options: ReadOptions
+    ) -> RawAnswers: ...
+
+    def parse(
+        self, raw: RawAnswers, table: Table, own: Mapping[str, Any], options: ReadOptions
+    ) -> RawAnswers:
+        if raw.source.unnamed and own.keys() & {"start", "y"}:
+            raise table.error("with a row per mark, --no-annotator cannot tell whose each is.")
+        raw = self.with_marks(raw, table, own, options)
+        return replace(raw, warnings=table.warnings) if self.is_gold else raw
+
+
+def blanks(options: ReadOptions) -> list[str]:
+    """The labels of a row that marks nothing."""
+    return ["", NO_MARKS, *MARKERS, *map(class_key, options.missing or ())]
+
+
+def as_written(rows: pd.DataFrame, places: Iterable[str]) -> pd.DataFrame:
+    """`item` and `gold`, with the marks of each turn as a ruling would list them."""
+    marks = [
+        "" if pd.isna(label) else f"{spell(label)} {place};"
+        for label, place in zip(rows["label"], places, strict=True)
+    ]
+    joined = rows.assign(gold=marks).groupby(["item", "turn"], sort=False)["gold"].agg(" ".join)
+    return joined.str.strip().replace("", NO_MARKS).reset_index()[["item", "gold"]]
+
+
+def refuse_versions(raw: RawAnswers, columns: Sequence[str], what: str, marks: str) -> None:
+    """Places can be compared only in one and the same text or image."""
+    if raw.items is not None and {*columns} <= {*raw.items}:
+        items = raw.items[["item", *columns]].dropna().drop_duplicates()["item"]
+        if len(differing := items[items.duplicated()].unique()):
+            raise InputError(
+                f"In {raw.name}, the {what} of {preview(differing, 3)} is not always the same, so "
+                f"its {marks} cannot be compared. Give all annotators the same items and ids."
+            )
 
 
 def counted_rows(

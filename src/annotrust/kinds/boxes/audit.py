@@ -17,7 +17,7 @@ class BoxAuditor(RegionAuditor):
         data, (given, due), (row, other) = self.measure.data, self.beside_final, self.touching
         best = np.full(len(given.item), np.nan)
         np.fmax.at(best, row, given.take(row).iou(due.take(other)))
-        best[~(data.is_shared | data.is_known)[data.marks.item]] = np.nan
+        best[~data.is_checked[data.marks.item]] = np.nan
         means = pd.Series(best).groupby(data.annotator[data.is_mark]).mean()
         table = super().judged()
         at = table.columns.get_loc("boundary_errors")

@@ -9,11 +9,11 @@ from annotrust.core.arrays import Array
 from annotrust.core.boxes import Boxes, Rectangles, are_fractions, parse_boxes
 from annotrust.core.errors import InputError
 from annotrust.io.read import known
-from annotrust.io.read.boxes.drawings import as_written, refuse_mixed_units, to_boxes
+from annotrust.io.read.boxes.drawings import refuse_mixed_units, to_boxes, written_boxes
 from annotrust.io.read.boxes.exports import declares_boxes
 from annotrust.io.read.boxes.sources import BoxReader
 from annotrust.io.read.options import ReadOptions
-from annotrust.io.read.raw import RawAnswers, pool
+from annotrust.io.read.raw import pool
 from annotrust.io.read.tables.table import Table
 from annotrust.kinds.regions.codec import RegionCodec, as_sheet
 
@@ -26,9 +26,6 @@ class BoxCodec(RegionCodec[Boxes]):
     recognises = staticmethod(declares_boxes)
     encode = staticmethod(to_boxes)
     listed = staticmethod(parse_boxes)
-
-    def read_answers(self, source: Any, options: ReadOptions) -> list[RawAnswers]:
-        return BoxReader().read(source, options)
 
     def finished(self, data: Boxes) -> Boxes:
         refuse_mixed_units(data)
@@ -47,10 +44,10 @@ class BoxCodec(RegionCodec[Boxes]):
 
     def marks_at(self, data: Boxes, item: int, places: list[tuple[int, Any]]) -> Rectangles:
         boxes = Rectangles.of([(item, *place, label) for label, place in places])
-        if not (np.isfinite(boxes.corners).all() and np.all(np.array(boxes[3:5]) > 0)):
+        if np.any(np.array(boxes[3:5]) <= 0):
             raise InputError("{label} has a box without a width or a height. Mend or remove it.")
         return boxes
 
     def as_lists(self, data: Boxes, source: Any, options: ReadOptions) -> Table:
         raw = pool(BoxReader(is_gold=True).read(source, options))
-        return as_sheet(as_written(raw.answers), raw.name, raw.warnings)
+        return as_sheet(written_boxes(raw.answers), raw.name, raw.warnings)

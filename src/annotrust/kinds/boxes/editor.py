@@ -42,7 +42,7 @@ class BoxEditor(Editor[BoxMeasure]):
         data, fit, rows = self.measure.data, self.measure.fit, []
         for item in units:
             stage = stage_of(data, item, side_among(len(units)))
-            name = "" if data.content.image is None else data.content.image[item]
+            name = data.picture(item)
             offered = [own.box[1:] for own in candidates_of(data, fit, item)]
             picture = stage.picture or (name if is_web(name) else None)
             rows.append(stage._asdict() | {"picture": picture, "offered": offered})

@@ -1,6 +1,7 @@
 """Final boxes as a COCO file, and as Label Studio's predictions."""
 
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,8 +21,7 @@ from annotrust.kinds.boxes.result import BoxResult
 def coco(result: BoxResult) -> dict[str, Writer]:
     """In pixels, with each box's confidence as its `score`. Ids count from 1."""
     data, fit = result.data, result.fit
-    items, names = np.flatnonzero(data.per_unit + data.is_known), image_names(data)
-    names = [name or id for name, id in zip(names or data.items, as_text(data.items), strict=True)]
+    items, names = np.flatnonzero(data.per_unit + data.is_known), _file_names(data)
     sizes = _sizes(data, "coco" if data.in_fractions else None)
     places = np.column_stack(fit.final[1:5])
     places = places * np.tile(sizes[fit.final.item], 2) if data.in_fractions else places
@@ -35,7 +35,7 @@ def coco(result: BoxResult) -> dict[str, Writer]:
     file = {
         "info": {"description": f"Aggregated by annotrust ({result.model.method.name})"},
         "images": [
-            {"id": k + 1, "file_name": str(names[k])}
+            {"id": k + 1, "file_name": names[k]}
             | {
                 side: round(size)
                 for side, size in zip(PLACE[2:], sizes[k], strict=True)
@@ -66,12 +66,23 @@ def label_studio(result: BoxResult, **names: str | None) -> dict[str, Writer]:
     return prediction_files(data, method, "rectanglelabels", values, fit.item_confidence(), **names)
 
 
+def _file_names(data: Boxes) -> list[str]:
+    """As the input has them, with the ending of the file where that was left out."""
+    names = image_names(data, is_sure=True) or []
+    names = [name or item for name, item in zip(names, as_text(data.items), strict=True)]
+    files = map(Path, names if data.content.image is None else data.content.image)
+    return [
+        name + file.suffix * (Path(name).name == file.stem)
+        for name, file in zip(names, files, strict=True)
+    ]
+
+
 def _sizes(data: Boxes, needed_by: str | None) -> Floats:
     """As the input states them, or else as the files have them."""
-    sizes, files = data.stated_sizes.copy(), data.content.image
-    for item in np.flatnonzero(np.isnan(sizes).any(axis=1)) if files is not None else ():
-        if files is not None and is_at_hand(files[item]):
-            sizes[item] = open_image(files[item], 1).info["size"]
+    sizes = data.stated_sizes.copy()
+    for item in np.flatnonzero(np.isnan(sizes).any(axis=1)).tolist():
+        if is_at_hand(data.picture(item)):
+            sizes[item] = open_image(data.picture(item), 1).info["size"]
     for item in data.marks.item[np.isnan(sizes[data.marks.item, 0])][: bool(needed_by)]:
         raise SettingError(
             f"The {needed_by} export needs the size of the image {data.items[item]}. Give the "

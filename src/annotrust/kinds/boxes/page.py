@@ -9,10 +9,9 @@ import pandas as pd
 from annotrust.kinds.boxes.result import BoxResult
 from annotrust.kinds.boxes.scenes import candidates_of, stage_of
 from annotrust.kinds.regions import page as regions
-from annotrust.report import blocks
 from annotrust.report.pictures import SMALLEST
 from annotrust.report.shell import Page, Section, section
-from annotrust.report.wording import clip, percent
+from annotrust.report.votes import some_of
 
 N_SHOWN = 12
 MOST_BOXES = 100
@@ -21,18 +20,12 @@ MOST_BOXES = 100
 
 def page(result: BoxResult) -> Page:
     boxes = result.mark_table()
-    least = boxes.nsmallest(blocks.PREVIEW_ROWS, "confidence")
-    places = least.loc[:, "x":"height"].to_numpy()
-    preview = {
-        "Item": [clip(item) for item in least["item"]],
-        "Least sure boxes": [", ".join(f"{number:.4g}" for number in place) for place in places],
-        "Class": [clip(label) for label in least["label"]],
-        "Confidence": [percent(share, regions.DOUBTFUL) for share in least["confidence"]],
-    }
     return Page(
         lede=regions.lede(result),
         findings=regions.findings(result, boxes),
-        preview=pd.DataFrame(preview),
+        preview=regions.preview(
+            result, boxes, "{0.x:g}, {0.y:g}, {0.width:g}, {0.height:g}".format
+        ),
         sections=_sections(result, boxes),
         styles=("colours.css", "boxes.css"),
     )
@@ -42,7 +35,7 @@ def _sections(result: BoxResult, boxes: pd.DataFrame) -> Iterator[Section]:
     yield from regions.sections(
         result, boxes, "Tightness is the mean IoU of their boxes with the final ones."
     )
-    context = {"classes": result.data.class_names, "colours": regions.N_COLOURS}
+    context = {"classes": result.data.class_names, "colours": regions.N_COLOURS, "some_of": some_of}
     disputes = list(_disputes(result))
     yield section("disputes", "Disputed boxes", "sections/boxes.html", disputes=disputes, **context)
 

@@ -34,8 +34,7 @@ class Candidate(NamedTuple):
 
 
 def stage_of(data: Boxes, item: int, side: int) -> Stage:
-    name = "" if data.content.image is None else data.content.image[item]
-    picture = embedded(name, side) if name else None
+    picture = embedded(data.picture(item), side)
     size = data.stated_size(item) or (picture and picture.size)
     width, height = size or (FRACTIONS if data.in_fractions else data.reach)
     scale = (width, height) if data.in_fractions else (1, 1)

@@ -12,7 +12,6 @@ from annotrust.analysis.audit.terms import SPAMMER, TOO_FEW, Column, Flag
 from annotrust.core.arrays import Bools, Floats, Ints
 from annotrust.core.errors import plural
 from annotrust.kinds.pair.measure import PairMeasure
-from annotrust.stats.blending import rate
 from annotrust.stats.intervals import Z_90, Z_STRICT, Interval, Z
 
 LEFT = ("favours the left side", "favour the left side")
@@ -114,9 +113,8 @@ class PairAuditor(Auditor[PairMeasure]):
             data.unit
         ]
         counts = (data.won != 0.5) & (data.known[data.unit] != 0.5)
-        right, has_gold = 1 - np.abs(first - data.first_won), data.has_gold[data.unit]
-        by_crowd, by_gold = ((right * n, n * 1.0) for n in (counts & ~has_gold, counts & has_gold))
-        return rate(data.annotator, data.n_annotators, by_crowd, by_gold, self.gold_overlap)
+        right = 1 - np.abs(first - data.first_won)
+        return self.share_right(self.everyone, right * counts, counts * 1.0)
 
     def _evidence(self, people: People) -> dict[str, Floats]:
         """The slope of each one's answers on a typical annotator's expected ones.

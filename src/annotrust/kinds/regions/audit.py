@@ -9,12 +9,11 @@ import pandas as pd
 
 from annotrust.analysis.audit.auditor import MIN_CHECKED, Auditor, People
 from annotrust.analysis.audit.terms import TOO_FEW, Column, Flag
-from annotrust.core.arrays import Floats, Ints, ranges
+from annotrust.core.arrays import Floats, Ints
 from annotrust.core.errors import plural, plural_of
-from annotrust.core.regions import MarkCounts, gathered
+from annotrust.core.regions import MarkCounts, gathered, rows_of
 from annotrust.kinds.regions.measure import RegionMeasure
 from annotrust.report.wording import quoted
-from annotrust.stats.blending import rate
 from annotrust.stats.intervals import Interval, wilson
 
 MATCHES = ("right", "boundary", "class", "spurious")
@@ -119,7 +118,7 @@ class RegionAuditor(Auditor[RegionMeasure[Any, Any]]):
         """Per mark, the position of the final one that it matches, or -1."""
         given, due = self.beside_final
         final, items = self.measure.fit.final, self.measure.data.item[self._first]
-        position = ranges(*(np.searchsorted(final.item, items, s) for s in ("left", "right")))[1]
+        position = rows_of(final.item, items)[1]
         return np.append(position, -1)[given.find(due)]
 
     @cached_property
@@ -163,7 +162,7 @@ class RegionAuditor(Auditor[RegionMeasure[Any, Any]]):
             (first[due.item[is_missed]], due.label[is_missed], COUNTS.index("missed")),
         ]
         tallies = np.hstack([np.array(np.broadcast_arrays(*part), np.int32) for part in parts])
-        return np.asarray(tallies[:, (data.is_shared | data.is_known)[data.item[tallies[0]]]])
+        return np.asarray(tallies[:, data.is_checked[data.item[tallies[0]]]])
 
     def _total(self, owner: Ints, n: int) -> pd.DataFrame:
         cells = np.bincount(
@@ -184,7 +183,7 @@ class RegionAuditor(Auditor[RegionMeasure[Any, Any]]):
         counts = {name: self._by_reading(name) for name in ("right", "marked", "true")}
         if not self.measure.method.probabilistic:
             return counts
-        is_checked = (data.is_shared | data.is_known)[data.item] & data.opens_reading
+        is_checked = data.is_checked[data.item] & data.opens_reading
         right, true = np.zeros(len(data)), MarkCounts(*self.measure.predictions.T).expected_true
         right[data.opens_reading] = np.bincount(
             data.reading, np.asarray(fit.reliability) * data.is_mark
@@ -194,10 +193,7 @@ class RegionAuditor(Auditor[RegionMeasure[Any, Any]]):
     def _rate(self, people: People, *among: str) -> Interval:
         expected = self._expected_counts
         cases = np.mean([expected[name] for name in among], axis=0)
-        right = np.minimum(expected["right"], cases)
-        has_gold = self.measure.data.has_gold[self.measure.data.item]
-        by_crowd, by_gold = ((right * rows, cases * rows) for rows in (~has_gold, has_gold))
-        return rate(people.of_answer, people.size, by_crowd, by_gold, self.gold_overlap)
+        return self.share_right(people, np.minimum(expected["right"], cases), cases)
 
 
 def _rates(counts: pd.DataFrame) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -13,13 +13,15 @@ from annotrust.core.regions import NO_MARKS
 from annotrust.io.read import known
 from annotrust.io.read.codec import Codec
 from annotrust.io.read.labels import locate_classes
-from annotrust.io.read.marks import distinct
+from annotrust.io.read.marks import MarkReader, distinct
 from annotrust.io.read.options import BESIDE_ANSWERS, ReadOptions
+from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.tables.table import Table, spell
 from annotrust.kinds.regions.measure import D
 
 
 class RegionCodec(Codec[D]):
+    reader: ClassVar[MarkReader]
     example: str
     """Of a list of marks."""
 
@@ -34,6 +36,9 @@ class RegionCodec(Codec[D]):
     @abstractmethod
     def as_lists(self, data: D, source: Any, options: ReadOptions) -> Table:
         """`item` and `ruling`, from known marks in one of the forms of answers."""
+
+    def read_answers(self, source: Any, options: ReadOptions) -> list[RawAnswers]:
+        return self.reader.read(source, options)
 
     def finished(self, data: D) -> D:
         if not data.n_classes:

@@ -1,6 +1,6 @@
 """What the report says about marks of any shape."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from annotrust.core.errors import plural, plural_of
 from annotrust.kinds.regions.result import RegionResult
 from annotrust.report import blocks, flags
 from annotrust.report.shell import Finding, Section, section
-from annotrust.report.wording import count, percent
+from annotrust.report.wording import clip, count, percent
 
 AnyResult = RegionResult[Any, Any, Any]
 
@@ -24,6 +24,18 @@ def lede(result: AnyResult, more: str = "") -> str:
     data = result.data
     did = f"marked {plural(len(data.marks.item), data.NOUN)} in {plural(data.n_items, 'item')}"
     return blocks.lede(result, did, f"final {plural_of(data.NOUN)}", more)
+
+
+def preview(result: AnyResult, marks: pd.DataFrame, spell: Callable[[Any], str]) -> pd.DataFrame:
+    """`spell` says what a row of `marks` is."""
+    least = marks.nsmallest(blocks.PREVIEW_ROWS, "confidence")
+    columns = {
+        "Item": [clip(item) for item in least["item"]],
+        f"Least sure {plural_of(result.data.NOUN)}": list(map(spell, least.itertuples())),
+        "Class": [clip(label) for label in least["label"]],
+        "Confidence": [percent(share, DOUBTFUL) for share in least["confidence"]],
+    }
+    return pd.DataFrame(columns)
 
 
 def findings(result: AnyResult, marks: pd.DataFrame) -> list[Finding | None]:

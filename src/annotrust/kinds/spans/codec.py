@@ -10,14 +10,14 @@ from annotrust.core.ids import locate
 from annotrust.core.spans import Marks, Spans, parse_spans, quotable
 from annotrust.core.tokens import place_tokens
 from annotrust.io.read.options import ReadOptions
-from annotrust.io.read.raw import RawAnswers, pool
+from annotrust.io.read.raw import pool
 from annotrust.io.read.spans.encoding import (
     to_spans,
     trimmed,
     with_checked_offsets,
     without_pending,
 )
-from annotrust.io.read.spans.exports import as_written, declares_spans
+from annotrust.io.read.spans.exports import declares_spans, written_spans
 from annotrust.io.read.spans.offsets import in_code_points
 from annotrust.io.read.spans.sources import SpanReader
 from annotrust.io.read.tables.table import Table
@@ -33,9 +33,6 @@ class SpanCodec(RegionCodec[Spans]):
     recognises = staticmethod(declares_spans)
     encode = staticmethod(to_spans)
     with_content_checked = staticmethod(with_checked_offsets)
-
-    def read_answers(self, source: Any, options: ReadOptions) -> list[RawAnswers]:
-        return SpanReader().read(source, options)
 
     def finished(self, data: Spans) -> Spans:
         data = super().finished(data)
@@ -71,7 +68,7 @@ class SpanCodec(RegionCodec[Spans]):
         spans = in_code_points(
             raw.answers, texts[locate(raw.answers["item"].to_numpy(), data.items)]
         )
-        return as_sheet(as_written(spans), raw.name, raw.warnings)
+        return as_sheet(written_spans(spans), raw.name, raw.warnings)
 
 
 def _places(text: str, span: re.Match[str]) -> list[tuple[int, int]]:

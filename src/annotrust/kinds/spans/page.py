@@ -7,25 +7,17 @@ import pandas as pd
 from annotrust.kinds.regions import page as regions
 from annotrust.kinds.spans.passages import disputed_passages
 from annotrust.kinds.spans.result import SpanResult
-from annotrust.report import blocks
 from annotrust.report.shell import Page, Section, section
-from annotrust.report.wording import clip, excerpt, percent, quoted
+from annotrust.report.wording import excerpt, quoted
 
 
 def page(result: SpanResult) -> Page:
     spans, n_overlapping = result.mark_table(), result.facts["n_overlapping"]
-    least = spans.nsmallest(blocks.PREVIEW_ROWS, "confidence")
-    preview = {
-        "Item": [clip(item) for item in least["item"]],
-        "Least sure spans": [excerpt(text, 60) for text in least["text"]],
-        "Class": [clip(label) for label in least["label"]],
-        "Confidence": [percent(share, regions.DOUBTFUL) for share in least["confidence"]],
-    }
     overlapping = f"Of those, {n_overlapping:,} overlap another." if n_overlapping else ""
     return Page(
         lede=regions.lede(result, overlapping),
         findings=regions.findings(result, spans),
-        preview=pd.DataFrame(preview),
+        preview=regions.preview(result, spans, lambda span: excerpt(span.text, 60)),
         sections=_sections(result, spans),
         styles=("colours.css", "spans.css"),
     )

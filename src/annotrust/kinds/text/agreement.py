@@ -7,9 +7,8 @@ import numpy as np
 
 from annotrust.analysis.agreement import Agreeing, chosen_level, no_overlap
 from annotrust.analysis.coefficients import Coefficients
-from annotrust.core.arrays import Floats, sum_by
-from annotrust.core.texts import Texts, distances
-from annotrust.methods.text.frame import pair_distances
+from annotrust.core.arrays import Floats, ranges, sum_by
+from annotrust.core.texts import MAX_PEERS, Texts, distances
 
 
 def agreeing(data: Texts, level: str | None, order: Sequence[Any] | None) -> Agreeing:
@@ -23,12 +22,17 @@ def item_sums(data: Texts) -> Floats:
     The columns count them, and add up their mean distance from the other annotators' answers, the
     share of those that differ at all, and their distance from an answer that is drawn at random.
     """
-    row, peer, edits = data.compared
+    # Where an item has many answers, its `compared` ones are the commonest, and no fair sample.
+    size = data.per_item[data.item]
+    row, k = ranges(np.zeros(len(data), int), size.clip(max=MAX_PEERS))
+    start, step = data.offsets[data.item[row]], (size[row] / MAX_PEERS).clip(1)
+    peer = start + (row - start + (k * step).astype(int)) % size[row]
+    distance = distances(data.words[row], data.words[peer])
     is_other = (data.annotator[row] != data.annotator[peer]) * data.voice[peer]
     total = np.bincount(row, is_other, len(data))
     apart, differs = (
         np.bincount(row, is_other * x, len(data)) / total.clip(1e-9)
-        for x in (pair_distances(data), edits > 0)
+        for x in (distance, distance > 0)
     )
     # One cycle through all the answers, so that none is drawn for itself.
     order, drawn = np.random.default_rng(0).permutation(len(data)), np.arange(len(data))

@@ -13,7 +13,6 @@ from annotrust.core.arrays import Bools, Floats, Ints
 from annotrust.core.errors import plural
 from annotrust.core.texts import lengths
 from annotrust.kinds.text.measure import TextMeasure
-from annotrust.stats.blending import rate
 from annotrust.stats.intervals import Interval
 
 FLAGS = {
@@ -41,11 +40,8 @@ class TextAuditor(Auditor[TextMeasure]):
     score_name = "Word accuracy"
 
     def figure(self, people: People) -> Interval:
-        data = self.measure.data
-        cases, has_gold = data.voice * self._checked * self._worth, data.has_gold[data.item]
-        right = np.asarray(self.measure.fit.reliability) * cases
-        by_crowd, by_gold = ((right * rows, cases * rows) for rows in (~has_gold, has_gold))
-        return rate(people.of_answer, people.size, by_crowd, by_gold, self.gold_overlap)
+        cases = self.measure.data.voice * self._checked * self._worth
+        return self.share_right(people, np.asarray(self.measure.fit.reliability) * cases, cases)
 
     def judged(self) -> pd.DataFrame:
         data, accuracy = self.measure.data, self.figure(self.everyone)
@@ -79,7 +75,7 @@ class TextAuditor(Auditor[TextMeasure]):
     @property
     def _checked(self) -> Bools:
         data = self.measure.data
-        return np.asarray((data.is_shared | data.is_known)[data.item])
+        return np.asarray(data.is_checked[data.item])
 
     @cached_property
     def _edits(self) -> Ints:

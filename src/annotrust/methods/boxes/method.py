@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from annotrust.core.annotations import NO_GOLD, Annotations
-from annotrust.core.arrays import Floats, Ints, pair_codes, sum_by
+from annotrust.core.arrays import Floats, Ints, cheapest, pair_codes, sum_by
 from annotrust.core.boxes import MATCHING, TOUCHING, Boxes, BoxFit, Rectangles, one_to_one
 from annotrust.core.fit import Fit, Parameters
 from annotrust.engine.em import run_em
@@ -44,8 +44,7 @@ class BoxVote(BoxMethod):
     def predict(self, data: Boxes, parameters: Parameters) -> BoxFit:
         clusters, marks = cluster(data, MATCHING), data.marks
         ones, votes = np.ones(len(marks.item)), pair_codes(clusters.of_mark, marks.label)
-        order = np.lexsort((-np.bincount(votes)[votes], clusters.of_mark))
-        label = marks.label[order[np.diff(clusters.of_mark[order], prepend=-1) > 0]]
+        label = marks.label[cheapest(clusters.of_mark, -np.bincount(votes)[votes])]
         boxes = Rectangles.between(clusters.item, medians(clusters, marks.corners, ones), label)
         share = clusters.total(ones) / data.per_unit[clusters.item]
         right = share[clusters.of_mark] * (marks.label == label[clusters.of_mark])

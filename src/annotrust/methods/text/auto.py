@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from annotrust.core.arrays import Bools, Floats, pair_codes
+from annotrust.core.arrays import Bools, Floats, cheapest, pair_codes
 from annotrust.core.fit import Parameters
 from annotrust.core.texts import TextFit, Texts, distances, keys_of
 from annotrust.core.words import NO_WORDS, words_of
@@ -15,7 +15,6 @@ from annotrust.methods.frames.base import Context
 from annotrust.methods.frames.options import option
 from annotrust.methods.text.frame import (
     TextMethod,
-    cheapest,
     judged_by_answers,
     medoids,
     pair_distances,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annotrust.core.arrays import Array, Floats, Ints
+from annotrust.core.arrays import Array, Floats, Ints, cheapest
 from annotrust.core.texts import TextFit, Texts, distances, error_rates, keys_of
 from annotrust.core.words import NO_WORDS
 from annotrust.methods.frames.base import BaseMethod
@@ -15,12 +15,6 @@ class TextMethod(BaseMethod[Texts, TextFit]):
     """A way to aggregate free text."""
 
     answer = Texts.answer
-
-
-def cheapest(group: Ints, cost: Array) -> Ints:
-    """The position of the lowest cost in each group. A tie goes to the first."""
-    order = np.lexsort((cost.round(9), group))
-    return order[np.diff(group[order], prepend=-1) > 0]
 
 
 def pair_distances(data: Texts) -> Floats:

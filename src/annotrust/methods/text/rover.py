@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from annotrust.core.arrays import Bools, Ints
-
-GAP = ""
+from annotrust.methods.text.voting import GAP
 
 
 def rover(answers: Sequence[Sequence[str]]) -> list[str]:

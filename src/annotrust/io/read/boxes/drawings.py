@@ -10,9 +10,14 @@ import pandas as pd
 from annotrust.core.boxes import LARGEST_FRACTION, PLACE, SIZE, Boxes
 from annotrust.core.encoding import Repeats
 from annotrust.core.errors import InputError, plural, preview
-from annotrust.core.regions import NO_MARKS
 from annotrust.core.source import Source
-from annotrust.io.read.marks import counted_rows, distinct, encode_marks
+from annotrust.io.read.marks import (
+    as_written,
+    counted_rows,
+    distinct,
+    encode_marks,
+    refuse_versions,
+)
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.tables.table import spell
@@ -102,7 +107,7 @@ def as_answers(drawings: list[Drawing], format: str, **columns: Any) -> RawAnswe
 
 def to_boxes(raw: RawAnswers, options: ReadOptions, repeats: Repeats) -> Boxes:
     """An annotator's box counts once, however often they gave it."""
-    _refuse_rescaled(raw)
+    refuse_versions(raw, SIZE, "size", "boxes")
     rows, warnings = counted_rows(raw, repeats, Boxes.NOUN)
     rows, remarks = upright(rows)
     data = encode_marks(Boxes, rows, raw.name, options, float)
@@ -130,15 +135,9 @@ def upright(rows: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     ]
 
 
-def as_written(rows: pd.DataFrame) -> pd.DataFrame:
-    """`item` and `gold`, with the boxes of each turn as a ruling would list them."""
+def written_boxes(rows: pd.DataFrame) -> pd.DataFrame:
     rows = upright(rows)[0]
-    boxes = [
-        "" if pd.isna(label) else f"{spell(label)} {x},{y},{width},{height};"
-        for x, y, width, height, label in zip(*(rows[c] for c in Box._fields), strict=True)
-    ]
-    joined = rows.assign(gold=boxes).groupby(["item", "turn"], sort=False)["gold"].agg(" ".join)
-    return joined.str.strip().replace("", NO_MARKS).reset_index()[["item", "gold"]]
+    return as_written(rows, (",".join(map(str, box)) for box in rows[[*PLACE]].to_numpy().tolist()))
 
 
 def refuse_mixed_units(data: Boxes) -> None:
@@ -151,14 +150,3 @@ def refuse_mixed_units(data: Boxes) -> None:
             f"The boxes of {preview(small, 3)} are in fractions of the image, and those of "
             f"{preview(large, 3)} in pixels. Give all in the same unit."
         )
-
-
-def _refuse_rescaled(raw: RawAnswers) -> None:
-    if raw.items is not None and {*SIZE} <= {*raw.items}:
-        sizes = raw.items[["item", *SIZE]].dropna().astype(dict.fromkeys(SIZE, float))
-        items = sizes.drop_duplicates()["item"]
-        if len(differing := items[items.duplicated()].unique()):
-            raise InputError(
-                f"In {raw.name}, the size of {preview(differing, 3)} is not always the same, so "
-                "its boxes cannot be compared. Give all annotators the same images and names."
-            )

@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from annotrust.core.boxes import PLACE
+from annotrust.core.boxes import PLACE, SIZE
 from annotrust.core.errors import InputError
 from annotrust.io.read.boxes.drawings import (
     ONLY_CLASS,
     Box,
-    as_written,
     box_rows,
     refuse_shape,
     sizes_of,
+    written_boxes,
 )
 from annotrust.io.read.formats.export import blaming, only_questions, parse_export, read_export
 from annotrust.io.read.formats.label_studio import ORIGINAL_SIZE, VALUE_KEYS
@@ -67,9 +67,13 @@ def _completed(part: RawAnswers, may_doubt: bool) -> RawAnswers:
     about["is_gold"] = [bool(own.answer.gold) for own in given]
     about["in_doubt"] = [may_doubt and own.answer.in_doubt for own in given]
     rows = box_rows([own.boxes for own in given], about, part.name)
-    items = [part.items, sizes_of(about["item"], (own.size for own in given))]
+    assert part.items is not None
+    items = [
+        part.items.drop(columns=[*SIZE], errors="ignore"),
+        sizes_of(about["item"], (own.size for own in given)),
+    ]
     if (is_gold := rows.pop("is_gold")).any():
-        items.append(as_written(rows[is_gold]))
+        items.append(written_boxes(rows[is_gold]))
     return replace(part, answers=rows, items=pd.concat(items))
 
 
@@ -110,7 +114,7 @@ def _drawn(tool: Tool, answer: Answer, question: str) -> Drawn | None:
         if not regions and ticked(parsed(answer.values.get(question), answer.row.table.limits)):
             raise InputError(f"the answers to {question!r} are no boxes. Choose another question.")
         if tool.name == "coco":
-            return Drawn(answer, list(map(_of_coco, regions)), [None, None])
+            return Drawn(answer, list(map(_of_coco, regions)), [*map(answer.fields.get, SIZE)])
         size = [regions[0][key] if regions else None for key in ORIGINAL_SIZE]
         return Drawn(answer, [box for region in regions for box in _of_percents(region)], size)
 

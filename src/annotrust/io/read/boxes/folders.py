@@ -1,6 +1,7 @@
 """The formats that are no tables: CVAT's and PASCAL VOC's XML, and YOLO's lines."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -9,6 +10,7 @@ from typing import Any
 from xml.etree.ElementTree import Element, ParseError
 
 from annotrust.core.errors import InputError, preview
+from annotrust.core.images import ENDINGS
 from annotrust.io.read.boxes.drawings import Box, Drawing, as_answers, refuse_shape
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.per_person import owners_of
@@ -24,14 +26,15 @@ PARTS = ("labels", "annotations", "obj_train_data", "train", "val", "valid", "te
 
 
 def read_cvat(files: list[File]) -> RawAnswers:
-    """A file per job, whose annotator is its assignee. Without one, the file's name tells."""
+    """A file per job, whose annotator is its assignee. Else its folder or name tells."""
     drawings, listed = [], []
-    names = {p: own[0] if own[1] == "annotations" else own[1] for p, own in _owners(files).items()}
+    owners = _owners(files)
+    in_folders = len({folder for folder, _ in owners.values()}) > 1
     for file in files:
         with _blaming(file):
             root = _xml(file)
             who = root.findtext("meta/job/assignee/username") or root.findtext("meta/job/assignee")
-            who = (who or "").strip() or names[file.path].split("/")[0]
+            who = (who or "").strip() or owners[file.path][not in_folders]
             for shape in (*root.findall("track"), *root.findall("image/*")):
                 if shape.tag not in ("box", "tag"):
                     refuse_shape(shape.tag)
@@ -46,14 +49,18 @@ def read_cvat(files: list[File]) -> RawAnswers:
 
 def read_voc(files: list[File]) -> RawAnswers:
     """A file per image, in a folder per annotator. Corners are taken as they are written."""
-    drawings, owners = [], _owners(files)
+    drawings, owners, endings = [], _owners(files), {}
     for file in files:
         with _blaming(file):
-            root, (who, stem) = _xml(file), owners[file.path]
+            root, (who, item) = _xml(file), owners[file.path]
             # A file that was copied or renamed keeps another image's name inside.
-            item = stem + PurePath((root.findtext("filename") or "").strip()).suffix
+            if (
+                ending := PurePath(root.findtext("filename", "").strip()).suffix
+            ).lower() in ENDINGS:
+                endings[item] = ending
             size = root.findtext("size/width"), root.findtext("size/height")
             drawings.append(Drawing(item, who, list(map(_of_voc, root.findall("object"))), size))
+    drawings = [own._replace(item=own.item + endings.get(own.item, "")) for own in drawings]
     return as_answers(drawings, "voc", lists_blanks=not all(own.boxes for own in drawings))
 
 
@@ -86,8 +93,14 @@ def _owners(files: list[File]) -> dict[PurePath, tuple[str, str]]:
             folder = folder.parent
         return folder / path.name
 
-    owners = owners_of([bare(file.path) for file in files])
-    return {file.path: owners[bare(file.path)] for file in files}
+    paths = [bare(file.path) for file in files]
+    owners, counts = owners_of(paths), Counter(paths)
+    # Each split may number its images from 1.
+    stems = {owners[path][1] for path in paths if counts[path] > 1}
+    return {
+        file.path: (who, f"{file.path.parent.name}/{stem}" if stem in stems else stem)
+        for file, (who, stem) in zip(files, map(owners.__getitem__, paths), strict=True)
+    }
 
 
 @contextmanager

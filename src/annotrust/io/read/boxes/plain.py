@@ -9,11 +9,10 @@ import pandas as pd
 
 from annotrust.core.boxes import PLACE, SIZE, parse_boxes
 from annotrust.core.errors import preview
-from annotrust.core.regions import NO_MARKS
 from annotrust.io.read import columns
 from annotrust.io.read.boxes.drawings import ONLY_CLASS, Box, box_rows, sizes_of
 from annotrust.io.read.known import keys
-from annotrust.io.read.labels import class_key
+from annotrust.io.read.marks import blanks
 from annotrust.io.read.numbers import numeric_columns
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.raw import RawAnswers
@@ -52,15 +51,12 @@ def with_boxes(
     rows = raw.answers.dropna(subset=["item", "annotator"])
     if "y" not in own:
         return replace(raw, answers=_listed(table, rows, own["label"]))
-    if raw.source.unnamed:
-        raise table.error("with a row per box, --no-annotator cannot tell whose answer each is.")
     at = rows["row"].to_numpy(int)
     numbers = {role: column[at] for role, column in _numbers(table, own).items()}
     place = _place(numbers)
     is_placed = ~np.isnan(place).any(axis=0)
-    blanks = {"", NO_MARKS, *MARKERS, *map(class_key, options.missing or ())}
     label = rows["label"] if own["label"] != own["y"] else pd.Series(ONLY_CLASS, rows.index)
-    is_blank = np.isin(keys(label), [*blanks]) | (own["label"] == own["y"])
+    is_blank = np.isin(keys(label), blanks(options)) | (own["label"] == own["y"])
     is_nothing = is_blank & ~(np.nan_to_num(place[2:]) != 0).any(axis=0)
     for k in np.flatnonzero(~is_nothing & ~(is_placed & (keys(label) != "")))[:1]:
         names = list(dict.fromkeys(own[role] for role in own if role in (*numbers, "label")))

@@ -1,7 +1,6 @@
 """A source of boxes, handed to the reader of its format."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+import re
 from typing import Any
 
 from annotrust.core.errors import InputError, preview
@@ -9,34 +8,24 @@ from annotrust.io.read.boxes import folders, plain
 from annotrust.io.read.boxes.drawings import COLUMNS
 from annotrust.io.read.boxes.exports import read_box_export
 from annotrust.io.read.formats.tool import Tool
+from annotrust.io.read.marks import MarkReader
 from annotrust.io.read.options import ReadOptions, refuse_columns
 from annotrust.io.read.raw import RawAnswers
-from annotrust.io.read.reader import Reader
 from annotrust.io.read.sources import read_answers
 from annotrust.io.read.tables.files import BOX_FORMATS
 from annotrust.io.read.tables.loading import files_among
 from annotrust.io.read.tables.table import Table
 
 
-class BoxReader(Reader):
+class BoxReader(MarkReader):
     columns = COLUMNS
-    layouts = ("long", "wide", "slots")
     label_names = plain.LABELS
     own_flags = " A box has the columns x, y, width and height, or xmin, ymin, xmax and ymax."
-    is_set = may_be_alone = True
 
-    def __init__(self, *, is_gold: bool = False) -> None:
-        """Gold has one set of boxes per item, and nobody's name."""
-        self.is_gold = is_gold
+    with_marks = staticmethod(plain.with_boxes)
 
     def own_columns(self, table: Table, options: ReadOptions) -> dict[str, Any]:
         return plain.own_columns(table, options)
-
-    def parse(
-        self, raw: RawAnswers, table: Table, own: Mapping[str, Any], options: ReadOptions
-    ) -> RawAnswers:
-        raw = plain.with_boxes(raw, table, own, options)
-        return replace(raw, warnings=table.warnings) if self.is_gold else raw
 
     def export(self, tool: Tool, tables: list[Table], options: ReadOptions) -> list[RawAnswers]:
         return read_box_export(tool, tables, options)
@@ -56,14 +45,13 @@ class BoxReader(Reader):
             raise InputError(f"Found no {format} files there. Name their folder or paths.")
         if format != "yolo":
             return [folders.read_cvat(own) if format == "cvat" else folders.read_voc(own)]
-        # A file that is empty or damaged belongs to the others of its folder.
-        homes = {file.path.parent.name for file in own}
+        # Any other text among them is an empty or a damaged one, unless it lists names.
         own = [
             file
             for file in files
-            if file.path.suffix == ".txt"
-            and (file.path.parent.name in homes or not file.data.strip())
-            and file.path.name not in (*folders.CLASS_LISTS, "train.txt")
+            if file.path.suffix.lower() == ".txt"
             and file.holds_data
+            and file.path.name not in folders.CLASS_LISTS
+            and not re.match(rb"\W*[^\W\d]|\S+\.[a-zA-Z]{3}", file.data)
         ]
         return [folders.read_yolo(own, files, options)]

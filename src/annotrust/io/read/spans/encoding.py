@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from annotrust.core.encoding import Repeats
-from annotrust.core.errors import AmbiguousInput, InputError, check_choice, plural, preview
+from annotrust.core.errors import AmbiguousInput, check_choice, plural, preview
 from annotrust.core.regions import NOTHING
 from annotrust.core.source import LAYOUTS
 from annotrust.core.spans import Marks, Spans
-from annotrust.io.read.marks import counted_rows, distinct, encode_marks
+from annotrust.io.read.marks import counted_rows, distinct, encode_marks, refuse_versions
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.spans.offsets import in_code_points, is_tidy
@@ -23,7 +23,7 @@ PENDING = ("words", "place")
 
 def to_spans(raw: RawAnswers, options: ReadOptions, repeats: Repeats) -> Spans:
     """An annotator's span counts once, however often they gave it."""
-    _refuse_versions(raw)
+    refuse_versions(raw, ["text"], "text", "offsets")
     rows, warnings = counted_rows(raw, repeats, Spans.NOUN)
     data = encode_marks(Spans, rows := _shifted(rows, options), raw.name, options, np.int32)
     options.limits.check(
@@ -115,13 +115,3 @@ def trimmed(data: Spans, marks: Marks) -> Marks:
     before = np.array([len(text) - len(text.lstrip()) for text in words], np.int32)
     after = np.array([len(text) - len(text.rstrip()) for text in words], np.int32)
     return marks._replace(start=marks.start + before, end=marks.end - after)
-
-
-def _refuse_versions(raw: RawAnswers) -> None:
-    if raw.items is not None and "text" in raw.items:
-        items = raw.items[["item", "text"]].dropna().drop_duplicates()["item"]
-        if len(differing := items[items.duplicated()].unique()):
-            raise InputError(
-                f"In {raw.name}, the text of {preview(differing, 3)} is not always the same, so "
-                "its offsets cannot be compared. Give all annotators the same text and ids."
-            )

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from annotrust.core.errors import InputError, plural, preview
-from annotrust.core.regions import NO_MARKS
 from annotrust.io.read.columns import ENDS, STARTS, simplify
 from annotrust.io.read.formats.choices import find_question
 from annotrust.io.read.formats.export import only_questions, parse_export, read_export
 from annotrust.io.read.formats.tool import UNNAMED, Answer, Row, Timing, Tool, scalars
 from annotrust.io.read.formats.values import parsed
+from annotrust.io.read.marks import as_written
 from annotrust.io.read.options import Limits, ReadOptions
 from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.silence import doubts_about
@@ -110,14 +110,8 @@ def read_span_export(tool: Tool, tables: list[Table], options: ReadOptions) -> l
     ]
 
 
-def as_written(rows: pd.DataFrame) -> pd.DataFrame:
-    """`item` and `gold`, with the spans of each turn as a ruling would list them."""
-    spans = [
-        "" if pd.isna(label) else f"{spell(label)} {start:.0f}-{end:.0f};"
-        for start, end, label in zip(rows["start"], rows["end"], rows["label"], strict=True)
-    ]
-    joined = rows.assign(gold=spans).groupby(["item", "turn"], sort=False)["gold"].agg(" ".join)
-    return joined.str.strip().replace("", NO_MARKS).reset_index()[["item", "gold"]]
+def written_spans(rows: pd.DataFrame) -> pd.DataFrame:
+    return as_written(rows, map("{:.0f}-{:.0f}".format, rows["start"], rows["end"]))
 
 
 def _completed(part: RawAnswers, rows: pd.DataFrame, warnings: list[str]) -> RawAnswers:
@@ -126,7 +120,7 @@ def _completed(part: RawAnswers, rows: pd.DataFrame, warnings: list[str]) -> Raw
     if part.source.text is not None:
         items.append(rows.loc[rows["text"] != "", ["item", "text"]].drop_duplicates())
     if rows["is_gold"].any():
-        items.append(as_written(rows[rows["is_gold"]]))
+        items.append(written_spans(rows[rows["is_gold"]]))
     answers = rows.drop(columns=["text", "is_gold"]).assign(words=None)
     return replace(
         part, answers=answers, items=pd.concat(items), warnings=[*part.warnings, *warnings]

@@ -8,17 +8,15 @@ import numpy as np
 import pandas as pd
 
 from annotrust.core.errors import preview
-from annotrust.core.regions import NO_MARKS
 from annotrust.io.read.columns import matching, offset_columns
 from annotrust.io.read.known import keys
-from annotrust.io.read.labels import class_key
+from annotrust.io.read.marks import blanks
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.reader import at_rows
 from annotrust.io.read.spans import offsets
 from annotrust.io.read.spans.exports import spans_in
 from annotrust.io.read.tables.table import Table, spell
-from annotrust.io.read.vocabulary import MARKERS
 
 LABELS = ("spans", "ents", "entities", "labels", "tag", "type", "entitytype", "entity")
 QUOTES = ("words", "span", "spantext", "mention", "quote")
@@ -42,12 +40,11 @@ def with_spans(
     rows = raw.answers.assign(place=at_rows(places, raw.answers), words=None, turn=table.name)
     if "start" not in own:
         return replace(raw, answers=_listed(table, rows.dropna(subset="item"), own["label"]))
-    if raw.source.unnamed:
-        raise table.error("with a row per span, --no-annotator cannot tell whose answer each is.")
     rows = rows.assign(**{end: at_rows(table.trimmed(own[end]), rows) for end in ("start", "end")})
-    blanks = {"", "o", NO_MARKS, *MARKERS, *map(class_key, options.missing or ())}
     start, end = (pd.to_numeric(rows[name], errors="coerce") for name in ("start", "end"))
-    is_nothing = ~((start >= 0) & (start < end)) & np.isin(keys(rows["label"]), [*blanks])
+    is_nothing = ~((start >= 0) & (start < end)) & np.isin(
+        keys(rows["label"]), ["o", *blanks(options)]
+    )
     rows = rows.assign(**{c: rows[c].mask(is_nothing) for c in ("start", "end", "label")})
     rows = offsets.with_numbers(rows, inclusive=True).dropna(subset=["item", "annotator"])
     quote = own.get("words")

@@ -2,17 +2,16 @@
 
 from codecs import BOM_UTF8
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
 from annotrust.core.errors import InputError
 from annotrust.io.read.formats.tool import Tool
+from annotrust.io.read.marks import MarkReader
 from annotrust.io.read.options import ReadOptions, refuse_columns
 from annotrust.io.read.per_person import owners_of
 from annotrust.io.read.raw import RawAnswers
-from annotrust.io.read.reader import Reader
 from annotrust.io.read.sources import read_answers
 from annotrust.io.read.spans.brat import read_brat
 from annotrust.io.read.spans.conll import looks_like_conll, read_conll
@@ -25,25 +24,16 @@ from annotrust.io.read.tables.loading import files_among
 from annotrust.io.read.tables.table import Table
 
 
-class SpanReader(Reader):
+class SpanReader(MarkReader):
     columns = COLUMNS
-    layouts = ("long", "wide", "slots")
     label_names = LABELS
     own_flags = " --start-column and --end-column name the offsets."
-    is_set = may_be_alone = exact_text = True
+    exact_text = True
 
-    def __init__(self, *, is_gold: bool = False) -> None:
-        """Gold has one set of spans per item, and nobody's name."""
-        self.is_gold = is_gold
+    with_marks = staticmethod(with_spans)
 
     def own_columns(self, table: Table, options: ReadOptions) -> dict[str, Any]:
         return span_columns(table, options)
-
-    def parse(
-        self, raw: RawAnswers, table: Table, own: Mapping[str, Any], options: ReadOptions
-    ) -> RawAnswers:
-        raw = with_spans(raw, table, own, options)
-        return replace(raw, warnings=table.warnings) if self.is_gold else raw
 
     def export(self, tool: Tool, tables: list[Table], options: ReadOptions) -> list[RawAnswers]:
         return read_span_export(tool, tables, options)

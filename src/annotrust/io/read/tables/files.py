@@ -31,7 +31,7 @@ CONLL = (".conll", ".conllu", ".iob", ".iob2", ".bio")
 BOX_FORMATS = {
     "cvat": (".xml", rb"(?s).{0,999}<annotations[\s>]"),
     "voc": (".xml", rb"(?s).{0,999}<annotation[\s>]"),
-    "yolo": (".txt", rb"\W*\d+(\.0*)?([ \t]+-?[01](\.\d*)?(e-\d+)?){4,}\s*?(\n|$)"),
+    "yolo": (".txt", rb"\W*\d+(\.0*)?([ \t]+-?([01](\.\d*)?|\.\d+)(e-\d+)?){4,}\s*?(\n|$)"),
 }
 """The ending of such a file, and how it begins."""
 SHEET_MARK = "::"
@@ -118,6 +118,11 @@ def _unless_image(path: Path) -> bytes:
     return b"" if path.suffix.lower() in IMAGE_ENDINGS else path.read_bytes()
 
 
+def _within(archive: File, name: str) -> PurePath:
+    """Each annotator's archive may have the same names inside."""
+    return archive.path.parent / archive.path.stem / name.lstrip("/")
+
+
 def _is_hidden(path: PurePath) -> bool:
     return any(part.startswith((".", "__MACOSX", "~$")) and part != ".." for part in path.parts)
 
@@ -163,7 +168,7 @@ class _Unpacker:
             if is_inspect_log(archive.namelist()):
                 return [File(file.path, as_json_log(archive.namelist(), archive.read))]
             return [
-                File(PurePath(entry.filename), archive.read(entry), is_member=True)
+                File(_within(file, entry.filename), archive.read(entry), is_member=True)
                 for entry in entries
                 if not _is_hidden(PurePath(entry.filename))
             ]
@@ -174,7 +179,7 @@ class _Unpacker:
             for entry in archive:
                 if entry.isfile() and not _is_hidden(path := PurePath(entry.name)):
                     data = self._drain(archive.extractfile(entry), file)
-                    members.append(File(path, data, is_member=True))
+                    members.append(File(_within(file, str(path)), data, is_member=True))
         return members
 
     def _drain(self, stream: Any, file: File) -> bytes:

@@ -27,5 +27,5 @@ class ROVER(BaseTextsAggregator):
             task: self.detokenizer(rover([self.tokenizer(text) for text in own]))
             for task, own in by_task
         }
-        self.texts_ = pd.Series(texts, name="text").rename_axis("task")
+        self.texts_ = pd.Series(texts, name="agg_text").rename_axis("task")
         return self

@@ -1,0 +1,105 @@
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import annotrust
+from annotrust import simulate
+from annotrust.core.boxes import Rectangles
+from benchmarks import boxes as benchmark
+from tests.kinds.boxes_case import COLUMNS, Study, by_item, iou, matched
+from tests.support import shared
+
+corner, side = st.integers(-5, 20), st.integers(1, 15)
+rectangles = st.lists(st.tuples(st.integers(0, 2), corner, corner, side, side, st.just(0)))
+
+
+def table(*rows):
+    return pd.DataFrame(rows, columns=["item", "annotator", *COLUMNS])
+
+
+@given(rectangles, rectangles, st.sampled_from([0.3, 0.5]))
+def test_overlaps_are_those_of_all_pairs(ones, others, least):
+    row, other, _ = Rectangles.of(ones).overlaps(Rectangles.of(others), least)
+
+    assert {*zip(row, other, strict=True)} == {
+        (i, j)
+        for i, a in enumerate(ones)
+        for j, b in enumerate(others)
+        if a[0] == b[0] and iou(a[1:], b[1:]) >= least
+    }
+
+
+def test_the_vote_is_the_median_of_what_over_half_drew():
+    cats = [("i", who, x, 0, 50, 50, "cat") for who, x in zip("abc", (0, 2, 9), strict=True)]
+    rows = table(*cats, ("i", "a", 200, 0, 9, 9, "dog"), ("i", "d", *[None] * 5))
+
+    boxes = annotrust.aggregate(rows, answer="boxes", method="box-vote").boxes
+
+    assert boxes.to_numpy().tolist() == [["i", 2, 0, 50, 50, "cat", 0.75, 3]]
+
+
+def test_having_drawn_nothing_is_evidence_and_not_having_looked_is_none():
+    rows, lone = simulate.boxes(n_items=100).annotations, ("z", "a8", 9, 9, 50, 50, "cat")
+    blanks = [("z", who, *[None] * 5) for who in ("a1", "a2", "a3")]
+
+    alone, opposed = (
+        annotrust.aggregate(pd.concat([rows, table(lone, *more)]), answer="boxes")
+        for more in ([], blanks)
+    )
+
+    assert (alone.items["n_boxes"]["z"], opposed.items["n_boxes"]["z"]) == (1, 0)
+
+
+def test_a_rider_and_a_bicycle_stay_two_objects():
+    things = [(0, 0, 50, 80, "rider"), (0, 10, 52, 80, "bicycle")]
+    rows = table(*(("i", who, *box) for who in "abc" for box in things))
+
+    assert annotrust.aggregate(rows, answer="boxes").boxes[COLUMNS].values.tolist() == [
+        *map(list, things)
+    ]
+
+
+def test_it_learns_who_draws_loosely_and_who_swaps_classes():
+    crowd, rng = simulate.boxes(n_items=150), np.random.default_rng(0)
+    true = crowd.gold
+    shaky = true.assign(x=true["x"] + true["width"] * rng.normal(0, 0.1, len(true)))
+    swapped = true.assign(label=true["label"].replace("cat", "dog"))
+    people = {"ann": true, "bob": true, "shaky": shaky, "swapper": swapped}
+    rows = pd.concat(own.assign(annotator=who) for who, own in people.items())
+
+    result = annotrust.aggregate(rows, answer="boxes")
+
+    assert Study(rows, true).figure(result) > 0.98
+    assert result.annotators["tightness"].idxmin() == "shaky"
+    assert result.annotators["class_errors"].idxmax() == "swapper"
+
+
+def test_agreement_is_the_f1_between_annotators():
+    rows = simulate.boxes(n_items=30).annotations
+    found = []
+    for item, own in rows.groupby("item"):
+        drawn = [by_item(part).get(item, []) for _, part in own.groupby("annotator")]
+        found += [matched(a, b) for a, b in permutations(drawn, 2)]
+
+    agreement = annotrust.agreement(rows, answer="boxes")
+
+    assert agreement.coefficients["value"]["pairwise_f1"] == pytest.approx(
+        np.concatenate(found).mean()
+    )
+
+
+def test_a_real_crowd():
+    folder = shared("data/boxes/braylan")
+    rows, gold = (pd.read_csv(folder / name) for name in ("annotations.csv", "gold.csv"))
+
+    result, voted = (
+        annotrust.aggregate(rows, answer="boxes", method=m) for m in ("auto", "box-vote")
+    )
+
+    assert benchmark.f1(result.boxes, gold) >= 74
+    assert benchmark.f1(voted.boxes, gold) == pytest.approx(68.5, abs=0.2)
+    assert benchmark.honesty(result, rows, gold)["Boxes: calibration error"] < 4

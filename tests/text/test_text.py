@@ -1,0 +1,156 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import annotrust
+from annotrust import InputError, report, simulate
+from annotrust.core.words import words_of
+from benchmarks import text as benchmark
+from tests.kinds.text_case import word_error
+from tests.report.reading import section_of
+from tests.support import shared
+
+
+def table(*items):
+    rows = [(i, f"a{j}", text) for i, own in enumerate(items) for j, text in enumerate(own)]
+    return pd.DataFrame(rows, columns=["item", "annotator", "label"])
+
+
+def final(*texts, **options):
+    return annotrust.aggregate(table(texts), answer="text", **options).items["label"].iloc[0]
+
+
+@pytest.mark.parametrize(
+    ("truth", "slips"),
+    [
+        (
+            "The cat, Tom, sat down.",
+            ("The hat, Tom, sat down.", "The cat, Tom, down.", "The cat, Tim, sat down."),
+        ),
+        (
+            "今日は良い天気です。",
+            ("今日は悪い天気です。", "今日わ良い天気です。", "今日は良い天気で。"),
+        ),
+        (
+            "ذهب الولد إلى المدرسة",
+            ("ذهب الوالد إلى المدرسة", "ذهب الولد على المدرسة", "ذهب الولد إلى"),
+        ),
+        ("मैं आज घर जा रहा हूँ", ("मैं कल घर जा रहा हूँ", "मैं आज घर आ रहा हूँ", "में आज घर जा रहा हूँ")),
+        ("Pay $12.50 by 3/4", ("Pay $1250 by 3/4", "Pay $12.50 by 34", "Say $12.50 by 3/4")),
+    ],
+)
+@pytest.mark.parametrize("options", [{"merge": True}, {"method": "rover"}])
+def test_the_vote_finds_a_text_that_nobody_typed(truth, slips, options):
+    assert final(*slips, **options) == truth
+
+
+@given(st.text(max_size=30))
+def test_the_spellings_of_a_texts_words_are_the_text(text):
+    words = words_of(text)
+
+    assert "".join(words.spellings).strip() == text.strip()
+
+
+def test_an_answer_without_letters_is_an_answer():
+    assert final(":)", ":)", ":(") == ":)"
+
+
+def test_agreement_among_many_answers_is_that_of_all_pairs():
+    rows = table(["same"] * 20 + [f"other{k}" for k in range(30)])
+
+    found = annotrust.agreement(rows, answer="text").coefficients["value"]
+
+    assert found["raw_agreement"] == pytest.approx(20 * 19 / (50 * 49), abs=0.02)
+
+
+def test_a_careful_typist_outweighs_two_careless_ones():
+    crowd = simulate.texts(n_items=150, n_annotators=8, per_item=8)
+    last = [("z", "a1", "red fox"), ("z", "a7", "red box"), ("z", "a8", "red box")]
+    rows = pd.concat([crowd.annotations, pd.DataFrame(last, columns=crowd.annotations.columns)])
+
+    results = (annotrust.aggregate(rows, answer="text", method=m) for m in ("auto", "majority"))
+
+    assert [result.items["label"]["z"] for result in results] == ["red fox", "red box"]
+
+
+def test_evaluate_gives_the_word_error_rate():
+    crowd = simulate.texts(n_items=60, per_item=2)
+    result = annotrust.aggregate(crowd.annotations, answer="text")
+    found = map(word_error, result.items["label"][crowd.gold["item"]], crowd.gold["label"])
+
+    scores = annotrust.evaluate(result, crowd.gold)
+
+    assert scores.loc["error"].iloc[0] == pytest.approx(100 * np.mean(list(found)))
+
+
+def test_real_transcriptions():
+    rows, gold = benchmark.load(shared("data/text/crowdspeech-clean"))
+
+    result = annotrust.aggregate(rows, answer="text")
+
+    assert benchmark.error_of(result.items["label"], gold) <= 6.6
+    assert benchmark.honesty(result, gold)["Texts: calibration error"] < 8
+
+
+def test_real_translations_get_somebodys_own():
+    rows, gold = benchmark.load(shared("data/text/crowdwsa-j1"))
+
+    labels = annotrust.aggregate(rows, answer="text").items["label"]
+
+    assert benchmark.error_of(labels, gold) <= 62.5
+    assert {*labels.items()} <= {*zip(rows["item"], rows["label"].str.strip(), strict=True)}
+
+
+@given(
+    st.lists(st.lists(st.sampled_from(["a", "b", "cc", "d"]), max_size=6), min_size=1, max_size=5)
+)
+def test_rover_gives_crowd_kits_texts(answers):
+    from crowdkit.aggregation import ROVER as Theirs
+
+    from annotrust.compat.crowdkit.aggregation import ROVER
+
+    rows = table(map(" ".join, answers)).set_axis(["task", "worker", "text"], axis=1)
+
+    ours, theirs = (rover(str.split, " ".join).fit_predict(rows) for rover in (ROVER, Theirs))
+
+    pd.testing.assert_series_equal(ours, theirs)
+
+
+def test_label_studios_text_area_is_read_and_written(tmp_path):
+    def result(lines):
+        return [
+            {"from_name": "said", "to_name": "audio", "type": "textarea", "value": {"text": lines}}
+        ]
+
+    typed = (["Hello there", "Bo"], ["Hello there", "Bo"], ["Yellow there"])
+    annotations = [{"completed_by": k, "result": result(lines)} for k, lines in enumerate(typed)]
+    task = {"id": 7, "data": {"audio": "a.wav"}, "annotations": annotations}
+    (path := tmp_path / "export.json").write_text(json.dumps([task]))
+
+    annotrust.aggregate(path).write(tmp_path / "out", export="label-studio")
+
+    (prediction,) = json.loads((tmp_path / "out/label_studio_predictions.json").read_text())
+    assert (prediction["task"], prediction["result"]) == (7, result(["Hello there\nBo"]))
+
+
+def test_transcripts_are_not_taken_for_classes():
+    with pytest.raises(InputError, match="--answer text"):
+        annotrust.aggregate(simulate.texts(n_items=30).annotations)
+
+
+def test_a_very_long_answer_is_refused():
+    with pytest.raises(InputError, match="a1 to item 0 has 10,001 words"):
+        final("short", "word " * 10_001)
+
+
+def test_the_report_shows_how_each_answer_differs():
+    rows = table(["a <b> cat sat", "a <b> cat sat", "a <b> hat sat", "a <b> cat sat down"])
+
+    html = report.render(annotrust.aggregate(rows, answer="text"))
+
+    assert "<mark>hat</mark>" in html and "<ins>down</ins>" in html
+    assert "a <b>" not in section_of(html, "review")
