@@ -102,6 +102,24 @@ def test_an_archive_per_annotator_may_have_the_same_names_inside(tmp_path):
     assert list(annotrust.read(archives, answer="boxes").annotators) == ["a", "b"]
 
 
+@pytest.mark.parametrize(
+    "layout", ["{}/annotations/instances_default.json", "{}/train.json", "week1/{}.json"]
+)
+def test_cocos_annotator_is_the_file_or_its_folder(layout, tmp_path):
+    files = {layout.format(who): coco({"bbox": [1, 2, 3, 4]}) for who in ("ann", "bob")}
+
+    assert list(read(tmp_path, files).annotators) == ["ann", "bob"]
+
+
+def test_a_batch_in_another_unit_is_refused(tmp_path):
+    rows, project = simulate.boxes(n_items=9).annotations, annotrust.Project(tmp_path)
+    project.aggregate(rows, answer="boxes")
+    rows[COLUMNS[:4]] /= 640
+
+    with pytest.raises(InputError, match="in fractions"):
+        project.add(rows.assign(item="new " + rows["item"]))
+
+
 def test_vocs_files_are_joined_by_their_names_whatever_they_say_inside(tmp_path):
     names = {"ann": "a.jpg", "bob": "a", "cy": "copy.jpg"}
     files = {
@@ -136,7 +154,7 @@ def test_yolos_classes_may_be_in_yaml_and_its_files_in_splits(tmp_path):
         ({"t.csv": HEAD + "a,ann,1,2,3,4,cat\na,bob,1,2,wide,4,cat"}, "row 3: 'width' is 'wide'"),
         (
             {"t.csv": HEAD + "a,ann,10,20,30,40,cat\na,bob,.1,.2,.3,.4,cat"},
-            "'bob' are in fractions",
+            "bob on item a are in fr",
         ),
         (
             {"t.csv": HEAD + "".join(f"a,ann,{x},2,3,4,cat\n" for x in range(2001))},

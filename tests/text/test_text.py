@@ -67,6 +67,49 @@ def test_agreement_among_many_answers_is_that_of_all_pairs():
     assert found["raw_agreement"] == pytest.approx(20 * 19 / (50 * 49), abs=0.02)
 
 
+@pytest.mark.parametrize(
+    ("one", "other"), [("-$5", "$5"), ("–5", "5"), ("+5", "-5"), (".5", "5"), ("y - 2", "y * 2")]
+)
+def test_signs_are_no_punctuation(one, other):
+    assert words_of(one).keys != words_of(other).keys
+    assert final(one, other, one) == one
+
+
+@pytest.mark.parametrize(("n_good", "n_lazy"), [(1, 1), (2, 2), (2, 3)])
+def test_those_who_type_the_same_everywhere_do_not_win(n_good, n_lazy):
+    good = simulate.texts(n_items=40, n_annotators=2, per_item=2).annotations
+    lazy = table(*[["inaudible"] * n_lazy] * 40).assign(annotator=lambda t: "z" + t["annotator"])
+    lazy["item"] = "r" + (lazy["item"] + 1).astype(str)
+    rows = pd.concat([good[good["annotator"] <= f"a{n_good}"], lazy])
+
+    assert "inaudible" not in " ".join(annotrust.aggregate(rows, answer="text").items["label"])
+
+
+def test_an_answer_that_is_mostly_right_is_no_stock_reply():
+    rows = table(*[["yes"] * 3] * 45, *[["no"] * 3] * 5, ["yes", "no", "yes"])
+
+    assert annotrust.aggregate(rows, answer="text").items["label"][50] == "yes"
+
+
+@pytest.mark.parametrize("head", ["file,text", "id,text", "path,sentence"])
+def test_a_file_per_annotator(head, tmp_path):
+    for who in "ab":
+        (tmp_path / f"{who}.csv").write_text(f"{head}\n1.wav,Hello there\n2.wav,Good night")
+
+    labels = annotrust.aggregate(tmp_path, answer="text").items["label"]
+
+    assert labels.to_dict() == {"1.wav": "Hello there", "2.wav": "Good night"}
+
+
+def test_one_very_short_true_text_counts_as_one_item():
+    crowd = simulate.texts(n_items=200, n_words=30)
+    gold = crowd.gold[:40].assign(label=["inaudible", *crowd.gold["label"][1:40]])
+
+    error = annotrust.aggregate(crowd.annotations, answer="text", gold=gold).summary["error"]
+
+    assert error["high"] < 0.15
+
+
 def test_a_careful_typist_outweighs_two_careless_ones():
     crowd = simulate.texts(n_items=150, n_annotators=8, per_item=8)
     last = [("z", "a1", "red fox"), ("z", "a7", "red box"), ("z", "a8", "red box")]

@@ -14,19 +14,21 @@ NO_WORDS = "(none)"
 
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}\u200c\u200d]--[{UNSPACED}]]"
 _SYMBOL = r"[\p{Sc}\p{Sm}\p{So}%&]"
-_SIGN = r"(?<!\w)[-\u2212](?=\d)"
+_SIGN = r"(?<!\w)[-+\u2212\u2013](?=\p{Sc}?\.?\d)"
+_OPERATOR = r"(?<=\w\s)[-*/](?=\s\d)"
+_POINT = r"(?<![\w.])\.(?=\d)"
 _APOSTROPHES = "'`\u00b4\u2018\u2019"
 # An apostrophe stays within its word, and so does a mark between digits: 12.50 is not 1250.
 _WORD = (
-    rf"[{UNSPACED}]\p{{M}}*+|(?:{_SIGN})?{_LETTER}++"
-    rf"(?:(?:[{_APOSTROPHES}]|(?<=\d)[.,:/-](?=\d)){_LETTER}++)*+|{_SYMBOL}\p{{M}}*+"
+    rf"[{UNSPACED}]\p{{M}}*+|{_OPERATOR}|(?:{_SIGN})?(?:{_POINT})?{_LETTER}++"
+    rf"(?:(?:[{_APOSTROPHES}]|(?<=\d)[.,:/-](?=\d)){_LETTER}++)*+|(?:{_SIGN})?{_SYMBOL}\p{{M}}*+"
 )
-_OTHER = rf"(?!{_SIGN})[^{_LETTER}{UNSPACED}{_SYMBOL}]"
+_OTHER = rf"(?!{_SIGN}|{_OPERATOR}|{_POINT})[^{_LETTER}{UNSPACED}{_SYMBOL}]"
 _MARK = rf"(?!\s){_OTHER}"
 _PIECE = regex.compile(
     rf"\G((?:{_OTHER})*+({_WORD})(?:\s*+(?:{_MARK})++(?=\s|$))*+(?:{_MARK})*+)", regex.V1
 )
-_STRAIGHT = str.maketrans(dict.fromkeys(_APOSTROPHES, "'") | {"\u2212": "-"})
+_STRAIGHT = str.maketrans(dict.fromkeys(_APOSTROPHES, "'") | dict.fromkeys("\u2212\u2013", "-"))
 
 
 class Words(NamedTuple):

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from annotrust.core.errors import InputError, preview
+from annotrust.core.errors import InputError, plural, preview
 from annotrust.core.ids import as_text
-from annotrust.core.images import ENDINGS, is_at_hand, located
+from annotrust.core.images import ENDINGS, is_at_hand, is_web, located
 from annotrust.core.responses import R, Responses
 from annotrust.io.read.columns import matching
 from annotrust.io.read.tables.files import BOX_FORMATS
@@ -32,6 +32,12 @@ def with_images(data: R, folder: str | None, inputs: list[str]) -> R:
         )
     if data.content.image is not None and folder is None:
         paths = np.where(data.content.image == "", paths, data.content.image)
+    lost = [own for own, name in zip(paths, names, strict=True) if own == name and name]
+    lost = [name for name in lost if not (is_web(name) or is_at_hand(name))]
+    if lost and any(map(is_at_hand, paths[:: len(paths) // 100 + 1])):
+        data = data.with_warnings(
+            f"Found no file for {plural(len(lost), 'image')}: {preview(lost, 3)}."
+        )
     return replace(data, content=replace(data.content, image=paths))
 
 

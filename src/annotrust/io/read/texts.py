@@ -1,6 +1,6 @@
 """Free texts as people and tools write them, to `Texts`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -11,9 +11,10 @@ from annotrust.core.encoding import Repeats, encode_responses, sort_responses
 from annotrust.core.errors import InputError, preview
 from annotrust.core.texts import Texts
 from annotrust.io.read import columns
+from annotrust.io.read.formats.content import is_address
 from annotrust.io.read.formats.export import only_questions, read_export
 from annotrust.io.read.formats.tool import Answer, Tool
-from annotrust.io.read.formats.values import ticked
+from annotrust.io.read.formats.values import parsed, ticked
 from annotrust.io.read.labels import class_key, is_meant, mapped, no_answer_warnings
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.raw import EMPTY, RawAnswers
@@ -31,15 +32,16 @@ class TextReader(Reader):
     is_free = True
 
     def own_columns(self, table: Table, options: ReadOptions) -> dict[str, Any]:
-        """Beside an annotator and no other answer, `text` is the answer, as in crowd-kit."""
+        """Where a row has one annotator and no other answer, `text` is the answer."""
         names = table.columns
-        others = [c for name in self.label_names for c in columns.matching(names, name)]
-        is_open = not (
-            options.label or options.question or others or columns.naming(names, "label")
-        )
-        found = [c for c in columns.matching(names, "text") if c != options.text]
+        usual = ("label", "annotation", "answer", "response", *self.label_names)
+        if options.label or options.question or any(columns.matching(names, n) for n in usual):
+            return {}
+        found = [
+            c for n in ("text", "sentence") for c in columns.matching(names, n) if c != options.text
+        ]
         has_people = len(options.annotators) == 1 or columns.naming(names, "annotator")
-        return {"label": found[0]} if is_open and found and has_people else {}
+        return {"label": found[0]} if found and (has_people or _is_alone(table, found[0])) else {}
 
     def comparable(self, table: Table) -> Callable[[Any, list[str]], list[str]]:
         """Two answers to one item are seldom equal, but their lengths are alike."""
@@ -56,6 +58,16 @@ class TextReader(Reader):
         def revise(answers: list[Answer], wanted: str | None) -> list[Answer]:
             answers = list(map(_unwrapped, tool.revise(answers, wanted)))
             typed = {q for a in answers for q, own in a.controls.items() if own.type == TEXT_AREA}
+            if not typed:  # A flat export does not tell answers from what was shown.
+                named = {q for a in answers for q, v in a.values.items() if not _are_addresses([v])}
+                answers = (
+                    [
+                        replace(a, values={q: v for q, v in a.values.items() if q in named})
+                        for a in answers
+                    ]
+                    if named and wanted is None
+                    else answers
+                )
             return only_questions(answers, typed) if typed and wanted is None else answers
 
         return read_export(replace(tool, revise=revise), tables, options, _labels)
@@ -94,11 +106,24 @@ def to_texts(raw: RawAnswers, options: ReadOptions, repeats: Repeats) -> Texts:
     return sort_responses(data, pd.factorize(data.value, sort=True)[0], repeats)
 
 
+def _is_alone(table: Table, text: Any) -> bool:
+    """Whether the other columns only name the item, as in one annotator's own file."""
+    others = [c for c in table.columns if c != text and not columns.has_role(c, "remark")]
+    left = [c for c in others if not columns.is_id(c) and not _are_addresses(table.frame[c][:20])]
+    return len(others) == 1 or not left
+
+
+def _are_addresses(cells: Iterable[Any]) -> bool:
+    return all(is_address(str(cell)) for cell in cells)
+
+
 def _unwrapped(answer: Answer) -> Answer:
-    """Label Studio has a list of lines under `text`."""
+    """Label Studio has a list of lines under `text`, which its CSV has as JSON."""
 
     def lines(value: Any) -> Any:
-        parts = ticked(value)
+        parts = ticked(found := parsed(value, answer.row.table.limits))
+        if isinstance(found, list) and all(isinstance(part, str) for part in parts):
+            return parts
         if not (parts and all(isinstance(part, dict) and {*part} == {"text"} for part in parts)):
             return value
         return "\n".join(spell(line) for part in parts for line in ticked(part["text"]))

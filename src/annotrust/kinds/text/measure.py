@@ -113,7 +113,8 @@ class TextMeasure(Measure[Texts, TextFit]):
         return found
 
     def _losses(self, error: Floats) -> Floats:
-        return np.column_stack([error, np.ones(len(error))]) * self._usual_length
+        """At most all of an item is wrong, however short its true text."""
+        return np.column_stack([error.clip(max=1), np.ones(len(error))]) * self._usual_length
 
     @cached_property
     def _usual_length(self) -> float:

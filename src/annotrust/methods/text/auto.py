@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 
-from annotrust.core.arrays import Bools, Floats, cheapest, pair_codes
+from annotrust.core.arrays import Floats, cheapest, pair_codes
 from annotrust.core.fit import Parameters
 from annotrust.core.texts import TextFit, Texts, distances, keys_of
 from annotrust.core.words import NO_WORDS, words_of
@@ -54,14 +55,17 @@ class Auto(TextMethod):
         has_gold = data.has_gold[data.item]
         from_gold = distances(data.words[has_gold], keys_of(data.gold[data.item[has_gold]]))
 
+        say = data.say * (heed := _heed(data))
+
         def step(state: tuple[Any, ...]) -> tuple[tuple[Any, ...], float]:
-            distance, is_checked = _from_others(data, data.say / state[0][data.annotator])
-            distance[has_gold], counted = from_gold, data.voice * (is_checked | has_gold)
+            distance, is_checked = _from_others(data, say / state[0][data.annotator], heed)
+            distance = np.maximum(distance, 1 - heed)
+            distance[has_gold], counted = from_gold, data.voice * np.maximum(is_checked, has_gold)
             usual = (counted @ distance + 0.5) / (counted.sum() + 1)
             total, count = map(data.sum_by_annotator, (counted * distance, counted))
             error = (total + PRIOR_ANSWERS * usual) / (count + PRIOR_ANSWERS)
             # By trust, so that those who type nonsense do not make the others look reworded.
-            trust = counted / error[data.annotator]
+            trust = counted * heed / error[data.annotator]
             return (error, usual, trust @ distance / (trust.sum() or 1)), usual
 
         start: tuple[Any, ...] = (np.ones(data.n_annotators),)
@@ -81,16 +85,34 @@ class Auto(TextMethod):
         return replace(fit, parameters=parameters, details={"merged": merges})
 
 
-def _from_others(data: Texts, weight: Floats) -> tuple[Floats, Bools]:
-    """Each answer's distance from the medoid of those outside its family, and if there are any."""
+def _heed(data: Texts) -> Floats:
+    """Per answer: one less how much oftener its annotator gives it than those who differ here do.
+
+    Those who type the same on every item agree perfectly, and have seen none of them.
+    """
+    (row, peer, edits), (wording, distinct) = data.compared, pd.factorize(data.words)
+    row, peer, who = row[edits > 0], peer[edits > 0], data.annotator
+    times = scipy.sparse.csr_array((data.voice, (who, wording)), (data.n_annotators, len(distinct)))
+    if not len(row):
+        return np.ones(len(data))
+    total = data.sum_by_annotator(data.voice)[who]
+    own = (times[who, wording] - 1).clip(0) / total
+    theirs, among = (
+        np.bincount(row, x, len(data)) for x in (times[who[peer], wording[row]], total[peer] - 1)
+    )
+    return np.asarray(1 - (own * among - theirs).clip(0) / (among + PRIOR_ANSWERS))
+
+
+def _from_others(data: Texts, weight: Floats, heed: Floats) -> tuple[Floats, Floats]:
+    """Each answer's distance from the medoid of those outside its family, and that one's heed."""
     (row, peer, _), distance = data.compared, pair_distances(data)
     family, pull = data.who.kin[data.annotator], weight[row] * distance
     own = pair_codes(family[row], peer)
     cost = np.bincount(peer, pull, len(data))[peer] - np.bincount(own, pull)[own]
     is_other = family[row] != family[peer]
     best = np.flatnonzero(is_other)[cheapest(row[is_other], cost[is_other])]
-    found, is_checked = np.zeros(len(data)), np.zeros(len(data), bool)
-    found[row[best]], is_checked[row[best]] = distance[best], True
+    found, is_checked = np.zeros((2, len(data)))
+    found[row[best]], is_checked[row[best]] = distance[best], heed[peer[best]]
     return found, is_checked
 
 
@@ -101,7 +123,7 @@ def _unseen(data: Texts, error: Floats) -> Floats:
 
 
 def _merged(data: Texts, error: Floats) -> TextFit:
-    weight, unseen = data.say / error, _unseen(data, error)
+    weight, unseen = data.say * _heed(data) / error, _unseen(data, error)
     share = weight / data.sum_by_item(weight)[data.item]
     text, own_error = np.full(data.n_items, NO_WORDS, object), np.zeros(len(data))
     confidence, expected = np.zeros(data.n_items), np.ones(data.n_items)
@@ -118,7 +140,7 @@ def _merged(data: Texts, error: Floats) -> TextFit:
 
 def _chosen(data: Texts, error: Floats) -> TextFit:
     """The true wording is taken to be one more answer, which is as far off as the others are."""
-    (row, peer, edits), weight = data.compared, data.say / error
+    (row, peer, edits), weight = data.compared, data.say * _heed(data) / error
     # A stub is no likely truth, and against its one word any real answer would be far off.
     usual = pd.Series(data.length).groupby(data.item).transform("median").to_numpy()
     length = np.where(data.length < usual / 2, usual, data.length).clip(1)

@@ -141,12 +141,15 @@ def written_boxes(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def refuse_mixed_units(data: Boxes) -> None:
-    marks, reach = data.marks, np.full(data.n_annotators, np.nan)
-    far = np.maximum(marks.x + marks.width, marks.y + marks.height)
-    np.fmax.at(reach, data.annotator[data.is_mark], far)
-    small, large = (data.annotators[is_so] for is_so in (reach <= LARGEST_FRACTION, reach > 10))
-    if len(small) and len(large):
+    marks, reach = data.marks, np.full(len(data), np.nan)
+    np.fmax.at(reach, data.reading[data.is_mark], marks.corners.max(axis=1))
+    small, large = (reach[data.reading] <= LARGEST_FRACTION), (reach[data.reading] > 10)
+    if small.any() and large.any():
+        one, other = (
+            f"{data.annotators[data.annotator[row]]} on item {data.items[data.item[row]]}"
+            for row in (small.argmax(), large.argmax())
+        )
         raise InputError(
-            f"The boxes of {preview(small, 3)} are in fractions of the image, and those of "
-            f"{preview(large, 3)} in pixels. Give all in the same unit."
+            f"The boxes of {one} are in fractions of the image, and those of "
+            f"{other} in pixels. Give all in the same unit."
         )

@@ -16,6 +16,7 @@ from annotrust.io.read.boxes.drawings import (
     sizes_of,
     written_boxes,
 )
+from annotrust.io.read.boxes.folders import annotators_of
 from annotrust.io.read.formats.export import blaming, only_questions, parse_export, read_export
 from annotrust.io.read.formats.label_studio import ORIGINAL_SIZE, VALUE_KEYS
 from annotrust.io.read.formats.tool import Answer, Tool
@@ -57,8 +58,13 @@ def read_box_export(tool: Tool, tables: list[Table], options: ReadOptions) -> li
     def drawn(answers: list[Answer], question: str, _: str | None) -> list[Drawn | None]:
         return [_drawn(tool, answer, question) for answer in answers]
 
+    if tool.name == "coco" and all(table.from_file for table in tables):
+        owners = annotators_of([table.path for table in tables])
+        tables = [replace(table, owner=owners[table.path]) for table in tables]
     parts = read_export(replace(tool, revise=revise), tables, options, drawn)
-    files = [(own.answer.row.table, own.answer.item) for p in parts for own in p.answers["label"]]
+    files = [
+        (own.answer.row.table.owner, own.answer.item) for p in parts for own in p.answers["label"]
+    ]
     return [_completed(part, may_doubt=doubts_about(files)) for part in parts]
 
 

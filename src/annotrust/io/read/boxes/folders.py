@@ -12,6 +12,7 @@ from xml.etree.ElementTree import Element, ParseError
 from annotrust.core.errors import InputError, preview
 from annotrust.core.images import ENDINGS
 from annotrust.io.read.boxes.drawings import Box, Drawing, as_answers, refuse_shape
+from annotrust.io.read.columns import words
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.per_person import owners_of
 from annotrust.io.read.raw import RawAnswers
@@ -23,18 +24,18 @@ CLASS_LISTS = ("classes.txt", "obj.names", "data.yaml", "dataset.yaml", "data.ym
 """What YOLO's classes are listed in."""
 PARTS = ("labels", "annotations", "obj_train_data", "train", "val", "valid", "test")
 """Folders that divide one annotator's work."""
+TOOLS_WORDS = frozenset((*PARTS, "instances", "default", "job", "task", "export", "result"))
 
 
 def read_cvat(files: list[File]) -> RawAnswers:
     """A file per job, whose annotator is its assignee. Else its folder or name tells."""
     drawings, listed = [], []
-    owners = _owners(files)
-    in_folders = len({folder for folder, _ in owners.values()}) > 1
+    owners = annotators_of([file.path for file in files])
     for file in files:
         with _blaming(file):
             root = _xml(file)
             who = root.findtext("meta/job/assignee/username") or root.findtext("meta/job/assignee")
-            who = (who or "").strip() or owners[file.path][not in_folders]
+            who = (who or "").strip() or owners[file.path]
             for shape in (*root.findall("track"), *root.findall("image/*")):
                 if shape.tag not in ("box", "tag"):
                     refuse_shape(shape.tag)
@@ -49,7 +50,7 @@ def read_cvat(files: list[File]) -> RawAnswers:
 
 def read_voc(files: list[File]) -> RawAnswers:
     """A file per image, in a folder per annotator. Corners are taken as they are written."""
-    drawings, owners, endings = [], _owners(files), {}
+    drawings, owners, endings = [], _owners([file.path for file in files]), {}
     for file in files:
         with _blaming(file):
             root, (who, item) = _xml(file), owners[file.path]
@@ -67,7 +68,7 @@ def read_voc(files: list[File]) -> RawAnswers:
 def read_yolo(files: list[File], others: list[File], options: ReadOptions) -> RawAnswers:
     """A file per image, in a folder per annotator. Classes are named by the nearest list."""
     lists = {f.path.parent: _classes(f, options) for f in others if f.path.name in CLASS_LISTS}
-    drawings, owners, is_named = [], _owners(files), set()
+    drawings, owners, is_named = [], _owners([file.path for file in files]), set()
     for file in files:
         classes = next((lists[folder] for folder in file.path.parents if folder in lists), None)
         boxes = []
@@ -85,7 +86,17 @@ def read_yolo(files: list[File], others: list[File], options: ReadOptions) -> Ra
     return replace(raw, warnings=[warning] * (not lists))
 
 
-def _owners(files: list[File]) -> dict[PurePath, tuple[str, str]]:
+def annotators_of(paths: list[PurePath]) -> dict[PurePath, str]:
+    """For files of many images each: their own names, unless a tool gave those."""
+    stems = {path.stem for path in paths}
+    are_names = len(stems) > 1 and not any(TOOLS_WORDS.intersection(words(stem)) for stem in stems)
+    folders = {path: folder for path, (folder, _) in _owners(paths).items()}
+    if are_names or len({*folders.values()}) < 2:
+        return {path: path.stem for path in paths}
+    return folders
+
+
+def _owners(files: list[PurePath]) -> dict[PurePath, tuple[str, str]]:
     def bare(path: PurePath) -> PurePath:
         """Without the folders of `PARTS` just above it."""
         folder = path.parent
@@ -93,12 +104,12 @@ def _owners(files: list[File]) -> dict[PurePath, tuple[str, str]]:
             folder = folder.parent
         return folder / path.name
 
-    paths = [bare(file.path) for file in files]
+    paths = list(map(bare, files))
     owners, counts = owners_of(paths), Counter(paths)
     # Each split may number its images from 1.
     stems = {owners[path][1] for path in paths if counts[path] > 1}
     return {
-        file.path: (who, f"{file.path.parent.name}/{stem}" if stem in stems else stem)
+        file: (who, f"{file.parent.name}/{stem}" if stem in stems else stem)
         for file, (who, stem) in zip(files, map(owners.__getitem__, paths), strict=True)
     }
 
