@@ -120,11 +120,11 @@ def test_a_doubt_stops_the_run_and_its_first_flags_work(tmp_path, name):
     assert votes(read_with(save(tmp_path, text), offered(refusal.value)[0])) == EXPECTED
 
 
-def test_prose_is_no_label_and_no_flag_is_offered_for_it(tmp_path):
+def test_prose_is_no_class_and_is_offered_as_free_text(tmp_path):
     prose = ANSWERS.assign(label=[f"I saw {k} of them there" for k in range(len(ANSWERS))])
     with pytest.raises(InputError, match="look like texts") as refusal:
         read_text(tmp_path, csv(prose))
-    assert not offered(refusal.value)
+    assert offered(refusal.value) == [["--answer", "text"]]
 
 
 def test_counts_are_named_as_such_and_are_nobodys_votes(tmp_path):

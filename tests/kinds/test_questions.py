@@ -66,6 +66,12 @@ def test_an_export_is_parsed_once_and_each_question_is_what_it_would_be_alone(mo
         assert_frame_equal(results[question].items, alone.items)
 
 
+def test_free_text_is_a_question_where_its_kind_is_given():
+    results = annotrust.aggregate_questions(label_studio(), answer={"why": "text"})
+
+    assert kinds(results) == {"stars": "rating", "mood": "choice", "why": "text"}
+
+
 def test_one_export_may_have_every_kind():
     tasks = label_studio()
     for task in tasks:

@@ -213,12 +213,11 @@ def _kind_for(tables: list[Table], reading: dict[str, Any]) -> dict[str, Any]:
     try:
         data = read(tables, gold=False, **bare)
     except AmbiguousInput as error:
-        match error.offers[0][0] if error.offers else []:  # Free text is more often a remark.
-            case ["--answer", answer] if not KINDS[answer].codec.reader.is_free:
-                return {"answer": answer}
+        if error.offers and (flags := error.offers[0][0])[0] == "--answer" and len(flags) == 2:
+            return _unless_free(flags[1])
         raise
     if data.answer != DEFAULT:
-        return {"answer": data.answer}
+        return _unless_free(data.answer)
     for kind in KINDS.values():
         if (own := kind.codec.suits(data, reading.get("order"))) is not None:
             return {"answer": kind.name, **own}
@@ -228,6 +227,13 @@ def _kind_for(tables: list[Table], reading: dict[str, Any]) -> dict[str, Any]:
             f"{data.n_classes:,} different labels."
         )
     return {"answer": data.answer}
+
+
+def _unless_free(answer: str) -> dict[str, Any]:
+    """Beside other questions, free text is more often a remark than something to aggregate."""
+    if KINDS[answer].codec.reader.is_free:
+        raise InputError(f"It is free text. To aggregate it, give it the answer {answer!r}.")
+    return {"answer": answer}
 
 
 def without_foreign_shares(

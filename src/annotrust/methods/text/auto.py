@@ -96,7 +96,7 @@ def _heed(data: Texts) -> Floats:
     if not len(row):
         return np.ones(len(data))
     total = data.sum_by_annotator(data.voice)[who]
-    own = (times[who, wording] - 1).clip(0) / total
+    own = (times[who, wording] - PRIOR_ANSWERS).clip(0) / total  # A few repeats are chance.
     theirs, among = (
         np.bincount(row, x, len(data)) for x in (times[who[peer], wording[row]], total[peer] - 1)
     )
