@@ -58,17 +58,9 @@ class TextReader(Reader):
         def revise(answers: list[Answer], wanted: str | None) -> list[Answer]:
             answers = list(map(_unwrapped, tool.revise(answers, wanted)))
             typed = {q for a in answers for q, own in a.controls.items() if own.type == TEXT_AREA}
-            if not typed:  # A flat export does not tell answers from what was shown.
-                named = {q for a in answers for q, v in a.values.items() if not _are_addresses([v])}
-                answers = (
-                    [
-                        replace(a, values={q: v for q, v in a.values.items() if q in named})
-                        for a in answers
-                    ]
-                    if named and wanted is None
-                    else answers
-                )
-            return only_questions(answers, typed) if typed and wanted is None else answers
+            if wanted is not None:
+                return answers
+            return only_questions(answers, typed) if typed else _without_addresses(answers)
 
         return read_export(replace(tool, revise=revise), tables, options, _labels)
 
@@ -115,6 +107,14 @@ def _is_alone(table: Table, text: Any) -> bool:
 
 def _are_addresses(cells: Iterable[Any]) -> bool:
     return all(is_address(str(cell)) for cell in cells)
+
+
+def _without_addresses(answers: list[Answer]) -> list[Answer]:
+    """A flat export does not tell answers from what was shown, such as a recording."""
+    asked = {q for a in answers for q, value in a.values.items() if not _are_addresses([value])}
+    if not asked:
+        return answers
+    return [replace(a, values={q: a.values[q] for q in a.values if q in asked}) for a in answers]
 
 
 def _unwrapped(answer: Answer) -> Answer:

@@ -55,9 +55,8 @@ def read_voc(files: list[File]) -> RawAnswers:
         with _blaming(file):
             root, (who, item) = _xml(file), owners[file.path]
             # A file that was copied or renamed keeps another image's name inside.
-            if (
-                ending := PurePath(root.findtext("filename", "").strip()).suffix
-            ).lower() in ENDINGS:
+            ending = PurePath(root.findtext("filename", "").strip()).suffix
+            if ending.lower() in ENDINGS:
                 endings[item] = ending
             size = root.findtext("size/width"), root.findtext("size/height")
             drawings.append(Drawing(item, who, list(map(_of_voc, root.findall("object"))), size))
