@@ -119,9 +119,7 @@ def main():
         "honesty": pages.markdown(pd.DataFrame(claims)),
         "speed": pages.markdown(pd.DataFrame(speeds).T),
     }
-    print(*tables.values(), sep="\n\n")
-    if options.publish:
-        pages.fill(ROOT / "docs/boxes.md", tables)
+    pages.show(tables, ROOT / "docs/boxes.md", publish=options.publish)
 
 
 if __name__ == "__main__":

@@ -18,6 +18,12 @@ def fill(page: Path, parts: Mapping[str, str]) -> None:
     page.write_text(text, encoding="utf-8")
 
 
+def show(parts: Mapping[str, str], page: Path, *, publish: bool) -> None:
+    print(*parts.values(), sep="\n\n")
+    if publish:
+        fill(page, parts)
+
+
 def markdown(table: pd.DataFrame, digits: int = 1) -> str:
     def cell(value):
         if pd.isna(value):

@@ -140,9 +140,7 @@ def main():
         "peer": pages.markdown(pd.DataFrame(seconds)),
         "speed": pages.markdown(pd.DataFrame(speeds).T),
     }
-    print(*tables.values(), sep="\n\n")
-    if options.publish:
-        pages.fill(ROOT / "docs/text.md", tables)
+    pages.show(tables, ROOT / "docs/text.md", publish=options.publish)
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ class Content:
     probabilities: Floats | None = None
     """The user's own out-of-sample predictions: (n_items, n_classes), NaN where missing."""
     image: Array | None = None
-    """The path of each picture's file, or its name if none was found. Only an encoder reads it."""
+    """The path of each picture's file, or its name if none was found. Models need an encoder."""
 
     def __bool__(self) -> bool:
         return bool(self.parts())

@@ -40,10 +40,9 @@ class Words(NamedTuple):
 
 def words_of(text: str) -> Words:
     """In a script without spaces, each character is a word. So is a text like `:)` as a whole."""
-    found = () if text == NO_WORDS else _PIECE.findall(text)
-    if not found and text != NO_WORDS and (marks := text.strip()):
-        found = [(marks, marks)]
-    spellings, words = zip(*found, strict=True) if found else ((), ())
+    if text == NO_WORDS or not (whole := text.strip()):
+        return Words((), ())
+    spellings, words = zip(*_PIECE.findall(text) or [(whole, whole)], strict=True)
     return Words(tuple(map(_key, words)), tuple(map(sys.intern, spellings)))
 
 

@@ -85,14 +85,10 @@ def _vectors(images: list[Any], model: str, device: str | None) -> Any:
     pixels = processor(images=images, return_tensors="pt")["pixel_values"]
     with torch.inference_mode():
         states = network(pixel_values=pixels.to(next(network.parameters()))).last_hidden_state
-    has_first_token = any(
-        name.endswith(("cls_token", "class_embedding")) for name in network.state_dict()
-    )
-    pooled = (
-        states.mean((2, 3))
-        if states.ndim == 4
-        else states[:, 0]
-        if has_first_token
-        else states.mean(1)
-    )
+    if states.ndim == 4:
+        pooled = states.mean((2, 3))
+    elif any(name.endswith(("cls_token", "class_embedding")) for name in network.state_dict()):
+        pooled = states[:, 0]
+    else:
+        pooled = states.mean(1)
     return torch.nn.functional.normalize(pooled.float()).cpu().numpy()

@@ -1,42 +1,29 @@
 """Ruling on the review page by accepting, removing, moving and adding boxes."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
 from typing import Any
 
-import numpy as np
 from markupsafe import Markup
 
-from annotrust.core.arrays import Array, Ints
+from annotrust.core.arrays import Ints
 from annotrust.core.boxes import SIZE, parse_boxes
 from annotrust.core.images import is_web
-from annotrust.core.regions import NO_MARKS
 from annotrust.kinds.boxes.measure import BoxMeasure
 from annotrust.kinds.boxes.scenes import candidates_of, stage_of
+from annotrust.kinds.regions.editor import RegionEditor
 from annotrust.kinds.regions.page import N_COLOURS
 from annotrust.report.pictures import side_among
 from annotrust.report.review.content import Content
-from annotrust.report.review.editor import Editor
 from annotrust.report.templating import template
 
 
-class BoxEditor(Editor[BoxMeasure]):
+class BoxEditor(RegionEditor[BoxMeasure]):
     script = "drawing.js"
     styles = ("colours.css", "boxes.css", "drawing.css")
-    none = NO_MARKS
     hint = (
         "Drag to draw a box. A click, or the comma and full stop, select one: then drag it or its "
         "corners, or use the arrows, with Shift to resize. Choosing a class takes a dashed box."
     )
-
-    @cached_property
-    def classes(self) -> list[str]:
-        return self.measure.data.class_names
-
-    def values(self, answers: Array) -> list[list[list[float]]]:
-        """The x, y, width, height and class of each box."""
-        parsed = (self.measure.data.parse([written], [0]) for written in answers)
-        return [np.column_stack(marks[1:]).tolist() for marks in parsed]
 
     def settings(self, units: Ints) -> dict[str, Any]:
         data, fit, rows = self.measure.data, self.measure.fit, []

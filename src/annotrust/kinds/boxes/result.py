@@ -1,6 +1,5 @@
 """`BoxResult`: the final boxes of each image."""
 
-from collections.abc import Callable
 from functools import cached_property
 
 import pandas as pd
@@ -20,7 +19,3 @@ class BoxResult(RegionResult[Boxes, BoxFit, BoxMeasure]):
     def boxes(self) -> pd.DataFrame:
         """Per final box: `item`, `x`, `y`, `width`, `height`, `label`, `confidence`, `n_votes`."""
         return self.mark_table()
-
-    def tables(self) -> dict[str, Callable[[], pd.DataFrame]]:
-        more = {"boxes": self.mark_table, "annotators_by_class": self.auditor.class_table}
-        return super().tables() | more

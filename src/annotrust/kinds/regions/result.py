@@ -1,5 +1,6 @@
 """`RegionResult`: the final marks of each item."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -29,6 +30,10 @@ class RegionResult(Result[D, F, M]):
     def mark_columns(self, marks: Any) -> dict[str, Any]:
         """What a table says of marks besides their place and class."""
         return {}
+
+    def tables(self) -> dict[str, Callable[[], pd.DataFrame]]:
+        more = {self.data.answer: self.mark_table, "annotators_by_class": self.auditor.class_table}
+        return super().tables() | more
 
     def item_table(self) -> pd.DataFrame:
         data = self.data

@@ -1,42 +1,30 @@
 """Ruling on the review page by selecting words and giving them a class."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from markupsafe import Markup
 
-from annotrust.core.arrays import Array, Ints
-from annotrust.core.regions import NO_MARKS
+from annotrust.core.arrays import Ints
 from annotrust.core.spans import overlaps, parse_spans
 from annotrust.core.tokens import place_tokens
+from annotrust.kinds.regions.editor import RegionEditor
 from annotrust.kinds.regions.page import N_COLOURS
 from annotrust.kinds.spans.measure import SpanMeasure
 from annotrust.kinds.spans.passages import marked_passages
 from annotrust.report.review.content import Content
-from annotrust.report.review.editor import Editor
 from annotrust.report.templating import template
 from annotrust.report.wording import printable
 
 
-class SpanEditor(Editor[SpanMeasure]):
+class SpanEditor(RegionEditor[SpanMeasure]):
     script = "marking.js"
     styles = ("colours.css", "spans.css", "marking.css")
-    none = NO_MARKS
     hint = (
         "Select words, then choose their class. ↓ starts a selection, the arrows move it, and "
         "Shift extends it. A click, or the comma and full stop, select a span."
     )
-
-    @cached_property
-    def classes(self) -> list[str]:
-        return self.measure.data.class_names
-
-    def values(self, answers: Array) -> list[list[list[int]]]:
-        """The start, end and class of each span."""
-        parsed = (self.measure.data.parse([written], [0]) for written in answers)
-        return [np.column_stack(marks[1:]).tolist() for marks in parsed]
 
     def settings(self, units: Ints) -> dict[str, Any]:
         """Offsets count in the texts as they are, which HTML and a sheet's cells do not keep."""

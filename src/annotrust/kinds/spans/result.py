@@ -1,6 +1,5 @@
 """`SpanResult`: the final spans of each item."""
 
-from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -25,10 +24,6 @@ class SpanResult(RegionResult[Spans, SpanFit, SpanMeasure]):
 
     def mark_columns(self, marks: Marks) -> dict[str, Any]:
         return {"text": pd.array(self.data.words(marks), "str")}
-
-    def tables(self) -> dict[str, Callable[[], pd.DataFrame]]:
-        more = {"spans": self.mark_table, "annotators_by_class": self.auditor.class_table}
-        return super().tables() | more
 
     def own_facts(self) -> dict[str, Any]:
         one, other = self.fit.final.touching(self.fit.final)

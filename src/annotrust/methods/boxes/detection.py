@@ -57,7 +57,8 @@ class Sightings:
 
     def believe(self, rates: Rates) -> Belief:
         drawn = rates.hit[:-1, None] * VISIBILITY
-        shares = np.append(np.full(len(VISIBILITY) - 1, (1 - rates.plain) / 5), rates.plain)
+        n_faint = len(VISIBILITY) - 1
+        shares = np.append(np.full(n_faint, (1 - rates.plain) / n_faint), rates.plain)
         objects = (self.saw @ rates.objects[:-1]).clip(1e-9) / self.saw.sum(axis=1).clip(1e-9)
         unseen = np.log(objects[:, None] * shares) + self.saw @ np.log1p(-drawn)
         real = unseen[self.clusters.item] + self.drew @ scipy.special.logit(drawn)

@@ -81,7 +81,7 @@ class Auto(TextMethod):
 
     def predict(self, data: Texts, parameters: Parameters) -> TextFit:
         error, merges = parameters["error"][data.annotator], bool(parameters["merges"])
-        fit = (_merged if merges else _chosen)(data, error)
+        fit = (_merged if merges else _chosen)(data, error, data.say * _heed(data) / error)
         return replace(fit, parameters=parameters, details={"merged": merges})
 
 
@@ -122,8 +122,8 @@ def _unseen(data: Texts, error: Floats) -> Floats:
     return np.asarray(voices / data.sum_by_item(data.say / error).clip(1e-9) / voices.clip(1) ** 2)
 
 
-def _merged(data: Texts, error: Floats) -> TextFit:
-    weight, unseen = data.say * _heed(data) / error, _unseen(data, error)
+def _merged(data: Texts, error: Floats, weight: Floats) -> TextFit:
+    unseen = _unseen(data, error)
     share = weight / data.sum_by_item(weight)[data.item]
     text, own_error = np.full(data.n_items, NO_WORDS, object), np.zeros(len(data))
     confidence, expected = np.zeros(data.n_items), np.ones(data.n_items)
@@ -138,9 +138,9 @@ def _merged(data: Texts, error: Floats) -> TextFit:
     return TextFit(text=text, confidence=confidence, error=expected, reliability=reliability)
 
 
-def _chosen(data: Texts, error: Floats) -> TextFit:
+def _chosen(data: Texts, error: Floats, weight: Floats) -> TextFit:
     """The true wording is taken to be one more answer, which is as far off as the others are."""
-    (row, peer, edits), weight = data.compared, data.say * _heed(data) / error
+    row, peer, edits = data.compared
     # A stub is no likely truth, and against its one word any real answer would be far off.
     usual = pd.Series(data.length).groupby(data.item).transform("median").to_numpy()
     length = np.where(data.length < usual / 2, usual, data.length).clip(1)

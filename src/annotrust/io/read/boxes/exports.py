@@ -62,10 +62,9 @@ def read_box_export(tool: Tool, tables: list[Table], options: ReadOptions) -> li
         owners = annotators_of([table.path for table in tables])
         tables = [replace(table, owner=owners[table.path]) for table in tables]
     parts = read_export(replace(tool, revise=revise), tables, options, drawn)
-    files = [
-        (own.answer.row.table.owner, own.answer.item) for p in parts for own in p.answers["label"]
-    ]
-    return [_completed(part, may_doubt=doubts_about(files)) for part in parts]
+    answers = (own.answer for part in parts for own in part.answers["label"])
+    may_doubt = doubts_about((answer.row.table.owner, answer.item) for answer in answers)
+    return [_completed(part, may_doubt) for part in parts]
 
 
 def _completed(part: RawAnswers, may_doubt: bool) -> RawAnswers:
