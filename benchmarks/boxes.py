@@ -60,12 +60,13 @@ def honesty(result, rows, gold):
         "Boxes: right": 100 * right.mean(),
         "Boxes: calibration error": calibration_error(boxes["confidence"], right),
         "Boxes: right among those above 0.9": 100 * right[boxes["confidence"] > 0.9].mean(),
-        "Quoted recall": 100 * quoted["recall"],
         "True recall": 100 * right.sum() / len(gold),
         "Quoted F1": "{:.1f} ({:.0f} to {:.0f})".format(
             *(100 * quoted[k] for k in ("estimate", "low", "high"))
         ),
         "Annotators' F1: mean excess over the true one": 100 * (own["f1"] - true["f1"]).mean(),
+        "Annotators' F1: the interval holds it": 100
+        * true["f1"].between(own["f1_low"], own["f1_high"]).mean(),
         **{
             f"Annotators' `{k}`: rank correlation with the true one": f"{v:.2f}"
             for k, v in ranks.items()

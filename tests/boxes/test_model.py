@@ -102,4 +102,12 @@ def test_a_real_crowd():
 
     assert benchmark.f1(result.boxes, gold) >= 74
     assert benchmark.f1(voted.boxes, gold) == pytest.approx(68.5, abs=0.2)
-    assert benchmark.honesty(result, rows, gold)["Boxes: calibration error"] < 4
+    claims = benchmark.honesty(result, rows, gold)
+    assert claims["Boxes: calibration error"] < 4
+    assert claims["Annotators' F1: the interval holds it"] > 85
+    assert result.summary["f1"]["recall"] is None
+
+    two = rows.merge(rows[["item", "annotator"]].drop_duplicates().groupby("item").head(2))
+    boxes = annotrust.aggregate(two, answer="boxes").boxes
+    right = benchmark.matches(boxes, gold) > 0
+    assert boxes["confidence"].mean() == pytest.approx(right.mean(), abs=0.04)

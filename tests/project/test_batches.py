@@ -204,6 +204,59 @@ def test_an_answer_that_only_lost_a_span_is_a_changed_one(tmp_path):
     assert len(project.add(edited).data) == len(edited) < len(batch.annotations)
 
 
+PLACES = {"spans": ["start", "end"], "boxes": ["x", "y", "width", "height"]}
+
+
+def marks(answer, *own):
+    """Each is an item, an annotator, a class and a number for its place; or the first two alone."""
+    rows = pd.DataFrame([(*mark, None, np.nan)[:4] for mark in own])
+    rows = rows.set_axis(["item", "annotator", "label", "at"], axis=1)
+    at = rows.pop("at") * 20
+    place = [at, at + 3] if answer == "spans" else [at, at, at * 0 + 15, at * 0 + 15]
+    return rows.assign(**dict(zip(PLACES[answer], place, strict=True)), text="cat " * 30)
+
+
+@pytest.mark.parametrize("answer", PLACES)
+@pytest.mark.parametrize("at_once", [True, False])
+@pytest.mark.parametrize(
+    ("again", "kept"),
+    [
+        ([("cat", 1)], [("cat", 1)]),
+        ([("dog", 0)], [("dog", 0)]),
+        ([()], [()]),
+        ([("dog", 1)], [("cat", 0), ("dog", 1)]),
+    ],
+    ids=["moved", "renamed", "removed", "a layer"],
+)
+def test_marks_that_are_handed_in_again_replace_the_earlier(answer, at_once, again, kept, tmp_path):
+    others = [("i", "bob", "cat", 3), ("j", "ann"), ("j", "bob", "dog", 3)]
+    files = [tmp_path / "1.csv", tmp_path / "2.csv"]
+    marks(answer, ("i", "ann", "cat", 0), *others).to_csv(files[0], index=False)
+    marks(answer, *(("i", "ann", *m) for m in again), ("k", "cy", "cat", 3)).to_csv(
+        files[1], index=False
+    )
+
+    project = annotrust.Project(tmp_path / "out")
+    result = project.aggregate(files if at_once else files[0], answer=answer)
+    result = result if at_once else project.add(files[1])
+
+    found = result.annotations.query("item == 'i' and annotator == 'ann'").dropna(subset="label")
+    assert found["label"].tolist() == [mark[0] for mark in kept if mark]
+    assert found[PLACES[answer][0]].tolist() == [20 * mark[1] for mark in kept if mark]
+
+
+@pytest.mark.parametrize("answer", PLACES)
+def test_a_reading_that_is_only_presumed_replaces_nothing(answer, tmp_path):
+    project = annotrust.Project(tmp_path / "out")
+    project.aggregate(marks(answer, ("i", "ann", "cat", 0), ("i", "cy", "cat", 0)), answer=answer)
+    later = [(item, who, "cat", 0) for item in "jk" for who in ("ann", "bob")]
+
+    result = project.add(marks(answer, ("i", "bob", "cat", 0), *later))
+
+    assert "Counted 1 item as read" in " ".join(result.data.warnings)
+    assert result.annotations.query("item == 'i'")["label"].tolist() == ["cat"] * 3
+
+
 def test_ids_that_mean_other_items_are_refused(tmp_path):
     project, rows = annotrust.Project(tmp_path / "out"), long_table("xx", "yy")
     project.aggregate(rows.assign(text=rows["item"] + " of May"), method="majority")

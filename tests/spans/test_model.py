@@ -15,6 +15,7 @@ from annotrust.methods.spans.chain import Chain, allowed
 from annotrust.methods.spans.habits import Actions, pseudo_counts
 from annotrust.methods.spans.layout import lay_out
 from annotrust.methods.spans.tagger import Examples
+from annotrust.stats.calibration import SHARED_MARKS
 from tests.spans.support import as_set, f1, read, table, texts
 from tests.support import shared
 
@@ -63,7 +64,7 @@ def test_the_posterior_matches_enumeration():
             joint[tags] *= following[tag] / following.sum()
             for j, (inside, action) in enumerate(own[i] for own in votes):
                 was = 0 if inside is None else 1 if inside == tag // 2 - 1 else 2
-                joint[tags] *= habits[j, tag, was, action] ** (1 / (1 + 2 * auto.SHARED_ERRORS))
+                joint[tags] *= habits[j, tag, was, action] ** (1 / (1 + 2 * SHARED_MARKS))
     total = sum(joint.values())
     marginals, pairs, spans = (
         np.zeros((n, n_tags)),

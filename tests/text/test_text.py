@@ -67,8 +67,27 @@ def test_agreement_among_many_answers_is_that_of_all_pairs():
     assert found["raw_agreement"] == pytest.approx(20 * 19 / (50 * 49), abs=0.02)
 
 
+def test_a_tie_goes_to_the_word_that_is_known_from_other_items():
+    typed = {"ann": ["the cat", "a cta", "my cat"], "bob": ["the cat", "a cat", "my cta"]}
+    rows = pd.DataFrame(typed).melt(var_name="annotator", value_name="label", ignore_index=False)
+
+    result = annotrust.aggregate(rows.reset_index(names="item"), answer="text", merge=True)
+
+    assert result.items["label"].tolist() == ["the cat", "a cat", "my cat"]
+
+
 @pytest.mark.parametrize(
-    ("one", "other"), [("-$5", "$5"), ("–5", "5"), ("+5", "-5"), (".5", "5"), ("y - 2", "y * 2")]
+    ("one", "other"),
+    [
+        ("-$5", "$5"),
+        ("–5", "5"),
+        ("+5", "-5"),
+        (".5", "5"),
+        ("y - 2", "y * 2"),
+        ("(5)", "5"),
+        ("5-", "5"),
+        ("net ($1,200.50)", "net $1,200.50"),
+    ],
 )
 def test_signs_are_no_punctuation(one, other):
     assert words_of(one).keys != words_of(other).keys

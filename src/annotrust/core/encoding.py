@@ -107,6 +107,13 @@ def repeat_warnings(repeats: Repeats, exact: Cases, changed: Cases) -> list[str]
     ]
 
 
+def fate_of_repeats(repeats: Repeats, some_are_replaced: bool) -> str:
+    """How a warning ends that is about whole answers that were handed in again."""
+    kept = "first" if repeats == "first" else "last" if some_are_replaced else None
+    fate = f"only the {kept} counts" if kept else "both count"
+    return f"{fate}. The repeats option (all, first or last) sets this rule."
+
+
 def _sorted(data: R, label: Ints, repeats: Repeats) -> tuple[R, Cases, Cases]:
     check_choice("repeats", repeats, get_args(Repeats))
     pair = data.item.astype(np.int64) * data.n_annotators + data.annotator

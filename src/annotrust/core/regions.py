@@ -14,6 +14,7 @@ from annotrust.core.arrays import Array, Bools, Floats, Ints, ranges
 from annotrust.core.fit import BaseFit
 from annotrust.core.ids import as_text
 from annotrust.core.responses import Responses
+from annotrust.core.turns import READING, corrected
 
 NOTHING = -1
 """The place and the label of an answer that marks nothing."""
@@ -38,6 +39,8 @@ class Regions(Responses):
     PICKS_CLASSES = True
 
     label: Ints
+    presumes_readings: bool = False
+    """Whether the input left open who saw an item and marked nothing. This is not stored."""
 
     @abstractmethod
     def _listed(self, text: str) -> Iterable[tuple[str, Iterable[float]]]:
@@ -72,6 +75,19 @@ class Regions(Responses):
     def known_marks(self) -> Any:
         """Those of the items with a ruling or gold, in order."""
         return self.parse(self.known[self.is_known], np.flatnonzero(self.is_known))
+
+    @property
+    def is_presumed(self) -> Bools:
+        return ~self.is_mark & self.presumes_readings
+
+    def corrected_by(self, later: Self) -> Bools:
+        parts = [
+            pd.DataFrame({name: getattr(part, name) for name in (*READING, *self.PER_ANSWER)})
+            for part in (self, later)
+        ]
+        rows = pd.concat(parts, keys=[0, 1], names=["turn"]).reset_index("turn")
+        rows = rows.assign(label=rows["label"].mask(rows["label"] == NOTHING))
+        return corrected(rows.reset_index(drop=True), [*self.PER_ANSWER[:-1]])[: len(self)]
 
     def marks_of(self, readings: Ints) -> Any:
         """The marks of each of these readings, with its position among them as their `item`."""

@@ -193,6 +193,15 @@ class Responses(ABC):
         """Whether an annotator's repeated answers to one unit each have a voice of their own."""
         return False
 
+    def corrected_by(self, later: Self) -> Bools:
+        """The rows that answers to the same units replace. By default both share a voice."""
+        return np.zeros(len(self), bool)
+
+    @property
+    def is_presumed(self) -> Bools:
+        """The rows that nobody may have given, which give way to any other of their reading."""
+        return np.zeros(len(self), bool)
+
     @cached_property
     def who(self) -> Roster:
         """The `roster`, with a row for each of `annotators`."""

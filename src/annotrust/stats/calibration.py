@@ -23,6 +23,8 @@ FITTED: dict[str, dict[str, Any]] = json.loads(
 REMOTE = 0.01
 """Tempering raises probabilities below this no further than it does this one. A thousand remote
 classes would otherwise outweigh the likely one."""
+SHARED_MARKS = 0.12
+"""The correlation that is assumed between annotators who mark the same text or image."""
 
 
 def pool(members: Iterable[Floats], weights: Iterable[Any], power: float) -> Floats:
@@ -36,6 +38,11 @@ def pool(members: Iterable[Floats], weights: Iterable[Any], power: float) -> Flo
 def tempering(lead: float, fade: float) -> float:
     """The power for a crowd with this lead over guessing. Among guessers it is near 0."""
     return float(max(lead, 1e-3) ** fade)
+
+
+def damping(n_voices: Any) -> Floats:
+    """How many of so many annotators' marks are worth one that is independent."""
+    return 1 + SHARED_MARKS * np.maximum(n_voices - 1, 0)
 
 
 def annotator_range(accuracy: Interval, exposure: Floats, has_camp: Any) -> Interval:

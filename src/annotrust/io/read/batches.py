@@ -10,7 +10,7 @@ import pandas as pd
 from annotrust.core.arrays import Array, Bools
 from annotrust.core.checksums import checksums
 from annotrust.core.content import Content
-from annotrust.core.encoding import Repeats
+from annotrust.core.encoding import Repeats, fate_of_repeats
 from annotrust.core.errors import InputError, plural, preview
 from annotrust.core.ids import locate
 from annotrust.core.responses import R, Responses
@@ -127,17 +127,21 @@ def _with_repeats_settled(
 ) -> tuple[R, R]:
     """Apply `repeats` where an annotator has answered a unit again."""
     old_key, new_key = keys
-    is_again = np.isin(new_key, old_key)
-    count = int(np.sum(is_again & new.opens_reading))
-    if count and (repeats in ("first", "last") or not (new.repeats_count or new.source.unnamed)):
-        fate = f"only the {repeats} counts" if repeats in ("first", "last") else "both count"
+    is_heard = ~(new.is_presumed & np.isin(new_key, old_key))
+    new, new_key = new.take(is_heard), new_key[is_heard]
+    is_again, is_replaced = np.isin(new_key, old_key), np.isin(old_key, new_key)
+    if not (count := int(np.sum(is_again & new.opens_reading))):
+        return old, new
+    if repeats == "distinct":
+        is_replaced[is_replaced] = old.take(is_replaced).corrected_by(new.take(is_again))
+    else:
+        is_replaced &= repeats == "last"
+    if repeats in ("first", "last") or not (new.repeats_count or new.source.unnamed):
         warnings.append(
             f"For {plural(count, 'new answer')}, the annotator had answered that {new.UNIT} "
-            f"before; {fate}. The repeats option (distinct, first or last) sets a batch's rule."
+            f"before; {fate_of_repeats(repeats, bool(is_replaced.any()))}"
         )
-    if repeats == "last":
-        return old.take(~np.isin(old_key, new_key)), new
-    return old, new.take(~is_again) if repeats == "first" else new
+    return old.take(~is_replaced), new.take(~is_again) if repeats == "first" else new
 
 
 def _stacked(old: R, new: R) -> R:

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from annotrust.core.arrays import Array
-from annotrust.core.encoding import Repeats, encode_responses
-from annotrust.core.errors import InputError, check_choice, plural, plural_of, preview
+from annotrust.core.encoding import Repeats, encode_responses, fate_of_repeats
+from annotrust.core.errors import InputError, check_choice, plural, preview
 from annotrust.core.ids import encode
 from annotrust.core.regions import NO_MARKS, NOTHING, Regions
+from annotrust.core.turns import READING, corrected
 from annotrust.io.read.labels import class_key, mapped, merge_spellings
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.raw import RawAnswers
@@ -78,7 +79,7 @@ def refuse_versions(raw: RawAnswers, columns: Sequence[str], what: str, marks: s
 
 
 def counted_rows(
-    raw: RawAnswers, repeats: Repeats, noun: str
+    kind: type[Regions], raw: RawAnswers, repeats: Repeats
 ) -> tuple[pd.DataFrame, tuple[str, ...]]:
     """With the readings that are presumed, and without those that `repeats` leaves out.
 
@@ -86,7 +87,7 @@ def counted_rows(
     """
     check_choice("repeats", repeats, get_args(Repeats))
     rows, doubts = with_presumed_readings(raw.answers, raw.name)
-    rows, warnings = _turns(rows.reset_index(drop=True), repeats, noun)
+    rows, warnings = _turns(rows.reset_index(drop=True), repeats, [*kind.PER_ANSWER[:-1]])
     return rows, (*doubts, *warnings)
 
 
@@ -102,7 +103,7 @@ def encode_marks(
         for column in kind.PER_ANSWER[:-1]
     }
     data = encode_responses(kind, rows, classes=classes, label=label, **place)
-    return replace(data, warnings=tuple(warnings))
+    return replace(data, warnings=tuple(warnings), presumes_readings="presumed" in rows)
 
 
 def distinct(data: D) -> D:
@@ -118,21 +119,22 @@ def distinct(data: D) -> D:
     return data.take(is_new & (data.is_mark | ~has_marks))
 
 
-def _turns(rows: pd.DataFrame, repeats: Repeats, noun: str) -> tuple[pd.DataFrame, list[str]]:
+def _turns(
+    rows: pd.DataFrame, repeats: Repeats, place: list[str]
+) -> tuple[pd.DataFrame, list[str]]:
     """Apply `repeats` where one annotator handed in one item more than once."""
     turn = pd.Series(pd.factorize(rows["turn"])[0])
     if not turn.any():
         return rows, []
-    by_reading = turn.groupby([rows["item"], rows["annotator"]], sort=False)
+    by_reading = turn.groupby([rows[name] for name in READING], sort=False)
     first, last = by_reading.transform("min"), by_reading.transform("max")
-    if (again := rows[first != last].drop_duplicates(["item", "annotator"])).empty:
+    if (again := rows.assign(turn=turn)[first != last]).empty:
         return rows, []
-    fate = f"the {plural_of(noun)} of all of them count"
-    if repeats in ("first", "last"):
-        rows = rows[turn == (first if repeats == "first" else last)]
-        fate = f"only the {repeats} counts"
-    return rows, [
-        f"Found {plural(len(again), 'repeated answer')}, such as annotator "
-        f"{again['annotator'].iloc[0]} on item {again['item'].iloc[0]}; {fate}. "
-        "The repeats option (distinct, first or last) sets this rule."
+    is_dropped = {"first": turn > first, "last": turn < last}.get(repeats, turn < 0)
+    if repeats == "distinct":
+        is_dropped[again.index] = corrected(again, place)
+    count, example = len(again.drop_duplicates(READING)), again.iloc[0]
+    return rows[~is_dropped], [
+        f"Found {plural(count, 'repeated answer')}, such as annotator {example['annotator']} on "
+        f"item {example['item']}; {fate_of_repeats(repeats, is_dropped.any())}"
     ]

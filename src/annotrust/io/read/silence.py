@@ -6,8 +6,8 @@ from collections.abc import Hashable, Iterable
 import pandas as pd
 
 from annotrust.core.errors import plural
+from annotrust.core.turns import READING
 
-KEY = ["item", "annotator"]
 DEALT = 0.8
 """If this share of the items has one number of annotators, they were dealt out to so many. If those
 who marked most items did less of the work than this, they are part of a crowd."""
@@ -28,7 +28,7 @@ def with_presumed_readings(rows: pd.DataFrame, name: str) -> tuple[pd.DataFrame,
 
     Where no table `lists_blanks`, every item that an annotator did not mark is in doubt.
     """
-    marks = rows.loc[rows["label"].notna(), KEY].drop_duplicates()
+    marks = rows.loc[rows["label"].notna(), READING].drop_duplicates()
     n_items, per_item = marks["item"].nunique(), marks["item"].value_counts()
     readers = marks["annotator"].value_counts().loc[lambda n: 2 * n >= n_items].index
     if "in_doubt" in rows:
@@ -40,7 +40,7 @@ def with_presumed_readings(rows: pd.DataFrame, name: str) -> tuple[pd.DataFrame,
         is_team = len(readers) > 1 and marks["annotator"].isin(readers).mean() >= DEALT
         if not is_team or (sizes.iloc[0] >= DEALT and sizes.index[0] < len(readers)):
             readers = readers[:0]
-        everything = pd.MultiIndex.from_product([per_item.index, readers], names=KEY)
+        everything = pd.MultiIndex.from_product([per_item.index, readers], names=READING)
         absent = everything.difference(pd.MultiIndex.from_frame(marks), sort=False)
         doubted = absent.to_frame(index=False).assign(place=name, turn=name)
         why = "No row has an empty place and label, to say that someone found nothing."
@@ -57,4 +57,6 @@ def with_presumed_readings(rows: pd.DataFrame, name: str) -> tuple[pd.DataFrame,
         f"{why} Counted {plural(len(read), 'item')} as read, by those who marked most of the "
         f"others, and {len(doubted) - len(read):,} as not seen."
     )
+    given, presumed = (pd.MultiIndex.from_frame(part[READING]) for part in (rows, read))
+    read = read[~presumed.isin(given)].assign(presumed=True)
     return pd.concat([rows, read]) if len(read) else rows, [warning] * bool(len(doubted))

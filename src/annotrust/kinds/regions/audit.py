@@ -14,6 +14,7 @@ from annotrust.core.errors import plural, plural_of
 from annotrust.core.regions import MarkCounts, gathered, rows_of
 from annotrust.kinds.regions.measure import RegionMeasure
 from annotrust.report.wording import quoted
+from annotrust.stats.calibration import annotator_range
 from annotrust.stats.intervals import Interval, wilson
 
 MATCHES = ("right", "boundary", "class", "spurious")
@@ -65,7 +66,10 @@ class RegionAuditor(Auditor[RegionMeasure[Any, Any]]):
     score_name = "F1"
 
     def figure(self, people: People) -> Interval:
-        return self._rate(people, "marked", "true")
+        f1 = self._rate(people, "marked", "true")
+        # What the whole crowd overlooks is held against nobody, until gold shows it.
+        is_exposed = np.full(people.size, not self.measure.data.has_gold.any())
+        return annotator_range(f1, is_exposed * 1.0, has_camp=False)
 
     def judged(self) -> pd.DataFrame:
         data, people = self.measure.data, self.everyone

@@ -76,7 +76,7 @@ def sections(
 
 def _precision(result: AnyResult, nouns: str) -> Finding | None:
     f1 = result.facts["f1"]
-    if f1["precision"] is None or result.data.is_known.all() or f1["basis"] == "model":
+    if f1["precision"] is None or result.data.is_known.all():
         return None
     claim = f"of the final {nouns} should be right."
     detail = f"They should be {percent(f1['recall'] or 0)} of the true {nouns}."

@@ -52,10 +52,10 @@ class RegionResult(Result[D, F, M]):
 
     def own_facts(self) -> dict[str, Any]:
         found, quality = int(self.fit.chosen.sum()), self.quality
+        facts = {self.measure.figure.count_key: found}
+        if quality.basis == "model":  # Only a sample shows the marks that everyone overlooked.
+            return facts | {"f1": {"precision": None, "recall": None}}
         true = max(2 * quality.cases - found, 0)
         right = np.minimum(quality.cases - quality.loss.estimate, min(found, true))
         scores = f1_scores(right, found, true)
-        return {
-            self.measure.figure.count_key: found,
-            "f1": {name: scores[name] / 100 for name in ("precision", "recall")},
-        }
+        return facts | {"f1": {name: scores[name] / 100 for name in ("precision", "recall")}}

@@ -67,6 +67,15 @@ def medians(clusters: Clusters, corners: Floats, weight: Floats) -> Floats:
     return np.column_stack(found)
 
 
+def stray_share(clusters: Clusters, marks: Rectangles) -> float:
+    """Of the boxes that share their cluster, the share that do not match the others' mean."""
+    n_others = np.bincount(clusters.of_mark)[clusters.of_mark] - 1
+    rest = clusters.total(marks.corners)[clusters.of_mark] - marks.corners
+    own = marks.take(shares := n_others > 0)
+    others = Rectangles.between(own.item, rest[shares] / n_others[shares, None], own.label)
+    return float(np.sum(own.iou(others) < MATCHING) / max(shares.sum(), 1))
+
+
 def scatter(clusters: Clusters, marks: Rectangles, weight: Floats) -> tuple[Floats, Floats]:
     """Per box: how far its corners are from the others' mean, and the weight behind that mean.
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from annotrust.core.annotations import NO_GOLD, Annotations
 from annotrust.core.arrays import Floats, Ints, cheapest, pair_codes, sum_by
@@ -12,11 +13,11 @@ from annotrust.core.boxes import MATCHING, TOUCHING, Boxes, BoxFit, Rectangles, 
 from annotrust.core.fit import Fit, Parameters
 from annotrust.engine.em import run_em
 from annotrust.methods import auto as classes
-from annotrust.methods.boxes.clusters import Clusters, cluster, medians, scatter
+from annotrust.methods.boxes.clusters import Clusters, cluster, medians, scatter, stray_share
 from annotrust.methods.boxes.detection import Belief, Rates, Sightings, pooled
 from annotrust.methods.frames.base import BaseMethod, Context
 from annotrust.methods.frames.options import option
-from annotrust.stats.calibration import FITTED
+from annotrust.stats.calibration import FITTED, damping
 
 PER_ANNOTATOR = Rates._fields[:3]
 OF_CLASSES = "classes."
@@ -90,8 +91,9 @@ class Auto(BoxMethod):
         named = classes.Auto().fit(votes, context) if _has_choice(votes) else None
         of_classes = Parameters() if named is None else named.parameters
         own = {name: getattr(run.state, name) for name in PER_ANNOTATOR} | {"looseness": looseness}
+        shared = {"plain": run.state.plain, "stray": stray_share(clusters, data.marks)}
         parameters = Parameters(
-            shared={"plain": np.array(run.state.plain), **_renamed(of_classes.shared)},
+            shared={k: np.array(v) for k, v in shared.items()} | _renamed(of_classes.shared),
             per_annotator={k: v[:-1] for k, v in own.items()} | _renamed(of_classes.per_annotator),
             newcomer={k: v[-1:].reshape(()) for k, v in own.items()}
             | _renamed(of_classes.newcomer),
@@ -113,13 +115,15 @@ def _fused(sightings: Sightings, parameters: Parameters, named: Fit | None) -> B
     data, clusters, marks = sightings.data, sightings.clusters, sightings.data.marks
     hit, false, objects = (np.append(parameters[name], np.nan) for name in PER_ANNOTATOR)
     belief = sightings.believe(Rates(hit, false, objects, float(parameters["plain"])))
-    real, own = belief.real.sum(axis=1), clusters.of_mark
+    odds, own = special.logit(belief.real.sum(axis=1).clip(0, 1)), clusters.of_mark
+    real = special.expit(odds / damping(sightings.saw.sum(axis=1))[clusters.item])
     chances = np.ones((clusters.size, 1)) if named is None else named.posterior
     weight = (data.kin_share / np.sqrt(parameters["looseness"][data.annotator]))[data.is_mark]
     corners = medians(clusters, marks.corners, weight)
     boxes = Rectangles.between(clusters.item, corners, chances.argmax(axis=1))
-    # Even where all agree, the truth is sometimes drawn otherwise, as it is for spans.
-    placed = real * (1 - FITTED["spans"]["shared"])
+    # All of its boxes may be astray, and even where they agree the truth may be drawn otherwise.
+    astray = parameters["stray"] ** sightings.drew.sum(axis=1).clip(1)
+    placed = real * (1 - astray) * (1 - FITTED["spans"]["shared"])
     probability = placed * chances.max(axis=1, initial=0)
     unlisted = belief.unseen.sum(axis=1) + np.bincount(
         clusters.item, real - probability, data.n_items

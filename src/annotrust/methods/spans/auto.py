@@ -16,13 +16,11 @@ from annotrust.methods.spans.habits import Actions, pseudo_counts, smoothing
 from annotrust.methods.spans.layout import UNKNOWN, Layout, Stretches
 from annotrust.methods.spans.rules import echoes_of_rules
 from annotrust.methods.spans.tagger import Examples, Tagger
-from annotrust.stats.calibration import FITTED
+from annotrust.stats.calibration import FITTED, damping
 
 TAGGER_ROUNDS = (1, 3)
 TEXT_WEIGHT = 1.4
 """One pass of training leaves the tagger's scores too flat."""
-SHARED_ERRORS = 0.12
-"""The correlation that is assumed between annotators, by which many votes count as fewer."""
 VOTE_WEIGHT = 0.35
 SMALL_JOB = 150
 """A model that learned from so many marks leaves half of the choice to the plain vote."""
@@ -136,8 +134,7 @@ def log_emission(layout: Layout, of_votes: Floats, text: Floats, transition: Flo
     total = np.log(np.exp(text) @ transition.T)
     total[np.diff(layout.sequence, prepend=-1) > 0] = 0
     n_voices = np.bincount(layout.votes.position, layout.votes.kin_share, len(total))
-    damping = 1 + SHARED_ERRORS * np.maximum(n_voices - 1, 0)
-    return np.asarray(of_votes / damping[:, None] + text - np.roll(total, -1, axis=0))
+    return np.asarray(of_votes / damping(n_voices)[:, None] + text - np.roll(total, -1, axis=0))
 
 
 def _newcomer(habits: Floats) -> Floats:

@@ -21,7 +21,7 @@ from annotrust.methods.text.frame import (
     pair_distances,
     texts_at,
 )
-from annotrust.methods.text.voting import doubt, spelled, voted
+from annotrust.methods.text.voting import doubt, spelled, voted, word_usage
 
 PRIOR_ANSWERS = 3
 """An annotator's error is pulled toward the crowd's as if by so many average answers."""
@@ -123,14 +123,14 @@ def _unseen(data: Texts, error: Floats) -> Floats:
 
 
 def _merged(data: Texts, error: Floats, weight: Floats) -> TextFit:
-    unseen = _unseen(data, error)
+    unseen, usage = _unseen(data, error), word_usage(data.words)
     share = weight / data.sum_by_item(weight)[data.item]
     text, own_error = np.full(data.n_items, NO_WORDS, object), np.zeros(len(data))
     confidence, expected = np.zeros(data.n_items), np.ones(data.n_items)
     for start in medoids(data, weight, pair_distances(data)).tolist():
         rows = slice(*data.offsets[(item := data.item[start]) : item + 2])
         answers = data.words[rows].tolist()
-        keys, cast = voted(data.words[start], answers, share[rows])
+        keys, cast = voted(data.words[start], answers, share[rows], usage)
         found = doubt(keys, answers, cast, unseen[item])
         confidence[item], expected[item], own_error[rows] = found
         text[item] = spelled(keys, [words_of(own) for own in data.value[rows]], share[rows])

@@ -4,8 +4,9 @@ Every answer is aligned to one text. Slot `2k + 1` is that text's word `k`, and 
 before it. An answer votes for what the text has, except where it has an edit.
 """
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -50,17 +51,24 @@ def ballots(text: Keys, answers: Sequence[Keys], shares: Floats) -> Ballots:
     return Ballots(by_answer, tally)
 
 
-def voted(text: Keys, answers: Sequence[Keys], shares: Floats) -> tuple[Keys, Ballots]:
-    """Vote on every slot, starting from `text`, until nothing changes."""
+def voted(
+    text: Keys, answers: Sequence[Keys], shares: Floats, usage: Mapping[str, float]
+) -> tuple[Keys, Ballots]:
+    """Vote on every slot, starting from `text`, until nothing changes. `usage` breaks ties."""
     cast = ballots(text, answers, shares)
     for _ in range(MAX_ROUNDS):
-        winners = {slot: _winner(counts) for slot, counts in cast.shares.items()}
+        winners = {slot: _winner(counts, usage) for slot, counts in cast.shares.items()}
         if all(word == _choice_of(text, slot) for slot, word in winners.items()):
             break
         slots = range(2 * len(text) + 1)
         text = tuple(filter(None, (winners.get(slot, _choice_of(text, slot)) for slot in slots)))
         cast = ballots(text, answers, shares)
     return text, cast
+
+
+def word_usage(answers: Iterable[Keys]) -> dict[str, float]:
+    """How often each word was written. A gap ranks above a word that was written only once."""
+    return {**Counter(chain.from_iterable(answers)), GAP: 1.5}
 
 
 def doubt(text: Keys, answers: Sequence[Keys], cast: Ballots, unseen: float) -> Doubt:
@@ -113,7 +121,7 @@ def _choice_of(text: Keys, slot: int) -> str:
     return text[slot // 2] if slot % 2 else GAP
 
 
-def _winner(shares: dict[str, float]) -> str:
+def _winner(shares: dict[str, float], usage: Mapping[str, float]) -> str:
     """Misspellings of a word speak for it, as far as they are like it."""
     if (leader := max(shares, key=shares.__getitem__)) and shares[leader] > 2 / 3:
         return leader
@@ -122,4 +130,4 @@ def _winner(shares: dict[str, float]) -> str:
         alike = (Levenshtein.normalized_similarity(word, other) for other in shares)
         return round(sum(n * x**SHARPNESS for n, x in zip(shares.values(), alike, strict=True)), 9)
 
-    return max(shares, key=support)
+    return max(shares, key=lambda word: (support(word), usage[word]))

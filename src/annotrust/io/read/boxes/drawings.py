@@ -108,7 +108,7 @@ def as_answers(drawings: list[Drawing], format: str, **columns: Any) -> RawAnswe
 def to_boxes(raw: RawAnswers, options: ReadOptions, repeats: Repeats) -> Boxes:
     """An annotator's box counts once, however often they gave it."""
     refuse_versions(raw, SIZE, "size", "boxes")
-    rows, warnings = counted_rows(raw, repeats, Boxes.NOUN)
+    rows, warnings = counted_rows(Boxes, raw, repeats)
     rows, remarks = upright(rows)
     data = encode_marks(Boxes, rows, raw.name, options, float)
     data = distinct(replace(data, warnings=(*warnings, *remarks, *data.warnings)))
