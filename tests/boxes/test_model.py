@@ -107,7 +107,9 @@ def test_a_real_crowd():
     assert claims["Annotators' F1: the interval holds it"] > 85
     assert result.summary["f1"]["recall"] is None
 
-    two = rows.merge(rows[["item", "annotator"]].drop_duplicates().groupby("item").head(2))
-    boxes = annotrust.aggregate(two, answer="boxes").boxes
-    right = benchmark.matches(boxes, gold) > 0
-    assert boxes["confidence"].mean() == pytest.approx(right.mean(), abs=0.04)
+    readings, excess = rows[["item", "annotator"]].drop_duplicates(), []
+    for seed in range(5):  # One draw of two annotators per image moves it by some 3 points.
+        two = readings.sample(frac=1, random_state=seed).groupby("item").head(2)
+        boxes = annotrust.aggregate(rows.merge(two), answer="boxes").boxes
+        excess.append(boxes["confidence"].mean() - np.mean(benchmark.matches(boxes, gold) > 0))
+    assert abs(np.mean(excess)) < 0.03
