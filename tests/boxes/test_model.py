@@ -54,6 +54,16 @@ def test_having_drawn_nothing_is_evidence_and_not_having_looked_is_none():
     assert (alone.items["n_boxes"]["z"], opposed.items["n_boxes"]["z"]) == (1, 0)
 
 
+def test_those_who_draw_the_same_box_everywhere_do_not_win():
+    good = [(k, who, 10 + k, 20, 30, 30, "cat") for k in range(30) for who in "ab"]
+    lazy = [(k, who, 0, 0, 640, 480, "cat") for k in range(30) for who in "cd"]
+
+    result = annotrust.aggregate(table(*good, *lazy), answer="boxes")
+
+    assert result.boxes["width"].tolist() == [30] * 30
+    assert result.annotators["flag"].tolist() == ["ok", "ok", "spammer", "spammer"]
+
+
 def test_a_rider_and_a_bicycle_stay_two_objects():
     things = [(0, 0, 50, 80, "rider"), (0, 10, 52, 80, "bicycle")]
     rows = table(*(("i", who, *box) for who in "abc" for box in things))

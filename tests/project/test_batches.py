@@ -246,6 +246,32 @@ def test_marks_that_are_handed_in_again_replace_the_earlier(answer, at_once, aga
 
 
 @pytest.mark.parametrize("answer", PLACES)
+@pytest.mark.parametrize("at_once", [True, False])
+def test_correcting_one_layer_leaves_the_others(answer, at_once, tmp_path):
+    files = []
+    for label, at in ("cat", 0), ("dog", 2), ("cat", 1):
+        own = [(item, who, label, at) for item in "ijk" for who in ("ann", "bob")]
+        marks(answer, *own).to_csv(path := tmp_path / f"{at}.csv", index=False)
+        files.append(path)
+
+    project = annotrust.Project(tmp_path / "out")
+    result = project.aggregate(files if at_once else files[:2], answer=answer)
+    result = result if at_once else project.add(files[2])
+
+    found = result.annotations.groupby(["label", PLACES[answer][0]]).size()
+    assert found.to_dict() == {("cat", 20): 6, ("dog", 40): 6}
+
+
+def test_a_batch_can_be_added_again_as_the_last_word(tmp_path):
+    project, rows = annotrust.Project(tmp_path / "out"), long_table("xx", "yy")
+    project.aggregate(rows, method="majority")
+    changed = rows[:1].assign(label="y")
+
+    assert len(project.add(changed).data) == 5
+    assert project.add(changed, repeats="last").annotations["label"].tolist() == [*"yxyy"]
+
+
+@pytest.mark.parametrize("answer", PLACES)
 def test_a_reading_that_is_only_presumed_replaces_nothing(answer, tmp_path):
     project = annotrust.Project(tmp_path / "out")
     project.aggregate(marks(answer, ("i", "ann", "cat", 0), ("i", "cy", "cat", 0)), answer=answer)

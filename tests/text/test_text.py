@@ -85,6 +85,10 @@ def test_a_tie_goes_to_the_word_that_is_known_from_other_items():
         (".5", "5"),
         ("y - 2", "y * 2"),
         ("(5)", "5"),
+        ("(5%)", "5%"),
+        ("（500円）", "500円"),
+        ("5 €-", "5 €"),
+        ("- 5", "5"),
         ("5-", "5"),
         ("net ($1,200.50)", "net $1,200.50"),
     ],
@@ -102,6 +106,26 @@ def test_those_who_type_the_same_everywhere_do_not_win(n_good, n_lazy):
     rows = pd.concat([good[good["annotator"] <= f"a{n_good}"], lazy])
 
     assert "inaudible" not in " ".join(annotrust.aggregate(rows, answer="text").items["label"])
+
+
+def test_a_stock_reply_checks_nobody():
+    typed = pd.DataFrame({"ann": "good", "bob": [f"word number {k}" for k in range(40)]})
+    rows = typed.melt(var_name="annotator", value_name="label", ignore_index=False)
+
+    result = annotrust.aggregate(rows.reset_index(names="item"), answer="text")
+
+    assert result.annotators["flag"].tolist() == ["spammer", "too-few"]
+
+
+def test_a_common_truth_is_no_stock_reply_because_a_guesser_differs():
+    truth = ["0.00" if k % 10 < 7 else str(100 + 7 * k) for k in range(60)]
+    typed = pd.DataFrame({"ann": truth, "bob": truth, "guesser": map(str, range(900, 960))})
+    rows = typed.melt(var_name="annotator", value_name="label", ignore_index=False)
+
+    result = annotrust.aggregate(rows.reset_index(names="item"), answer="text")
+
+    assert result.items["label"].tolist() == truth
+    assert result.annotators["accuracy"].round(1).tolist() == [1, 1, 0]
 
 
 def test_an_answer_that_is_mostly_right_is_no_stock_reply():

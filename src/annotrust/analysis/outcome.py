@@ -20,7 +20,7 @@ from annotrust.analysis.late_classes import (
 from annotrust.analysis.measure import Measure
 from annotrust.analysis.quality import Quality, estimate_quality
 from annotrust.analysis.totals import Totals
-from annotrust.analysis.verdict import verdict
+from annotrust.analysis.verdict import first_sample, verdict
 from annotrust.core.arrays import Array, Floats, Ints
 from annotrust.core.errors import plural
 from annotrust.core.plain import plain
@@ -170,6 +170,7 @@ class Outcome(ABC, Generic[R, F, M]):
             "n_annotators": data.n_annotators,
             **totals.counts._asdict(),
             "n_unmeasured": self.quality.n_unmeasured,
+            "first_sample": first_sample(self.quality, totals, data),
             "n_skipped": sum(data.skipped.values()),
             "skipped": data.skipped,
             "classes": data.classes.tolist(),

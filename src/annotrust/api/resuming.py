@@ -65,6 +65,8 @@ def with_batch(earlier: Result, annotations: Any, options: dict[str, Any]) -> An
     gold, roster = sources.pop("gold"), sources.pop("annotators")
     repeats, merge = keywords.get("repeats", "distinct"), keywords.get("merge_labels", True)
     how = read_options(**keywords)
+    if "repeats" in options and annotations is None:
+        raise InputError("The repeats option is the rule for a batch. Name that batch's file too.")
     if "order" in options:
         read_with = {**data.read_with, **remembered({"order": options["order"]})}
         data = codec.resumed(replace(data, read_with=read_with), how)
@@ -77,7 +79,10 @@ def with_batch(earlier: Result, annotations: Any, options: dict[str, Any]) -> An
         batch = read(annotations, answer=data.answer, **reading, **sources)
         batch = codec.resumed(batch, how) if isinstance(annotations, Responses) else batch
         name = preview([Path(path).name for path in batch.paths[:1]]) or "the batch"
-        data = with_gold_from(joined(data, batch, name, repeats, merge=merge), batch, merge=merge)
+        both = joined(
+            data, batch, name, repeats, merge=merge, anew=options.get("repeats") == "last"
+        )
+        data = with_gold_from(both, batch, merge=merge)
     data = codec.with_content_checked(codec.resumed(data, how), how)
     if earlier.prior is not None:
         data = codec.adopt(data, earlier.prior.classes)

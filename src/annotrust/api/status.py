@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from annotrust.analysis.verdict import HERE, MET, first_sample, review_command
+from annotrust.analysis.verdict import HERE, MET, review_command
 from annotrust.api.reviewing import download_name
 from annotrust.core.errors import plural, preview
 from annotrust.pipeline.results import Result
@@ -127,7 +127,7 @@ def _next_step(result: Result, waiting: list[Path]) -> tuple[str, str] | None:
         )
     again = len(result.to_ask_again)
     if result.quality.basis == "model":
-        sample = first_sample(result.quality, result.totals, data)
+        sample = result.facts["first_sample"]
         return "measure it on a random sample", review_command(sample=sample, doubtful=again)
     skipped = np.setdiff1d(
         data.locate_units(rulings.coverage.skipped), data.locate_units(rulings.disputed)

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from annotrust.core.arrays import Array, Bools, Floats, Ints, ranges
+from annotrust.core.errors import plural
 from annotrust.core.fit import BaseFit
 from annotrust.core.ids import as_text
 from annotrust.core.responses import Responses
@@ -40,7 +41,7 @@ class Regions(Responses):
 
     label: Ints
     presumes_readings: bool = False
-    """Whether the input left open who saw an item and marked nothing. This is not stored."""
+    """Whether the rows for no mark were presumed, as the input had none. This is not stored."""
 
     @abstractmethod
     def _listed(self, text: str) -> Iterable[tuple[str, Iterable[float]]]:
@@ -88,6 +89,19 @@ class Regions(Responses):
         rows = pd.concat(parts, keys=[0, 1], names=["turn"]).reset_index("turn")
         rows = rows.assign(label=rows["label"].mask(rows["label"] == NOTHING))
         return corrected(rows.reset_index(drop=True), [*self.PER_ANSWER[:-1]])[: len(self)]
+
+    def distinct(self) -> Self:
+        """Sorted, with each mark once, and a row for no mark only where it stands alone."""
+        names = (*READING, *self.PER_ANSWER)
+        data = self.take(np.lexsort([getattr(self, name) for name in names[::-1]]))
+        is_new = np.any([np.diff(getattr(data, k), prepend=np.inf) != 0 for k in names], axis=0)
+        has_marks = np.bincount(data.reading, data.is_mark)[data.reading] > 0
+        if n_twice := int(np.sum(~is_new & data.is_mark)):
+            twice = plural(n_twice, data.NOUN)
+            data = data.with_warnings(
+                f"Found {twice} twice in one annotator's work; each counts once."
+            )
+        return data.take(is_new & (data.is_mark | ~has_marks))
 
     def marks_of(self, readings: Ints) -> Any:
         """The marks of each of these readings, with its position among them as their `item`."""

@@ -197,6 +197,10 @@ class Responses(ABC):
         """The rows that answers to the same units replace. By default both share a voice."""
         return np.zeros(len(self), bool)
 
+    def distinct(self) -> Self:
+        """Without the rows that can add nothing to their reading."""
+        return self
+
     @property
     def is_presumed(self) -> Bools:
         """The rows that nobody may have given, which give way to any other of their reading."""

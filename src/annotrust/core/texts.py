@@ -7,10 +7,11 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+import scipy
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
-from annotrust.core.arrays import Array, Floats, Ints, pair_codes, ranges
+from annotrust.core.arrays import Array, Bools, Floats, Ints, pair_codes, ranges
 from annotrust.core.fit import BaseFit
 from annotrust.core.responses import Responses
 from annotrust.core.words import words_of
@@ -25,6 +26,10 @@ class Compared(NamedTuple):
     row: Ints
     peer: Ints
     edits: Ints
+
+
+FEW_ANSWERS = 3
+"""So many answers may be alike by chance, and say as much as the crowd's average does."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -59,6 +64,37 @@ class Texts(Responses):
         start = self.offsets[self.item]
         row, place = ranges(start, start + self.per_item[self.item].clip(max=MAX_PEERS))
         return Compared(row, order[place], edits(self.words[row], self.words[order[place]]))
+
+    @cached_property
+    def heed(self) -> Floats:
+        """Per answer: 1, less how much more often its annotator gives it than the dissenters do.
+
+        Those who type the same on every item agree perfectly, and have seen none of them. If
+        colleagues confirm most of someone's other answers, their usual one is a common truth.
+        """
+        (row, peer, edits), (wording, distinct) = self.compared, pd.factorize(self.words)
+        who, family = self.annotator, self.who.kin[self.annotator]
+        confirms = (family[row] != family[peer]) & (2 * edits < self.length[row])
+        is_confirmed = np.bincount(row, confirms, len(self)) > 0
+        row, peer = row[edits > 0], peer[edits > 0]
+        times = scipy.sparse.csr_array(
+            (self.voice, (who, wording)), (self.n_annotators, len(distinct))
+        )
+        if not len(row):
+            return np.ones(len(self))
+        total = self.sum_by_annotator(self.voice)[who]
+        own = (times[who, wording] - FEW_ANSWERS).clip(0) / total  # A few repeats are chance.
+        confirmed, rare = (self.sum_by_annotator((own == 0) * x) for x in (is_confirmed, 1))
+        own *= (2 * confirmed <= rare + FEW_ANSWERS)[who]
+        theirs, among = (
+            np.bincount(row, x, len(self))
+            for x in (times[who[peer], wording[row]], total[peer] - 1)
+        )
+        return np.asarray(1 - (own * among - theirs).clip(0) / (among + FEW_ANSWERS))
+
+    @property
+    def is_stock(self) -> Bools:
+        return self.heed < 0.5
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

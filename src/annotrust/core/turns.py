@@ -6,21 +6,31 @@ import pandas as pd
 from annotrust.core.arrays import Bools
 
 READING = ["item", "annotator"]
+FEW_ITEMS, FEW_KEPT = 3, 0.25
+"""A class that is gone from nearly all of so many items was left out, and not corrected away."""
 
 
 def corrected(rows: pd.DataFrame, place: list[str]) -> Bools:
     """Which rows a later `turn` replaces. A row without a `label` marks nothing.
 
     Marks are a whole answer, so the last turn stands. But some work goes by layers, as with a file
-    for each class. It shows in turns that have no class in common, and hardly any `place`.
+    for each class, and a turn leaves alone the classes that it is plainly not about.
     """
-    marks = rows[rows["label"].notna()]
-    marks = marks[marks.groupby(READING)["turn"].transform("nunique") > 1]
-    same_class, same_place = (
-        (marks.groupby([*READING, *columns])["turn"].transform("nunique") > 1)
-        .groupby(marks["annotator"])
-        .mean()
-        for columns in (["label"], place)
+    marks, turns = rows[rows["label"].notna()], rows[[*READING, "turn"]].drop_duplicates()
+    pairs = rows.assign(row=np.arange(len(rows))).merge(turns, on=READING, suffixes=("_own", ""))
+    pairs = pairs[pairs["turn"] > pairs["turn_own"]]
+
+    def later_has(*columns: str) -> pd.Series:
+        own, later = (pd.MultiIndex.from_frame(x[["turn", *columns]]) for x in (pairs, marks))
+        return pd.Series(own.isin(later), pairs.index)
+
+    def within(values: pd.Series, column: str, how: str) -> pd.Series:
+        return values.groupby([pairs[k] for k in ("annotator", "turn", column)]).transform(how)
+
+    is_redone = later_has(*READING, "label") | later_has(*READING, *place)
+    is_akin = within(is_redone | later_has("annotator", "label"), "turn_own", "any")
+    is_left_out = (within(is_redone, "label", "mean") < FEW_KEPT) & (
+        ~is_akin | (within(pairs["item"], "label", "nunique") >= FEW_ITEMS)
     )
-    in_layers = rows["annotator"].isin(same_class.index[(same_class == 0) & (same_place < 0.5)])
-    return np.asarray(~in_layers & (rows["turn"] < rows.groupby(READING)["turn"].transform("max")))
+    stays = is_left_out & ~is_redone & later_has("annotator")
+    return np.isin(np.arange(len(rows)), pairs["row"][~stays])

@@ -14,18 +14,18 @@ NO_WORDS = "(none)"
 
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}\u200c\u200d]--[{UNSPACED}]]"
 _SYMBOL = r"[\p{Sc}\p{Sm}\p{So}%&]"
-_IN_THE_RED = r"\((?=\p{Sc}?\.?\d[\d.,]*+\))"
+_IN_THE_RED = r"[(\uff08](?=\p{Sc}?\.?\d[\d.,]*+ ?[^\s\d()]{0,3}[)\uff09])"
 _SIGN = rf"(?:(?<!\w)[-+\u2212\u2013](?=\p{{Sc}}?\.?\d)|{_IN_THE_RED})"
-_SIGN_AFTER = r"(?<=\d)[-\u2212](?=\s|$)"
+_SIGN_AFTER = r"(?<=[\d%\p{Sc}])[-\u2212](?=\s|$)"
 """Accounts write a negative amount as (5) or 5-."""
-_OPERATOR = r"(?<=\w\s)[-*/](?=\s\d)"
+_OPERATOR = r"(?<=\w\s|^)[-*/](?=\s\d)"
 _POINT = r"(?<![\w.])\.(?=\d)"
 _APOSTROPHES = "'`\u00b4\u2018\u2019"
 # An apostrophe stays within its word, and so does a mark between digits: 12.50 is not 1250.
 _WORD = (
     rf"[{UNSPACED}]\p{{M}}*+|{_OPERATOR}|(?:{_SIGN})?(?:{_POINT})?{_LETTER}++"
     rf"(?:(?:[{_APOSTROPHES}]|(?<=\d)[.,:/-](?=\d)){_LETTER}++)*+(?:{_SIGN_AFTER})?"
-    rf"|(?:{_SIGN})?{_SYMBOL}\p{{M}}*+"
+    rf"|(?:{_SIGN})?{_SYMBOL}\p{{M}}*+(?:{_SIGN_AFTER})?"
 )
 _OTHER = rf"(?!{_SIGN}|{_OPERATOR}|{_POINT})[^{_LETTER}{UNSPACED}{_SYMBOL}]"
 _MARK = rf"(?!\s){_OTHER}"

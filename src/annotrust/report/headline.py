@@ -7,7 +7,7 @@ import numpy as np
 
 from annotrust.analysis.measure import Figure
 from annotrust.analysis.outcome import Outcome
-from annotrust.analysis.verdict import FIRST_SAMPLE, review_command
+from annotrust.analysis.verdict import review_command
 from annotrust.core.errors import plural
 from annotrust.core.rounding import rounded
 from annotrust.report.wording import percent
@@ -87,7 +87,7 @@ def _unmeasured(summary: Mapping[str, Any], figure: Figure, unit: str) -> str:
 
 
 def _command(summary: Mapping[str, Any]) -> str:
-    return review_command(sample=min(FIRST_SAMPLE, summary["n_unmeasured"] or FIRST_SAMPLE))
+    return review_command(sample=summary["first_sample"])
 
 
 def _title(result: Outcome) -> str:

@@ -21,8 +21,11 @@ from annotrust.io.read.plausibility import shape_warnings
 from annotrust.io.read.raw import differing_fields
 
 
-def joined(old: R, new: R, name: str, repeats: Repeats, *, merge: bool) -> R:
-    """Both over all their items, annotators and classes. Gold is that of `old` alone."""
+def joined(old: R, new: R, name: str, repeats: Repeats, *, merge: bool, anew: bool) -> R:
+    """Both over all their items, annotators and classes. Gold is that of `old` alone.
+
+    With `anew`, even answers that were added before are taken up, to displace others.
+    """
     new = new.in_units_of(old)
     items, classes = _union(old.items, new.items), _all_classes(old, new, merge)
     annotators = _union(old.annotators, new.annotators)
@@ -40,8 +43,8 @@ def joined(old: R, new: R, name: str, repeats: Repeats, *, merge: bool) -> R:
             "--ignore-column, or choose the answers that count with --repeats."
         )
     digests = {*old.batches.digests, digest(before)}
-    if not len(new) or digest(now) in digests:
-        is_counted = np.ones(len(new), dtype=bool)
+    if not len(new) or digest(now) in digests or anew:
+        is_counted = np.full(len(new), not anew)
     else:
         is_counted = copied_rows(old, new, (before, now), name, all_count=repeats == "all")
     if count := int(np.sum(is_counted & new.opens_reading)):
@@ -54,8 +57,8 @@ def joined(old: R, new: R, name: str, repeats: Repeats, *, merge: bool) -> R:
             "Give it a column item, or add one file that has the old rows and then the new ones."
         )
 
-    uncounted, keys = new.take(~is_counted), (before.key, now.key[~is_counted])
-    answers = _stacked(*_with_repeats_settled(old, uncounted, keys, repeats, warnings))
+    keys = before.key, now.key
+    answers = _stacked(*_with_repeats_settled(old, new, keys, is_counted, repeats, warnings))
     batch = [part.source.batch for part in (old, new) if part.source.batch is not None]
     merged = new.item_fields.combine_first(old.item_fields).reindex(items)
     data = replace(
@@ -123,25 +126,23 @@ def _over(data: R, items: pd.Index, annotators: pd.Index, classes: pd.Index, mer
 
 
 def _with_repeats_settled(
-    old: R, new: R, keys: tuple[Array, Array], repeats: Repeats, warnings: list[str]
+    old: R, new: R, keys: tuple[Array, Array], is_copy: Bools, repeats: Repeats, warnings: list[str]
 ) -> tuple[R, R]:
-    """Apply `repeats` where an annotator has answered a unit again."""
+    """Apply `repeats` where an annotator has answered a unit again, and leave out the copies."""
     old_key, new_key = keys
-    is_heard = ~(new.is_presumed & np.isin(new_key, old_key))
-    new, new_key = new.take(is_heard), new_key[is_heard]
-    is_again, is_replaced = np.isin(new_key, old_key), np.isin(old_key, new_key)
-    if not (count := int(np.sum(is_again & new.opens_reading))):
-        return old, new
-    if repeats == "distinct":
-        is_replaced[is_replaced] = old.take(is_replaced).corrected_by(new.take(is_again))
-    else:
-        is_replaced &= repeats == "last"
-    if repeats in ("first", "last") or not (new.repeats_count or new.source.unnamed):
+    is_again = np.isin(new_key, old_key)
+    is_heard = ~(new.is_presumed & is_again)
+    is_taken = is_heard & ~is_copy
+    is_replaced = np.isin(old_key, new_key[is_taken]) & (repeats in ("distinct", "last"))
+    if repeats == "distinct" and is_replaced.any():
+        is_replaced &= old.corrected_by(new.take(is_heard))
+    count = int(np.sum(is_again & is_heard & ~is_copy & new.opens_reading))
+    if count and (repeats in ("first", "last") or not (new.repeats_count or new.source.unnamed)):
         warnings.append(
             f"For {plural(count, 'new answer')}, the annotator had answered that {new.UNIT} "
             f"before; {fate_of_repeats(repeats, bool(is_replaced.any()))}"
         )
-    return old.take(~is_replaced), new.take(~is_again) if repeats == "first" else new
+    return old.take(~is_replaced), new.take(is_taken & ~(is_again & (repeats == "first")))
 
 
 def _stacked(old: R, new: R) -> R:
@@ -154,7 +155,7 @@ def _stacked(old: R, new: R) -> R:
     metadata = {name: _filled(column) for name, column in pd.concat(parts).items()}
     keys = [key for array in arrays.values() for key in np.column_stack([array]).T]
     changes: dict[str, Any] = {**arrays, "metadata": metadata}
-    return replace(old, **changes).take(np.lexsort(keys[::-1]))
+    return replace(old, **changes).take(np.lexsort(keys[::-1])).distinct()
 
 
 def _filled(column: pd.Series) -> Array:

@@ -106,19 +106,6 @@ def encode_marks(
     return replace(data, warnings=tuple(warnings), presumes_readings="presumed" in rows)
 
 
-def distinct(data: D) -> D:
-    """Sorted, with each mark once, and a row for no mark only where it stands alone."""
-    names = ("item", "annotator", *data.PER_ANSWER)
-    data = data.take(np.lexsort([getattr(data, name) for name in names[::-1]]))
-    is_new = np.any([np.diff(getattr(data, name), prepend=np.inf) != 0 for name in names], axis=0)
-    has_marks = np.bincount(data.reading, data.is_mark)[data.reading] > 0
-    if n_twice := int(np.sum(~is_new & data.is_mark)):
-        data = data.with_warnings(
-            f"Found {plural(n_twice, data.NOUN)} twice in one annotator's work; each counts once."
-        )
-    return data.take(is_new & (data.is_mark | ~has_marks))
-
-
 def _turns(
     rows: pd.DataFrame, repeats: Repeats, place: list[str]
 ) -> tuple[pd.DataFrame, list[str]]:
@@ -128,12 +115,12 @@ def _turns(
         return rows, []
     by_reading = turn.groupby([rows[name] for name in READING], sort=False)
     first, last = by_reading.transform("min"), by_reading.transform("max")
-    if (again := rows.assign(turn=turn)[first != last]).empty:
+    if (again := rows[first != last].drop_duplicates(READING)).empty:
         return rows, []
     is_dropped = {"first": turn > first, "last": turn < last}.get(repeats, turn < 0)
     if repeats == "distinct":
-        is_dropped[again.index] = corrected(again, place)
-    count, example = len(again.drop_duplicates(READING)), again.iloc[0]
+        is_dropped[:] = corrected(rows.assign(turn=turn), place)
+    count, example = len(again), again.iloc[0]
     return rows[~is_dropped], [
         f"Found {plural(count, 'repeated answer')}, such as annotator {example['annotator']} on "
         f"item {example['item']}; {fate_of_repeats(repeats, is_dropped.any())}"

@@ -28,6 +28,7 @@ def with_presumed_readings(rows: pd.DataFrame, name: str) -> tuple[pd.DataFrame,
 
     Where no table `lists_blanks`, every item that an annotator did not mark is in doubt.
     """
+    rows = rows.reset_index(drop=True)
     marks = rows.loc[rows["label"].notna(), READING].drop_duplicates()
     n_items, per_item = marks["item"].nunique(), marks["item"].value_counts()
     readers = marks["annotator"].value_counts().loc[lambda n: 2 * n >= n_items].index
@@ -42,7 +43,8 @@ def with_presumed_readings(rows: pd.DataFrame, name: str) -> tuple[pd.DataFrame,
             readers = readers[:0]
         everything = pd.MultiIndex.from_product([per_item.index, readers], names=READING)
         absent = everything.difference(pd.MultiIndex.from_frame(marks), sort=False)
-        doubted = absent.to_frame(index=False).assign(place=name, turn=name)
+        doubted = absent.to_frame(index=False).assign(place=name, turn=name, presumed=True)
+        doubted.index += len(rows)
         why = "No row has an empty place and label, to say that someone found nothing."
         if doubted.empty and per_item.nunique() > 1:
             return rows, [
@@ -57,6 +59,5 @@ def with_presumed_readings(rows: pd.DataFrame, name: str) -> tuple[pd.DataFrame,
         f"{why} Counted {plural(len(read), 'item')} as read, by those who marked most of the "
         f"others, and {len(doubted) - len(read):,} as not seen."
     )
-    given, presumed = (pd.MultiIndex.from_frame(part[READING]) for part in (rows, read))
-    read = read[~presumed.isin(given)].assign(presumed=True)
-    return pd.concat([rows, read]) if len(read) else rows, [warning] * bool(len(doubted))
+    rows = pd.concat([rows, read]).sort_index() if len(read) else rows
+    return rows, [warning] * bool(len(doubted))

@@ -13,7 +13,7 @@ from annotrust.core.regions import NO_MARKS
 from annotrust.io.read import known
 from annotrust.io.read.codec import Codec
 from annotrust.io.read.labels import locate_classes
-from annotrust.io.read.marks import MarkReader, distinct
+from annotrust.io.read.marks import MarkReader
 from annotrust.io.read.options import BESIDE_ANSWERS, ReadOptions
 from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.tables.table import Table, spell
@@ -48,7 +48,7 @@ class RegionCodec(Codec[D]):
         return data
 
     def resumed(self, data: D, options: ReadOptions) -> D:
-        return distinct(data)
+        return data.distinct()
 
     def parse(
         self, data: D, rows: pd.DataFrame, options: ReadOptions, *, is_gold: bool

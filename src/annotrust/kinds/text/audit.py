@@ -20,7 +20,7 @@ FLAGS = {
     "too-few": TOO_FEW,
     "spammer": Flag(
         "bad",
-        "Gets under half as many words right as the median annotator.",
+        "Gets under half as many words right as the median annotator, or repeats one reply.",
         ("gets few words right", "get few words right"),
     ),
 }
@@ -53,6 +53,7 @@ class TextAuditor(Auditor[TextMeasure]):
             self.columns[0].of(accuracy) | dict(zip(names, shares.T, strict=True)),
             _judge,
             n_checked=n_checked,
+            n_stock=data.sum_by_annotator(data.voice * data.is_stock),
             usual=pd.Series(accuracy.estimate[n_checked >= MIN_CHECKED]).median(),
         )
 
@@ -74,8 +75,10 @@ class TextAuditor(Auditor[TextMeasure]):
 
     @property
     def _checked(self) -> Bools:
+        """A stock reply checks nobody's answer."""
         data = self.measure.data
-        return np.asarray(data.is_checked[data.item])
+        is_alone = data.sum_by_item(~data.is_stock)[data.item] == ~data.is_stock
+        return np.asarray(data.is_known[data.item] | (data.is_checked[data.item] & ~is_alone))
 
     @cached_property
     def _edits(self) -> Ints:
@@ -92,6 +95,8 @@ def _judge(row: Any) -> tuple[str, str]:
     answers = plural(row.n_checked, "answer")
     if row.n_checked < MIN_CHECKED:
         return "too-few", f"Only {answers} could be checked."
+    if row.n_stock > row.n_checked / 2 and row.accuracy_high < 0.5:
+        return "spammer", f"Gave a stock reply in {row.n_stock:,.0f} of {answers}, unlike others."
     record = (
         f"Gets about {row.accuracy:.0%} of the words right ({row.accuracy_low:.0%} to "
         f"{row.accuracy_high:.0%}) in {answers}, where {row.usual:.0%} is usual."

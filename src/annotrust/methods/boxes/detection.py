@@ -9,9 +9,10 @@ image, seldom coincide.
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import scipy
 
 from annotrust.core.arrays import Bools, Floats, Ints
@@ -91,8 +92,7 @@ class Sightings:
     @cached_property
     def drew(self) -> scipy.sparse.csr_array:
         """(cluster, annotator)"""
-        rows = self.data.is_mark
-        return self._table(self.clusters.of_mark, self.clusters.size, rows)
+        return self._table(self.clusters.of_mark, self.clusters.size, self.data.is_mark, self._heed)
 
     @cached_property
     def saw(self) -> scipy.sparse.csr_array:
@@ -100,9 +100,22 @@ class Sightings:
         rows = self.data.opens_reading
         return self._table(self.data.item[rows], self.data.n_items, rows)
 
-    def _table(self, owner: Ints, size: int, rows: Bools) -> scipy.sparse.csr_array:
+    @property
+    def _heed(self) -> Floats:
+        """Those who put the very same box on most images agree, and have seen none of them.
+
+        It counts only where someone else drew it too, or where nobody failed to.
+        """
+        data, own = self.data, self.clusters.of_mark
+        who = data.annotator[data.is_mark]
+        times = pd.Series(who).groupby([who, *data.marks.corners.T]).transform("size").to_numpy()
+        is_stock = times > PRIOR_CASES + np.bincount(data.annotator[data.opens_reading])[who] / 2
+        is_disputed = np.bincount(own) < data.per_unit[self.clusters.item]
+        return np.asarray(1.0 - (is_disputed & (self.clusters.total(1.0 - is_stock) == 0))[own])
+
+    def _table(self, owner: Ints, size: int, rows: Bools, heed: Any = 1) -> scipy.sparse.csr_array:
         data = self.data
-        say = np.broadcast_to(data.kin_share, len(data))[rows]
+        say = np.broadcast_to(data.kin_share, len(data))[rows] * heed
         return scipy.sparse.csr_array(
             (say, (owner, data.annotator[rows])), (size, data.n_annotators)
         )

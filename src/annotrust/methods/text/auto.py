@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy
 
-from annotrust.core.arrays import Floats, cheapest, pair_codes
+from annotrust.core.arrays import Bools, Floats, cheapest, pair_codes
 from annotrust.core.fit import Parameters
-from annotrust.core.texts import TextFit, Texts, distances, keys_of
+from annotrust.core.texts import FEW_ANSWERS, TextFit, Texts, distances, keys_of
 from annotrust.core.words import NO_WORDS, words_of
 from annotrust.engine.em import run_em
 from annotrust.methods.frames.base import Context
@@ -23,8 +22,6 @@ from annotrust.methods.text.frame import (
 )
 from annotrust.methods.text.voting import doubt, spelled, voted, word_usage
 
-PRIOR_ANSWERS = 3
-"""An annotator's error is pulled toward the crowd's as if by so many average answers."""
 PARAPHRASES = 0.4
 """If answers differ from the best of the others in this share of their words, they are reworded."""
 
@@ -55,18 +52,19 @@ class Auto(TextMethod):
         has_gold = data.has_gold[data.item]
         from_gold = distances(data.words[has_gold], keys_of(data.gold[data.item[has_gold]]))
 
-        say = data.say * (heed := _heed(data))
+        say = data.say * (heed := data.heed)
+        is_heeded = ~data.is_stock
 
         def step(state: tuple[Any, ...]) -> tuple[tuple[Any, ...], float]:
-            distance, is_checked = _from_others(data, say / state[0][data.annotator], heed)
+            distance, is_checked = _from_others(data, say / state[0][data.annotator], is_heeded)
             distance = np.maximum(distance, 1 - heed)
             distance[has_gold], counted = from_gold, data.voice * np.maximum(is_checked, has_gold)
-            usual = (counted @ distance + 0.5) / (counted.sum() + 1)
+            usual = (counted * is_heeded @ distance + 0.5) / (counted @ is_heeded + 1)
             total, count = map(data.sum_by_annotator, (counted * distance, counted))
-            error = (total + PRIOR_ANSWERS * usual) / (count + PRIOR_ANSWERS)
+            error = (total + FEW_ANSWERS * usual) / (count + FEW_ANSWERS)
             # By trust, so that those who type nonsense do not make the others look reworded.
             trust = counted * heed / error[data.annotator]
-            return (error, usual, trust @ distance / (trust.sum() or 1)), usual
+            return (error, usual, trust @ distance / (trust.sum() or 1)), float(usual)
 
         start: tuple[Any, ...] = (np.ones(data.n_annotators),)
         run = run_em(step, start, max_iter=self.max_iter, tol=self.tol)
@@ -81,30 +79,14 @@ class Auto(TextMethod):
 
     def predict(self, data: Texts, parameters: Parameters) -> TextFit:
         error, merges = parameters["error"][data.annotator], bool(parameters["merges"])
-        fit = (_merged if merges else _chosen)(data, error, data.say * _heed(data) / error)
-        return replace(fit, parameters=parameters, details={"merged": merges})
+        fit = (_merged if merges else _chosen)(data, error, data.say * data.heed / error)
+        return replace(
+            fit, error=fit.error.clip(max=1), parameters=parameters, details={"merged": merges}
+        )
 
 
-def _heed(data: Texts) -> Floats:
-    """Per answer: one less how much oftener its annotator gives it than those who differ here do.
-
-    Those who type the same on every item agree perfectly, and have seen none of them.
-    """
-    (row, peer, edits), (wording, distinct) = data.compared, pd.factorize(data.words)
-    row, peer, who = row[edits > 0], peer[edits > 0], data.annotator
-    times = scipy.sparse.csr_array((data.voice, (who, wording)), (data.n_annotators, len(distinct)))
-    if not len(row):
-        return np.ones(len(data))
-    total = data.sum_by_annotator(data.voice)[who]
-    own = (times[who, wording] - PRIOR_ANSWERS).clip(0) / total  # A few repeats are chance.
-    theirs, among = (
-        np.bincount(row, x, len(data)) for x in (times[who[peer], wording[row]], total[peer] - 1)
-    )
-    return np.asarray(1 - (own * among - theirs).clip(0) / (among + PRIOR_ANSWERS))
-
-
-def _from_others(data: Texts, weight: Floats, heed: Floats) -> tuple[Floats, Floats]:
-    """Each answer's distance from the medoid of those outside its family, and that one's heed."""
+def _from_others(data: Texts, weight: Floats, is_heeded: Bools) -> tuple[Floats, Floats]:
+    """Each answer's distance from the medoid of those outside its family, and if that counts."""
     (row, peer, _), distance = data.compared, pair_distances(data)
     family, pull = data.who.kin[data.annotator], weight[row] * distance
     own = pair_codes(family[row], peer)
@@ -112,7 +94,7 @@ def _from_others(data: Texts, weight: Floats, heed: Floats) -> tuple[Floats, Flo
     is_other = family[row] != family[peer]
     best = np.flatnonzero(is_other)[cheapest(row[is_other], cost[is_other])]
     found, is_checked = np.zeros((2, len(data)))
-    found[row[best]], is_checked[row[best]] = distance[best], heed[peer[best]]
+    found[row[best]], is_checked[row[best]] = distance[best], is_heeded[peer[best]]
     return found, is_checked
 
 

@@ -14,7 +14,6 @@ from annotrust.core.source import Source
 from annotrust.io.read.marks import (
     as_written,
     counted_rows,
-    distinct,
     encode_marks,
     refuse_versions,
 )
@@ -111,7 +110,7 @@ def to_boxes(raw: RawAnswers, options: ReadOptions, repeats: Repeats) -> Boxes:
     rows, warnings = counted_rows(Boxes, raw, repeats)
     rows, remarks = upright(rows)
     data = encode_marks(Boxes, rows, raw.name, options, float)
-    data = distinct(replace(data, warnings=(*warnings, *remarks, *data.warnings)))
+    data = replace(data, warnings=(*warnings, *remarks, *data.warnings)).distinct()
     for row in np.flatnonzero(np.bincount(data.reading)[data.reading] > MAX_BOXES)[:1]:
         raise InputError(
             f"{raw.name}: {data.annotators[data.annotator[row]]} drew over {MAX_BOXES:,} boxes on "

@@ -61,7 +61,7 @@ def read_voc(files: list[File]) -> RawAnswers:
             size = root.findtext("size/width"), root.findtext("size/height")
             drawings.append(Drawing(item, who, list(map(_of_voc, root.findall("object"))), size))
     drawings = [own._replace(item=own.item + endings.get(own.item, "")) for own in drawings]
-    return as_answers(drawings, "voc", lists_blanks=not all(own.boxes for own in drawings))
+    return _from_folders(drawings, "voc")
 
 
 def read_yolo(files: list[File], others: list[File], options: ReadOptions) -> RawAnswers:
@@ -78,11 +78,11 @@ def read_yolo(files: list[File], others: list[File], options: ReadOptions) -> Ra
         is_named.add(classes is not None)
     if len(is_named) > 1:
         raise InputError("Only some YOLO folders name their classes. Give each a classes.txt.")
-    raw = as_answers(drawings, "yolo", lists_blanks=not all(own.boxes for own in drawings))
+    raw = _from_folders(drawings, "yolo")
     warning = (
         "Found no classes.txt or data.yaml, so each number is taken for the same class in all."
     )
-    return replace(raw, warnings=[warning] * (not lists))
+    return replace(raw, warnings=[*raw.warnings, *[warning] * (not lists)])
 
 
 def annotators_of(paths: list[PurePath]) -> dict[PurePath, str]:
@@ -93,6 +93,19 @@ def annotators_of(paths: list[PurePath]) -> dict[PurePath, str]:
     if are_names or len({*folders.values()}) < 2:
         return {path: path.stem for path in paths}
     return folders
+
+
+def _from_folders(drawings: list[Drawing], format: str) -> RawAnswers:
+    raw = as_answers(drawings, format, lists_blanks=not all(own.boxes for own in drawings))
+    items = {own.item for own in drawings}
+    if len({PurePath(item).name for item in items}) > len(items) / 2:
+        return raw
+    warning = (
+        f"Took the folders {preview(raw.answers['annotator'].unique(), 3)} for annotators, and "
+        f"{preview(sorted(items), 2)} for different images. If the inner folders are the "
+        "annotators, aggregate one outer folder and then add the others."
+    )
+    return replace(raw, warnings=[warning])
 
 
 def _owners(files: list[PurePath]) -> dict[PurePath, tuple[str, str]]:

@@ -10,7 +10,7 @@ from annotrust.core.errors import AmbiguousInput, check_choice, plural, preview
 from annotrust.core.regions import NOTHING
 from annotrust.core.source import LAYOUTS
 from annotrust.core.spans import Marks, Spans
-from annotrust.io.read.marks import counted_rows, distinct, encode_marks, refuse_versions
+from annotrust.io.read.marks import counted_rows, encode_marks, refuse_versions
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.spans.offsets import in_code_points, is_tidy
@@ -31,7 +31,7 @@ def to_spans(raw: RawAnswers, options: ReadOptions, repeats: Repeats) -> Spans:
     )
     pending = {name: rows[name].to_numpy(object, na_value=None) for name in PENDING}
     metadata = {**data.metadata, **pending}
-    return distinct(replace(data, metadata=metadata, warnings=(*warnings, *data.warnings)))
+    return replace(data, metadata=metadata, warnings=(*warnings, *data.warnings)).distinct()
 
 
 def _shifted(rows: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
@@ -102,7 +102,7 @@ def with_checked_offsets(data: Spans, options: ReadOptions) -> Spans:
         data = data.with_warnings(
             f"Trimmed the white space around {plural(n_changed, 'span')}{blank}."
         )
-    return distinct(replace(data, start=start, end=end, label=label))
+    return replace(data, start=start, end=end, label=label).distinct()
 
 
 def without_pending(data: Spans) -> Spans:
