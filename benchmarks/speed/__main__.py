@@ -28,7 +28,7 @@ def publish(cells: list[str], line: str) -> None:
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("cases", nargs="*", help=f"of {', '.join(CASES)}; by default all but Dask's")
-parser.add_argument("--data", type=Path, default=DEFAULT_ROOT, help="holds labels/rte/")
+parser.add_argument("--data", type=Path, default=DEFAULT_ROOT, help="holds labels/")
 parser.add_argument("--publish", action="store_true", help=f"write the figures into {PAGE.name}")
 options = parser.parse_args()
 if unknown := set(options.cases) - set(CASES):
@@ -37,9 +37,9 @@ if unknown := set(options.cases) - set(CASES):
 for folder in (Path(annotrust.__file__).parent, Path(sysconfig.get_path("purelib"))):
     compileall.compile_dir(folder, quiet=2)  # As installing does, but not for development.
 with TemporaryDirectory() as scratch:
-    bench = Bench(Path(scratch), options.data / "labels" / "rte")
+    bench = Bench(Path(scratch), options.data / "labels")
     for name in options.cases or USUAL:
-        if name in ("glad", "mace", "rte", "start", "mistake") and not bench.rte.is_dir():
+        if name in ("glad", "mace", "rte", "start", "mistake", "first") and not bench.rte.is_dir():
             print(f"Skipped {name}, since there is no {bench.rte}. Name the data with --data.")
             continue
         for cells in CASES[name](bench):

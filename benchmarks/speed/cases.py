@@ -2,12 +2,16 @@
 
 import os
 import shutil
+from functools import partial
 from pathlib import Path
 from tempfile import mkdtemp
 
+import pandas as pd
+
 from annotrust.engine.jit import MAX_UNROLLED
-from benchmarks.speed import data, runs
+from benchmarks.speed import data, jobs, runs
 from benchmarks.speed.data import Size, texts
+from benchmarks.speed.jobs import Job
 from benchmarks.speed.runs import Run, apart
 
 MILLION = Size(1_000_000)
@@ -27,40 +31,44 @@ DawidSkene().fit_predict(frame).to_csv(sys.argv[2])
 class Bench:
     """Where the data is, and which targets were missed."""
 
-    def __init__(self, scratch: Path, rte: Path) -> None:
-        self.scratch, self.rte = scratch, rte
-        self.folders: dict[Size, Path] = {}
+    def __init__(self, scratch: Path, labels: Path) -> None:
+        self.scratch, self.rte, self.relevance = scratch, labels / "rte", labels / "relevance"
+        self.folders: dict[Size | Job, Path] = {}
         self.missed: list[str] = []
-        self.compiled: set[int] = set()
+        self.compiled: set[Size | Job | Path] = set()
+        self.out = scratch / "out"
 
-    def folder(self, size: Size | None) -> Path:
-        """That of a simulated crowd, or RTE's."""
-        if size is not None and size not in self.folders:
+    def folder(self, size: Size | Job | Path) -> Path:
+        """That of a simulated crowd, which is written once."""
+        if not isinstance(size, Path) and size not in self.folders:
             self.folders[size] = self.scratch / str(len(self.folders))
-            apart(data.write_csv, size, self.folders[size])
-        return self.rte if size is None else self.folders[size]
+            apart(jobs.write if isinstance(size, Job) else data.write_csv, size, self.folders[size])
+        return self.folders.get(size, size)
 
-    def aggregate(self, size: Size | None, **environment: str) -> Run:
+    def aggregate(self, size: Size | Job | Path, **environment: str) -> Run:
         """One run of the command from CSV to every output file, into a new folder."""
-        folder, out = self.folder(size), self.scratch / "out"
-        items = ["--items", folder / "items.csv"] if size and size.words else []
-        arguments = "aggregate", folder / "annotations.csv", *items, "--out", out, "--quiet"
+        folder = self.folder(size)
+        options = ["--answer", size.answer] if isinstance(size, Job) else []
+        if (folder / "items.csv").exists() and not isinstance(size, Path):
+            options += ["--items", folder / "items.csv"]
+        shutil.rmtree(self.out, ignore_errors=True)
+        arguments = "aggregate", folder / "annotations.csv", *options, "--out", self.out, "--quiet"
         run = runs.call("-m", "annotrust", *arguments, **environment)
-        run = run._replace(accuracy=apart(runs.written_accuracy, out / "items.csv", folder))
-        shutil.rmtree(out)
-        return run
+        if isinstance(size, Job):
+            return run
+        return run._replace(accuracy=apart(runs.written_accuracy, self.out / "items.csv", folder))
 
-    def first_run(self, size: Size | None) -> Run:
+    def first_run(self, size: Size | Job | Path) -> Run:
         """`aggregate` with no machine code or templates from an earlier run."""
         empty = mkdtemp(dir=self.scratch)
         return self.aggregate(size, NUMBA_CACHE_DIR=empty, ANNOTRUST_CACHE=empty)
 
-    def later_run(self, size: Size | None) -> Run:
-        """`aggregate`, once the kernels for so many classes are compiled."""
-        if size is not None and size.n_classes not in self.compiled:
-            self.compiled.add(size.n_classes)
-            few = size.n_classes <= MAX_UNROLLED
-            self.aggregate(texts(40_000, 5) if few else size)
+    def later_run(self, size: Size | Job | Path) -> Run:
+        """`aggregate`, once its kernels are compiled."""
+        is_usual = isinstance(size, Size) and size.n_classes <= MAX_UNROLLED
+        if (example := texts(300_000, 5) if is_usual else size) not in self.compiled:
+            self.compiled.add(example)
+            self.aggregate(example)
         return runs.repeated(lambda: self.aggregate(size))[0]
 
     def row(self, title: str, is_met: bool, *cells: str) -> list[str]:
@@ -89,9 +97,9 @@ def start(bench):
     def script():
         return runs.call("-c", PEER_SCRIPT, bench.rte / "annotations.csv", bench.scratch / "peer")
 
-    bench.aggregate(None)
+    bench.aggregate(bench.rte)
     theirs, first, later = runs.repeated(
-        script, lambda: bench.first_run(None), lambda: bench.aggregate(None)
+        script, lambda: bench.first_run(bench.rte), lambda: bench.aggregate(bench.rte)
     )
     for title, ours, limit in (("The first run ever", first, 2.5), ("A later run", later, 0.6)):
         ratio = ours.cpu_seconds / theirs.cpu_seconds
@@ -100,15 +108,47 @@ def start(bench):
 
 
 def first_small(bench):
-    for title, size in (("", Size(200, 10)), (" with texts", Size(200, 10, words=20))):
+    for title, size, limit in (
+        ("", Size(200, 10), 6),
+        (" with texts", Size(200, 10, words=20), 6),
+        (" of pairs", Job("pair", 200), 2.5),
+        (" of spans", Job("spans", 48), 2.5),
+    ):
         (run,) = runs.repeated(lambda size=size: bench.first_run(size))
-        yield bench.row(
-            f"The first run ever, on 200 rows{title}", run.seconds < 6, _time(run), "6 s"
-        )
+        title = f"The first run ever, on 200 rows{title}"
+        yield bench.row(title, run.seconds <= limit, _time(run), f"{limit} s")
+
+
+def ratio(bench, title, limit, one, other):
+    """Two runs that take turns."""
+    other()
+    top, bottom = runs.repeated(one, other)
+    found = top.seconds / bottom.seconds
+    yield bench.row(title, found <= limit, _time(top), _time(bottom), f"{found:.2f}", str(limit))
+
+
+def first_medium(bench):
+    both = (partial(run, bench.relevance) for run in (bench.first_run, bench.aggregate))
+    return ratio(bench, "The first run ever on relevance, and a later one", 1.5, *both)
+
+
+def span_classes(bench):
+    both = (partial(bench.aggregate, Job("spans", 2000, n)) for n in (250, 25))
+    return ratio(bench, "Spans in 2,000 sentences, with 250 classes and with 25", 13, *both)
+
+
+def add(bench):
+    rows = pd.read_csv(bench.folder(MILLION) / "annotations.csv", nrows=1000)
+    rows.assign(item=[f"new{k // 5}" for k in rows.index]).to_csv(
+        batch := bench.scratch / "batch.csv", index=False
+    )
+    adding = partial(runs.call, "-m", "annotrust", "add", bench.out, batch, "--quiet")
+    title = "`add` of 1,000 answers to a million, and a fresh run"
+    return ratio(bench, title, 0.5, adding, partial(bench.aggregate, MILLION))
 
 
 def mistake(bench):
-    wrong = bench.rte / "annotations.csv", "--label-column", "lable", "--out", bench.scratch / "out"
+    wrong = bench.rte / "annotations.csv", "--label-column", "lable", "--out", bench.out
     run = runs.command("aggregate", *wrong, exit_code=2)
     yield bench.row("A wrong column name, until the error", run.seconds <= 1.5, _time(run), "1.5 s")
 
@@ -179,7 +219,7 @@ def _time(run: Run) -> str:
 
 
 def _all(run: Run) -> str:
-    return f"{_time(run)}, {run.gigabytes:.2f} GB, {run.accuracy:.1f}%"
+    return f"{_time(run)}, {run.gigabytes:.2f} GB, {run.accuracy:.1f}%".removesuffix(", nan%")
 
 
 FIFTY_ROUNDS = {"method": "dawid-skene", "max_iter": 50, "tol": 0}
@@ -199,14 +239,22 @@ CASES = {
     "auto": lambda bench: both_ids(
         bench, "`auto` and crowd-kit's Dawid-Skene, 1M annotations", MILLION, 4, {}, "DawidSkene"
     ),
-    "glad": lambda bench: versus(bench, "`glad` on RTE", None, 50, {"method": "glad"}, "GLAD"),
-    "mace": lambda bench: versus(bench, "`mace` on RTE", None, 30, {"method": "mace"}, "MACE"),
+    "glad": lambda bench: versus(bench, "`glad` on RTE", bench.rte, 50, {"method": "glad"}, "GLAD"),
+    "mace": lambda bench: versus(bench, "`mace` on RTE", bench.rte, 30, {"method": "mace"}, "MACE"),
     "start": start,
     "help": help_text,
     "mistake": mistake,
     "small": first_small,
-    "rte": lambda bench: whole_command(bench, "RTE, 8,000 annotations", None, 4),
+    "rte": lambda bench: whole_command(bench, "RTE, 8,000 annotations", bench.rte, 4),
     "csv": lambda bench: whole_command(bench, "10M annotations", Size(10_000_000), 60, 4),
+    "first": first_medium,
+    "span-classes": span_classes,
+    "add": add,
+    "ratings": lambda bench: whole_command(bench, "1M ratings", Job("rating", 10**6), 8),
+    "pairs": lambda bench: whole_command(bench, "1M comparisons", Job("pair", 10**6), 8),
+    "multi": lambda bench: whole_command(
+        bench, "Multi-select, 3,000 items, 4,000 classes", Job("multi", 3000, 4000), 15
+    ),
     "texts": lambda bench: whole_command(bench, "100,000 texts of 20 words", TEXTS, 20, 3),
     "text-memory": extra_memory,
     "long-texts": lambda bench: whole_command(

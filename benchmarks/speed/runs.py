@@ -21,7 +21,6 @@ RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 PATIENCE = 10
 """A run is repeated until it has taken this many seconds in all, which outlasts a slow spell."""
 MAX_REPEATS = 25
-WARM_UP_ROWS = 100_000
 MEMORY_CAP = 14 * 10**9
 """Bytes of address space, so that a command that runs away does not take the machine with it."""
 
@@ -48,13 +47,12 @@ def ours(folder: Path, integer_ids: bool = False, **options) -> Run:
     frame, gold = _frames(folder, integer_ids)
     items = _read(folder / "items.csv") if options.pop("content", False) else None
 
-    def label(frame, items=items):
+    def label():
         return annotrust.aggregate(frame, items=items, **options).items["label"]
 
     # Load the kernels and the libraries that are imported on first use.
-    some = frame[:WARM_UP_ROWS]
-    label(some, None if items is None else items[items["item"].isin(some["item"])])
-    return _timed(lambda: label(frame), gold)
+    label()
+    return _timed(label, gold)
 
 
 def crowd_kit(folder: Path, name: str, integer_ids: bool = False, **options) -> Run:

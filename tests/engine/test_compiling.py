@@ -87,13 +87,13 @@ def test_an_edit_compiles_again_only_if_a_kernel_depends_on_it(
             line = importlib.import_module("toy_outer").line
             point = getattr(sys.modules["toy_point"], "Point".replace(old, new))(10)
             found, stats = line(point), compiler.compiled(line.__wrapped__).stats
-            return found, bool(stats.cache_misses), len(list(tmp_path.rglob("*.nb?")))
+            return found, bool(stats.cache_misses)
         finally:
             for name in SOURCES:
                 sys.modules.pop(name, None)
 
-    assert run() == (21, True, 2)
-    assert run(*edit) == (value, compiles, 2)
+    assert run() == (21, True)
+    assert run(*edit) == (value, compiles)
 
 
 def test_commands_say_once_that_they_are_compiling(capsys):

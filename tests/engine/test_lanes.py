@@ -86,6 +86,17 @@ def test_numpy_and_machine_code_agree(monkeypatch, method, n_classes, own_cells)
         assert_allclose(one, other, rtol=1e-5, atol=1e-6)
 
 
+@pytest.mark.parametrize("answer", ["pair", "spans"])
+def test_the_other_kinds_kernels_agree_too(monkeypatch, answer):
+    crowd = simulate.pairs(n_comparisons=300) if answer == "pair" else simulate.spans(n_items=60)
+    data = annotrust.read(crowd.annotations, items=getattr(crowd, "items", None), answer=answer)
+    monkeypatch.delenv(jit.ALWAYS, raising=False)
+    in_numpy = annotrust.aggregate(data).annotations["reliability"]
+    monkeypatch.setenv(jit.ALWAYS, "1")
+
+    assert_allclose(annotrust.aggregate(data).annotations["reliability"], in_numpy, atol=1e-5)
+
+
 @pytest.mark.parametrize("method", ["auto", "majority"])
 def test_a_huge_table_is_held_in_single_precision_and_says_the_same(monkeypatch, tmp_path, method):
     crowd = simulate.crowd("plain", 6, n_items=200, n_classes=4, labels_per_item=3)
@@ -110,10 +121,11 @@ def test_a_file_of_200_rows_is_never_compiled(monkeypatch, sizes):
 
     (shard,) = shards.LocalShards(data).shards
 
-    assert jit._is_small(shard.votes, data.n_classes)
+    assert jit._is_small(shard)
 
 
-def test_no_shard_of_a_large_data_set_is_left_to_numpy():
+def test_no_shard_of_a_large_data_set_is_left_to_numpy(monkeypatch):
+    monkeypatch.setattr(jit, "MAX_UNCOMPILED", 5 * shards.MIN_SHARD_SIZE)
     rows = np.arange(2 * shards.MIN_SHARD_SIZE)
     data = annotrust.read(
         pd.DataFrame({"item": rows // 2, "annotator": rows % 2, "label": rows % 2})
@@ -121,11 +133,12 @@ def test_no_shard_of_a_large_data_set_is_left_to_numpy():
 
     parts = shards.LocalShards(data).shards
 
-    assert [jit._is_small(part.votes, 2) for part in parts] == [False, False]
+    assert [jit._is_small(part) for part in parts] == [False, False]
 
 
 def test_settled_items_among_many_classes_change_next_to_nothing(monkeypatch):
     crowd = simulate.crowd("plain", 120, n_items=1500, n_classes=300, labels_per_item=5)
+    monkeypatch.setenv(jit.ALWAYS, "1")
     quick = annotrust.aggregate(crowd.annotations)
     monkeypatch.setattr("annotrust.methods.auto.em.SETTLED", 0)
 

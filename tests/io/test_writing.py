@@ -60,7 +60,7 @@ def test_a_huge_csv_file_differs_only_in_rounding(tmp_path, monkeypatch, cells):
     )
     result = annotrust.aggregate(rows)
     result.write(tmp_path / "exact")
-    monkeypatch.setattr("annotrust.io.write.probabilities.HUGE_TABLE", 0)
+    monkeypatch.setattr("annotrust.io.write.probabilities.MAX_IN_FULL", 0)
     monkeypatch.setattr("annotrust.io.write.probabilities.CSV_CELLS", cells)
 
     result.write(tmp_path / "huge")

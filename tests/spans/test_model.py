@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 import annotrust
 from annotrust import simulate
 from annotrust.core.arrays import normalize
-from annotrust.methods.spans import Auto, auto
+from annotrust.methods.spans import Auto, auto, chain
 from annotrust.methods.spans.chain import Chain, allowed
 from annotrust.methods.spans.habits import Actions, pseudo_counts
 from annotrust.methods.spans.layout import lay_out
@@ -232,3 +232,15 @@ def test_real_crowds_and_rules(name, least):
     precision = len(as_set(spans) & as_set(gold)) / len(spans)
     assert 2 * precision * len(spans) / (len(spans) + gold["label"].count()) > least
     assert spans["confidence"].mean() == pytest.approx(precision, abs=0.08)
+
+
+def test_cutting_a_long_document_changes_next_to_nothing(monkeypatch):
+    rng = np.random.default_rng(0)
+    emission = rng.normal(size=(900, 6)) + np.outer(rng.random(900) < 0.5, [12, 0, 0, 0, 0, 0])
+    transition = chain.allowed(2) / chain.allowed(2).sum(axis=1, keepdims=True)
+    whole = chain.Chain.of(emission, transition, np.array([0, 850, 900]))
+    monkeypatch.setattr(chain, "LONGEST", 100)
+
+    cut = chain.Chain.of(emission, transition, np.array([0, 850, 900]))
+
+    assert 0 < np.abs(cut.tags - whole.tags).max() < 1e-3

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from annotrust.cli import console
+from annotrust.cli.helping import METHOD, OUTPUT
 from annotrust.cli.options import (
     Files,
     FullItems,
@@ -21,55 +22,89 @@ from annotrust.cli.options import (
 from annotrust.cli.showing import show_result, show_step
 
 Method = Annotated[
-    str | None, typer.Option(metavar="NAME", help="How to aggregate: auto, or as the prior did.")
+    str | None,
+    typer.Option(
+        metavar="NAME", rich_help_panel=METHOD, help="How to aggregate: auto, or as the prior did."
+    ),
 ]
 Prior = Annotated[
-    Path | None, typer.Option(metavar="MODEL", help="Build on the model of earlier annotations.")
+    Path | None,
+    typer.Option(
+        metavar="MODEL", rich_help_panel=METHOD, help="Build on the model of earlier annotations."
+    ),
 ]
 Encoder = Annotated[
     str | None,
-    typer.Option(metavar="MODEL", help="A sentence-transformers model, by name or folder."),
+    typer.Option(
+        metavar="MODEL",
+        rich_help_panel=METHOD,
+        help="A sentence-transformers model, by name or folder.",
+    ),
 ]
 EncoderPrompt = Annotated[
     str | None,
     typer.Option(
-        metavar="TEXT", help="What the encoder reads before each text, such as 'query: '."
+        metavar="TEXT",
+        rich_help_panel=METHOD,
+        help="What the encoder reads before each text, such as 'query: '.",
     ),
 ]
 Device = Annotated[
-    str | None, typer.Option(metavar="NAME", help="Where PyTorch runs, such as cpu or cuda.")
+    str | None,
+    typer.Option(
+        metavar="NAME", rich_help_panel=METHOD, help="Where PyTorch runs, such as cpu or cuda."
+    ),
 ]
 Scheduler = Annotated[
     str | None,
     typer.Option(
-        metavar="ADDRESS", help="Run on Dask, from and to Parquet. local starts a cluster."
+        metavar="ADDRESS",
+        rich_help_panel=METHOD,
+        help="Run on Dask, from and to Parquet. local starts a cluster.",
     ),
 ]
 Fresh = Annotated[
-    bool, typer.Option("--fresh", help="Set the folder's rulings and gold aside, and start anew.")
+    bool,
+    typer.Option(
+        "--fresh",
+        rich_help_panel=OUTPUT,
+        help="Set the folder's rulings and gold aside, and start anew.",
+    ),
 ]
 Target = Annotated[
     float | None,
     typer.Option(
         metavar="X",
-        help="The accuracy or F1 to reach, such as 0.95. For ratings, the largest error.",
+        help="The accuracy or F1 to reach, such as 0.95. For ratings and text, the largest error.",
     ),
 ]
 MinAccuracy = Annotated[
     float | None,
     typer.Option(
-        metavar="SHARE", help="The least accuracy, F1, correlation or skill of an annotator."
+        metavar="SHARE",
+        rich_help_panel=OUTPUT,
+        help="The least accuracy, F1, correlation or skill of an annotator.",
     ),
 ]
 Export = Annotated[
     list[str] | None,
-    typer.Option(metavar="TOOL", help="Also for label-studio, mace, mturk, conll or spacy."),
+    typer.Option(
+        metavar="TOOL",
+        rich_help_panel=OUTPUT,
+        help="Also for label-studio, mace, mturk, conll, spacy or coco.",
+    ),
 ]
 FromName = Annotated[
-    str | None, typer.Option(metavar="TAG", help="The Label Studio tag that asks the question.")
+    str | None,
+    typer.Option(
+        metavar="TAG", rich_help_panel=OUTPUT, help="The Label Studio tag that asks the question."
+    ),
 ]
 ToName = Annotated[
-    str | None, typer.Option(metavar="TAG", help="The Label Studio tag that shows the item.")
+    str | None,
+    typer.Option(
+        metavar="TAG", rich_help_panel=OUTPUT, help="The Label Studio tag that shows the item."
+    ),
 ]
 
 

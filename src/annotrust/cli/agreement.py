@@ -11,7 +11,7 @@ from annotrust.core.errors import plural
 
 Sources = Annotated[
     list[Path],
-    typer.Argument(metavar="FILE...", help="Annotations, or the folder that aggregate wrote."),
+    typer.Argument(metavar="FILE", help="Annotations, or the folder that aggregate wrote."),
 ]
 Level = Annotated[
     str | None,

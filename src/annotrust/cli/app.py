@@ -24,34 +24,43 @@ from annotrust.cli import (
     shares,
     simulate,
 )
+from annotrust.cli.helping import register
 from annotrust.core.version import __version__
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-app.command()(demo.demo)
-app.command()(inspect.inspect)
-app.command()(aggregate.aggregate)
-app.command()(review.review)
-app.command()(project.rule)
-app.command()(project.add)
-app.command()(project.status)
-app.command()(project.feedback)
-app.command()(decisions.accept)
-app.command()(decisions.contrast)
-app.command()(decisions.means)
-app.command()(shares.shares)
-app.command()(decisions.panel)
-app.command()(decisions.alt_test)
-app.command()(audit.audit)
-app.command()(agreement.agreement)
-app.command()(confused_classes.confused_classes)
-app.command()(explain.explain)
-app.command()(denoise.denoise)
-app.command()(route.route)
-app.command()(predict.predict)
-app.command()(simulate.simulate)
-app.command()(compare.compare)
-app.command()(compare.evaluate)
-app.command()(methods.methods)
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    demo.demo,
+    inspect.inspect,
+    aggregate.aggregate,
+    review.review,
+    project.rule,
+    project.add,
+    project.status,
+    project.feedback,
+    decisions.accept,
+    decisions.contrast,
+    decisions.means,
+    shares.shares,
+    decisions.panel,
+    decisions.alt_test,
+    audit.audit,
+    agreement.agreement,
+    confused_classes.confused_classes,
+    explain.explain,
+    denoise.denoise,
+    route.route,
+    predict.predict,
+    simulate.simulate,
+    compare.compare,
+    compare.evaluate,
+    methods.methods,
+):
+    register(app, command)
 app.add_typer(datasets.app, name="datasets")
 
 

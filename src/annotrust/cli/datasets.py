@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from annotrust.cli import console
+from annotrust.cli.helping import register
 from annotrust.cli.options import Quiet
 
 app = typer.Typer(no_args_is_help=True)
@@ -23,7 +24,6 @@ def datasets() -> None:
     """
 
 
-@app.command("list")
 def list_datasets() -> None:
     """List the data sets. This needs no connection.
 
@@ -37,7 +37,6 @@ def list_datasets() -> None:
     console.table(("name", "MB", "about"), rows)
 
 
-@app.command()
 def get(
     name: Annotated[str, typer.Argument(metavar="NAME", help="As `datasets list` gives it.")],
     out: Annotated[
@@ -66,3 +65,7 @@ def get(
         console.say(
             f"Next: annotrust aggregate {quote(str(data.annotations))}{items} --out results"
         )
+
+
+register(app, list_datasets, "list")
+register(app, get)

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+from annotrust.cli.helping import ITEMS, LAYOUT, MAIN, METHOD, OUTPUT
 from annotrust.core.errors import SettingError
 
 Files = Annotated[
@@ -23,20 +24,41 @@ Folder = Annotated[
     Path, typer.Argument(metavar="DIR", help="The folder that aggregate wrote.", show_default=False)
 ]
 Out = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder to write into.")]
-Seed = Annotated[int, typer.Option(metavar="N", help="The same seed gives the same result.")]
+Seed = Annotated[
+    int,
+    typer.Option(metavar="N", rich_help_panel=METHOD, help="The same seed gives the same result."),
+]
 Tables = Annotated[
-    str | None, typer.Option(metavar="KIND", help="csv (default), parquet, jsonl or xlsx.")
+    str | None,
+    typer.Option(
+        metavar="KIND", rich_help_panel=OUTPUT, help="csv (default), parquet, jsonl or xlsx."
+    ),
 ]
 FullItems = Annotated[
-    bool, typer.Option("--full-items", help="Add texts, other columns and votes to the items.")
+    bool,
+    typer.Option(
+        "--full-items",
+        rich_help_panel=OUTPUT,
+        help="Add texts, other columns and votes to the items.",
+    ),
 ]
 Pseudonyms = Annotated[
-    bool, typer.Option("--pseudonyms", help="Number the annotators in the report, without ids.")
+    bool,
+    typer.Option(
+        "--pseudonyms",
+        rich_help_panel=OUTPUT,
+        help="Number the annotators in the report, without ids.",
+    ),
 ]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Print nothing but errors.")]
 Settings = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="NAME=VALUE", help="An option of the method. Repeatable."),
+    typer.Option(
+        "--set",
+        metavar="NAME=VALUE",
+        rich_help_panel=METHOD,
+        help="An option of the method. Repeatable.",
+    ),
 ]
 
 
@@ -58,19 +80,23 @@ def _parse_value(text: str) -> Any:
         return text
 
 
-def _option(kind: Any, flag: str, metavar: str | None, help: str, panel: str = "Reading") -> Any:
+def _option(kind: Any, flag: str, metavar: str | None, help: str, panel: str = LAYOUT) -> Any:
     option = typer.Option(flag, metavar=metavar, help=help, rich_help_panel=panel)
     return Annotated[kind | None, option]
 
 
-def _about_items(flag: str, help: str) -> Any:
-    return _option(Path, flag, "FILE", help, panel="About the items")
+def _file(flag: str, help: str, panel: str = ITEMS) -> Any:
+    return _option(Path, flag, "FILE", help, panel)
 
 
 # By the keyword of `annotrust.read` that each one sets; `no_x` sets `x=False`.
 _READING = {
     "answer": _option(
-        str, "--answer", "KIND", "choice (default), rating, pair, multi, spans, text or boxes."
+        str,
+        "--answer",
+        "KIND",
+        "choice (default), rating, pair, multi, spans, text or boxes.",
+        MAIN,
     ),
     "separator": _option(str, "--separator", "TEXT", "What joins the classes of one answer."),
     "order": _option(str, "--order", "A,B,C", "The steps of a scale, from lowest to highest."),
@@ -94,30 +120,30 @@ _READING = {
     "offsets": _option(
         str, "--offsets", "HOW", "For spans: exact, inclusive, from-1 or from-1-inclusive."
     ),
-    "items": _about_items("--items", "Columns item and any of text, text_pair and others."),
-    "annotators": _about_items("--annotators", "Columns annotator and any of type, family, cost."),
-    "gold": _about_items("--gold", "Known labels for random items: columns item and label."),
+    "items": _file("--items", "Columns item and any of text, text_pair and others.", MAIN),
+    "annotators": _file("--annotators", "Columns annotator and any of type, family, cost."),
+    "gold": _file("--gold", "Known labels for random items: columns item and label.", MAIN),
     "rulings": _option(
         list[Path],
         "--rulings",
         "FILE",
         "Final labels: a filled-in review sheet. Repeatable.",
-        "About the items",
+        ITEMS,
     ),
-    "embeddings": _about_items("--embeddings", "Your own vectors, one row per item."),
-    "probabilities": _about_items("--probabilities", "Your own model's out-of-sample predictions."),
+    "embeddings": _file("--embeddings", "Your own vectors, one row per item."),
+    "probabilities": _file("--probabilities", "Your own model's out-of-sample predictions."),
     "images": _option(
         Path,
         "--images",
         "FOLDER",
         "Where the pictures are, if not beside the input.",
-        "About the items",
+        ITEMS,
     ),
     "format": _option(
         str, "--format", "NAME", "A tool, or a layout such as long, wide or transposed."
     ),
     "question": _option(
-        str, "--question", "Q", "Which question to read. aggregate also takes all."
+        str, "--question", "Q", "Which question to read. aggregate also takes all.", MAIN
     ),
     "item": _option(
         list[str], "--item-column", "NAME", "What names the item. Repeat to join several."

@@ -14,7 +14,7 @@ SavedModel = Annotated[
 ]
 NewFiles = Annotated[
     list[Path] | None,
-    typer.Argument(metavar="[FILE]...", help="New annotations. Without any, give --items."),
+    typer.Argument(metavar="FILE", help="New annotations. Without any, give --items."),
 ]
 Trust = Annotated[
     Path | None,

@@ -49,6 +49,11 @@ def ranges(start: Ints, stop: Ints) -> tuple[Ints, Ints]:
     return row, np.arange(len(row)) + (start - np.cumsum(size) + size)[row]
 
 
+def is_in(values: Array, others: Array) -> Bools:
+    """`np.isin` by hashing, which is several times as quick for checksums."""
+    return np.array(pd.Series(values).isin(others))
+
+
 def pair_codes(first: Ints, second: Ints) -> Ints:
     """A number from 0 for each distinct pair of codes, in their order."""
     keys = first * (np.int64(second.max(initial=0)) + 1) + second

@@ -61,12 +61,16 @@ def as_text(ids: pd.Index) -> pd.Index:
 def locate(wanted: Any, among: pd.Index) -> Ints:
     """The position of each wanted id, or -1. The 7 of a frame matches the "7" of a file."""
     wanted = pd.Index(wanted, tupleize_cols=False)
-    if not len(wanted):  # Or pandas would build a hash table of `among` for nothing.
-        return np.zeros(0, dtype=int)
+    if not len(wanted) or not len(among):  # Or pandas would build a hash table for nothing.
+        return np.full(len(wanted), -1)
+    if among.dtype == wanted.dtype and among[: len(wanted)].equals(wanted[: len(among)]):
+        # One begins with the other, as when a batch is added. To compare is quicker than to hash.
+        if len(wanted) <= len(among):
+            return np.arange(len(wanted))
+        return np.append(np.arange(len(among)), locate(wanted[len(among) :], among))
     found = among.get_indexer(wanted) if wanted.dtype == among.dtype else np.full(len(wanted), -1)
     lost = found < 0
-    if lost.any() and len(among):
-        spelled = as_text(among)
+    if lost.any() and ((spelled := as_text(among)) is not among or wanted.dtype != among.dtype):
         first = np.flatnonzero(~spelled.duplicated())
         position = spelled[first].get_indexer(as_text(wanted[lost]))
         found[lost] = np.where(position < 0, -1, first[position])

@@ -38,9 +38,9 @@ class Selections(Responses):
         cell = self.item[row].astype(np.int64) * self.n_classes + label
         return np.bincount(cell, minlength=self.gold.size).reshape(self.gold.shape).astype(float)
 
-    @property
+    @cached_property
     def picks(self) -> tuple[Ints, Ints]:
-        row, label = np.nonzero(self.ticks)
+        row, label = np.divmod(np.flatnonzero(self.ticks), max(self.n_classes, 1))
         return row, label
 
     def labels(self, rows: Ints | slice) -> Sequence[Any]:

@@ -7,10 +7,15 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
 from typing import TypeVar
 
+import numpy as np
+
+from annotrust.core.arrays import Array, Floats, row_blocks
 from annotrust.core.errors import SettingError
 
 A = TypeVar("A")
 B = TypeVar("B")
+
+CACHED_CELLS = 2**16
 
 
 def in_threads(function: Callable[[A], B], values: Iterable[A], most: int = 64) -> Iterator[B]:
@@ -28,6 +33,17 @@ def in_threads(function: Callable[[A], B], values: Iterable[A], most: int = 64) 
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def by_blocks(function: Callable[[slice], Array], shape: tuple[int, ...]) -> Floats:
+    """A table from its blocks of rows. Their temporary arrays stay in the processor's cache."""
+    table = np.empty(shape)
+
+    def fill(rows: slice) -> None:
+        table[rows] = function(rows)
+
+    deque(in_threads(fill, row_blocks(shape[0], shape[1], CACHED_CELLS)), 0)
+    return table
 
 
 def thread_count() -> int:

@@ -4,9 +4,8 @@ import hashlib
 import inspect
 import sys
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
-from functools import cache
-from pathlib import Path
+from contextlib import ExitStack
+from functools import cache, partial
 from threading import Lock
 from types import FunctionType
 from typing import Any
@@ -18,12 +17,9 @@ from annotrust.core import progress
 from annotrust.core.arrays import Ints
 from annotrust.engine import lanes, rows, scalars
 from annotrust.engine.lanes import INLINED
-from annotrust.engine.rows import work_in
+from annotrust.engine.rows import borrowed, work_in
 
 Function = Callable[..., Any]
-
-_LEAN = {"error_model": "numpy", "_nrt": False, "forceinline": True}
-"""What makes no arrays need not count references to them, which costs more than the arithmetic."""
 
 _lock = Lock()
 _dispatchers: dict[Function, Function] = {}
@@ -43,7 +39,7 @@ def compiled_loop(function: Function) -> Function:
     with _lock:
         if function not in _dispatchers:
             _declare(function, function)
-            _dispatchers[function] = _compile(_loop, function, {"_step": function}, _nrt=False)
+            _dispatchers[function] = _compile(_loop, function, {"_step": function})
         return _dispatchers[function]
 
 
@@ -53,7 +49,7 @@ _step: Function
 def _loop(
     offsets: Ints, n_classes: int, settled: Ints, room: tuple[Any, ...], arguments: tuple[Any, ...]
 ) -> float:
-    total = 0.0
+    total, (room, arguments) = 0.0, borrowed((room, arguments))
     for i in range(len(offsets) - 1):
         only = settled[i] if len(settled) else -1
         work = work_in(room, max(only, 0), n_classes if only < 0 else only + 1)
@@ -61,9 +57,7 @@ def _loop(
     return total
 
 
-def _compile(
-    code: Function, kernel: Function, names: dict[str, Function], **options: Any
-) -> Function:
+def _compile(code: Function, kernel: Function, names: dict[str, Function]) -> Function:
     """Compile `code` with these further global `names`, and file it under the kernel's name."""
     _declare(lanes.plus, scalars.plus, "reassoc")
     for plain, scalar in scalars.SCALAR.items():
@@ -71,24 +65,21 @@ def _compile(
     for function in INLINED:
         _declare(function, function)
     copy = FunctionType(code.__code__, code.__globals__ | names)
-    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(copy)
-    # Without the source, or a writable install or cache folder, every run compiles afresh.
-    with suppress(OSError, RuntimeError):
+    jit = partial(numba.njit, copy, nogil=True, error_model="numpy")
+    try:
         # Numba names its files after the function, so it never opens those of another source.
-        name, key = f"{kernel.__module__}.{kernel.__name__}-", _source_key(kernel.__module__)
-        copy.__qualname__ = name + key
-        dispatcher.enable_caching()
-        for file in Path(dispatcher.stats.cache_path).glob(f"*.{name}*.nb[ic]"):
-            if key not in file.name:
-                file.unlink(missing_ok=True)
-    return dispatcher
+        module = kernel.__module__
+        copy.__qualname__ = f"{module}.{kernel.__name__}-{_source_key(module)}"
+        return jit(cache=True)
+    except (OSError, RuntimeError):  # Without the source or a writable folder, every run compiles.
+        return jit()
 
 
 def _declare(called: Function, meant: Function, *freedoms: str) -> None:
     """Tell Numba what to inline where a kernel calls `called`, and how freely it may round."""
     if called not in _declared:
         _declared.add(called)
-        options = _LEAN | {"fastmath": {"contract", *freedoms}}
+        options = {"error_model": "numpy", "forceinline": True, "fastmath": {"contract", *freedoms}}
         numba.extending.overload(called, jit_options=options, strict=False)(lambda *_: meant)
 
 
@@ -112,22 +103,16 @@ def _source_key(module: str) -> str:
 
 
 class _WhileCompiling(event.Listener):
-    """Reports a stage while a kernel compiles, and changes a global setting for just as long.
-
-    Numba compiles in one thread at a time, callees within.
-    """
+    """Reports a stage while a kernel compiles. Numba compiles in one thread at a time."""
 
     def __init__(self) -> None:
         self.open: list[ExitStack] = []
 
     def on_start(self, compiling: event.Event) -> None:
-        stack, module = ExitStack(), compiling.data["dispatcher"].py_func.__module__
-        self.open.append(stack)
-        if len(self.open) == 1 and str(module).startswith("annotrust."):
+        self.open.append(stack := ExitStack())
+        module = str(compiling.data["dispatcher"].py_func.__module__)
+        if len(self.open) == 1 and module.startswith("annotrust."):
             stack.enter_context(progress.stage(progress.COMPILING))
-            # This lets the steps of an unrolled loop over few classes be taken together.
-            stack.callback(setattr, numba.config, "SLP_VECTORIZE", numba.config.SLP_VECTORIZE)
-            numba.config.SLP_VECTORIZE = 1
 
     def on_end(self, compiling: event.Event) -> None:
         if self.open:

@@ -3,37 +3,44 @@
 import os
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from annotrust.core.arrays import Ints
-from annotrust.engine.lanes import WORK_ROWS, F, Lanes, Row
-from annotrust.engine.shards import Shard, Votes
+from annotrust.engine.lanes import WORK_ROWS, Lanes, Row
+from annotrust.engine.shards import Shard
 
-MAX_UNCOMPILED = 1_000_000
-"""The most votes x classes that NumPy is given. A pass then takes up to a tenth of a second."""
-MAX_UNCOMPILED_VOTES = 80_000
-"""Fewer than a shard has, so that no part of a large data set passes for a small one."""
+T = TypeVar("T")
+
+ALWAYS = "ANNOTRUST_ALWAYS_COMPILE"
+MAX_UNCOMPILED = 4_000_000
+"""The most votes x classes that NumPy is given. It takes about five times as long as machine code,
+so up to here it is done before that could be compiled, and about when it could be loaded."""
 CALL_COST = 1500
 """NumPy's overhead on each step through the votes, as so many votes x classes."""
+FEWEST_CLASSES = 4
+"""A vote costs NumPy at least as much as it would with so many classes."""
 MAX_UNROLLED = 8
 """Up to this many classes, each number of them has its own machine code, with loops unrolled."""
 
 
-def kernel(function: F) -> F:
+def kernel(function: Callable[..., T]) -> Callable[..., T]:
     """Compile on first use, release the GIL, and keep the machine code for the next run.
 
-    This is for work that is sequential. What treats each item by itself is an `item_kernel`.
+    With `is_small=True`, NumPy runs it instead, and takes each loop over `across` or `down` in one
+    step. What treats each item of a shard by itself is an `item_kernel`.
     """
 
     @wraps(function)
-    def run(*arguments: Any) -> Any:
+    def run(*arguments: Any, is_small: bool = False) -> T:
+        if is_small and not os.environ.get(ALWAYS):
+            return function(*arguments)
         from annotrust.engine.compiler import compiled
 
-        return compiled(function)(*arguments)
+        return cast(T, compiled(function)(*arguments))
 
-    return cast(F, run)
+    return run
 
 
 def item_kernel(function: Callable[..., Lanes]) -> Callable[..., float]:
@@ -50,7 +57,7 @@ def item_kernel(function: Callable[..., Lanes]) -> Callable[..., float]:
     @wraps(function)
     def run(shard: Shard, *others: Any, settled: Ints | None = None) -> float:
         votes, n_classes, arguments = shard.votes, shard.n_classes, (shard.votes, *others)
-        if _is_small(votes, n_classes):
+        if _is_small(shard) and not os.environ.get(ALWAYS):
             return _in_lanes(function, votes.offsets, n_classes, arguments)
         from annotrust.engine.compiler import compiled_loop
 
@@ -62,11 +69,10 @@ def item_kernel(function: Callable[..., Lanes]) -> Callable[..., float]:
     return run
 
 
-def _is_small(votes: Votes, n_classes: int) -> bool:
-    if len(votes.label) > MAX_UNCOMPILED_VOTES or os.environ.get("ANNOTRUST_ALWAYS_COMPILE"):
-        return False
-    cost = len(votes.label) * n_classes + CALL_COST * _sizes(votes.offsets).sum()
-    return bool(cost <= MAX_UNCOMPILED)
+def _is_small(shard: Shard) -> bool:
+    votes, allowed = shard.votes, MAX_UNCOMPILED / shard.n_shards
+    cost = len(votes.label) * max(shard.n_classes, FEWEST_CLASSES)
+    return cost <= allowed and cost + CALL_COST * int(_sizes(votes.offsets).sum()) <= allowed
 
 
 def _sizes(offsets: Ints) -> Ints:

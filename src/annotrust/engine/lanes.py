@@ -62,6 +62,16 @@ def classes_of(row: Lanes) -> Lanes:
     return row
 
 
+def across(count: int) -> Lanes:
+    """What a `kernel` loops over, for `range(count)`."""
+    return (np.arange(count),)
+
+
+def down(count: int) -> Lanes:
+    """The same for a loop around such a loop. `plus` then sums over this one."""
+    return (np.arange(count)[:, None],)
+
+
 def vote_in(votes: Votes, row: Lanes) -> tuple[Lanes, Lanes]:
     """The annotator and the label."""
     return votes.annotator[row].astype(np.intp), votes.label[row].astype(np.intp)

@@ -1,4 +1,7 @@
-"""Numba's types for a row of a kernel's scratch space, which has a number per class."""
+"""Numba's types for a row of a kernel's scratch space, which has a number per class.
+
+All of it uses Numba's documented interface for extensions.
+"""
 
 import operator
 from collections.abc import Callable
@@ -91,3 +94,25 @@ def work_in(_: Any, room: Any, start: Any, stop: Any) -> tuple[Any, Function]:
         return context.make_tuple(builder, work, rows)
 
     return work(room, types.uintp, types.uintp), generate
+
+
+@intrinsic
+def borrowed(_: Any, value: Any) -> tuple[Any, Function]:
+    """The same tuple, whose arrays have no owner. The caller must keep the original alive.
+
+    Numba counts the references to an owner at every call, which costs far more than the arithmetic.
+    """
+
+    def disowned(context: Any, builder: Any, kind: Any, held: Any) -> Any:
+        if isinstance(kind, types.Array):
+            place = context.data_model_manager[kind].get_field_position("meminfo")
+            return builder.insert_value(held, held.type.elements[place](None), place)
+        for place, part in enumerate(kind if isinstance(kind, types.BaseTuple) else ()):
+            own = disowned(context, builder, part, builder.extract_value(held, place))
+            held = builder.insert_value(held, own, place)
+        return held
+
+    def generate(context: Any, builder: Any, _: Any, given: Any) -> Any:
+        return disowned(context, builder, value, *given)
+
+    return value(value), generate

@@ -66,6 +66,8 @@ def plus(total: float, term: float) -> float:
 
 
 SCALAR: dict[Callable[..., Any], Callable[..., Any]] = {
+    lanes.across: lambda count: range(count),
+    lanes.down: lambda count: range(count),
     lanes.vote_in: vote_in,
     lanes.place_in: place_in,
     lanes.choose: lambda condition, if_true, if_false: if_true if condition else if_false,

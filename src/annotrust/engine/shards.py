@@ -74,6 +74,8 @@ class Shard:
     posterior: Floats
     state: dict[str, Array] = field(default_factory=dict)
     """Whatever else a method keeps between sweeps."""
+    n_shards: int = 1
+    """How many like it the data has."""
 
     @property
     def n_classes(self) -> int:
@@ -125,6 +127,8 @@ class ClusterShard(Shard):
     """A shard on a worker, where it has to carry its own ids and content."""
 
     data: Annotations
+    n_shards: int = 16
+    """A worker cannot tell, but only small data is cut into small shards."""
 
     @classmethod
     def of(cls, data: Annotations) -> ClusterShard:
@@ -172,7 +176,7 @@ class LocalShards:
             offsets - offsets[0], data.annotator[rows], data.label[rows], data.gold[items]
         )
         state = {"kin_share": data.kin_share[rows]} if len(data.kin_share) > 1 else {}
-        return Shard(votes, data.n_annotators, self.posterior[items], state)
+        return Shard(votes, data.n_annotators, self.posterior[items], state, len(self.spans))
 
     def scatter(
         self, name: str, *, by_item: Array | None = None, by_annotation: Array | None = None

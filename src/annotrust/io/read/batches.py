@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from annotrust.core.arrays import Array, Bools
+from annotrust.core.arrays import Array, Bools, is_in
 from annotrust.core.checksums import checksums
 from annotrust.core.content import Content
 from annotrust.core.encoding import Repeats, fate_of_repeats
@@ -36,7 +36,7 @@ def joined(old: R, new: R, name: str, repeats: Repeats, *, merge: bool, anew: bo
     old, new = replace(old, content=content), replace(new, content=content)
     before, now = checksums(old), checksums(new)
     differing = differing_fields(fields) if len(new) else []
-    if differing and repeats == "distinct" and np.isin(now.key, before.key).mean() > 0.5:
+    if differing and repeats == "distinct" and is_in(now.key, before.key).mean() > 0.5:
         raise InputError(
             f"{name} has the project's ids and annotators with another {preview(differing)}. If "
             "that is a part of the item's name, aggregate the files together. If not, add "
@@ -120,7 +120,7 @@ def _all_classes(one: Responses, other: Responses, merge: bool) -> pd.Index:
 def _over(data: R, items: pd.Index, annotators: pd.Index, classes: pd.Index, merge: bool) -> R:
     annotator = locate(data.annotators, annotators).astype(np.int32)[data.annotator]
     data = replace(data, annotators=annotators, annotator=annotator).with_items(items)
-    if not data.PICKS_CLASSES and len(data):
+    if (not data.PICKS_CLASSES and len(data)) or classes.identical(data.classes):
         return data
     return data.with_classes(classes, locate_classes(data.classes, classes, merge=merge))
 
@@ -130,10 +130,10 @@ def _with_repeats_settled(
 ) -> tuple[R, R]:
     """Apply `repeats` where an annotator has answered a unit again, and leave out the copies."""
     old_key, new_key = keys
-    is_again = np.isin(new_key, old_key)
+    is_again = is_in(new_key, old_key)
     is_heard = ~(new.is_presumed & is_again)
     is_taken = is_heard & ~is_copy
-    is_replaced = np.isin(old_key, new_key[is_taken]) & (repeats in ("distinct", "last"))
+    is_replaced = is_in(old_key, new_key[is_taken]) & (repeats in ("distinct", "last"))
     if repeats == "distinct" and is_replaced.any():
         is_replaced &= old.corrected_by(new.take(is_heard))
     count = int(np.sum(is_again & is_heard & ~is_copy & new.opens_reading))

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from annotrust.core.arrays import Array, Bools
+from annotrust.core.arrays import Array, Bools, is_in
 from annotrust.core.checksums import Checksums
 from annotrust.core.errors import InputError
 from annotrust.core.responses import Responses
@@ -59,7 +59,7 @@ def _readings(data: Responses, sums: Checksums, marks: list[str]) -> tuple[Array
 
 def _is_among(values: Array, others: Array) -> Bools:
     """A value that is twice in `others` accounts for two of `values`, and no more."""
-    times = pd.Series(others).value_counts().reindex(values, fill_value=0)
+    times = pd.Series(others[is_in(others, values)]).value_counts().reindex(values, fill_value=0)
     return np.asarray(pd.Series(values).groupby(values).cumcount().to_numpy() < times.to_numpy())
 
 

@@ -44,7 +44,8 @@ def to_selections(raw: RawAnswers, options: ReadOptions, repeats: Repeats) -> Se
         )
     table = np.zeros((len(sets), len(classes)), dtype=bool)
     table[owner[label >= 0], label[label >= 0]] = True
-    rank = np.unique(table, axis=0, return_inverse=True)[1].ravel()[codes] if len(codes) else codes
+    packed = np.array([row.tobytes() for row in np.packbits(table, axis=1)], object)
+    rank = pd.factorize(packed, sort=True)[0][codes]
     data = encode_responses(
         Selections,
         answers,

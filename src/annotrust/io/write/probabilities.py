@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from annotrust.core import progress
-from annotrust.core.arrays import HUGE_TABLE, Floats, row_blocks
+from annotrust.core.arrays import Floats, row_blocks
 from annotrust.core.threads import in_threads
 from annotrust.io.write.tables import (
     CSV_CELLS,
@@ -21,8 +21,8 @@ from annotrust.io.write.tables import (
     write_table,
 )
 
-STEPS = 10**6
-"""A huge CSV file has six decimals. In full it would take gigabytes more, and minutes."""
+MAX_IN_FULL, STEPS = 10_000_000, 10**6
+"""A CSV file with more probabilities has six decimals. In full it would be three times the size."""
 
 
 class WithProbabilities(NamedTuple):
@@ -31,7 +31,7 @@ class WithProbabilities(NamedTuple):
     probabilities: Floats
 
     def write(self, path: Path) -> None:
-        if path.suffix == ".csv" and self.probabilities.size > HUGE_TABLE:
+        if path.suffix == ".csv" and self.probabilities.size > MAX_IN_FULL:
             self._write_rounded(path)
         else:
             write_table(path, self.pieces())

@@ -8,6 +8,7 @@ from scipy import special
 from annotrust.core.arrays import Floats, Ints
 from annotrust.core.fit import Parameters
 from annotrust.core.selections import UNKNOWN, SelectionFit, Selections
+from annotrust.core.threads import by_blocks
 from annotrust.core.voices import one_per_voice
 from annotrust.engine.em import EMRun, run_em
 from annotrust.methods.frames.base import BaseMethod, Context
@@ -98,8 +99,12 @@ class Auto(MultiMethod):
 
         def step(posterior: Floats) -> tuple[Floats, float]:
             share, rates, _ = _m_step(ticks, posterior)
-            log_odds = special.logit(share) + ticks.batch_shift(posterior, share)
-            posterior = _certain(special.expit(log_odds + ticks.log_ratio(rates)), data.gold)
+            usual, shift = special.logit(share), ticks.batch_shift(posterior, share)
+            ratio = ticks.log_ratio(rates)
+            posterior = by_blocks(
+                lambda i: _certain(special.expit(usual + shift[i] + ratio[i]), data.gold[i]),
+                ratio.shape,
+            )
             # What settles last is how many classes apply. Under pooled rates, the likelihood can
             # stand still long before.
             return posterior, float(posterior.sum() / max(data.n_items, 1))
@@ -114,7 +119,7 @@ def _m_step(ticks: Ticks, posterior: Floats) -> tuple[Floats, Rates, dict[str, F
     """Each class's share, the annotators' rates, and the rates of a newcomer."""
     data = ticks.data
     answered = data.per_item > 0
-    share = (posterior[answered].sum(axis=0) + 1) / (answered.sum() + 2)
+    share = (answered @ posterior + 1) / (answered.sum() + 2)
     # An answer counts only if its item has gold or an independent annotator.
     checked = data.is_shared[:, None] | (data.gold != UNKNOWN)
     hit, crowd_hit = pooled_rate(*ticks.counts(posterior * checked), USUAL_HIT)

@@ -16,6 +16,8 @@ CROWD_WEIGHT = 20
 OWN_WEIGHT = 1000
 """The same for those two toward the annotator's rate on that class. Less lets a rare class's few
 ticks explain themselves."""
+FEW_ANNOTATORS = 100
+"""Who saw which item is then a dense table, which is smaller than the posterior and quicker."""
 
 
 class Rates(NamedTuple):
@@ -29,11 +31,13 @@ class Ticks:
     """The answers as sparse matrices, so that no step makes a table of answers by classes."""
 
     def __init__(self, data: Selections, voice: Floats) -> None:
-        row, self.label = np.nonzero(data.ticks)
+        row, self.label = data.picks
         self.item, self.annotator, self.data = data.item[row], data.annotator[row], data
         by_item = one_hot(data.item, data.n_items).T
         self.voice = voice[row]
         self.seen = (by_item @ one_hot(data.annotator, data.n_annotators)).sign()
+        if data.n_annotators <= min(data.n_classes, FEW_ANNOTATORS):
+            self.seen = self.seen.toarray()
 
     def vote_shares(self) -> Floats:
         """Per item and class."""
@@ -47,23 +51,24 @@ class Ticks:
         """
         n_seen, n_voices = self.seen.sum(axis=0), self.seen.sum(axis=1).clip(1)[:, None]
         weight, excess = 1 / (n_seen + CROWD_WEIGHT), posterior - share
-        elsewhere = self.seen @ (weight[:, None] * (self.seen.T @ excess))
-        level = (elsewhere - (self.seen @ weight)[:, None] * excess) / n_voices
-        return np.asarray(log_odds_shift(level * carry_over(level, excess), share))
+        level = self.seen @ (weight[:, None] * (self.seen.T @ excess))
+        level -= (self.seen @ weight)[:, None] * excess
+        level /= n_voices
+        level *= carry_over(level, excess)
+        return log_odds_shift(level, share)
 
     def counts(self, posterior: Floats) -> tuple[Floats, Floats]:
         """Per annotator and class: how many such cases they ticked, and how many they saw."""
         seen = self.seen.T @ posterior
         return self._add(self.annotator, posterior[self.item, self.label], seen.shape), seen
 
-    def log_likelihoods(self, rate: Floats) -> Floats:
-        """Per item and class: that of the ticks and the omissions, for annotators of this rate."""
-        log_odds = (np.log(rate) - np.log1p(-rate))[self.annotator, self.label]
-        return self.seen @ np.log1p(-rate) + self._add(self.item, log_odds, self.data.gold.shape)
-
     def log_ratio(self, rates: Rates) -> Floats:
         """Per item and class: what the answers add to the log odds that it applies."""
-        return self.log_likelihoods(rates.hit) - self.log_likelihoods(rates.false_alarm)
+        silent = np.log1p(-rates.hit) - np.log1p(-rates.false_alarm)
+        ticked = (np.log(rates.hit / rates.false_alarm) - silent)[self.annotator, self.label]
+        ratio = np.asarray(self.seen @ silent)
+        np.add.at(ratio, (self.item, self.label), ticked * self.voice)
+        return ratio
 
     def _add(self, owner: np.ndarray, values: Floats | float, shape: tuple[int, int]) -> Floats:
         cell = owner.astype(np.int64) * shape[1] + self.label

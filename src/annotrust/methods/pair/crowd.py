@@ -14,6 +14,7 @@ import scipy
 from annotrust.core.arrays import Floats, Ints
 from annotrust.core.comparisons import Comparisons
 from annotrust.engine.jit import kernel
+from annotrust.engine.lanes import across, add_at, choose, larger, plus
 from annotrust.stats.camps import majority_sign
 
 GOLD_SKILL = 8.0
@@ -23,6 +24,8 @@ CERTAIN = 1e-12
 FIXED = 1e12
 """The weight of a prior whose spread is not learned."""
 SHARED_BIAS_SPREAD = 0.5
+MAX_UNCOMPILED = 100_000
+"""Answers that NumPy has fitted before machine code could be loaded."""
 
 
 class Normal(NamedTuple):
@@ -120,31 +123,31 @@ def _add_losses(
     For a normal z, E softplus(z) is close to t * softplus(mean / t), where t² = 1 + variance * π/8.
     """
     total = 0.0
-    for r in range(len(rows.won)):
+    for r in across(len(rows.won)):
         a, b, j, sided = rows.left[r], rows.right[r], rows.annotator[r], rows.has_sides[r]
         gap, gap_variance = score[0, a] - score[0, b], score[1, a] + score[1, b]
         k, k_variance = skill[0, j], skill[1, j]
         mean = k * gap + sided * bias[0, j]
         variance = k * k * gap_variance + k_variance * (gap * gap + gap_variance)
-        t = math.sqrt(1 + math.pi / 8 * (variance + sided * bias[1, j]))
+        t = np.sqrt(1 + math.pi / 8 * (variance + sided * bias[1, j]))
         z = mean / t
-        odds = math.exp(-abs(z))
-        p = (1 if z > 0 else odds) / (1 + odds)
-        softplus = max(z, 0) + math.log(1 + odds)
+        odds = np.exp(-np.abs(z))
+        p = choose(z > 0, 1.0, odds) / (1 + odds)
+        softplus = larger(z, 0.0) + np.log(1 + odds)
         say = rows.say[r]
-        total += say * (t * softplus - rows.won[r] * mean)
+        total = plus(total, say * (t * softplus - rows.won[r] * mean))
 
         d_mean, d_variance = say * (p - rows.won[r]), say * math.pi / 16 / t * (softplus - z * p)
         d_gap = d_mean * k + 2 * d_variance * k_variance * gap
         d_gap_variance = d_variance * (k * k + k_variance)
-        d_score[0, a] += d_gap
-        d_score[0, b] -= d_gap
-        d_score[1, a] += d_gap_variance
-        d_score[1, b] += d_gap_variance
-        d_annotator[0, j] += d_mean * gap + 2 * d_variance * k * gap_variance
-        d_annotator[1, j] += d_variance * (gap * gap + gap_variance)
-        d_annotator[2, j] += d_mean * sided
-        d_annotator[3, j] += d_variance * sided
+        add_at(d_score, (0, a), d_gap)
+        add_at(d_score, (0, b), -d_gap)
+        add_at(d_score, (1, a), d_gap_variance)
+        add_at(d_score, (1, b), d_gap_variance)
+        add_at(d_annotator, (0, j), d_mean * gap + 2 * d_variance * k * gap_variance)
+        add_at(d_annotator, (1, j), d_variance * (gap * gap + gap_variance))
+        add_at(d_annotator, (2, j), d_mean * sided)
+        add_at(d_annotator, (3, j), d_variance * sided)
     return total
 
 
@@ -174,7 +177,8 @@ class Objective:
         d_score = np.zeros((2, len(crowd.score.mean)))
         d_annotator = np.zeros((4, len(self.share) + 1))
         habits = with_gold_column(crowd.skill, crowd.bias)
-        loss = _add_losses(self.rows, np.array(crowd.score), *habits, d_score, d_annotator)
+        arrays = self.rows, np.array(crowd.score), *habits, d_score, d_annotator
+        loss = _add_losses(*arrays, is_small=len(self.rows.won) <= MAX_UNCOMPILED)
         d_skill, d_bias = np.split(d_annotator[:, :-1], 2)
         d_shared = d_bias[0].sum()
         d_bias[0] -= self.share * d_shared

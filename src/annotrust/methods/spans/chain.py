@@ -4,15 +4,17 @@ With K classes there are 2K + 2 tags: outside a span, just after one, and the be
 inside of a span of each class. The tag after a span lets an annotator's stopping there be evidence.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from annotrust.core.arrays import Bools, Floats, Ints
-from annotrust.engine.jit import kernel
 
 OUTSIDE, AFTER, BEGIN, INSIDE = 0, 1, slice(2, None, 2), slice(3, None, 2)
 TINY = 1e-300
+LONGEST = 2000
+"""Tokens in a sequence. Each takes a step of NumPy, which all the sequences share."""
 
 
 def allowed(n_classes: int) -> Bools:
@@ -40,10 +42,14 @@ class Chain(NamedTuple):
         top = log_emission.max(axis=1, keepdims=True)
         # The floor keeps every allowed path possible, however many annotators speak against it.
         emission = np.exp(np.maximum(log_emission - top, -100))
-        tags, onward = np.zeros_like(emission), np.zeros_like(emission)
-        counts = np.zeros_like(transition)
-        total = _forward_backward(emission, transition, bounds, tags, onward, counts)
-        return cls(tags, onward, counts, total + float(top.sum()))
+        bounds = _with_cuts(bounds, emission[:, OUTSIDE] / emission.sum(axis=1))
+        length = np.diff(bounds)
+        place = np.arange(len(emission)) - bounds[:-1].repeat(length)
+        order = np.lexsort((-length.repeat(length), place))
+        found = _forward_backward(emission[order], transition, np.bincount(place, minlength=1))
+        back = np.argsort(order)
+        total = found.log_likelihood + float(top.sum())
+        return cls(found.tags[back], found.onward[back], found.transitions, total)
 
     def probability(self, start: Ints, stop: Ints, label: Ints) -> Floats:
         """The chance that the tokens from `start` up to `stop` are exactly one span of a class."""
@@ -67,40 +73,37 @@ class Chain(NamedTuple):
         return start[keep], last[keep] + 1, label[keep]
 
 
-@kernel
-def _forward_backward(
-    emission: Floats, transition: Floats, bounds: Ints, tags: Floats, onward: Floats, counts: Floats
-) -> float:
-    n_tags, total = len(transition), 0.0
-    scale, beta, ahead = np.empty(len(emission)), np.empty(n_tags), np.empty(n_tags)
-    for s in range(len(bounds) - 1):
-        first, stop = bounds[s], bounds[s + 1]
-        for i in range(first, stop):
-            scale[i] = 0.0
-            for t in range(n_tags):
-                reach = transition[OUTSIDE, t]
-                if i > first:
-                    reach = 0.0
-                    for p in range(n_tags):
-                        reach += tags[i - 1, p] * transition[p, t]
-                tags[i, t] = reach * emission[i, t]
-                scale[i] += tags[i, t]
-            for t in range(n_tags):
-                tags[i, t] /= scale[i]
-            total += np.log(scale[i])
-        beta[:] = 1.0
-        for i in range(stop - 1, first, -1):
-            for t in range(n_tags):
-                ahead[t] = emission[i, t] * beta[t] / scale[i]
-            for p in range(n_tags):
-                beta[p] = 0.0
-                for t in range(n_tags):
-                    beta[p] += transition[p, t] * ahead[t]
-                    counts[p, t] += tags[i - 1, p] * transition[p, t] * ahead[t]
-                tags[i - 1, p] *= beta[p]
-                if p > AFTER:
-                    onward[i - 1, p] = transition[p, p | 1] * ahead[p | 1] / beta[p]
-        if stop > first:
-            for t in range(n_tags):
-                counts[OUTSIDE, t] += tags[first, t]
-    return total
+def _with_cuts(bounds: Ints, outside: Floats) -> Ints:
+    """Cut long sequences just after the tokens that are surest to be `outside` any span."""
+    cuts = [
+        start + 1 + outside[start : start + LONGEST // 2].argmax()
+        for s in np.flatnonzero(np.diff(bounds) > LONGEST)
+        for start in range(bounds[s] + LONGEST // 2, bounds[s + 1] - LONGEST // 2, LONGEST // 2)
+    ]
+    return np.union1d(bounds, np.array(cuts, int))
+
+
+def _forward_backward(emission: Floats, transition: Floats, n_alive: Ints) -> Chain:
+    """All sequences in step. The rows are all their first tokens, then all the second, and so on.
+
+    The longest come first, so each step's `n_alive` tokens follow the first of the step before.
+    """
+    edges = np.append(0, n_alive.cumsum()).tolist()
+    steps = [(slice(a, a + c - b), slice(b, c)) for (a, b), (_, c) in pairwise(pairwise(edges))]
+    first, scale = slice(*edges[:2]), np.ones((len(emission), 1))
+    tags, onward, counts = emission.copy(), np.zeros_like(emission), np.zeros_like(transition)
+    for before, now in [(None, first), *steps]:
+        tags[now] *= transition[OUTSIDE] if before is None else tags[before] @ transition
+        scale[now] = tags[now].sum(axis=1, keepdims=True)
+        tags[now] /= scale[now]
+    beta, tag = np.ones_like(emission), np.arange(len(transition))
+    goes_on = transition[tag, tag | 1] * (tag > AFTER)
+    for before, now in reversed(steps):
+        ahead = emission[now] * beta[now] / scale[now]
+        beta[before] = ahead @ transition.T
+        counts += tags[before].T @ ahead
+        onward[before] = goes_on * ahead[:, tag | 1] / beta[before]
+    tags *= beta
+    counts *= transition
+    counts[OUTSIDE] += tags[first].sum(axis=0)
+    return Chain(tags, onward, counts, float(np.log(scale).sum()))

@@ -11,6 +11,7 @@ import pandas as pd
 
 from annotrust.core.arrays import Array, Floats, Ints, normalize, sum_by
 from annotrust.engine.jit import kernel
+from annotrust.engine.lanes import across, down, exp, plus
 from annotrust.methods.spans.layout import Layout
 
 FOLDS = 5
@@ -20,6 +21,8 @@ STEP = 0.1
 TIE = 0.5
 """What is learned of a span's beginning counts so much for its inside, and the other way round."""
 ABSENT = -1
+MAX_UNCOMPILED = 1500
+"""Examples that NumPy has learned from before machine code could be loaded."""
 
 
 class Tagger(NamedTuple):
@@ -70,12 +73,13 @@ class Examples(NamedTuple):
         used, n_examples = self.example != ABSENT, len(self.first)
         targets = sum_by(self.example[used], tags[used], n_examples)
         targets /= targets.sum(axis=1, keepdims=True)
-        columns, scores = self.columns[self.first], np.zeros_like(tags)
+        present, scores = -np.sort(-self.columns[self.first]), np.zeros_like(tags)
+        counts, is_small = np.sum(present != ABSENT, axis=1), n_examples <= MAX_UNCOMPILED
         mean = np.zeros((len(self.features), tags.shape[1]), np.float32)
         for fold in range(FOLDS):
             rows, weights = np.flatnonzero(self.fold[self.first] != fold), np.zeros_like(mean)
             log_prior = np.log(normalize(targets[rows].sum(axis=0) + 1))
-            _adagrad(columns, targets, rows, log_prior, weights)
+            _adagrad(present, counts, targets, rows, log_prior, weights, is_small=is_small)
             scores[self.fold == fold] = _scores(self.columns[self.fold == fold], weights)
             mean += weights / FOLDS
         return scores, Tagger(self.features, mean)
@@ -153,28 +157,33 @@ def _mixed(*columns: Array) -> Array:
 
 @kernel
 def _adagrad(
-    columns: Ints, targets: Floats, rows: Ints, log_prior: Floats, weights: Floats
+    present: Ints, counts: Ints, targets: Floats, rows: Ints, log_prior: Floats, weights: Floats
 ) -> None:
-    """One pass, with a step size per feature. Stopping there is what regularises the weights."""
+    """One pass, with a step size per feature. Stopping there is what regularises the weights.
+
+    An example's features are the first `counts` in its row of `present`.
+    """
     n_tags = len(log_prior)
-    squares, gap = np.ones(len(weights)), np.empty(n_tags)
+    squares, gap, pull = np.ones(len(weights)), np.empty(n_tags), np.empty(n_tags)
     for i in rows:
-        for t in range(n_tags):
+        for t in across(n_tags):
             gap[t] = log_prior[t]
-        for feature in columns[i]:
-            if feature != ABSENT:
-                for t in range(n_tags):
-                    gap[t] += weights[feature, t]
+        for k in down(counts[i]):
+            feature = present[i, k]
+            for t in across(n_tags):
+                gap[t] = plus(gap[t], weights[feature, t])
         total, size = 0.0, 0.0
-        for t in range(n_tags):
-            gap[t] = np.exp(gap[t])
-            total += gap[t]
-        for t in range(n_tags):
+        for t in across(n_tags):
+            gap[t] = exp(gap[t])
+            total = plus(total, gap[t])
+        for t in across(n_tags):
             gap[t] = gap[t] / total - targets[i, t]
-            size += gap[t] ** 2
-        for feature in columns[i]:
-            if feature != ABSENT:
-                squares[feature] += size
-                step = STEP / np.sqrt(squares[feature])
-                for t in range(n_tags):
-                    weights[feature, t] -= step * (gap[t] + TIE * gap[t ^ 1])
+            size = plus(size, gap[t] * gap[t])
+        for t in across(n_tags):
+            pull[t] = gap[t] + TIE * gap[t ^ 1]
+        for k in down(counts[i]):
+            feature = present[i, k]
+            squares[feature] += size
+            step = STEP / np.sqrt(squares[feature])
+            for t in across(n_tags):
+                weights[feature, t] -= step * pull[t]
