@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+OLDEST ?= .venv-oldest
 
-.PHONY: demo picture test docs lint format
+.PHONY: demo picture test test-oldest docs lint format
 
 demo: $(VENV)/.base
 	$(BIN)/annotrust demo --out demo-output
@@ -12,6 +13,10 @@ picture: $(VENV)/.dev demo
 
 test: lint docs
 	$(BIN)/pytest -q -n 2 --dist worksteal --strict-skips
+
+# Every dependency at the lowest version that pyproject.toml allows.
+test-oldest: $(OLDEST)/.base
+	$(OLDEST)/bin/pytest -q -n 2 tests/cli/test_main_job.py
 
 docs: $(VENV)/.dev
 	$(BIN)/mkdocs build --strict
@@ -113,3 +118,10 @@ $(VENV)/.base: pyproject.toml | $(BIN)/python
 $(VENV)/.dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -q --no-compile -e ".[dev]"
 	touch $@ $(VENV)/.base
+
+$(OLDEST)/.base: pyproject.toml
+	$(PYTHON) -m venv --clear $(OLDEST)
+	sed -n '/^dependencies/,/^]/s/^ *"\(.*\)>=\(.*\)",/\1==\2/p' $< > $(OLDEST)/pins.txt
+	$(OLDEST)/bin/pip install -q --no-compile -c $(OLDEST)/pins.txt -e . \
+		hypothesis pytest pytest-timeout pytest-xdist
+	touch $@

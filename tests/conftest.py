@@ -37,6 +37,13 @@ def _forget_registered_methods():
         yield
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _compile_the_tagger():
+    """That pays over so many fits. tests/engine checks that NumPy gives the same."""
+    with patch("annotrust.methods.spans.tagger.MAX_UNCOMPILED", 0):
+        yield
+
+
 EXPECTED_SKIPS = ("needs third-party data", "needs a pretrained model", "needs chromium")
 """What installing the `dev` extra cannot supply."""
 

@@ -91,6 +91,7 @@ def test_the_other_kinds_kernels_agree_too(monkeypatch, answer):
     crowd = simulate.pairs(n_comparisons=300) if answer == "pair" else simulate.spans(n_items=60)
     data = annotrust.read(crowd.annotations, items=getattr(crowd, "items", None), answer=answer)
     monkeypatch.delenv(jit.ALWAYS, raising=False)
+    monkeypatch.setattr("annotrust.methods.spans.tagger.MAX_UNCOMPILED", 10_000)
     in_numpy = annotrust.aggregate(data).annotations["reliability"]
     monkeypatch.setenv(jit.ALWAYS, "1")
 

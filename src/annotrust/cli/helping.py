@@ -26,7 +26,8 @@ class Command(TyperCommand):
         sections: dict[str, list[Any]] = {name: [] for name in ("Arguments", MAIN, *SECTIONS)}
         for parameter in self.get_params(ctx):
             if parameter.param_type_name == "argument":
-                sections["Arguments"].append((_shown(parameter), getattr(parameter, "help", "")))
+                about = getattr(parameter, "help", None) or ""
+                sections["Arguments"].append((_shown(parameter), about))
             elif record := parameter.get_help_record(ctx):
                 sections[getattr(parameter, "rich_help_panel", None) or MAIN].append(record)
         for title, records in sections.items():

@@ -42,6 +42,7 @@ class Words(NamedTuple):
     """As written, each with the space before it and the punctuation around it."""
 
 
+@lru_cache(maxsize=2**15)
 def words_of(text: str) -> Words:
     """In a script without spaces, each character is a word. So is a text like `:)` as a whole."""
     if text == NO_WORDS or not (whole := text.strip()):

@@ -11,6 +11,7 @@ functions below are in machine code.
 """
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -62,11 +63,13 @@ def classes_of(row: Lanes) -> Lanes:
     return row
 
 
+@lru_cache(64)
 def across(count: int) -> Lanes:
     """What a `kernel` loops over, for `range(count)`."""
     return (np.arange(count),)
 
 
+@lru_cache(64)
 def down(count: int) -> Lanes:
     """The same for a loop around such a loop. `plus` then sums over this one."""
     return (np.arange(count)[:, None],)

@@ -10,6 +10,7 @@ import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields
+from functools import cache
 from pathlib import Path
 from types import UnionType
 from typing import Any, Union, get_args, get_origin, get_type_hints
@@ -75,10 +76,13 @@ def read_archive(path: Path, kind: str) -> Iterator[dict[str, Any]]:
         ) from error
 
 
+_hints = cache(get_type_hints)
+
+
 def check_fields(*built: Any) -> None:
     """Refuse dataclasses that were built from stored values of other types than they declare."""
     for part in built:
-        hints = get_type_hints(type(part))
+        hints = _hints(type(part))
         for name in (field.name for field in fields(part)):
             if not _conforms(getattr(part, name), hints[name]):
                 raise TypeError(f"its {name} cannot be {preview([getattr(part, name)])}")

@@ -13,7 +13,7 @@ from annotrust.core.spans import Marks, SpanFit, Spans
 from annotrust.methods.frames.base import BaseMethod, Context
 from annotrust.methods.spans.layout import Layout, Stretches, lay_out
 
-FOLDS = 6
+GOLD_FOLDS = 6
 """The tagger learns much from each item of gold, so fewer folds would understate the F1."""
 CALIBRATION_PULL = 2.0
 """The precision of the prior that holds the calibration at a slope of 1 and no shift."""
@@ -52,7 +52,7 @@ class SpanMethod(BaseMethod[Spans, SpanFit]):
             return fit
         # Each fold of the gold is judged by a fit that did not know its spans.
         fold, gold = np.full(data.n_items, -1), np.flatnonzero(data.has_gold)
-        fold[gold[np.argsort(data.texts[gold], kind="stable")]] = np.arange(len(gold)) % FOLDS
+        fold[gold[np.argsort(data.texts[gold], kind="stable")]] = np.arange(len(gold)) % GOLD_FOLDS
         parts = [learned(data.knowing(fold != k)) for k in range(fold.max() + 1)]
         line = _calibration(data, parts, fold)
         counts = [_calibrated(part, line).counts(data) for part in parts]

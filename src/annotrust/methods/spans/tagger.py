@@ -12,6 +12,7 @@ import pandas as pd
 from annotrust.core.arrays import Array, Floats, Ints, normalize, sum_by
 from annotrust.engine.jit import kernel
 from annotrust.engine.lanes import across, down, exp, plus
+from annotrust.methods.spans.frame import GOLD_FOLDS
 from annotrust.methods.spans.layout import Layout
 
 FOLDS = 5
@@ -49,6 +50,7 @@ class Examples(NamedTuple):
     """Per position: the example that it is part of, or `ABSENT`. Copies of a text share theirs."""
     first: Ints
     """A position of each example."""
+    is_small: bool
 
     @classmethod
     def of(cls, layout: Layout, seed: int) -> "Examples":
@@ -66,7 +68,9 @@ class Examples(NamedTuple):
         columns = np.stack([features.get_indexer(c).astype(np.int32) for c in hashes], axis=1)
         columns[~_has_text(layout)] = ABSENT
         fold = (_mixed(text, place // PASSAGE) % FOLDS).astype(np.int8)
-        return cls(features.to_numpy(np.uint64), columns, fold, example, first)
+        n_fits = 1 + GOLD_FOLDS * layout.data.has_gold.any()
+        is_small = bool(n_fits * len(first) <= MAX_UNCOMPILED)
+        return cls(features.to_numpy(np.uint64), columns, fold, example, first, is_small)
 
     def cross_fit(self, tags: Floats) -> tuple[Floats, Tagger]:
         """Every position's scores from the other folds, and the mean of the folds' taggers."""
@@ -74,12 +78,12 @@ class Examples(NamedTuple):
         targets = sum_by(self.example[used], tags[used], n_examples)
         targets /= targets.sum(axis=1, keepdims=True)
         present, scores = -np.sort(-self.columns[self.first]), np.zeros_like(tags)
-        counts, is_small = np.sum(present != ABSENT, axis=1), n_examples <= MAX_UNCOMPILED
+        counts = np.sum(present != ABSENT, axis=1)
         mean = np.zeros((len(self.features), tags.shape[1]), np.float32)
         for fold in range(FOLDS):
             rows, weights = np.flatnonzero(self.fold[self.first] != fold), np.zeros_like(mean)
             log_prior = np.log(normalize(targets[rows].sum(axis=0) + 1))
-            _adagrad(present, counts, targets, rows, log_prior, weights, is_small=is_small)
+            _adagrad(present, counts, targets, rows, log_prior, weights, is_small=self.is_small)
             scores[self.fold == fold] = _scores(self.columns[self.fold == fold], weights)
             mean += weights / FOLDS
         return scores, Tagger(self.features, mean)
