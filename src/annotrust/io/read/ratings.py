@@ -85,7 +85,7 @@ def on_one_scale(data: Ratings) -> Ratings:
     low = 1.0 * ((own["min"] >= 1) & (top > 1) & (top < 100))
     stretch = (usual - usual_low or np.nan) / (top - low)
     # A harsh or cautious rater has a low top too, but does not fill that scale.
-    spread = np.log(own["std"] * stretch / own["std"][is_usual].median() + 1e-9)
+    spread = np.log(own["std"] * stretch / own["std"][is_usual].dropna().median() + 1e-9)
     is_other = ~is_usual & (own["size"] >= max(10, len(data) / 50))
     is_other &= (own["max"] - own["min"] > 0.7 * (top - low)) & ~stretch.between(1 / 2, 2)
     is_other &= spread.abs() < np.abs(np.log(stretch)) / 3

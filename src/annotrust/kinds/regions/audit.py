@@ -94,7 +94,7 @@ class RegionAuditor(Auditor[RegionMeasure[Any, Any]]):
             noun=data.NOUN,
             counts=list(counts.itertuples(index=False, name=None)),
             usual=[tuple(usual.fillna(0))] * people.size,
-            is_proven=data.has_gold.any() & (f1.low > pd.Series(f1.estimate).median()),
+            is_proven=data.has_gold.any() & (f1.low > pd.Series(f1.estimate).dropna().median()),
         )
 
     def answer_scores(self) -> Floats:
