@@ -76,7 +76,7 @@ def read_archive(path: Path, kind: str) -> Iterator[dict[str, Any]]:
         ) from error
 
 
-_hints = cache(get_type_hints)
+_hints: Any = cache(get_type_hints)
 
 
 def check_fields(*built: Any) -> None:
