@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 OLDEST ?= .venv-oldest
 
-.PHONY: demo picture test test-oldest docs lint format
+.PHONY: demo picture test pytest test-oldest docs lint format
 
 demo: $(VENV)/.base
 	$(BIN)/annotrust demo --out demo-output
@@ -11,7 +11,10 @@ demo: $(VENV)/.base
 picture: $(VENV)/.dev demo
 	$(BIN)/python docs/images/make_report_picture.py demo-output
 
-test: lint docs
+test:
+	$(MAKE) --jobs=2 pytest lint docs
+
+pytest: $(VENV)/.dev
 	$(BIN)/pytest -q -n 2 --dist worksteal --strict-skips
 
 # Every dependency at the lowest version that pyproject.toml allows.

@@ -37,11 +37,16 @@ def _forget_registered_methods():
         yield
 
 
-@pytest.fixture(autouse=True, scope="session")
-def _compile_the_tagger():
-    """That pays over so many fits. tests/engine checks that NumPy gives the same."""
-    with patch("annotrust.methods.spans.tagger.MAX_UNCOMPILED", 0):
-        yield
+@pytest.fixture(autouse=True)
+def _spare_what_only_some_tests_check(request, monkeypatch):
+    """Thousands of small jobs run here. Each of these has tests that run it as users do."""
+    area = request.path.parent.name
+    monkeypatch.setattr("annotrust.methods.spans.tagger.MAX_UNCOMPILED", 0)
+    if area != "analysis":
+        monkeypatch.setattr("annotrust.analysis.agreement.RESAMPLES", 100)
+    if area not in ("engine", "io"):
+        monkeypatch.setenv("ANNOTRUST_THREADS", "1")
+        monkeypatch.setattr(os, "fsync", lambda _: None)
 
 
 EXPECTED_SKIPS = ("needs third-party data", "needs a pretrained model", "needs chromium")

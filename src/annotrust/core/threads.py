@@ -20,10 +20,10 @@ CACHED_CELLS = 2**16
 
 def in_threads(function: Callable[[A], B], values: Iterable[A], most: int = 64) -> Iterator[B]:
     """`map`, on at `most` this many threads. They run only a little ahead, which bounds memory."""
-    if isinstance(values, Sized) and len(values) == 1:  # Starting a thread would take longer.
+    count = min(thread_count(), most, len(values) if isinstance(values, Sized) else most)
+    if count <= 1:
         yield from map(function, values)
         return
-    count = min(thread_count(), most)
     pending: deque[Future[B]] = deque()
     with ThreadPoolExecutor(count) as threads:
         for value in values:

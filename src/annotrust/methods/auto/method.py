@@ -96,9 +96,8 @@ class Auto(ShardedMethod):
         learned = _with_cuts(_learned(state, calibration, content), self._cuts(data.content))
         unused = unused_image_warnings(data.content, self.encoder)
         fit = self._conclude(shards, replace(learned, warnings=(*learned.warnings, *unused)))
-        return terms.onto(
-            replace(fit, held_out=calibration.held_out(), workings={"counted": counted})
-        )
+        held_out = calibration.held_out() if context.holds_out else None
+        return terms.onto(replace(fit, held_out=held_out, workings={"counted": counted}))
 
     def learn(self, shards: Shards, context: Context) -> Learned:
         state = self._fit_crowd(shards, context)

@@ -88,7 +88,8 @@ class Auto(BoxMethod):
 
         run = run_em(step, sightings.start(), max_iter=self.max_iter, tol=self.tol)
         votes = replace(_class_votes(data, clusters), gold=true_class)
-        named = classes.Auto().fit(votes, context) if _has_choice(votes) else None
+        inner = replace(context, holds_out=False)
+        named = classes.Auto().fit(votes, inner) if _has_choice(votes) else None
         of_classes = Parameters() if named is None else named.parameters
         own = {name: getattr(run.state, name) for name in PER_ANNOTATOR} | {"looseness": looseness}
         shared = {"plain": run.state.plain, "stray": stray_share(clusters, data.marks)}

@@ -40,6 +40,8 @@ class Context:
     seed: int = 0
     prior: Parameters | None = None
     """An earlier fit's parameters, with rows for the annotators of this one."""
+    holds_out: bool = True
+    """False if the fit is a part of another, which has no use for its `held_out`."""
 
     def rng(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)

@@ -54,8 +54,8 @@ def recognise(table: Table, options: ReadOptions) -> tuple[Tool | None, Table]:
         if tool.recognises(table):
             return tool, table
         header = [tool.respell(str(column)) for column in table.columns]
-        bare = replace(table, frame=pd.DataFrame(columns=header))
-        if header != table.columns and len(set(header)) == len(header) and tool.recognises(bare):
+        is_other = header != table.columns and len(set(header)) == len(header)
+        if is_other and tool.recognises(replace(table, frame=pd.DataFrame(columns=header))):
             return tool, replace(table, frame=table.frame.set_axis(header, axis=1))
     if options.format and table.columns:
         raise table.error(
