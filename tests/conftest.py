@@ -37,16 +37,18 @@ def _forget_registered_methods():
         yield
 
 
-@pytest.fixture(autouse=True)
-def _spare_what_only_some_tests_check(request, monkeypatch):
+@pytest.fixture(autouse=True, scope="module")
+def _spare_what_only_some_tests_check(request):
     """Thousands of small jobs run here. Each of these has tests that run it as users do."""
     area = request.path.parent.name
-    monkeypatch.setattr("annotrust.methods.spans.tagger.MAX_UNCOMPILED", 0)
-    if area != "analysis":
-        monkeypatch.setattr("annotrust.analysis.agreement.RESAMPLES", 100)
-    if area not in ("engine", "io"):
-        monkeypatch.setenv("ANNOTRUST_THREADS", "1")
-        monkeypatch.setattr(os, "fsync", lambda _: None)
+    with pytest.MonkeyPatch.context() as patched:
+        patched.setattr("annotrust.methods.spans.tagger.MAX_UNCOMPILED", 0)
+        if area != "analysis":
+            patched.setattr("annotrust.analysis.agreement.RESAMPLES", 100)
+        if area not in ("engine", "io"):
+            patched.setenv("ANNOTRUST_THREADS", "1")
+            patched.setattr(os, "fsync", lambda _: None)
+        yield
 
 
 EXPECTED_SKIPS = ("needs third-party data", "needs a pretrained model", "needs chromium")
