@@ -1,5 +1,6 @@
 """`add`, and what a sample stands for once more has come."""
 
+import json
 import zipfile
 
 import numpy as np
@@ -246,20 +247,40 @@ def test_marks_that_are_handed_in_again_replace_the_earlier(answer, at_once, aga
 
 
 @pytest.mark.parametrize("answer", PLACES)
-@pytest.mark.parametrize("at_once", [True, False])
-def test_correcting_one_layer_leaves_the_others(answer, at_once, tmp_path):
+@pytest.mark.parametrize("n_at_once", [1, 2, 3])
+def test_correcting_one_layer_leaves_the_others(answer, n_at_once, tmp_path):
     files = []
     for label, at in ("cat", 0), ("dog", 2), ("cat", 1):
-        own = [(item, who, label, at) for item in "ijk" for who in ("ann", "bob")]
+        own = [(item, who, label, at) for item in "ij" for who in ("ann", "bob")]
         marks(answer, *own).to_csv(path := tmp_path / f"{at}.csv", index=False)
         files.append(path)
 
     project = annotrust.Project(tmp_path / "out")
-    result = project.aggregate(files if at_once else files[:2], answer=answer)
-    result = result if at_once else project.add(files[2])
+    result = project.aggregate(files[:n_at_once], answer=answer)
+    for file in files[n_at_once:]:
+        result = project.add(file)
 
     found = result.annotations.groupby(["label", PLACES[answer][0]]).size()
-    assert found.to_dict() == {("cat", 20): 6, ("dog", 40): 6}
+    assert found.to_dict() == {("cat", 20): 4, ("dog", 40): 4}
+
+
+@pytest.mark.parametrize(("drawn", "kept"), [("345", "12345"), ("2345", "2345")])
+def test_an_export_that_lists_every_image_empties_one_only_if_it_redoes_others(
+    drawn, kept, tmp_path
+):
+    def export(batch, own):
+        (folder := tmp_path / batch).mkdir()
+        images = [{"id": k, "file_name": f"{k}.jpg"} for k in range(1, 6)]
+        boxes = [{"image_id": int(k), "category_id": 1, "bbox": [5, 5, 20, 20]} for k in own]
+        coco = {"images": images, "annotations": boxes, "categories": [{"id": 1, "name": "cat"}]}
+        for who in ("ann", "bob"):
+            (folder / f"{who}.json").write_text(json.dumps(coco))
+        return folder
+
+    project = annotrust.Project(tmp_path / "out")
+    project.aggregate(export("may", "12"))
+
+    assert "".join(project.add(export("june", drawn)).boxes["item"].str[0]) == kept
 
 
 def test_a_batch_can_be_added_again_as_the_last_word(tmp_path):

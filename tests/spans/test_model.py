@@ -244,3 +244,13 @@ def test_cutting_a_long_document_changes_next_to_nothing(monkeypatch):
     cut = chain.Chain.of(emission, transition, np.array([0, 850, 900]))
 
     assert 0 < np.abs(cut.tags - whole.tags).max() < 1e-3
+
+
+def test_a_long_document_is_not_cut_inside_a_span(monkeypatch):
+    monkeypatch.setattr(chain, "LONGEST", 100)
+    tags, start = np.tile([2, *[3] * 29], 20), np.arange(0, 600, 30)
+    transition = chain.allowed(1) / chain.allowed(1).sum(axis=1, keepdims=True)
+
+    found = chain.Chain.of(20.0 * np.eye(4)[tags], transition, np.array([0, 600]))
+
+    assert found.probability(start, start + 30, start * 0).min() > 0.99

@@ -10,6 +10,7 @@ from annotrust.core.arrays import Ints
 
 BLANK = "(blank)"
 """What stands for an empty cell among groups or prompts."""
+MANY = 50_000
 
 
 def encode(values: Any, name: str) -> tuple[Ints, pd.Index]:
@@ -61,16 +62,24 @@ def as_text(ids: pd.Index) -> pd.Index:
 def locate(wanted: Any, among: pd.Index) -> Ints:
     """The position of each wanted id, or -1. The 7 of a frame matches the "7" of a file."""
     wanted = pd.Index(wanted, tupleize_cols=False)
+    # Where one begins with the other, as when a batch is added, to compare is quicker than to hash.
+    n = min(len(wanted), len(among))
+    if among.dtype != wanted.dtype or not among[:n].equals(wanted[:n]):
+        return _look_up(wanted, among)
+    return np.append(np.arange(n), _look_up(wanted[n:], among))
+
+
+def _look_up(wanted: pd.Index, among: pd.Index) -> Ints:
     if not len(wanted) or not len(among):  # Or pandas would build a hash table for nothing.
         return np.full(len(wanted), -1)
-    if among.dtype == wanted.dtype and among[: len(wanted)].equals(wanted[: len(among)]):
-        # One begins with the other, as when a batch is added. To compare is quicker than to hash.
-        if len(wanted) <= len(among):
-            return np.arange(len(wanted))
-        return np.append(np.arange(len(among)), locate(wanted[len(among) :], among))
+    is_text = among.dtype == wanted.dtype and isinstance(among.dtype, pd.StringDtype)
+    if is_text and len(among) > max(MANY, 20 * len(wanted)):  # Hash the few instead.
+        rows = np.flatnonzero(among.isin(wanted))
+        return np.append(rows, -1)[among[rows].get_indexer(wanted)]
     found = among.get_indexer(wanted) if wanted.dtype == among.dtype else np.full(len(wanted), -1)
     lost = found < 0
-    if lost.any() and ((spelled := as_text(among)) is not among or wanted.dtype != among.dtype):
+    if lost.any() and not is_text:
+        spelled = as_text(among)
         first = np.flatnonzero(~spelled.duplicated())
         position = spelled[first].get_indexer(as_text(wanted[lost]))
         found[lost] = np.where(position < 0, -1, first[position])

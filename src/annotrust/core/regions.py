@@ -15,7 +15,7 @@ from annotrust.core.errors import plural
 from annotrust.core.fit import BaseFit
 from annotrust.core.ids import as_text
 from annotrust.core.responses import Responses
-from annotrust.core.turns import READING, corrected
+from annotrust.core.turns import READING, Blanks, corrected
 
 NOTHING = -1
 """The place and the label of an answer that marks nothing."""
@@ -40,8 +40,9 @@ class Regions(Responses):
     PICKS_CLASSES = True
 
     label: Ints
-    presumes_readings: bool = False
-    """Whether the rows for no mark were presumed, as the input had none. This is not stored."""
+    blanks: Blanks = "given"
+    is_layered: bool = False
+    """Whether anyone's marks for an item came in several parts, such as a file for each class."""
 
     @abstractmethod
     def _listed(self, text: str) -> Iterable[tuple[str, Iterable[float]]]:
@@ -79,16 +80,20 @@ class Regions(Responses):
 
     @property
     def is_presumed(self) -> Bools:
-        return ~self.is_mark & self.presumes_readings
+        return ~self.is_mark & (self.blanks == "presumed")
 
-    def corrected_by(self, later: Self) -> Bools:
+    def corrected_by(self, later: Self, is_again: Bools) -> Self:
         parts = [
             pd.DataFrame({name: getattr(part, name) for name in (*READING, *self.PER_ANSWER)})
             for part in (self, later)
         ]
         rows = pd.concat(parts, keys=[0, 1], names=["turn"]).reset_index("turn")
         rows = rows.assign(label=rows["label"].mask(rows["label"] == NOTHING))
-        return corrected(rows.reset_index(drop=True), [*self.PER_ANSWER[:-1]])[: len(self)]
+        place = [*self.PER_ANSWER[:-1]]
+        stays = ~corrected(rows.reset_index(drop=True), place, later.blanks, self.is_layered)
+        stays = stays[: len(self)] | ~is_again
+        is_layered = self.is_layered or bool(np.any(stays & is_again & self.is_mark))
+        return replace(self.take(stays), is_layered=is_layered)
 
     def distinct(self) -> Self:
         """Sorted, with each mark once, and a row for no mark only where it stands alone."""

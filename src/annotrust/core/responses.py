@@ -193,9 +193,9 @@ class Responses(ABC):
         """Whether an annotator's repeated answers to one unit each have a voice of their own."""
         return False
 
-    def corrected_by(self, later: Self) -> Bools:
-        """The rows that answers to the same units replace. By default both share a voice."""
-        return np.zeros(len(self), bool)
+    def corrected_by(self, later: Self, is_again: Bools) -> Self:
+        """Without those of the rows answered again that are replaced. By default none are."""
+        return self
 
     def distinct(self) -> Self:
         """Without the rows that can add nothing to their reading."""

@@ -1,16 +1,21 @@
 """What counts where an annotator hands in their marks for an item a second time."""
 
+from typing import Literal
+
 import numpy as np
 import pandas as pd
 
 from annotrust.core.arrays import Bools
+
+Blanks = Literal["given", "listed", "presumed"]
+"""Where the rows for no mark are from: answers, a file's list of all items, or the lack of rows."""
 
 READING = ["item", "annotator"]
 FEW_ITEMS, FEW_KEPT = 3, 0.25
 """A class that is gone from nearly all of so many items was left out, and not corrected away."""
 
 
-def corrected(rows: pd.DataFrame, place: list[str]) -> Bools:
+def corrected(rows: pd.DataFrame, place: list[str], blanks: Blanks, is_layered: bool) -> Bools:
     """Which rows a later `turn` replaces. A row without a `label` marks nothing.
 
     Marks are a whole answer, so the last turn stands. But some work goes by layers, as with a file
@@ -28,7 +33,10 @@ def corrected(rows: pd.DataFrame, place: list[str]) -> Bools:
         return values.groupby([pairs[k] for k in ("annotator", "turn", column)]).transform(how)
 
     is_redone = later_has(*READING, "label") | later_has(*READING, *place)
-    is_akin = within(is_redone | later_has("annotator", "label"), "turn_own", "any")
+    has_class = later_has("annotator", "label")
+    # A file that lists every item may have only the new work, unless it redoes some of the old.
+    is_akin = within(is_redone | (has_class & (blanks != "listed")), "turn_own", "any")
+    is_akin &= has_class | (not is_layered)
     is_left_out = (within(is_redone, "label", "mean") < FEW_KEPT) & (
         ~is_akin | (within(pairs["item"], "label", "nunique") >= FEW_ITEMS)
     )

@@ -1,6 +1,6 @@
 """Numba's types for a row of a kernel's scratch space, which has a number per class.
 
-All of it uses Numba's documented interface for extensions.
+This is Numba's low-level interface for extensions, so pyproject.toml allows no untested version.
 """
 
 import operator
@@ -98,7 +98,7 @@ def work_in(_: Any, room: Any, start: Any, stop: Any) -> tuple[Any, Function]:
 
 @intrinsic
 def borrowed(_: Any, value: Any) -> tuple[Any, Function]:
-    """The same tuple, whose arrays have no owner. The caller must keep the original alive.
+    """The same tuple of numbers and arrays, which have no owner. The caller keeps them alive.
 
     Numba counts the references to an owner at every call, which costs far more than the arithmetic.
     """

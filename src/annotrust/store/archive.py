@@ -13,7 +13,7 @@ from dataclasses import fields
 from functools import cache
 from pathlib import Path
 from types import UnionType
-from typing import Any, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 import pandas as pd
@@ -93,6 +93,8 @@ def _conforms(value: Any, hint: Any) -> bool:
     if hint is Any or not isinstance(value, str | int | float | tuple | list | dict | None):
         return True
     kind, inner = get_origin(hint) or hint, get_args(hint)
+    if kind is Literal:
+        return value in inner
     if kind in (Union, UnionType):
         return any(_conforms(value, one) for one in inner)
     if not isinstance(kind, type) or not isinstance(value, int | float if kind is float else kind):

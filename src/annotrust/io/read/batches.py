@@ -43,11 +43,12 @@ def joined(old: R, new: R, name: str, repeats: Repeats, *, merge: bool, anew: bo
             "--ignore-column, or choose the answers that count with --repeats."
         )
     digests = {*old.batches.digests, digest(before)}
-    if not len(new) or digest(now) in digests or anew:
-        is_counted = np.full(len(new), not anew)
+    if not len(new) or digest(now) in digests:
+        is_counted = np.ones(len(new), dtype=bool)
     else:
         is_counted = copied_rows(old, new, (before, now), name, all_count=repeats == "all")
-    if count := int(np.sum(is_counted & new.opens_reading)):
+    is_left_out = is_counted & (not anew)
+    if count := int(np.sum(is_left_out & new.opens_reading)):
         warnings.append(
             f"Left out {plural(count, 'answer')} of {name} that the project had already."
         )
@@ -58,7 +59,7 @@ def joined(old: R, new: R, name: str, repeats: Repeats, *, merge: bool, anew: bo
         )
 
     keys = before.key, now.key
-    answers = _stacked(*_with_repeats_settled(old, new, keys, is_counted, repeats, warnings))
+    answers = _stacked(*_with_repeats_settled(old, new, keys, is_left_out, repeats, warnings))
     batch = [part.source.batch for part in (old, new) if part.source.batch is not None]
     merged = new.item_fields.combine_first(old.item_fields).reindex(items)
     data = replace(
@@ -133,16 +134,18 @@ def _with_repeats_settled(
     is_again = is_in(new_key, old_key)
     is_heard = ~(new.is_presumed & is_again)
     is_taken = is_heard & ~is_copy
-    is_replaced = is_in(old_key, new_key[is_taken]) & (repeats in ("distinct", "last"))
-    if repeats == "distinct" and is_replaced.any():
-        is_replaced &= old.corrected_by(new.take(is_heard))
+    is_redone, n_before = is_in(old_key, new_key[is_taken]), len(old)
+    if repeats == "last":
+        old = old.take(~is_redone)
+    elif repeats == "distinct" and is_redone.any():
+        old = old.corrected_by(new.take(is_heard), is_redone)
     count = int(np.sum(is_again & is_heard & ~is_copy & new.opens_reading))
     if count and (repeats in ("first", "last") or not (new.repeats_count or new.source.unnamed)):
         warnings.append(
             f"For {plural(count, 'new answer')}, the annotator had answered that {new.UNIT} "
-            f"before; {fate_of_repeats(repeats, bool(is_replaced.any()))}"
+            f"before; {fate_of_repeats(repeats, len(old) < n_before)}"
         )
-    return old.take(~is_replaced), new.take(is_taken & ~(is_again & (repeats == "first")))
+    return old, new.take(is_taken & ~(is_again & (repeats == "first")))
 
 
 def _stacked(old: R, new: R) -> R:

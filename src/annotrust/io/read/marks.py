@@ -13,7 +13,7 @@ from annotrust.core.encoding import Repeats, encode_responses, fate_of_repeats
 from annotrust.core.errors import InputError, check_choice, plural, preview
 from annotrust.core.ids import encode
 from annotrust.core.regions import NO_MARKS, NOTHING, Regions
-from annotrust.core.turns import READING, corrected
+from annotrust.core.turns import READING, Blanks, corrected
 from annotrust.io.read.labels import class_key, mapped, merge_spellings
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.raw import RawAnswers
@@ -103,7 +103,12 @@ def encode_marks(
         for column in kind.PER_ANSWER[:-1]
     }
     data = encode_responses(kind, rows, classes=classes, label=label, **place)
-    return replace(data, warnings=tuple(warnings), presumes_readings="presumed" in rows)
+    own: dict[str, Any] = {"blanks": _blanks_of(rows), "is_layered": "is_layered" in rows}
+    return replace(data, warnings=tuple(warnings), **own)
+
+
+def _blanks_of(rows: pd.DataFrame) -> Blanks:
+    return next(iter(rows["blanks"].dropna()), "given") if "blanks" in rows else "given"
 
 
 def _turns(
@@ -119,7 +124,9 @@ def _turns(
         return rows, []
     is_dropped = {"first": turn > first, "last": turn < last}.get(repeats, turn < 0)
     if repeats == "distinct":
-        is_dropped[:] = corrected(rows.assign(turn=turn), place)
+        is_dropped[:] = corrected(rows.assign(turn=turn), place, _blanks_of(rows), False)
+        if (~is_dropped & (turn < last) & rows["label"].notna()).any():
+            rows = rows.assign(is_layered=True)
     count, example = len(again), again.iloc[0]
     return rows[~is_dropped], [
         f"Found {plural(count, 'repeated answer')}, such as annotator {example['annotator']} on "

@@ -34,7 +34,7 @@ def with_presumed_readings(rows: pd.DataFrame, name: str) -> tuple[pd.DataFrame,
     readers = marks["annotator"].value_counts().loc[lambda n: 2 * n >= n_items].index
     if "in_doubt" in rows:
         in_doubt = rows["in_doubt"].eq(True)
-        rows, doubted = rows[~in_doubt], rows[in_doubt]
+        rows, doubted = rows[~in_doubt], rows[in_doubt].assign(blanks="listed")
         why = "An empty file or example does not show whether anyone read it."
     elif "lists_blanks" in rows and rows["lists_blanks"].eq(False).all():
         sizes = per_item.value_counts(normalize=True)
@@ -43,7 +43,7 @@ def with_presumed_readings(rows: pd.DataFrame, name: str) -> tuple[pd.DataFrame,
             readers = readers[:0]
         everything = pd.MultiIndex.from_product([per_item.index, readers], names=READING)
         absent = everything.difference(pd.MultiIndex.from_frame(marks), sort=False)
-        doubted = absent.to_frame(index=False).assign(place=name, turn=name, presumed=True)
+        doubted = absent.to_frame(index=False).assign(place=name, turn=name, blanks="presumed")
         doubted.index += len(rows)
         why = "No row has an empty place and label, to say that someone found nothing."
         if doubted.empty and per_item.nunique() > 1:

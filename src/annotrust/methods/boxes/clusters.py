@@ -73,7 +73,8 @@ def stray_share(clusters: Clusters, marks: Rectangles) -> float:
     rest = clusters.total(marks.corners)[clusters.of_mark] - marks.corners
     own = marks.take(shares := n_others > 0)
     others = Rectangles.between(own.item, rest[shares] / n_others[shares, None], own.label)
-    return float(np.sum(own.iou(others) < MATCHING) / max(shares.sum(), 1))
+    # Until there are some, it is one in ten.
+    return float((np.sum(own.iou(others) < MATCHING) + 1) / (shares.sum() + 10))
 
 
 def scatter(clusters: Clusters, marks: Rectangles, weight: Floats) -> tuple[Floats, Floats]:

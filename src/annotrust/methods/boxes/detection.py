@@ -104,13 +104,13 @@ class Sightings:
     def _heed(self) -> Floats:
         """Those who put the very same box on most images agree, and have seen none of them.
 
-        It counts only where someone else drew it too, or where nobody failed to.
+        It counts only where someone else drew it too, or where most of those who looked did.
         """
         data, own = self.data, self.clusters.of_mark
         who = data.annotator[data.is_mark]
         times = pd.Series(who).groupby([who, *data.marks.corners.T]).transform("size").to_numpy()
         is_stock = times > PRIOR_CASES + np.bincount(data.annotator[data.opens_reading])[who] / 2
-        is_disputed = np.bincount(own) < data.per_unit[self.clusters.item]
+        is_disputed = 2 * np.bincount(own) <= data.per_unit[self.clusters.item]
         return np.asarray(1.0 - (is_disputed & (self.clusters.total(1.0 - is_stock) == 0))[own])
 
     def _table(self, owner: Ints, size: int, rows: Bools, heed: Any = 1) -> scipy.sparse.csr_array:

@@ -42,7 +42,7 @@ class Chain(NamedTuple):
         top = log_emission.max(axis=1, keepdims=True)
         # The floor keeps every allowed path possible, however many annotators speak against it.
         emission = np.exp(np.maximum(log_emission - top, -100))
-        bounds = _with_cuts(bounds, emission[:, OUTSIDE] / emission.sum(axis=1))
+        bounds = _with_cuts(bounds, emission[:, : AFTER + 1].sum(axis=1) / emission.sum(axis=1))
         length = np.diff(bounds)
         place = np.arange(len(emission)) - bounds[:-1].repeat(length)
         order = np.lexsort((-length.repeat(length), place))
@@ -74,13 +74,13 @@ class Chain(NamedTuple):
 
 
 def _with_cuts(bounds: Ints, outside: Floats) -> Ints:
-    """Cut long sequences just after the tokens that are surest to be `outside` any span."""
+    """Cut long sequences just after the tokens that are surest to be `outside`, if any are."""
     cuts = [
-        start + 1 + outside[start : start + LONGEST // 2].argmax()
+        start + outside[start : start + LONGEST // 2].argmax()
         for s in np.flatnonzero(np.diff(bounds) > LONGEST)
         for start in range(bounds[s] + LONGEST // 2, bounds[s + 1] - LONGEST // 2, LONGEST // 2)
     ]
-    return np.union1d(bounds, np.array(cuts, int))
+    return np.union1d(bounds, np.array([k + 1 for k in cuts if outside[k] > 0.99], int))
 
 
 def _forward_backward(emission: Floats, transition: Floats, n_alive: Ints) -> Chain:
