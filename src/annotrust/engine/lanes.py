@@ -131,6 +131,11 @@ def add_to_class(scores: Lanes, label: Lanes, value: Lanes) -> None:
     scores.values[label, np.arange(len(label))] += value
 
 
+def of_class(scores: Lanes, label: Lanes) -> Lanes:
+    """`scores[label]`, for a row of `work`. It is 0 for a class that is not among `classes_of`."""
+    return scores.values[label, np.arange(len(label))]
+
+
 def place_in(table: Array, index: Lanes) -> Lanes:
     """The index into a table that may have just one row, which then holds for all."""
     return np.minimum(index, len(table) - 1)

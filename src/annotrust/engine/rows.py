@@ -12,7 +12,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, make_attribute_wrapper, models, overload, register_model
 
-from annotrust.engine.lanes import WORK_ROWS, all_classes, classes_of
+from annotrust.engine.lanes import WORK_ROWS, all_classes, classes_of, of_class
 
 Function = Callable[..., Any]
 _INLINE: dict[str, Any] = {"strict": False, "jit_options": {"forceinline": True}}
@@ -66,6 +66,13 @@ def _all_classes(row: Any) -> Function:
 @overload(classes_of, **_INLINE)
 def _classes_of(row: Any) -> Function:
     return (lambda row: range(row.start, row.stop)) if row == _LONG else _all_classes(row)
+
+
+@overload(of_class, **_INLINE)
+def _of_class(row: Any, label: Any) -> Function:
+    if row == _LONG:
+        return lambda row, label: row.values[label] if row.start <= label < row.stop else 0.0
+    return lambda row, label: row[label]
 
 
 @overload(operator.getitem, **_INLINE)

@@ -14,10 +14,9 @@ from annotrust.engine.lanes import (
     add_at,
     add_to_class,
     all_classes,
-    choose,
     classes_of,
+    of_class,
     place_in,
-    plus,
     softmax_with_gold,
     vote_in,
 )
@@ -101,9 +100,7 @@ def _weigh(
         return 0.0
     log_likelihood = softmax_with_gold(scores, votes.gold[i])
     for row in rows:
-        (j, given), right = vote_in(votes, row), 0.0
-        for k in classes_of(scores):
-            right = plus(right, choose(k == given, scores[k], 0.0))
+        j, given = vote_in(votes, row)
         say = shard.counted[i] * shard.vote_weight[place_in(shard.vote_weight, row)]
-        add_at(agreed, (j, given), say * right)
+        add_at(agreed, (j, given), say * of_class(scores, given))
     return shard.counted[i] * log_likelihood
