@@ -10,6 +10,7 @@ import pandas as pd
 from rapidfuzz.distance import Levenshtein
 
 import annotrust
+from annotrust.core.words import words_of
 from annotrust.methods.text import Auto
 from benchmarks import pages
 from benchmarks.costs import cost_of
@@ -45,6 +46,7 @@ def load(folder):
 
 
 def timed(run):
+    words_of.cache_clear()  # Or earlier fits would have split the texts already.
     start = time.process_time()
     return run(), time.process_time() - start
 

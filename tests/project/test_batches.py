@@ -262,6 +262,9 @@ def test_correcting_one_layer_leaves_the_others(answer, n_at_once, tmp_path):
 
     found = result.annotations.groupby(["label", PLACES[answer][0]]).size()
     assert found.to_dict() == {("cat", 20): 4, ("dog", 40): 4}
+    marks(answer, ("i", "ann")).to_csv(blank := tmp_path / "blank.csv", index=False)
+    with pytest.raises(annotrust.InputError, match="which of the project's layers"):
+        project.add(blank)
 
 
 @pytest.mark.parametrize(("drawn", "kept"), [("345", "12345"), ("2345", "2345")])

@@ -160,3 +160,15 @@ def test_a_batch_in_which_nothing_is_found_has_a_report(result, tmp_path):
 def test_a_ruling_that_cannot_be_meant_is_refused(ruling, message):
     with pytest.raises(InputError, match=f"row 0.*{message}"):
         read(ROWS, items=ITEMS, rulings={"s": ruling})
+
+
+def test_an_unread_text_is_not_called_empty_because_no_one_class_is_likely():
+    texts = pd.DataFrame({"item": range(200), "text": "we saw it"})
+    rows = pd.DataFrame({"item": texts["item"], "start": 7, "end": 9, "label": texts["item"] % 50})
+    rows = pd.concat([rows.assign(annotator=who) for who in "ab"])
+    model = annotrust.aggregate(rows, items=texts, answer="spans").model
+
+    predicted = model.predict(items=texts[:5])
+
+    assert predicted.spans.empty
+    assert predicted.items["confidence"].max() < 0.5

@@ -109,8 +109,8 @@ def repeat_warnings(repeats: Repeats, exact: Cases, changed: Cases) -> list[str]
 
 def fate_of_repeats(repeats: Repeats, some_are_replaced: bool) -> str:
     """How a warning ends that is about whole answers that were handed in again."""
-    kept = "first" if repeats == "first" else "last" if some_are_replaced else None
-    fate = f"only the {kept} counts" if kept else "both count"
+    fate = "the later replaces what it corrects" if some_are_replaced else "both count"
+    fate = f"only the {repeats} counts" if repeats in ("first", "last") else fate
     return f"{fate}. The repeats option (all, first or last) sets this rule."
 
 

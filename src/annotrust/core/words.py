@@ -14,7 +14,7 @@ NO_WORDS = "(none)"
 
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}\u200c\u200d]--[{UNSPACED}]]"
 _SYMBOL = r"[\p{Sc}\p{Sm}\p{So}%&]"
-_IN_THE_RED = r"[(\uff08](?=\p{Sc}?\.?\d[\d.,]*+ ?[^\s\d()]{0,3}[)\uff09])"
+_IN_THE_RED = r"[(\uff08]\s?(?=[\p{Lu}\p{Sc}]{0,3}\s?\.?\d[\d.,\s]*+[^\s\d()]{0,3}\s?[)\uff09])"
 _SIGN = rf"(?:(?<!\w)[-+\u2212\u2013](?=\p{{Sc}}?\.?\d)|{_IN_THE_RED})"
 _SIGN_AFTER = r"(?<=[\d%\p{Sc}])[-\u2212](?=\s|$)"
 """Accounts write a negative amount as (5) or 5-."""

@@ -10,7 +10,7 @@ from annotrust.core.progress import stage
 from annotrust.methods.frames.base import Context
 from annotrust.methods.frames.options import option
 from annotrust.methods.spans import votes
-from annotrust.methods.spans.chain import Chain, allowed
+from annotrust.methods.spans.chain import BEGIN, Chain, allowed
 from annotrust.methods.spans.frame import Judged, SpanMethod, best_first
 from annotrust.methods.spans.habits import Actions, pseudo_counts, smoothing
 from annotrust.methods.spans.layout import UNKNOWN, Layout, Stretches
@@ -115,9 +115,8 @@ class Auto(SpanMethod):
         rivalry = np.maximum(votes.rivalry(layout, spans, chance), 1)
         confidence = (1 - FITTED[self.answer]["shared"]) * chance / rivalry
         score += (share - score) * SMALL_JOB / (SMALL_JOB + parameters["n_marks"])
-        return Judged(
-            spans, confidence, best_first(spans, np.maximum(score, least), self.threshold)
-        )
+        chosen = best_first(spans, np.maximum(score, least), self.threshold)
+        return Judged(spans, confidence, chosen, chain.tags[:, BEGIN].sum(axis=1))
 
 
 def _silence(parameters: Parameters) -> Floats:

@@ -25,6 +25,8 @@ class Judged(NamedTuple):
     spans: Stretches
     probability: Floats
     chosen: Bools
+    beginnings: Floats | None = None
+    """Per position: the chance that a span of any class begins there."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,8 +86,15 @@ def best_first(spans: Stretches, score: Floats, least: float) -> Bools:
 
 def _as_fit(layout: Layout, parameters: Parameters, judged: Judged) -> SpanFit:
     rows = np.column_stack(layout.in_characters(judged.spans))
-    fit = SpanFit.of(rows, *judged[1:], parameters=parameters, unlisted=np.zeros(0))
-    return fit.with_unlisted(layout.data)
+    fit = SpanFit.of(rows, *judged[1:3], parameters=parameters, unlisted=np.zeros(0))
+    fit, data = fit.with_unlisted(layout.data), layout.data
+    if judged.beginnings is None:
+        return fit
+    # In a text that nobody read, a span may be likely though no one class or place is.
+    lacking = np.bincount(layout.item[layout.sequence], judged.beginnings, data.n_items)
+    listed = np.maximum(fit.probability, fit.chosen)
+    lacking = lacking - np.bincount(fit.candidates.item, listed, data.n_items)
+    return replace(fit, unlisted=np.maximum(fit.unlisted, lacking * (data.per_unit == 0)))
 
 
 def _log_odds(probability: Floats) -> Floats:
