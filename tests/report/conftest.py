@@ -28,7 +28,7 @@ def result(crowd):
     return annotrust.aggregate(crowd.annotations, items=crowd.items, gold=gold, method="ibcc")
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def html(result):
     return report.render(result)
 
