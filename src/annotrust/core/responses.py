@@ -197,10 +197,6 @@ class Responses(ABC):
         """Without those of the rows answered again that are replaced. By default none are."""
         return self
 
-    def distinct(self) -> Self:
-        """Without the rows that can add nothing to their reading."""
-        return self
-
     @property
     def is_presumed(self) -> Bools:
         """The rows that nobody may have given, which give way to any other of their reading."""

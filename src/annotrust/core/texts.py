@@ -73,6 +73,8 @@ class Texts(Responses):
         colleagues confirm most of someone's other answers, their usual one is a common truth.
         """
         (row, peer, edits), (wording, distinct) = self.compared, pd.factorize(self.words)
+        if not edits.any():
+            return np.ones(len(self))
         who, family = self.annotator, self.who.kin[self.annotator]
         confirms = (family[row] != family[peer]) & (2 * edits < self.length[row])
         is_confirmed = np.bincount(row, confirms, len(self)) > 0
@@ -80,8 +82,6 @@ class Texts(Responses):
         times = scipy.sparse.csr_array(
             (self.voice, (who, wording)), (self.n_annotators, len(distinct))
         )
-        if not len(row):
-            return np.ones(len(self))
         total = self.sum_by_annotator(self.voice)[who]
         own = (times[who, wording] - FEW_ANSWERS).clip(0) / total  # A few repeats are chance.
         confirmed, rare = (self.sum_by_annotator((own == 0) * x) for x in (is_confirmed, 1))

@@ -158,7 +158,7 @@ def _stacked(old: R, new: R) -> R:
     metadata = {name: _filled(column) for name, column in pd.concat(parts).items()}
     keys = [key for array in arrays.values() for key in np.column_stack([array]).T]
     changes: dict[str, Any] = {**arrays, "metadata": metadata}
-    return replace(old, **changes).take(np.lexsort(keys[::-1])).distinct()
+    return replace(old, **changes).take(np.lexsort(keys[::-1]))
 
 
 def _filled(column: pd.Series) -> Array:

@@ -58,7 +58,7 @@ class Auto(TextMethod):
         def step(state: tuple[Any, ...]) -> tuple[tuple[Any, ...], float]:
             distance, is_checked = _from_others(data, say / state[0][data.annotator], is_heeded)
             distance = np.maximum(distance, 1 - heed)
-            distance[has_gold], counted = from_gold, data.voice * np.maximum(is_checked, has_gold)
+            distance[has_gold], counted = from_gold, data.voice * (is_checked | has_gold)
             usual = (counted * is_heeded @ distance + 0.5) / (counted @ is_heeded + 1)
             total, count = map(data.sum_by_annotator, (counted * distance, counted))
             error = (total + FEW_ANSWERS * usual) / (count + FEW_ANSWERS)
@@ -85,7 +85,7 @@ class Auto(TextMethod):
         )
 
 
-def _from_others(data: Texts, weight: Floats, is_heeded: Bools) -> tuple[Floats, Floats]:
+def _from_others(data: Texts, weight: Floats, is_heeded: Bools) -> tuple[Floats, Bools]:
     """Each answer's distance from the medoid of those outside its family, and if that counts."""
     (row, peer, _), distance = data.compared, pair_distances(data)
     family, pull = data.who.kin[data.annotator], weight[row] * distance
@@ -93,7 +93,7 @@ def _from_others(data: Texts, weight: Floats, is_heeded: Bools) -> tuple[Floats,
     cost = np.bincount(peer, pull, len(data))[peer] - np.bincount(own, pull)[own]
     is_other = family[row] != family[peer]
     best = np.flatnonzero(is_other)[cheapest(row[is_other], cost[is_other])]
-    found, is_checked = np.zeros((2, len(data)))
+    found, is_checked = np.zeros(len(data)), np.zeros(len(data), bool)
     found[row[best]], is_checked[row[best]] = distance[best], is_heeded[peer[best]]
     return found, is_checked
 
