@@ -1,5 +1,6 @@
 import json
 import shutil
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -135,6 +136,39 @@ def test_yolos_splits_may_number_their_images_alike_and_list_them(tmp_path):
     data = read(tmp_path, files | {"ann/val.txt": "val/1.jpg"})
 
     assert {*data.items} == {"train/1", "val/1", "train"}
+
+
+def folders_of(layout, outer, inner, seed_of):
+    """Eight images in each folder. Those with the same seed show the same objects."""
+    files = {}
+    for a, b, k in product(outer, inner, range(8)):
+        x, y = np.random.default_rng([*map(ord, seed_of(a, b)), k]).uniform(0.2, 0.8, 2)
+        files[layout.format(a=a, b=b, k=k)] = f"0 {x} {y} 0.2 0.2"
+    return files
+
+
+def test_inner_folders_with_the_same_images_are_the_annotators_of_a_round(tmp_path):
+    files = folders_of("{a}/{b}/{a}{k}.txt", ["may", "june"], ["ann", "bob"], lambda a, b: a)
+
+    data = read(tmp_path, files)
+
+    assert ({*data.annotators}, data.n_items) == ({"ann", "bob"}, 16)
+
+
+def test_inner_folders_with_other_images_belong_to_the_items_names(tmp_path):
+    files = folders_of("{a}/{b}/{k}.txt", ["ann", "bob"], ["east", "west"], lambda a, b: b)
+
+    data = read(tmp_path, files)
+
+    assert ({*data.annotators}, data.n_items) == ({"ann", "bob"}, 16)
+    assert "east/0" in data.items
+
+
+def test_rounds_of_the_same_images_are_not_taken_for_annotators(tmp_path):
+    files = folders_of("{a}/{b}/{k}.txt", ["may", "june"], ["ann", "bob"], lambda a, b: "")
+
+    with pytest.raises(InputError, match="which are rounds"):
+        read(tmp_path, files)
 
 
 def test_yolos_classes_may_be_in_yaml_and_its_files_in_splits(tmp_path):

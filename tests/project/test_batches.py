@@ -267,6 +267,27 @@ def test_correcting_one_layer_leaves_the_others(answer, n_at_once, tmp_path):
         project.add(blank)
 
 
+@pytest.mark.parametrize("answer", PLACES)
+@pytest.mark.parametrize("at_once", [True, False])
+def test_a_file_that_may_remove_a_class_or_leave_it_out_is_asked_about(answer, at_once, tmp_path):
+    cats, dogs = ([(item, "ann", *mark) for item in "ijk"] for mark in (("cat", 0), ("dog", 2)))
+    files = [tmp_path / "1.csv", tmp_path / "2.csv"]
+    marks(answer, *cats, *dogs, ("i", "bob", "cat", 0)).to_csv(files[0], index=False)
+    marks(answer, *cats).to_csv(files[1], index=False)
+    project = annotrust.Project(tmp_path / "out")
+    project.aggregate(files[0], answer=answer)
+
+    def labels(**options):
+        if at_once:
+            return {*annotrust.aggregate(files, answer=answer, **options).annotations["label"]}
+        return {*project.add(files[1], **options).annotations["label"]}
+
+    with pytest.raises(annotrust.InputError, match=r"ann handed in 3 items again without .*'dog'"):
+        labels()
+    assert labels(repeats="all") == {"cat", "dog"}
+    assert labels(repeats="last") == {"cat"}
+
+
 @pytest.mark.parametrize(("drawn", "kept"), [("345", "12345"), ("2345", "2345")])
 def test_an_export_that_lists_every_image_empties_one_only_if_it_redoes_others(
     drawn, kept, tmp_path

@@ -83,14 +83,9 @@ class Regions(Responses):
         return ~self.is_mark & (self.blanks == "presumed")
 
     def corrected_by(self, later: Self, is_again: Bools) -> Self:
-        parts = [
-            pd.DataFrame({name: getattr(part, name) for name in (*READING, *self.PER_ANSWER)})
-            for part in (self, later)
-        ]
-        rows = pd.concat(parts, keys=[0, 1], names=["turn"]).reset_index("turn")
-        rows = rows.assign(label=rows["label"].mask(rows["label"] == NOTHING))
-        place = [*self.PER_ANSWER[:-1]]
-        stays = ~corrected(rows.reset_index(drop=True), place, later.blanks, self.is_layered)
+        rows = pd.concat([self.to_frame(), later.to_frame()], keys=[0, 1], names=["turn"])
+        rows = rows.reset_index("turn").reset_index(drop=True)
+        stays = ~corrected(rows, [*self.PER_ANSWER[:-1]], later.blanks, self.is_layered)
         stays = stays[: len(self)] | ~is_again
         lost = self.label[~stays & self.is_mark]
         if self.is_layered and not later.is_mark.any() and len(np.unique(lost)) > 1:

@@ -6,20 +6,22 @@ import numpy as np
 import pandas as pd
 
 from annotrust.core.arrays import Bools
+from annotrust.core.errors import InputError, plural
 
 Blanks = Literal["given", "listed", "presumed"]
 """Where the rows for no mark are from: answers, a file's list of all items, or the lack of rows."""
 
 READING = ["item", "annotator"]
 FEW_ITEMS, FEW_KEPT = 3, 0.25
-"""A class that is gone from nearly all of so many items was left out, and not corrected away."""
+"""A class that is gone from nearly all of so many items may just have been left out of a file."""
 
 
 def corrected(rows: pd.DataFrame, place: list[str], blanks: Blanks, is_layered: bool) -> Bools:
     """Which rows a later `turn` replaces. A row without a `label` marks nothing.
 
     Marks are a whole answer, so the last turn stands. But some work goes by layers, as with a file
-    for each class, and a turn leaves alone the classes that it is plainly not about.
+    for each class, and a turn leaves alone the classes that it is plainly not about. Where a turn
+    could be either, this raises `InputError`.
     """
     marks, turns = rows[rows["label"].notna()], rows[[*READING, "turn"]].drop_duplicates()
     pairs = rows.assign(row=np.arange(len(rows))).merge(turns, on=READING, suffixes=("_own", ""))
@@ -33,12 +35,22 @@ def corrected(rows: pd.DataFrame, place: list[str], blanks: Blanks, is_layered: 
         return values.groupby([pairs[k] for k in ("annotator", "turn", column)]).transform(how)
 
     is_redone = later_has(*READING, "label") | later_has(*READING, *place)
-    has_class = later_has("annotator", "label")
-    # A file that lists every item may have only the new work, unless it redoes some of the old.
+    has_class, has_marks = later_has("annotator", "label"), later_has("annotator")
     is_akin = within(is_redone | (has_class & (blanks != "listed")), "turn_own", "any")
     is_akin &= has_class | (not is_layered)
-    is_left_out = (within(is_redone, "label", "mean") < FEW_KEPT) & (
-        ~is_akin | (within(pairs["item"], "label", "nunique") >= FEW_ITEMS)
-    )
-    stays = is_left_out & ~is_redone & later_has("annotator")
+    is_gone = ~is_redone & (within(is_redone, "label", "mean") < FEW_KEPT)
+    # A file that lists every item may have only the new work, unless it redoes much of the old.
+    redone = within(is_redone.astype(float).where(pairs["label"].notna()), "turn_own", "mean")
+    is_new_work = (redone < FEW_KEPT) & (blanks == "listed")
+    stays = has_marks & ((is_gone & ~is_akin) | (is_new_work & ~later_has(*READING)))
+    only_removes = ~pairs["turn"].isin(marks["turn"]) & (blanks == "given")
+    lost = pairs[is_gone & ~stays & ~only_removes & pairs["label"].notna()]
+    for (who, _, label), items in lost.groupby(["annotator", "turn", "label"])["item"]:
+        if items.nunique() >= FEW_ITEMS:
+            raise InputError(
+                f"{who} handed in {plural(items.nunique(), 'item')} again without their marks of "
+                f"{label!r}, such as {items.iloc[0]}. If those were removed on purpose, pass "
+                "--repeats last. To keep them, put them in the later file too, or let all the "
+                "files' marks add up with --repeats all."
+            )
     return np.isin(np.arange(len(rows)), pairs["row"][~stays])

@@ -12,6 +12,7 @@ from xml.etree.ElementTree import Element, ParseError
 from annotrust.core.errors import InputError, preview
 from annotrust.core.images import ENDINGS
 from annotrust.io.read.boxes.drawings import Box, Drawing, as_answers, refuse_shape
+from annotrust.io.read.boxes.rounds import without_rounds
 from annotrust.io.read.columns import words
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.per_person import owners_of
@@ -96,16 +97,8 @@ def annotators_of(paths: list[PurePath]) -> dict[PurePath, str]:
 
 
 def _from_folders(drawings: list[Drawing], format: str) -> RawAnswers:
-    raw = as_answers(drawings, format, lists_blanks=not all(own.boxes for own in drawings))
-    items = {own.item for own in drawings}
-    if len({PurePath(item).name for item in items}) > len(items) / 2:
-        return raw
-    warning = (
-        f"Took the folders {preview(raw.answers['annotator'].unique(), 3)} for annotators, and "
-        f"{preview(sorted(items), 2)} for different images. If the inner folders are the "
-        "annotators, aggregate one outer folder and then add the others."
-    )
-    return replace(raw, warnings=[warning])
+    lists_blanks = not all(own.boxes for own in drawings)
+    return as_answers(without_rounds(drawings), format, lists_blanks=lists_blanks)
 
 
 def _owners(files: list[PurePath]) -> dict[PurePath, tuple[str, str]]:
