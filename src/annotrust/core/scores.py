@@ -1,9 +1,11 @@
 """The rules that turn any method's posterior into labels and annotation scores."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from annotrust.core.annotations import Annotations
-from annotrust.core.arrays import Bools, Floats, Ints, row_blocks
+from annotrust.core.arrays import Array, Bools, Floats, Ints, row_blocks
 from annotrust.core.threads import in_threads
 
 TIE_TOLERANCE = 1e-9
@@ -11,16 +13,7 @@ TIE_TOLERANCE = 1e-9
 
 def winners(scores: Floats) -> tuple[Ints, Bools]:
     """Each row's best class and whether it is tied. A tie goes to the class that sorts first."""
-
-    def of_block(rows: slice) -> tuple[Ints, Bools]:
-        block = scores[rows]
-        top = np.take_along_axis(block, block.argmax(axis=1)[:, None], axis=1)
-        best = block >= top - TIE_TOLERANCE
-        first = best.argmax(axis=1)
-        return first, first != best.shape[1] - 1 - best[:, ::-1].argmax(axis=1)
-
-    winner, tie = zip(*in_threads(of_block, row_blocks(*scores.shape)), strict=True)
-    return np.concatenate(winner), np.concatenate(tie)
+    return _joined(in_threads(lambda rows: _winners_of(scores[rows]), row_blocks(*scores.shape)))
 
 
 def split_wins(scores: Floats) -> Floats:
@@ -30,21 +23,31 @@ def split_wins(scores: Floats) -> Floats:
 
 
 def majority(data: Annotations) -> tuple[Ints, Bools]:
-    """`winners` of the plain vote, without a table of items by classes. No votes give -1."""
-    # The rows are in order of item already, which only the stable sort makes use of.
-    cell = np.sort(data.item.astype(np.int64) * data.n_classes + data.label, kind="stable")
-    starts = np.flatnonzero(np.diff(cell, prepend=-1))
-    item, count = data.item[starts], np.diff(starts, append=len(cell))
-    if data.voice.min(initial=1) < 1:
-        order = np.lexsort((data.label, data.item))
-        count = np.add.reduceat(data.voice[order], starts).round(9)
-    most = np.zeros(data.n_items, dtype=count.dtype)
-    np.maximum.at(most, item, count)
-    best = np.flatnonzero(count == most[item])
-    first = best[np.diff(item[best], prepend=-1) > 0]
-    winner = np.full(data.n_items, -1)
-    winner[item[first]] = cell[starts[first]] % data.n_classes
-    return winner, np.bincount(item[best], minlength=data.n_items) > 1
+    """`winners` of the plain vote, counted for a block of items at a time. No votes give -1."""
+    offsets, voice, n_classes = data.offsets, data.voice, data.n_classes
+
+    def of_block(items: slice) -> tuple[Ints, Bools]:
+        ends = offsets[items.start : items.stop + 1]
+        rows, size = slice(ends[0], ends[-1]), len(ends) - 1
+        cell = (data.item[rows] - items.start) * np.int64(n_classes) + data.label[rows]
+        votes = np.bincount(cell, voice[rows] if len(voice) > 1 else None, size * n_classes)
+        return _winners_of(votes.reshape(size, n_classes))
+
+    winner, tie = _joined(in_threads(of_block, row_blocks(data.n_items, n_classes)))
+    has_votes = np.diff(offsets) > 0
+    return np.where(has_votes, winner, -1), tie & has_votes
+
+
+def _winners_of(scores: Array) -> tuple[Ints, Bools]:
+    top = np.take_along_axis(scores, scores.argmax(axis=1)[:, None], axis=1)
+    best = scores >= top - TIE_TOLERANCE
+    first = best.argmax(axis=1)
+    return first, first != best.shape[1] - 1 - best[:, ::-1].argmax(axis=1)
+
+
+def _joined(blocks: Iterable[tuple[Ints, Bools]]) -> tuple[Ints, Bools]:
+    winner, tie = zip(*blocks, strict=True)
+    return np.concatenate(winner), np.concatenate(tie)
 
 
 def accuracy_elsewhere(p_correct: Floats, total: Floats, count: Ints, crowd: float) -> Floats:

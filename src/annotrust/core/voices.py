@@ -7,8 +7,10 @@ from annotrust.core.arrays import Bools, Floats, Ints, pair_codes
 
 def voices(item: Ints, annotator: Ints) -> Floats:
     """Each row's share of that voice. Without any repeats, a single 1 stands for them all."""
-    first, size = _runs(item, annotator)
-    return np.ones(1) if len(first) == len(item) else np.repeat(1 / size, size)
+    if _opens_run(item, annotator).all():
+        return np.ones(1)
+    _, size = _runs(item, annotator)
+    return np.repeat(1 / size, size)
 
 
 def kin_shares(unit: Ints, annotator: Ints, kin: Ints) -> Floats:
@@ -31,8 +33,12 @@ def mean_per_voice(item: Ints, annotator: Ints, values: Floats, counted: Bools) 
     return np.asarray(np.repeat(total / count.clip(1), size) * counted)
 
 
-def _runs(item: Ints, annotator: Ints) -> tuple[Ints, Ints]:
+def _opens_run(item: Ints, annotator: Ints) -> Bools:
     opens = np.ones(len(item), dtype=bool)
     opens[1:] = (item[1:] != item[:-1]) | (annotator[1:] != annotator[:-1])
-    first = np.flatnonzero(opens)
+    return opens
+
+
+def _runs(item: Ints, annotator: Ints) -> tuple[Ints, Ints]:
+    first = np.flatnonzero(_opens_run(item, annotator))
     return first, np.diff(first, append=len(item))

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import pairwise
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -86,7 +86,7 @@ class Shard:
         """The item of each annotation, counted from the start of the shard."""
         return np.repeat(np.arange(len(self.posterior)), np.diff(self.votes.offsets))
 
-    @property
+    @cached_property
     def voice(self) -> Floats:
         return voices(self.item, self.votes.annotator)
 

@@ -10,7 +10,7 @@ import scipy
 from annotrust.core.annotations import Annotations
 from annotrust.core.arrays import Floats
 from annotrust.engine.jit import item_kernel
-from annotrust.engine.lanes import Lanes, all_classes, log, place_in
+from annotrust.engine.lanes import Lanes, add_at, all_classes, log, place_in
 from annotrust.engine.shards import Shard, Sums, Votes
 from annotrust.methods.auto.annotators import AnnotatorModel
 from annotrust.methods.auto.copies import Copies
@@ -99,7 +99,8 @@ class Scorer:
             return (alone := Judged(raw, gold, *votes)), alone
         # One more vote is spread over the classes, and an expert's counts for more.
         voted = np.full_like(raw, 1 / shard.n_classes)
-        np.add.at(voted, (shard.item, label), shard.voice * shard.kin_share * np.exp(arrays.shift))
+        say = (shard.voice * shard.kin_share * np.exp(arrays.shift)).astype(voted.dtype)
+        add_at(voted, (shard.item, label), np.broadcast_to(say, label.shape))
         guessed = second_opinion(shard, self.model, weights_of(shard, self.guessing))
         # MACE knows no class shares, and without any would doubt even a class that all items have.
         guessed *= np.sqrt(self.model.shares).astype(guessed.dtype)
