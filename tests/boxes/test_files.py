@@ -171,6 +171,12 @@ def test_rounds_of_the_same_images_are_not_taken_for_annotators(tmp_path):
         read(tmp_path, files)
 
 
+def test_yolos_classes_may_be_listed_beside_the_folder_that_is_named(tmp_path):
+    read(tmp_path, {"ann/a.txt": "1 .5 .5 .2 .4", "classes.txt": "cat\ndog"})
+
+    assert list(annotrust.read(tmp_path / "ann", answer="boxes").classes) == ["dog"]
+
+
 def test_yolos_classes_may_be_in_yaml_and_its_files_in_splits(tmp_path):
     files = {"ann/labels/train/a.txt": "1 .5 .5 .2 .4", "bob/labels/val/a.txt": "0 0.5 0.5 0.2 0.4"}
     files |= {"ann/data.yaml": "names:\n  0: yes\n  1: no", "bob/data.yaml": "names: [no, yes]"}

@@ -205,3 +205,13 @@ def test_inspect_shows_each_column_and_the_first_annotations(tmp_path):
     assert "a row per item and a column per annotator" in printed
     assert re.search("verdict +'Outcome' +it always equals the others' majority", printed)
     assert re.search("t00 +r3 +a", printed)
+
+
+def test_inspect_shows_an_answer_that_marks_nothing(tmp_path):
+    (path := tmp_path / "t.csv").write_text(
+        "item,annotator,x,y,width,height,label\na,ann,1,2,3,4,cat\na,bob,,,,,"
+    )
+
+    printed = CliRunner().invoke(app, ["inspect", str(path), "--answer", "boxes"]).output
+
+    assert printed.splitlines()[-1].split() == ["a", "bob"]

@@ -12,6 +12,7 @@ import annotrust
 from annotrust import simulate
 from annotrust.core.checksums import by_reading
 from annotrust.registry import KINDS
+from tests.kinds.cases import case_of
 from tests.project.support import add, batch_of, contents, started, study_of
 from tests.support import long_table
 
@@ -265,6 +266,48 @@ def test_correcting_one_layer_leaves_the_others(answer, n_at_once, tmp_path):
     marks(answer, ("i", "ann")).to_csv(blank := tmp_path / "blank.csv", index=False)
     with pytest.raises(annotrust.InputError, match="which of the project's layers"):
         project.add(blank)
+    with pytest.raises(annotrust.InputError, match="which of the project's layers"):
+        annotrust.aggregate([*files, blank], answer=answer)
+
+
+def test_a_layers_empty_list_of_spans_leaves_the_other_layers(tmp_path):
+    for label, items in ("cat", "ij"), ("dog", "i"):
+        spans = [{"start": 4 * len(items), "end": 4 * len(items) + 3, "label": label}]
+        records = [
+            {"id": item, "annotator": who, "text": "cat " * 9, "spans": spans * (item in items)}
+            for item in "ij"
+            for who in ("ann", "bob")
+        ]
+        pd.DataFrame(records).to_json(tmp_path / f"{label}.jsonl", orient="records", lines=True)
+
+    found = annotrust.aggregate(tmp_path, answer="spans").spans
+
+    assert sorted(found["item"] + found["label"]) == ["icat", "idog", "jcat"]
+
+
+def test_numbers_for_classes_that_the_project_has_by_name_are_refused(tmp_path):
+    rows = pd.DataFrame({"item": list("aabb"), "annotator": list("xyxy"), "label": "cat"})
+    project = annotrust.Project(tmp_path)
+    project.aggregate(rows)
+    coded = rows.assign(item=list("ccdd"), label="0")
+
+    with pytest.raises(annotrust.InputError, match="Say which is which"):
+        project.add(coded)
+    assert list(project.add(coded, map={"0": "cat"}).data.classes) == ["cat"]
+
+
+@each_kind
+@pytest.mark.parametrize("layout", ["{who}/{week}.csv", "{week}/{who}.csv"])
+def test_a_file_per_annotator_and_week_may_be_nested_either_way(answer, layout, tmp_path):
+    rows = case_of(answer).annotations
+    week = pd.factorize(rows["left" if answer == "pair" else "item"])[0] % 2
+    for (who, k), own in rows.groupby(["annotator", week]):
+        (path := tmp_path / layout.format(who=who, week=f"week{k}")).parent.mkdir(exist_ok=True)
+        own.drop(columns="annotator").to_csv(path, index=False)
+
+    data = annotrust.read(tmp_path, answer=answer, **case_of(answer).options)
+
+    assert {*data.annotators} == {*rows["annotator"]}
 
 
 @pytest.mark.parametrize("answer", PLACES)

@@ -40,8 +40,9 @@ def inspect(files: Files, *, reading: dict[str, Any]) -> None:
         rows = [(group["role"], preview(group["names"], 4), group["why"]) for group in groups]
         console.table(("read as", "columns", "why"), rows, indent=2)
     console.say("\nThe first annotations")
-    first = data.take(np.arange(min(len(data), SHOWN_ANNOTATIONS))).to_frame().astype(str)
-    console.table(list(first), ([cell[:60] for cell in row] for row in first.to_numpy()), indent=2)
+    first = data.take(np.arange(min(len(data), SHOWN_ANNOTATIONS))).to_frame()
+    cells = first.to_numpy(object, na_value="")
+    console.table(list(first), ([str(cell)[:60] for cell in row] for row in cells), indent=2)
 
 
 def describe_size(

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from annotrust.core.arrays import Array, Bools, Floats, Ints, ranges
-from annotrust.core.errors import InputError, plural
+from annotrust.core.errors import plural
 from annotrust.core.fit import BaseFit
 from annotrust.core.ids import as_text
 from annotrust.core.responses import Responses
@@ -87,12 +87,6 @@ class Regions(Responses):
         rows = rows.reset_index("turn").reset_index(drop=True)
         stays = ~corrected(rows, [*self.PER_ANSWER[:-1]], later.blanks, self.is_layered)
         stays = stays[: len(self)] | ~is_again
-        lost = self.label[~stays & self.is_mark]
-        if self.is_layered and not later.is_mark.any() and len(np.unique(lost)) > 1:
-            raise InputError(
-                "The batch marks nothing, so it does not show which of the project's layers it "
-                "corrects. Put other work of that layer in it, or empty all with --repeats last."
-            )
         is_layered = self.is_layered or bool(np.any(stays & is_again & self.is_mark))
         return replace(self.take(stays), is_layered=is_layered)
 

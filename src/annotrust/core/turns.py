@@ -16,6 +16,11 @@ FEW_ITEMS, FEW_KEPT = 3, 0.25
 """A class that is gone from nearly all of so many items may just have been left out of a file."""
 
 
+def turns_in(answers: pd.DataFrame, name: str) -> pd.Series:
+    """A file is one turn, and a further one for each time that it has an answer again."""
+    return answers.groupby(READING, sort=False, dropna=False).cumcount().astype(str) + name
+
+
 def corrected(rows: pd.DataFrame, place: list[str], blanks: Blanks, is_layered: bool) -> Bools:
     """Which rows a later `turn` replaces. A row without a `label` marks nothing.
 
@@ -36,15 +41,21 @@ def corrected(rows: pd.DataFrame, place: list[str], blanks: Blanks, is_layered: 
 
     is_redone = later_has(*READING, "label") | later_has(*READING, *place)
     has_class, has_marks = later_has("annotator", "label"), later_has("annotator")
+    is_mark = pairs["label"].notna()
     is_akin = within(is_redone | (has_class & (blanks != "listed")), "turn_own", "any")
     is_akin &= has_class | (not is_layered)
     is_gone = ~is_redone & (within(is_redone, "label", "mean") < FEW_KEPT)
     # A file that lists every item may have only the new work, unless it redoes much of the old.
-    redone = within(is_redone.astype(float).where(pairs["label"].notna()), "turn_own", "mean")
+    redone = within(is_redone.astype(float).where(is_mark), "turn_own", "mean")
     is_new_work = (redone < FEW_KEPT) & (blanks == "listed")
     stays = has_marks & ((is_gone & ~is_akin) | (is_new_work & ~later_has(*READING)))
-    only_removes = ~pairs["turn"].isin(marks["turn"]) & (blanks == "given")
-    lost = pairs[is_gone & ~stays & ~only_removes & pairs["label"].notna()]
+    is_empty = ~pairs["turn"].isin(marks["turn"])
+    if (is_layered or stays.any()) and pairs.loc[is_empty, "label"].nunique() > 1:
+        raise InputError(
+            "A file marks nothing, so it does not show which of the project's layers it corrects. "
+            "Put other work of that layer in it, or empty all with --repeats last."
+        )
+    lost = pairs[is_gone & is_mark & ~stays & ~(is_empty & (blanks == "given"))]
     for (who, _, label), items in lost.groupby(["annotator", "turn", "label"])["item"]:
         if items.nunique() >= FEW_ITEMS:
             raise InputError(

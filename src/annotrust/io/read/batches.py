@@ -12,7 +12,7 @@ from annotrust.core.checksums import checksums
 from annotrust.core.content import Content
 from annotrust.core.encoding import Repeats, fate_of_repeats
 from annotrust.core.errors import InputError, plural, preview
-from annotrust.core.ids import locate
+from annotrust.core.ids import as_text, locate
 from annotrust.core.responses import R, Responses
 from annotrust.io.read.copies import copied_rows, digest
 from annotrust.io.read.items import extended
@@ -27,6 +27,7 @@ def joined(old: R, new: R, name: str, repeats: Repeats, *, merge: bool, anew: bo
     With `anew`, even answers that were added before are taken up, to displace others.
     """
     new = new.in_units_of(old)
+    _refuse_other_coding(old, new, name)
     items, classes = _union(old.items, new.items), _all_classes(old, new, merge)
     annotators = _union(old.annotators, new.annotators)
     fields = old.item_fields, new.item_fields
@@ -106,6 +107,16 @@ def differing_texts(one: Responses, other: Responses) -> tuple[pd.Index, int]:
             has_both |= (is_given := (own != "") & (theirs != ""))
             differs |= is_given & (own != theirs)
     return one.items[differs], int(has_both.sum())
+
+
+def _refuse_other_coding(old: Responses, new: Responses, name: str) -> None:
+    """A tool may give the classes' numbers in one export and their names in another."""
+    own, theirs = ({text.isdecimal() for text in as_text(part.classes)} for part in (old, new))
+    if old.PICKS_CLASSES and len(own) == len(theirs) == 1 and own != theirs:
+        raise InputError(
+            f"{name} has the classes {preview(new.classes, 3)}, and the project "
+            f"{preview(old.classes, 3)}. Say which is which, with --map NEW=OLD for each."
+        )
 
 
 def _union(known: pd.Index, others: pd.Index) -> pd.Index:

@@ -63,7 +63,8 @@ def as_written(rows: pd.DataFrame, places: Iterable[str]) -> pd.DataFrame:
         "" if pd.isna(label) else f"{spell(label)} {place};"
         for label, place in zip(rows["label"], places, strict=True)
     ]
-    joined = rows.assign(gold=marks).groupby(["item", "turn"], sort=False)["gold"].agg(" ".join)
+    by_turn = rows.assign(gold=marks).groupby([*READING, "turn"], sort=False, dropna=False)
+    joined = by_turn["gold"].agg(" ".join)
     return joined.str.strip().replace("", NO_MARKS).reset_index()[["item", "gold"]]
 
 

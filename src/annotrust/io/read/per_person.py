@@ -1,12 +1,15 @@
 """One export per person: every file says user 1, and numbers the same texts in its own way."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from os.path import commonpath
 from pathlib import Path, PurePath
 
+import numpy as np
 import pandas as pd
+from pandas.util import hash_pandas_object
 
-from annotrust.core.errors import plural
+from annotrust.core.errors import InputError, plural, preview
 from annotrust.core.source import LAYOUTS
 from annotrust.io.read.formats.identity import digest
 from annotrust.io.read.raw import RawAnswers
@@ -77,6 +80,49 @@ def with_files_as_annotators(parts: list[RawAnswers], owners: list[str]) -> list
         )
         for part, owner in zip(parts, owners, strict=True)
     ]
+
+
+def with_owners_by_path(
+    parts: list[RawAnswers], paths: list[PurePath], columns: Sequence[str]
+) -> list[RawAnswers]:
+    """In `may/ann.csv` the annotator is the file's name, and in `ann/may.csv` it is the folder.
+
+    It is the one by which people contradict themselves far less often. `columns` hold an answer.
+    """
+    choices = [path.stem for path in paths], [path.parent.name for path in paths]
+    if min(len({*names}) for names in choices) < 2 or not all(
+        part.answers["annotator"].dropna().isin(names).all()
+        for part, *names in zip(parts, *choices, strict=True)
+    ):
+        return parts
+    answers = pd.concat([_fingerprints(p, columns).assign(file=k) for k, p in enumerate(parts)])
+
+    def contradictions(owners: Sequence[str]) -> int:
+        rows = answers.assign(file=np.take(owners, answers["file"])).drop_duplicates()
+        return int(rows.duplicated(["file", "unit"]).sum())
+
+    best, other = sorted(choices, key=contradictions)
+    if 2 * contradictions(best) < contradictions(other):
+        return [
+            replace(part, answers=part.answers.assign(annotator=owner))
+            for part, owner in zip(parts, best, strict=True)
+        ]
+    if contradictions([str({*part.answers["annotator"].dropna()}) for part in parts]):
+        raise InputError(
+            f"The annotators could be the files' names ({preview(sorted({*choices[0]}), 3)}) or "
+            f"their folders ({preview(sorted({*choices[1]}), 3)}). Aggregate one file of each "
+            "annotator, and then add the next ones."
+        )
+    return parts
+
+
+def _fingerprints(part: RawAnswers, columns: Sequence[str]) -> pd.DataFrame:
+    """A hash of each `unit` and of the answer to it. Each class of marks is a unit of its own."""
+    rows = part.answers.dropna(subset="label").filter([*columns, "prompt"]).reset_index(drop=True)
+    unit = ["item", "right", "prompt", *["label"] * ("turn" in rows)]
+    rows = rows.drop(columns=["annotator", "turn", "place"], errors="ignore").astype(str)
+    units, answers = (hash_pandas_object(own, index=False) for own in (rows.filter(unit), rows))
+    return answers.groupby(units.rename("unit")).sum().reset_index(name="answer")
 
 
 def owners_of(paths: list[PurePath]) -> dict[PurePath, tuple[str, str]]:

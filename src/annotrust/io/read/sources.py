@@ -13,7 +13,11 @@ from annotrust.io.read import columns
 from annotrust.io.read.formats.recognition import TOOLS, recognise
 from annotrust.io.read.formats.tool import Tool
 from annotrust.io.read.options import ReadOptions
-from annotrust.io.read.per_person import with_files_as_annotators, with_texts_as_ids
+from annotrust.io.read.per_person import (
+    with_files_as_annotators,
+    with_owners_by_path,
+    with_texts_as_ids,
+)
 from annotrust.io.read.plain.matrix import read_matrix
 from annotrust.io.read.plain.reader import read_table
 from annotrust.io.read.raw import RawAnswers, differing_fields
@@ -55,13 +59,15 @@ def read_answers(source: Any, options: ReadOptions, reader: Reader) -> list[RawA
             ]
         for table, part in zip(own, answers, strict=True):
             parts.append(replace(part, warnings=[*table.warnings, *part.warnings]))
-    owners = [table.owner for own in by_tool.values() for table in own]
-    parts, owners = _without_verdicts(parts, owners)
+    tables = [table for own in by_tool.values() for table in own]
+    parts = with_owners_by_path(parts, [table.path for table in tables], reader.columns)
+    parts, tables = _without_verdicts(parts, tables)
     _refuse_pooled_items(parts)
     if options.format is None and not options.annotators:
         _refuse_pooled_questions(parts)
     if options.item is None and not any(tool and tool.has_lasting_ids for tool in by_tool):
         parts = with_texts_as_ids(parts)
+    owners = [table.owner for table in tables]
     return parts if options.annotators else with_files_as_annotators(parts, owners)
 
 
@@ -85,21 +91,22 @@ def _without_summaries(tables: list[Table]) -> list[Table]:
 
 
 def _without_verdicts(
-    parts: list[RawAnswers], owners: list[str]
-) -> tuple[list[RawAnswers], list[str]]:
+    parts: list[RawAnswers], tables: list[Table]
+) -> tuple[list[RawAnswers], list[Table]]:
     """Among a file or sheet per annotator, one called `gold` or `final` is nobody's vote."""
     is_vote = [
-        not (
-            columns.has_role(owner, "gold", "verdict") and part.answers["annotator"].eq(owner).all()
+        not any(
+            columns.has_role(name, "gold", "verdict") and part.answers["annotator"].eq(name).all()
+            for name in (table.owner, table.path.stem, table.path.parent.name)
         )
-        for part, owner in zip(parts, owners, strict=True)
+        for part, table in zip(parts, tables, strict=True)
     ]
     if all(is_vote) or not any(is_vote):
-        return parts, owners
+        return parts, tables
     names = [part.name for part, keep in zip(parts, is_vote, strict=True) if not keep]
     warning = f"Left out {preview(names)}, which is no annotator's. Pass it as --gold or --rulings."
     kept = [replace(part, warnings=[*part.warnings, warning]) for part in compress(parts, is_vote)]
-    return kept, list(compress(owners, is_vote))
+    return kept, list(compress(tables, is_vote))
 
 
 def _refuse_pooled_items(parts: list[RawAnswers]) -> None:

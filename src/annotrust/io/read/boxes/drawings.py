@@ -11,6 +11,7 @@ from annotrust.core.boxes import LARGEST_FRACTION, PLACE, SIZE, Boxes
 from annotrust.core.encoding import Repeats
 from annotrust.core.errors import InputError, plural, preview
 from annotrust.core.source import Source
+from annotrust.core.turns import turns_in
 from annotrust.io.read.marks import (
     as_written,
     counted_rows,
@@ -81,8 +82,9 @@ def box_rows(drawings: Sequence[Sequence[Box]], about: pd.DataFrame, name: str) 
     nothing = [Box(np.nan, np.nan, np.nan, np.nan, None)]
     owner = np.repeat(np.arange(len(drawings)), [len(boxes) or 1 for boxes in drawings])
     boxes = pd.DataFrame([b for own in drawings for b in own or nothing], columns=Box._fields)
-    turn = about.groupby(["item", "annotator"], sort=False).cumcount().astype(str) + name
-    return about.assign(turn=turn).iloc[owner].reset_index(drop=True).assign(**boxes)
+    return (
+        about.assign(turn=turns_in(about, name)).iloc[owner].reset_index(drop=True).assign(**boxes)
+    )
 
 
 def sizes_of(items: Iterable[Any], sizes: Iterable[Sequence[Any]]) -> pd.DataFrame:
@@ -93,11 +95,11 @@ def sizes_of(items: Iterable[Any], sizes: Iterable[Sequence[Any]]) -> pd.DataFra
     return table.where(table > 0).dropna(axis=1, how="all").assign(item=list(items))
 
 
-def as_answers(drawings: list[Drawing], format: str, **columns: Any) -> RawAnswers:
+def as_answers(drawings: list[Drawing], format: str, name: str, **columns: Any) -> RawAnswers:
     """Of a format that is no table. `columns` have a cell for each drawing."""
     about = pd.DataFrame([own[:2] for own in drawings], columns=COLUMNS[:2]).assign(**columns)
     return RawAnswers(
-        name=(name := f"the {format.upper()} files"),
+        name=name,
         answers=box_rows([own.boxes for own in drawings], about, name),
         items=sizes_of(about["item"], (own.size for own in drawings)),
         source=Source(format=format),

@@ -5,17 +5,18 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from pathlib import PurePath
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
 
 from annotrust.core.errors import InputError, preview
 from annotrust.core.images import ENDINGS
-from annotrust.io.read.boxes.drawings import Box, Drawing, as_answers, refuse_shape
+from annotrust.io.read.boxes.drawings import COLUMNS, Box, Drawing, as_answers, refuse_shape
 from annotrust.io.read.boxes.rounds import without_rounds
 from annotrust.io.read.columns import words
 from annotrust.io.read.options import ReadOptions
-from annotrust.io.read.per_person import owners_of
+from annotrust.io.read.per_person import owners_of, with_owners_by_path
 from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.silence import doubts_about
 from annotrust.io.read.tables.decoding import to_utf8
@@ -28,9 +29,9 @@ PARTS = ("labels", "annotations", "obj_train_data", "train", "val", "valid", "te
 TOOLS_WORDS = frozenset((*PARTS, "instances", "default", "job", "task", "export", "result"))
 
 
-def read_cvat(files: list[File]) -> RawAnswers:
+def read_cvat(files: list[File]) -> list[RawAnswers]:
     """A file per job, whose annotator is its assignee. Else its folder or name tells."""
-    drawings, listed = [], []
+    drawings: dict[PurePath, list[Drawing]] = {file.path: [] for file in files}
     owners = annotators_of([file.path for file in files])
     for file in files:
         with _blaming(file):
@@ -43,10 +44,13 @@ def read_cvat(files: list[File]) -> RawAnswers:
             for image in root.findall("image"):
                 boxes = list(map(_of_cvat, image.findall("box")))
                 size = image.get("width"), image.get("height")
-                drawings.append(Drawing(image.attrib["name"], who, boxes, size))
-                listed.append((id(file), image.attrib["name"]))
-    may_doubt = doubts_about(listed)
-    return as_answers(drawings, "cvat", in_doubt=[may_doubt and not d.boxes for d in drawings])
+                drawings[file.path].append(Drawing(image.attrib["name"], who, boxes, size))
+    may_doubt = doubts_about((path, d.item) for path, own in drawings.items() for d in own)
+    parts = [
+        as_answers(own, "cvat", _name(path), in_doubt=[may_doubt and not d.boxes for d in own])
+        for path, own in drawings.items()
+    ]
+    return with_owners_by_path(parts, list(drawings), COLUMNS)
 
 
 def read_voc(files: list[File]) -> RawAnswers:
@@ -67,10 +71,13 @@ def read_voc(files: list[File]) -> RawAnswers:
 
 def read_yolo(files: list[File], others: list[File], options: ReadOptions) -> RawAnswers:
     """A file per image, in a folder per annotator. Classes are named by the nearest list."""
-    lists = {f.path.parent: _classes(f, options) for f in others if f.path.name in CLASS_LISTS}
+    lists = {file.path.parent: file for file in others if file.path.name in CLASS_LISTS}
+    classes_in = cache(lambda folder: _classes(lists[folder], options))
     drawings, owners, is_named = [], _owners([file.path for file in files]), set()
     for file in files:
-        classes = next((lists[folder] for folder in file.path.parents if folder in lists), None)
+        classes = next(
+            (classes_in(folder) for folder in file.path.parents if folder in lists), None
+        )
         boxes = []
         for number, line in enumerate(_text(file, options).splitlines(), 1):
             with _blaming(file, f", line {number}"):
@@ -83,7 +90,7 @@ def read_yolo(files: list[File], others: list[File], options: ReadOptions) -> Ra
     warning = (
         "Found no classes.txt or data.yaml, so each number is taken for the same class in all."
     )
-    return replace(raw, warnings=[*raw.warnings, *[warning] * (not lists)])
+    return replace(raw, warnings=[*raw.warnings, *[warning] * (False in is_named)])
 
 
 def annotators_of(paths: list[PurePath]) -> dict[PurePath, str]:
@@ -98,7 +105,9 @@ def annotators_of(paths: list[PurePath]) -> dict[PurePath, str]:
 
 def _from_folders(drawings: list[Drawing], format: str) -> RawAnswers:
     lists_blanks = not all(own.boxes for own in drawings)
-    return as_answers(without_rounds(drawings), format, lists_blanks=lists_blanks)
+    return as_answers(
+        without_rounds(drawings), format, f"the {format.upper()} files", lists_blanks=lists_blanks
+    )
 
 
 def _owners(files: list[PurePath]) -> dict[PurePath, tuple[str, str]]:
@@ -119,9 +128,13 @@ def _owners(files: list[PurePath]) -> dict[PurePath, tuple[str, str]]:
     }
 
 
+def _name(path: PurePath) -> str:
+    return "/".join(path.parts[-3:])
+
+
 @contextmanager
 def _blaming(file: File, place: str = "") -> Iterator[None]:
-    place = "/".join(file.path.parts[-3:]) + place
+    place = _name(file.path) + place
     try:
         yield
     except InputError as error:

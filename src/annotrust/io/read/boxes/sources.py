@@ -13,7 +13,7 @@ from annotrust.io.read.options import ReadOptions, refuse_columns
 from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.sources import read_answers
 from annotrust.io.read.tables.files import BOX_FORMATS
-from annotrust.io.read.tables.loading import files_among
+from annotrust.io.read.tables.loading import files_among, folders_among
 from annotrust.io.read.tables.table import Table
 
 
@@ -44,7 +44,7 @@ class BoxReader(MarkReader):
         if not own:
             raise InputError(f"Found no {format} files there. Name their folder or paths.")
         if format != "yolo":
-            return [folders.read_cvat(own) if format == "cvat" else folders.read_voc(own)]
+            return folders.read_cvat(own) if format == "cvat" else [folders.read_voc(own)]
         # Any other text among them is an empty or a damaged one, unless it lists names.
         own = [
             file
@@ -54,4 +54,6 @@ class BoxReader(MarkReader):
             and file.path.name not in folders.CLASS_LISTS
             and not re.match(rb"\W*[^\W\d]|\S+\.[a-zA-Z]{3}", file.data)
         ]
-        return [folders.read_yolo(own, files, options)]
+        above = sorted({folder.parent for folder in folders_among(source)})
+        lists = [folder / name for folder in above for name in folders.CLASS_LISTS]
+        return [folders.read_yolo(own, [*files_among(lists, options), *files], options)]

@@ -13,6 +13,7 @@ import pandas as pd
 from annotrust.core.errors import InputError, preview
 from annotrust.core.source import Source
 from annotrust.core.spans import parse_spans
+from annotrust.core.turns import READING, turns_in
 from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.spans import offsets
 from annotrust.io.read.spans.offsets import Span
@@ -99,9 +100,11 @@ def read_conll(
                     Span(*s.group("start", "end", "label")) for s in nested
                 ]
                 readings.append((item, annotator, f"{name}, line {block.numbers[0]}", spans))
+    turns = turns_in(pd.DataFrame([own[:2] for own in readings], columns=READING), name)
+    rows = offsets.with_numbers(offsets.span_rows(readings))
     return RawAnswers(
         name=name,
-        answers=offsets.with_numbers(offsets.span_rows(readings)),
+        answers=rows.assign(turn=turns.repeat([len(own[-1]) or 1 for own in readings]).array),
         items=pd.DataFrame(texts, columns=["item", "text"]),
         source=Source(format="conll"),
     )

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from annotrust.core.errors import InputError, plural, preview
+from annotrust.core.turns import turns_in
 from annotrust.io.read.columns import ENDS, STARTS, simplify
 from annotrust.io.read.formats.choices import find_question
 from annotrust.io.read.formats.export import only_questions, parse_export, read_export
@@ -78,6 +79,7 @@ def read_span_export(tool: Tool, tables: list[Table], options: ReadOptions) -> l
     frames, remarks = [], []
     for part in parts:
         given, shown = part.answers.reset_index(drop=True), part.source.text
+        given = given.assign(turn=turns_in(given, part.name))
         readings = [
             (k, None, _place(m.answer), [span for span in m.spans if span.label != UNLABELLED])
             for k, m in enumerate(given["label"])

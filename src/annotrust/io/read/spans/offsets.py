@@ -26,13 +26,13 @@ class Span(NamedTuple):
 
 
 def span_rows(readings: Iterable[tuple[Any, Any, str, list[Span]]]) -> pd.DataFrame:
-    """`COLUMNS`, from the item, annotator, place and spans of each reading."""
+    """`COLUMNS` but `turn`, from the item, annotator, place and spans of each reading."""
     rows = [
-        (item, annotator, *span, place, f"{place} {turn}")
-        for turn, (item, annotator, place, spans) in enumerate(readings)
+        (item, annotator, *span, place)
+        for item, annotator, place, spans in readings
         for span in spans or [Span(None, None, None)]
     ]
-    return pd.DataFrame(rows, columns=list(COLUMNS), dtype=object)
+    return pd.DataFrame(rows, columns=list(COLUMNS[:-1]), dtype=object)
 
 
 def with_numbers(rows: pd.DataFrame, inclusive: bool = False) -> pd.DataFrame:

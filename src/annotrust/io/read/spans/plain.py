@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from annotrust.core.errors import preview
+from annotrust.core.turns import turns_in
 from annotrust.io.read.columns import matching, offset_columns
 from annotrust.io.read.known import keys
 from annotrust.io.read.marks import blanks
@@ -81,5 +82,7 @@ def _listed(table: Table, answers: pd.DataFrame, column: Any) -> pd.DataFrame:
             )
         readings.append((k, None, place, spans))
     rows = offsets.with_numbers(offsets.span_rows(readings))
-    shared = answers.drop(columns=["label", "place", "words", "turn"])
+    shared = answers.drop(columns=["label", "place", "words"]).assign(
+        turn=turns_in(answers, table.name)
+    )
     return rows.assign(**shared.iloc[rows["item"].to_numpy(int)].reset_index(drop=True))

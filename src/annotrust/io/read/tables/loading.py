@@ -49,6 +49,11 @@ def files_among(source: Any, options: ReadOptions) -> list[File]:
     return files + [part for part in _parts(source) if isinstance(part, File)]
 
 
+def folders_among(source: Any) -> list[Path]:
+    paths = [Path(part).expanduser() for part in _parts(source) if _is_path(part)]
+    return [path for path in paths if path.is_dir()]
+
+
 def buffered(source: Any, options: ReadOptions) -> Any:
     """The source with files in the place of streams, so that it can be read more than once."""
     parts = [
