@@ -112,6 +112,18 @@ def test_cocos_annotator_is_the_file_or_its_folder(layout, tmp_path):
     assert list(read(tmp_path, files).annotators) == ["ann", "bob"]
 
 
+def test_cocos_files_of_a_class_each_are_layers_of_their_folders_annotator(tmp_path):
+    for (k, who), label in product(enumerate(["ann", "bob"]), ["cat", "dog"]):
+        box = {"image_id": 1, "category_id": 1, "bbox": [k + 50 * (label == "dog"), 5, 20, 20]}
+        images, classes = [{"id": 1, "file_name": "a.jpg"}], [{"id": 1, "name": label}]
+        (path := tmp_path / who / f"{label}.json").parent.mkdir(exist_ok=True)
+        path.write_text(json.dumps({"images": images, "annotations": [box], "categories": classes}))
+
+    data = annotrust.read(tmp_path)
+
+    assert (list(data.annotators), len(data)) == (["ann", "bob"], 4)
+
+
 def test_a_batch_in_another_unit_is_refused(tmp_path):
     rows, project = simulate.boxes(n_items=9).annotations, annotrust.Project(tmp_path)
     project.aggregate(rows, answer="boxes")

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from pandas.util import hash_pandas_object
 
+from annotrust.core.boxes import PLACE
 from annotrust.core.errors import InputError, plural, preview
 from annotrust.core.source import LAYOUTS
 from annotrust.io.read.formats.identity import digest
@@ -82,12 +83,10 @@ def with_files_as_annotators(parts: list[RawAnswers], owners: list[str]) -> list
     ]
 
 
-def with_owners_by_path(
-    parts: list[RawAnswers], paths: list[PurePath], columns: Sequence[str]
-) -> list[RawAnswers]:
+def with_owners_by_path(parts: list[RawAnswers], paths: list[PurePath]) -> list[RawAnswers]:
     """In `may/ann.csv` the annotator is the file's name, and in `ann/may.csv` it is the folder.
 
-    It is the one by which people contradict themselves far less often. `columns` hold an answer.
+    It is the one by which people contradict themselves far less often.
     """
     choices = [path.stem for path in paths], [path.parent.name for path in paths]
     if min(len({*names}) for names in choices) < 2 or not all(
@@ -95,7 +94,7 @@ def with_owners_by_path(
         for part, *names in zip(parts, *choices, strict=True)
     ):
         return parts
-    answers = pd.concat([_fingerprints(p, columns).assign(file=k) for k, p in enumerate(parts)])
+    answers = pd.concat([_fingerprints(p).assign(file=k) for k, p in enumerate(parts)])
 
     def contradictions(owners: Sequence[str]) -> int:
         rows = answers.assign(file=np.take(owners, answers["file"])).drop_duplicates()
@@ -116,11 +115,11 @@ def with_owners_by_path(
     return parts
 
 
-def _fingerprints(part: RawAnswers, columns: Sequence[str]) -> pd.DataFrame:
+def _fingerprints(part: RawAnswers) -> pd.DataFrame:
     """A hash of each `unit` and of the answer to it. Each class of marks is a unit of its own."""
-    rows = part.answers.dropna(subset="label").filter([*columns, "prompt"]).reset_index(drop=True)
-    unit = ["item", "right", "prompt", *["label"] * ("turn" in rows)]
-    rows = rows.drop(columns=["annotator", "turn", "place"], errors="ignore").astype(str)
+    unit = ["item", "right", "prompt", *["label"] * ("turn" in part.answers)]
+    rows = part.answers.dropna(subset="label", ignore_index=True)
+    rows = rows.filter([*unit[:3], "label", "start", "end", *PLACE]).astype(str)
     units, answers = (hash_pandas_object(own, index=False) for own in (rows.filter(unit), rows))
     return answers.groupby(units.rename("unit")).sum().reset_index(name="answer")
 

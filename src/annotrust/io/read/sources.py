@@ -60,7 +60,7 @@ def read_answers(source: Any, options: ReadOptions, reader: Reader) -> list[RawA
         for table, part in zip(own, answers, strict=True):
             parts.append(replace(part, warnings=[*table.warnings, *part.warnings]))
     tables = [table for own in by_tool.values() for table in own]
-    parts = with_owners_by_path(parts, [table.path for table in tables], reader.columns)
+    parts = with_owners_by_path(parts, [table.path for table in tables])
     parts, tables = _without_verdicts(parts, tables)
     _refuse_pooled_items(parts)
     if options.format is None and not options.annotators:

@@ -12,7 +12,7 @@ from xml.etree.ElementTree import Element, ParseError
 
 from annotrust.core.errors import InputError, preview
 from annotrust.core.images import ENDINGS
-from annotrust.io.read.boxes.drawings import COLUMNS, Box, Drawing, as_answers, refuse_shape
+from annotrust.io.read.boxes.drawings import Box, Drawing, as_answers, refuse_shape
 from annotrust.io.read.boxes.rounds import without_rounds
 from annotrust.io.read.columns import words
 from annotrust.io.read.options import ReadOptions
@@ -50,7 +50,7 @@ def read_cvat(files: list[File]) -> list[RawAnswers]:
         as_answers(own, "cvat", _name(path), in_doubt=[may_doubt and not d.boxes for d in own])
         for path, own in drawings.items()
     ]
-    return with_owners_by_path(parts, list(drawings), COLUMNS)
+    return with_owners_by_path(parts, list(drawings))
 
 
 def read_voc(files: list[File]) -> RawAnswers:
