@@ -29,6 +29,12 @@ def normalize(counts: Floats, axis: int = -1) -> Floats:
     return np.divide(counts, total, out=uniform, where=total > 0)
 
 
+def scaled_in_place(table: Floats) -> Floats:
+    """Divide each row by its sum. On short rows, `einsum` is several times as fast as `sum`."""
+    table /= np.einsum("...k->...", table)[..., None]
+    return table
+
+
 def sum_by(group: Ints, values: Array, size: int) -> Floats:
     """Add up the values, or the rows of values, of each of `size` groups."""
     if values.ndim == 1:

@@ -117,9 +117,11 @@ def _beyond_skill(pairs: Links, ceiling: Floats) -> Links:
         expected = given_skills(skill).expected
         return agreement - expected > STANDARD_ERRORS * np.sqrt(expected * (1 - expected) / shared)
 
+    cells = pairs.second * len(ceiling) + pairs.first
+
     def square(values: Floats) -> Floats:
         table = np.zeros((len(ceiling), len(ceiling)), np.float32)
-        table[pairs.second, pairs.first] = values
+        table.reshape(-1)[cells] = values
         return table + table.T
 
     target = square(pairs.agreement - pairs.expected)

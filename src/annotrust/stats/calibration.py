@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from annotrust.core.arrays import Floats
+from annotrust.core.arrays import Floats, scaled_in_place
 from annotrust.stats.intervals import Z_90, Interval
 
 FITTED: dict[str, dict[str, Any]] = json.loads(
@@ -30,9 +30,9 @@ SHARED_MARKS = 0.12
 def pool(members: Iterable[Floats], weights: Iterable[Any], power: float) -> Floats:
     """Mix the members' probabilities, whose last axis is the outcome, and raise them to `power`."""
     mixed: Any = sum(weight * member for weight, member in zip(weights, members, strict=True))
-    mixed *= (mixed + REMOTE * mixed.sum(axis=-1, keepdims=True)) ** (power - 1)
-    mixed /= mixed.sum(axis=-1, keepdims=True)
-    return np.asarray(mixed)
+    mixed = scaled_in_place(mixed)
+    mixed *= (mixed + REMOTE) ** (power - 1)
+    return scaled_in_place(mixed)
 
 
 def tempering(lead: float, fade: float) -> float:

@@ -57,8 +57,10 @@ def with_texts_as_ids(parts: list[RawAnswers]) -> list[RawAnswers]:
 
 def with_files_as_annotators(parts: list[RawAnswers], owners: list[str]) -> list[RawAnswers]:
     """Files in which one account answers the same items anew are different people's work."""
+    if len(parts) < 2 or len(set(owners)) < len(owners):
+        return parts
     users = [part.answers["annotator"].dropna().unique() for part in parts]
-    if len(parts) < 2 or max(map(len, users)) > 1 or len(set(owners)) < len(owners):
+    if max(map(len, users)) > 1:
         return parts
     is_export = all(part.source.format not in LAYOUTS for part in parts)
     names = {str(user) for own in users for user in own}

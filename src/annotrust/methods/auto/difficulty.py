@@ -10,7 +10,6 @@ from annotrust.engine.lanes import (
     classes_of,
     exp,
     larger,
-    log,
     place_in,
     plus,
     smaller,
@@ -21,7 +20,7 @@ from annotrust.engine.lanes import (
 from annotrust.engine.shards import Shard, Votes
 from annotrust.methods.auto.annotators import AnnotatorModel
 from annotrust.methods.auto.dependence import Dependence
-from annotrust.methods.auto.likelihood import TINY, ShardArrays, weigh_item, weigh_vote
+from annotrust.methods.auto.likelihood import TINY, ShardArrays, raise_to, weigh_item, weigh_vote
 
 VARIANCE_PER_CORRELATION = 12.0
 """A logistic-normal effect needs about this variance per unit of correlation at 85% accuracy."""
@@ -84,15 +83,16 @@ def _judge_by_others(
     for k in classes_of(joint):  # One Newton step toward the mode of the effect.
         effect[i, k] = (mean + variance * residuals[k]) / (1 + variance * information[k])
 
+    softmax_with_gold(joint, votes.gold[i])
     for row in rows:
         weigh_vote(model, votes, shard, i, row, likelihood, accuracy)
         vote_weight, (j, given) = (
             shard.vote_weight[place_in(shard.vote_weight, row)],
             vote_in(votes, row),
         )
+        raise_to(likelihood, vote_weight)
         for k in classes_of(joint):
-            others[k] = joint[k] - vote_weight * log(likelihood[k] + TINY)
-        softmax_with_gold(others, votes.gold[i])
+            others[k] = joint[k] / (likelihood[k] + TINY)
         chance = 0.0
         for k in classes_of(joint):
             right = accuracy[k]
@@ -100,7 +100,7 @@ def _judge_by_others(
             spread = 1 + variance * (information[k] - vote_weight * right * (1 - right))
             shift = larger((mean + variance * residual) / spread + offset[j], -30.0)
             chance = plus(chance, others[k] * right / (right + (1 - right) * exp(-shift)))
-        expected[row] = smaller(chance, 1.0)
+        expected[row] = smaller(chance / total_of(others), 1.0)
     return 0.0
 
 

@@ -103,6 +103,13 @@ def weigh_vote(
 
 
 @inlined
+def raise_to(likelihood: Lanes, vote_weight: Lanes) -> None:
+    if anywhere(vote_weight != 1):
+        for k in classes_of(likelihood):
+            likelihood[k] = exp(vote_weight * log(likelihood[k] + TINY))
+
+
+@inlined
 def weigh_batch(
     model: AnnotatorModel, votes: Votes, shard: ShardArrays, i: Lanes, rows: Lanes, ratio: Lanes
 ) -> None:
@@ -139,9 +146,7 @@ def weigh_item(
         weigh_vote(model, votes, shard, i, row, likelihood, accuracy)
         vote_weight = shard.vote_weight[place_in(shard.vote_weight, row)]
         add_to_class(evidence, vote_in(votes, row)[1], vote_weight * pull)
-        if anywhere(vote_weight != 1):
-            for k in classes_of(evidence):
-                likelihood[k] = exp(vote_weight * log(likelihood[k] + TINY))
+        raise_to(likelihood, vote_weight)
         for k in classes_of(evidence):
             product[k] *= likelihood[k]
         left -= 1

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-import scipy
 
 from annotrust.core.annotations import Annotations
-from annotrust.core.arrays import Floats
+from annotrust.core.arrays import Floats, scaled_in_place
 from annotrust.engine.jit import item_kernel
 from annotrust.engine.lanes import Lanes, add_at, all_classes, log, place_in
 from annotrust.engine.shards import Shard, Sums, Votes
@@ -88,7 +87,8 @@ class Scorer:
         arrays, raw = ShardArrays.of(shard, self.model), np.empty_like(shard.posterior)
         weigh_items(shard, self.model, arrays, raw)
         raw += arrays.log_prior
-        return np.asarray(scipy.special.softmax(raw, axis=1))
+        raw -= np.take_along_axis(raw, raw.argmax(axis=1)[:, None], axis=1)
+        return scaled_in_place(np.exp(raw, out=raw))
 
     def judge(self, shard: Shard) -> tuple[Judged, Judged]:
         """The items by the pool of the model, MACE and the vote, and by the model alone."""
@@ -104,8 +104,7 @@ class Scorer:
         guessed = second_opinion(shard, self.model, weights_of(shard, self.guessing))
         # MACE knows no class shares, and without any would doubt even a class that all items have.
         guessed *= np.sqrt(self.model.shares).astype(guessed.dtype)
-        for table in (guessed, voted):
-            table /= table.sum(axis=1, keepdims=True)
+        guessed, voted = scaled_in_place(guessed), scaled_in_place(voted)
         left = self._left_by_content(arrays.log_prior).astype(voted.dtype)
         final = pool((raw, guessed, voted), (1, self.doubt, self.doubt * left[:, None]), self.power)
         return Judged(final, gold, *votes), Judged(raw, gold, *votes)
