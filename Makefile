@@ -56,7 +56,7 @@ calibrate: $(VENV)/.dev
 .PHONY: bench-accuracy
 bench-accuracy: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.accuracy $(ARGS)
-	$(if $(ARGS),,$(BIN)/python -m benchmarks.review corrections range)
+	$(if $(ARGS),,$(BIN)/python -m benchmarks.review corrections range --publish)
 
 # Choose cases as in: make bench-speed ARGS="csv dask --publish"
 .PHONY: bench-speed
@@ -74,7 +74,7 @@ bench-review: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.review $(ARGS)
 
 bench-routing: $(VENV)/.base
-	$(BIN)/python -m benchmarks.routing --plot docs/images/routing.png $(ARGS)
+	$(BIN)/python -m benchmarks.routing $(ARGS)
 
 .PHONY: bench-known bench-projects
 bench-projects: $(VENV)/.dev

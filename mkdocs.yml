@@ -3,57 +3,37 @@ site_description: True labels, honest probabilities and per-item annotator relia
 
 nav:
   - Home: index.md
-  - Tutorial:
-      - quickstart.md
-  - How-to:
-      - review.md
-      - projects.md
-      - ratings.md
-      - pairs.md
-      - spans.md
-      - multi.md
-      - text.md
-      - boxes.md
-      - questions.md
-      - judges.md
-      - guidelines.md
-      - audit.md
-      - annotators.md
-      - denoising.md
-      - routing.md
-      - comparing.md
-      - saved-models.md
-      - training.md
-      - neural.md
-      - simulate.md
-      - scaling.md
-      - crowd-kit.md
+  - Jobs:
+      - jobs/team.md
+      - jobs/crowd.md
+      - jobs/judges.md
+      - jobs/agreement.md
+      - jobs/training.md
+  - Kinds of answer:
+      - kinds/choice.md
+      - kinds/rating.md
+      - kinds/pair.md
+      - kinds/multi.md
+      - kinds/spans.md
+      - kinds/text.md
+      - kinds/boxes.md
   - Reference:
-      - kinds.md
-      - tables.md
-      - formats.md
-      - outputs.md
-      - writing.md
-      - report.md
-      - review-page.md
-      - methods.md
-      - datasets.md
+      - reference/input.md
+      - reference/output.md
+      - reference/commands.md
+      - reference/known-answers.md
+      - reference/methods.md
+      - reference/crowd-kit.md
       - Python API:
           - api/annotrust.md
           - api/methods.md
           - api/report.md
           - api/data.md
-  - Explanation:
-      - model.md
-      - span-model.md
-      - rating-model.md
-      - pair-model.md
-      - known-answers.md
-      - decisions.md
-      - benchmarks.md
-      - paper.md
-      - worker-biases.md
-      - architecture.md
+  - Evidence:
+      - evidence/accuracy.md
+      - evidence/claims.md
+      - evidence/speed.md
+      - evidence/papers.md
 
 exclude_docs: "*.py"
 

@@ -97,7 +97,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared/data/boxes/braylan")
     parser.add_argument("--draws", type=int, default=20, help="of gold items")
-    parser.add_argument("--publish", action="store_true", help="write into docs/boxes.md")
+    parser.add_argument("--publish", action="store_true", help="write into docs/evidence")
     options = parser.parse_args()
     speeds = {name: speed(*sizes) for name, sizes in JOBS.items()}
     everyone, gold = (pd.read_csv(options.data / n) for n in ("annotations.csv", "gold.csv"))
@@ -120,7 +120,7 @@ def main():
         "honesty": pages.markdown(pd.DataFrame(claims)),
         "speed": pages.markdown(pd.DataFrame(speeds).T),
     }
-    pages.show(tables, ROOT / "docs/boxes.md", publish=options.publish)
+    pages.show("boxes", tables, publish=options.publish)
 
 
 if __name__ == "__main__":

@@ -225,7 +225,7 @@ def main():
     parser.add_argument("parts", nargs="*", default=list(PARTS))
     parser.add_argument("--draws", type=int, default=40)
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared" / "data")
-    parser.add_argument("--publish", action="store_true", help="Write the tables into the docs.")
+    parser.add_argument("--publish", action="store_true", help="write into docs/evidence")
     options = parser.parse_args()
     for part in options.parts:
         rows = {}
@@ -233,9 +233,8 @@ def main():
             rows[name.rpartition("/")[2]] = row
             print(part, name, *row.round(1), flush=True)
         table = pd.DataFrame(rows).T
-        print(text := pages.markdown(pd.concat([table, table.mean().to_frame("Mean").T])))
-        if options.publish:
-            pages.fill(ROOT / "docs" / "decisions.md", {part: text})
+        text = pages.markdown(pd.concat([table, table.mean().to_frame("Mean").T]))
+        pages.show("decisions", {part: text}, publish=options.publish)
 
 
 if __name__ == "__main__":

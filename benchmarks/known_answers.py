@@ -86,9 +86,7 @@ def main():
             trials = pd.DataFrame([trial(study, seed) for seed in range(options.draws)])
             rows[answer, name] = row = 100 * trials.astype(float).mean()
             print(answer, name, *row.round(), flush=True)
-    print(text := means_by_kind(rows))
-    if options.publish:
-        pages.fill(ROOT / "docs" / "known-answers.md", {"kinds": text})
+    pages.show("known", {"kinds": means_by_kind(rows)}, publish=options.publish)
 
 
 if __name__ == "__main__":

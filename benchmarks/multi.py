@@ -71,13 +71,11 @@ def coverage(result: annotrust.Result, truth: pd.Series) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared" / "data")
-    parser.add_argument("--publish", action="store_true", help="write docs/multi.md")
+    parser.add_argument("--publish", action="store_true", help="write into docs/evidence")
     options = parser.parse_args()
     folders = sorted((options.data / "multi").iterdir())
     table = pages.markdown(pd.DataFrame(each_left_out(scores, {f.name: f for f in folders})).T)
-    print(table)
-    if options.publish:
-        pages.fill(ROOT / "docs" / "multi.md", {"multi": table})
+    pages.show("multi", {"scores": table}, publish=options.publish)
 
 
 if __name__ == "__main__":

@@ -189,14 +189,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared" / "data")
-    parser.add_argument("--publish", action="store_true", help="write docs/pair-model.md")
+    parser.add_argument("--publish", action="store_true", help="write into docs/evidence")
     options = parser.parse_args()
     for part in options.parts:
         table = parts[part](options.data / "pairs")
         text = pages.markdown(table, 3 if part in ("order", "held_out", "routing") else 2)
-        print(text, end="\n\n", flush=True)
-        if options.publish:
-            pages.fill(ROOT / "docs" / "pair-model.md", {part: text})
+        pages.show("pair", {part: text}, publish=options.publish)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ import pandas as pd
 import annotrust
 from annotrust.analysis.feedback import mix_ups
 from benchmarks import pages
-from benchmarks.known_answers import ROOT, SETS, means_by_kind, parsed_options, studies
+from benchmarks.known_answers import SETS, means_by_kind, parsed_options, studies
 
 ENDS = (0, 0.25, 0.5, 0.75, 1)
 SAMPLE = 50
@@ -118,9 +118,7 @@ def main():
         rows = dict(
             zip(found, pool.map(scores, found, found.values(), repeat(options.draws)), strict=True)
         )
-    print(text := means_by_kind(rows))
-    if options.publish:
-        pages.fill(ROOT / "docs" / "projects.md", {"replay": text})
+    pages.show("projects", {"replay": means_by_kind(rows)}, publish=options.publish)
 
 
 if __name__ == "__main__":

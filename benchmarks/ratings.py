@@ -163,7 +163,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", default=parts)
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared" / "data")
     parser.add_argument("--draws", type=int, default=20)
-    parser.add_argument("--publish", action="store_true", help="write docs/rating-model.md")
+    parser.add_argument("--publish", action="store_true", help="write into docs/evidence")
     options = parser.parse_args()
     sets = {name: load(options.data / folder / name) for name, folder in SETS.items()}
 
@@ -180,9 +180,7 @@ def main() -> None:
     }
     for part in options.parts:
         text = pages.markdown(tables[part](), 3 if part in ("order", "harder") else 2)
-        print(text, end="\n\n", flush=True)
-        if options.publish:
-            pages.fill(ROOT / "docs" / "rating-model.md", {part: text})
+        pages.show("rating", {part: text}, publish=options.publish)
 
 
 if __name__ == "__main__":

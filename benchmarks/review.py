@@ -114,7 +114,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", default=["corrections", "range", "review"])
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared" / "data")
     parser.add_argument("--draws", type=int, default=20)
-    parser.add_argument("--publish", action="store_true", help="write docs/known-answers.md")
+    parser.add_argument("--publish", action="store_true", help="write into docs/evidence")
     options = parser.parse_args()
     crowds = load_all(options.data / "labels")
     judges = load_all(options.data / "judges")
@@ -134,9 +134,7 @@ def main() -> None:
     }
     for part in options.parts:
         table = pages.markdown(tables[part]())
-        print(table, end="\n\n", flush=True)
-        if options.publish:
-            pages.fill(ROOT / "docs" / "known-answers.md", {part: table})
+        pages.show("review", {part: table}, publish=options.publish)
 
 
 if __name__ == "__main__":

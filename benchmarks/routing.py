@@ -12,6 +12,7 @@ import pandas as pd
 
 import annotrust
 from annotrust.kinds.choice.metrics import accuracy
+from benchmarks import pages
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 REAL = [f"labels/{name}" for name in ("rte", "sp-amt", "tweet-sentiment", "dog", "cf-amt")]
@@ -91,7 +92,7 @@ def main():
     parser.add_argument("--method", default="auto")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--batches", type=int, default=2 * BATCHES_PER_LABEL)
-    parser.add_argument("--plot", type=Path, help="Draw all sets and strategies to this file.")
+    parser.add_argument("--publish", action="store_true", help="write into docs/evidence")
     options = parser.parse_args()
 
     rows = [
@@ -104,9 +105,12 @@ def main():
     whole = runs[runs["labels"] % 1 == 0]
     means = whole.pivot_table("accuracy", ["labels", "strategy"], "set")[options.sets]
     means["mean of real"] = means.filter(items=REAL).mean(axis=1)
-    print(means.round(1).to_string())
-    if options.plot:
-        draw(runs, options.plot)
+    means = means[[labels > 2 or strategy == "evenly" for labels, strategy in means.index]]
+    means.index = [f"{labels:.0f} labels, {strategy}" for labels, strategy in means.index]
+    table = pages.markdown(means.rename(columns=lambda name: name.rpartition("/")[2]))
+    pages.show("routing", {"accuracy": table}, publish=options.publish)
+    if options.publish:
+        draw(runs, pages.IMAGES / "routing.png")
 
 
 if __name__ == "__main__":

@@ -141,7 +141,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared/data/spans")
     parser.add_argument("--draws", type=int, default=10, help="of gold items, per set")
-    parser.add_argument("--publish", action="store_true", help="write into docs/span-model.md")
+    parser.add_argument("--publish", action="store_true", help="write into docs/evidence")
     options = parser.parse_args()
     # A child's peak memory starts from its parent's, so these run before any fit.
     speeds = {"conll-mturk": 1, "Ten times the text": 10}
@@ -160,7 +160,7 @@ def main():
         "honesty": pages.markdown(pd.DataFrame(claims)),
         "speed": pages.markdown(pd.DataFrame(speeds).T),
     }
-    pages.show(tables, ROOT / "docs/span-model.md", publish=options.publish)
+    pages.show("spans", tables, publish=options.publish)
 
 
 if __name__ == "__main__":

@@ -125,7 +125,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared/data/text")
     parser.add_argument("--draws", type=int, default=10, help="of gold items, per set")
-    parser.add_argument("--publish", action="store_true", help="write into docs/text.md")
+    parser.add_argument("--publish", action="store_true", help="write into docs/evidence")
     options = parser.parse_args()
     speeds = {f"{n} words per answer": speed(n) for n in (20, 200)}
     scores, claims, seconds = {}, {}, {}
@@ -142,7 +142,7 @@ def main():
         "peer": pages.markdown(pd.DataFrame(seconds)),
         "speed": pages.markdown(pd.DataFrame(speeds).T),
     }
-    pages.show(tables, ROOT / "docs/text.md", publish=options.publish)
+    pages.show("text", tables, publish=options.publish)
 
 
 if __name__ == "__main__":

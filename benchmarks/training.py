@@ -120,7 +120,7 @@ def measure(dataset, contender):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared/data")
-    parser.add_argument("--publish", action="store_true", help="write into docs/training.md")
+    parser.add_argument("--publish", action="store_true", help="write into docs/evidence")
     args = parser.parse_args()
     rows = {
         found.name.split("/")[1]: [measure(found, contender) for contender in CONTENDERS]
@@ -128,9 +128,7 @@ def main():
     }
     table = pd.DataFrame.from_dict(rows, orient="index", columns=CONTENDERS)
     table.loc["mean"] = table.mean()
-    print(text := pages.markdown(table))
-    if args.publish:
-        pages.fill(ROOT / "docs/training.md", {"accuracy": text})
+    pages.show("training", {"accuracy": pages.markdown(table)}, publish=args.publish)
 
 
 if __name__ == "__main__":

@@ -95,13 +95,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, help="measure one table")
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared/data")
-    parser.add_argument("--publish", action="store_true", help="write into docs/neural.md")
+    parser.add_argument("--publish", action="store_true", help="write into docs/evidence")
     args = parser.parse_args()
     for name in [args.only] if args.only else parts:
-        text = parts[name](args.data)
-        print(text)
-        if args.publish:
-            pages.fill(ROOT / "docs/neural.md", {name: text})
+        pages.show("variational", {name: parts[name](args.data)}, publish=args.publish)
 
 
 if __name__ == "__main__":

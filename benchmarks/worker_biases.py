@@ -1,4 +1,4 @@
-"""The figures and plots of docs/worker-biases.md: `make worker-biases`."""
+"""The figures and plots on worker biases in docs/evidence/papers.md: `make worker-biases`."""
 
 import argparse
 from functools import partial
@@ -12,6 +12,7 @@ import annotrust
 from annotrust import simulate
 from annotrust.kinds.choice.metrics import score_annotated
 from annotrust.simulate import Annotator
+from benchmarks import pages
 
 ROOT = Path(__file__).resolve().parents[1]
 COLOURS = {
@@ -113,7 +114,6 @@ def plot_confusions(data):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared/data/content")
-    parser.add_argument("--out", type=Path, default=ROOT / "docs/images")
     options = parser.parse_args()
     folders = {name: options.data / name for name in ("weather-crowdscale", "weather-crowdflower")}
     if missing := [str(folder) for folder in folders.values() if not folder.is_dir()]:
@@ -128,9 +128,11 @@ def main():
     }
     for title, table in tables.items():
         print(title, table.unstack("method").round(3).T, sep="\n", end="\n\n")
+    rows = {}
     for name, data in sets.items():
         table = annotrust.compare(data, gold=folders[name] / "gold.csv", methods=list(COLOURS))
-        print(name, table[["evidence", "accuracy"]].round(1), sep="\n", end="\n\n")
+        rows |= {f"{name}: {column}": table[column] for column in ("accuracy", "evidence")}
+    pages.show("worker-biases", {"sets": pages.markdown(pd.DataFrame(rows).T)}, publish=True)
 
     plt.rcParams.update({"figure.constrained_layout.use": True, "legend.frameon": False})
     plt.rcParams.update({"axes.spines.top": False, "axes.spines.right": False})
@@ -140,7 +142,7 @@ def main():
         "growth": plot_growth(tables),
     }
     for name, figure in figures.items():
-        figure.savefig(options.out / f"worker-{name}.png", dpi=110)
+        figure.savefig(pages.IMAGES / f"worker-{name}.png", dpi=110)
 
 
 if __name__ == "__main__":

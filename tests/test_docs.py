@@ -10,9 +10,11 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from typer.main import get_command
 
 import annotrust
 from annotrust.cli import main
+from annotrust.cli.app import app
 from annotrust.registry import KINDS
 from tests.kinds.cases import run
 from tests.support import ROOT
@@ -41,8 +43,10 @@ def demo_input(tmp_path_factory):
     "page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda p: p.name
 )
 def test_the_code_runs(page, demo_input, small_input, tmp_path, monkeypatch):
-    files = small_input if page.name == "neural.md" else demo_input  # Networks learn slowly.
-    monkeypatch.chdir(shutil.copytree(files, tmp_path / "work"))
+    if page.parent.name not in ("jobs", "kinds"):  # Those start from an empty folder.
+        files = small_input if page.name == "methods.md" else demo_input  # Networks learn slowly.
+        shutil.copytree(files, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
     names = {"__name__": "__main__"}
     for language, code in BLOCK.findall(page.read_text("utf-8")):
         if language == "python":
@@ -85,7 +89,7 @@ def test_the_calls_in_docstrings_run(path, small_input, result, tmp_path, monkey
 
 @pytest.mark.parametrize("section", ["Items", "Annotations", "Annotators", "Summary"])
 def test_the_documented_columns_and_keys_exist(section, result):
-    page = (ROOT / "docs" / "outputs.md").read_text("utf-8")
+    page = (ROOT / "docs/reference/output.md").read_text("utf-8")
     text = page.split(f"\n## {section}\n")[1].split("\n#")[0]
     named = re.findall(r"`(\w+)`", " ".join(re.findall(r"^\|([^|]*)", text, re.MULTILINE)))
 
@@ -105,3 +109,22 @@ def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
 
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_manual_stays_short():
+    manual = [page for page in ROOT.glob("docs/**/*.md") if page.parent.name != "api"]
+
+    assert len(manual) <= 25
+    assert sum(len(page.read_text("utf-8").split()) for page in manual) <= 25_000
+
+
+def test_every_table_of_evidence_is_linked_and_every_command_is_listed():
+    text = " ".join(page.read_text("utf-8") for page in PAGES)
+    commands = (ROOT / "docs/reference/commands.md").read_text("utf-8")
+
+    assert [p.name for p in ROOT.glob("docs/evidence/tables/*") if p.name not in text] == []
+    assert [
+        name
+        for name in get_command(app).commands
+        if f"| `{name}" not in commands.replace(", `", "| `")
+    ] == []

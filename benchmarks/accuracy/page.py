@@ -1,6 +1,5 @@
-"""The tables and the plot of docs/benchmarks.md."""
+"""The tables and the plot for one class per item in docs/evidence/accuracy.md."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -12,9 +11,8 @@ from matplotlib.figure import Figure
 from annotrust.methods.auto.method import STEPS
 from benchmarks.accuracy import corpus, safety, sets, stress
 from benchmarks.accuracy.contenders import CROWDLAB, Scores
-from benchmarks.pages import fill, markdown
+from benchmarks.pages import IMAGES, markdown, published, show
 
-PAGE = Path(__file__).resolve().parents[2] / "docs/benchmarks.md"
 LABELS_PER_ITEM = (1, 2, 3, 5, 10)
 PLOTTED = {"auto": "C3", "majority": "0.5", "crowd-kit DS": "C0", CROWDLAB: "C2"}
 RIVALS = ["auto", "majority", "ibcc", "ebcc"]
@@ -104,21 +102,14 @@ def update(run: Run, sections) -> None:
                 print("Kept the plot as it is, since it needs every method's scores.")
             else:
                 figure = _plot(run.scores, run.suites["content"])
-                figure.savefig(PAGE.parent / "images/accuracy.png", dpi=100)
+                figure.savefig(IMAGES / "accuracy.png", dpi=100)
             continue
         part = TABLES[name](run)
         if isinstance(part, pd.DataFrame):
             if run.scores.only:
-                part = part.astype(object).where(part.notna(), _published(name))
+                part = part.astype(object).where(part.notna(), published("choice", name))
             part = markdown(part)
-        fill(PAGE, {name: part})
-
-
-def _published(name: str) -> pd.DataFrame:
-    """The cells of a table as they stand on the page."""
-    text = re.search(rf"<!-- {name} -->\n(.*?)<!-- end -->", PAGE.read_text("utf-8"), re.DOTALL)[1]
-    lines = [[cell.strip() for cell in line.split("|")[1:-1]] for line in text.splitlines()]
-    return pd.DataFrame(lines[2:], columns=lines[0]).set_index("") if lines else pd.DataFrame()
+        show("choice", {name: part}, publish=True)
 
 
 def _plot(scores: Scores, content) -> Figure:

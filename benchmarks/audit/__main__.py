@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from benchmarks.audit import real, simulated, timing
-from benchmarks.pages import fill, markdown
+from benchmarks.pages import markdown, show
 from benchmarks.paper.data import DEFAULT_ROOT
 
 
@@ -25,16 +25,10 @@ def main():
         "with gold": markdown(real.with_gold(root, method, seeds)),
         "simulated": markdown(simulated.crowds(method, seeds)),
         "planted": markdown(simulated.planted(method, seeds)),
-    }
-    remarks = {
         "changes": markdown(timing.changes(root)),
         "speed": timing.exports(root.parent / "formats/real"),
     }
-    for name, part in (audit | remarks).items():
-        print(f"{name.capitalize()}\n\n{part}\n")
-    if options.publish:
-        fill(Path("docs/audit.md"), audit)
-        fill(Path("docs/annotators.md"), remarks)
+    show("audit", audit, publish=options.publish)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
-"""Repeat the paper's experiments, print the tables, and put them into docs/paper.md.
+"""Repeat the paper's experiments, print the tables, and put them into docs/evidence.
 
 Each run's measurements are kept in a file of their own, so a second call goes on where the first
-one stopped. Delete those files to start afresh. The page changes only once every run is there.
+one stopped. Delete those files to start afresh. The docs change only once every run is there.
 """
 
 import argparse
@@ -37,12 +37,9 @@ def main(arguments=None):
         sys.exit(f"{left:,} of {len(runs):,} runs are left. Call again to go on.")
     measured = {run: json.loads(run.file(options.results).read_bytes()) for run in runs}
     texts = {name: page.markdown(table, measured, seeds) for name, table in tables.items()}
-    print(*(f"\n{name}\n\n{text}" for name, text in texts.items()), sep="\n")
-    if options.page:
-        pages.fill(options.page, texts)
-        if "table3" in tables:
-            page.draw_shapes(options.page.parent / "images/paper-shapes.png")
-        print(f"\nWrote {options.page}")
+    pages.show("paper", texts, publish=bool(options.into), folder=options.into)
+    if options.into == pages.EVIDENCE and "table3" in tables:
+        page.draw_shapes(pages.IMAGES / "paper-shapes.png")
 
 
 def _parse_options(arguments):
@@ -51,7 +48,7 @@ def _parse_options(arguments):
     add("--tables", nargs="+", choices=NAMES, default=NAMES, help="which; by default all")
     add("--quick", action="store_true", help="one seed, no LSTMs, and O-DC-JT without its variants")
     add("--seeds", type=int, help=f"how many; by default {SEEDS}")
-    add("--page", type=Path, help=f"the page to fill; docs/paper.md after {SEEDS} full seeds")
+    add("--into", type=Path, help=f"the folder to fill; docs/evidence after {SEEDS} full seeds")
     add("--data", type=Path, default=data.DEFAULT_ROOT, help="local copies of the text sets")
     add("--results", type=Path, default=ROOT / "build/paper", help="for the runs' files")
     add("--jobs", type=int, default=os.cpu_count(), help="runs at a time")
@@ -64,10 +61,10 @@ def _parse_options(arguments):
         options.seeds = 1 if options.quick else SEEDS
     if min(options.seeds, options.jobs) < 1:
         parser.error("--seeds and --jobs must be at least 1.")
-    if options.page is None and options.seeds == SEEDS and not options.quick:
-        options.page = ROOT / "docs/paper.md"
-    if options.page and not options.page.is_file():
-        parser.error(f"There is no page {options.page} to fill.")
+    if options.into is None and options.seeds == SEEDS and not options.quick:
+        options.into = pages.EVIDENCE
+    if options.into and not options.into.is_dir():
+        parser.error(f"There is no folder {options.into} to fill.")
     return options
 
 

@@ -9,10 +9,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import annotrust
+from benchmarks.pages import EVIDENCE
 from benchmarks.paper.data import DEFAULT_ROOT
 from benchmarks.speed.cases import CASES, Bench
 
-PAGE = Path(__file__).parents[2] / "docs" / "benchmarks.md"
+PAGE = EVIDENCE / "speed.md"
 USUAL = [name for name in CASES if not name.startswith("dask")]
 
 

@@ -1,4 +1,4 @@
-"""The cases. Each gives rows of a table in docs/benchmarks.md, which start with their title."""
+"""The cases. Each gives rows of a table in docs/evidence/speed.md, which start with their title."""
 
 import os
 import shutil

@@ -9,12 +9,12 @@ from sklearn.metrics import f1_score
 
 import annotrust
 from annotrust import simulate
+from benchmarks import pages
 from benchmarks.paper import __main__ as driver
 from benchmarks.paper import page
 from benchmarks.paper.runs import Run, Setup, perform
 from benchmarks.paper.tables import NAMES, all_tables, chosen_tables
 from tests.datasets.originals import entailment_release, serving
-from tests.support import ROOT
 
 
 def test_a_cell_shows_the_mean_and_spread_of_its_runs_beside_the_printed_figure(tmp_path):
@@ -34,10 +34,8 @@ def test_a_cell_shows_the_mean_and_spread_of_its_runs_beside_the_printed_figure(
     assert text == f"|  | F1 |\n| --- | --- |\n| DS | {mean:.1f} ± {spread:.1f} (99.4) |"
 
 
-def test_the_page_has_a_place_for_every_table():
-    text = (ROOT / "docs/paper.md").read_text(encoding="utf-8")
-
-    assert [name for name in all_tables() if f"<!-- {name} -->" not in text] == []
+def test_the_docs_have_a_place_for_every_table():
+    assert all(pages.place_of(f"paper-{name}")[0].is_file() for name in all_tables())
 
 
 def test_every_table_can_be_chosen_and_the_quick_setting_keeps_part_of_each():
@@ -63,11 +61,11 @@ def run_votes(tmp_path, monkeypatch):
 
 
 def test_table_3_downloads_nothing_and_leaves_the_other_tables_alone(run_votes, tmp_path):
-    before = "<!-- table3 -->\nstale\n<!-- end -->\n<!-- table4 -->\nkept\n<!-- end -->\n"
+    before = "<!-- paper-table3 -->\nstale\n<!-- end -->\n<!-- table4 -->\nkept\n<!-- end -->\n"
     (path := tmp_path / "page.md").write_text(before)
 
     with serving({}, tmp_path / "cache"):
-        run_votes("--tables", "3", "--page", str(path))
+        run_votes("--tables", "3", "--into", str(tmp_path))
 
     table3, table4 = path.read_text("utf-8").split("<!-- table4 -->")
     assert "| MV | 8" in table3
@@ -78,11 +76,11 @@ def test_table_3_downloads_nothing_and_leaves_the_other_tables_alone(run_votes, 
 def test_a_text_set_is_fetched_when_a_table_needs_it(run_votes, tmp_path, capsys):
     pairs = [(str(n), "premise", "hypothesis", int(n < 3)) for n in range(4)]
     answers = [(str(n), worker, int(n < 2)) for n in range(4) for worker in "AB"]
-    published = (ROOT / "docs/paper.md").read_bytes()
+    published = (pages.EVIDENCE / "tables/paper-table8.csv").read_bytes()
 
     with serving({"rte-texts": [entailment_release(pairs, answers)]}, tmp_path / "cache"):
         run_votes("--tables", "8")
 
     # Two of three entailed pairs are found, and none wrongly: F1 is 4/5.
     assert "| MV | 80.0 (91.9) |" in capsys.readouterr().out
-    assert (ROOT / "docs/paper.md").read_bytes() == published
+    assert (pages.EVIDENCE / "tables/paper-table8.csv").read_bytes() == published

@@ -27,6 +27,9 @@ def alt_test(result: Outcome, *, epsilon: float = 0.1) -> pd.DataFrame:
     has `passed` from a half. `advantage` is the chance that it does at least as well as a person on
     an item. The table of `annotators` must say which are models.
 
+    Answers are compared by equality for classes and pairs, by squared distance for ratings, and by
+    F1 for multi-select answers and spans.
+
     Parameters
     ----------
     epsilon

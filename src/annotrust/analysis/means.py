@@ -156,6 +156,11 @@ def means(result: Outcome, *, by: Any = None, label: Any = None) -> pd.DataFrame
     A random sample of known answers corrects the model for its bias. `basis` is then `sample`, and
     otherwise `model`.
 
+    A group's mean is that of its sampled units, moved by how far their predictions fall short of
+    the whole group's. This is prediction-powered inference (Angelopoulos et al. 2023), with one
+    slope for all groups. A group needs two sampled units. Those that were drawn and not ruled on
+    widen the interval, as if they could be anything.
+
     Parameters
     ----------
     by

@@ -76,7 +76,7 @@ def aggregate(
         A path, several paths, a DataFrame or `Annotations`. A Dask DataFrame stays on its cluster.
     answer
         What kind of answer each is, such as `rating`. The default is `choice`, one class per item,
-        unless an export declares a kind that cannot be read as that. See docs/kinds.md.
+        unless an export declares a kind that cannot be read as that. See docs/index.md.
     items
         A table with `item` and any of `text`, `text_pair` and numeric columns.
     gold
@@ -101,7 +101,8 @@ def aggregate(
         Called with a stage's name, the steps done and their total (None when unknown).
     scheduler
         Where to run on a Dask DataFrame or Parquet files: the address of a Dask scheduler, a
-        `Client`, or `local` for a new cluster on this machine. See docs/scaling.md.
+        `Client`, or `local` for a new cluster on this machine. A script that passes `local` needs
+        the guard `if __name__ == "__main__":`. See docs/reference/commands.md.
     **options
         The options of `read`, and those of a method given by name.
 

@@ -32,6 +32,10 @@ def compare(
     `held_out_log_likelihood`. With gold there are also the scores of `evaluate`, each with a
     `_low` and a `_high` (90%). Warnings about the input are in `attrs["warnings"]`.
 
+    `evidence` is a lower bound on the log probability of the annotations, for Bayesian methods.
+    `held_out_log_likelihood` is the mean log probability of a random fifth of the annotations, from
+    a fit to the rest.
+
     Parameters
     ----------
     annotations
@@ -72,6 +76,9 @@ def evaluate(result: Result | str | PathLike[str], gold: Any, *, seed: int = 0) 
     The rows are the kind's scores: for classes `accuracy`, `macro_f1`, `log_loss` and `ece`. The
     columns are `value`, `low` and `high` (90%) and `n_items`. What was left out, and why, is in
     `attrs["warnings"]`.
+
+    Gold that the fit was given is not scored. The intervals are 1.645 standard errors either side,
+    from 200 bootstrap samples of the items.
 
     >>> annotrust.evaluate(result, "gold.csv").loc["accuracy"]
     """

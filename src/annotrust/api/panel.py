@@ -23,6 +23,10 @@ def panel(result: Result, *, budget: float | None = None) -> pd.DataFrame:
     `attrs` has `voices`, the number of independent annotators that the panel is worth; its `lead`
     over its best member, with an interval; and `beats_best`: `yes`, `no` or `cannot tell yet`.
 
+    Annotators are added one at a time, so as to lower the mean square of their mean error. The
+    estimate is for the open units, without the items' content, and for a subset that gets the
+    sample as gold. `voices` is n / (1 + (n - 1) r), for n annotators whose errors correlate by r.
+
     Parameters
     ----------
     budget

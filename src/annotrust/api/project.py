@@ -174,7 +174,12 @@ class Project:
         return status_of(results, self._folders(results))
 
     def feedback(self, out: str | PathLike[str] | None = None) -> list[Path]:
-        """Write a page to send to each annotator, into `out` or the folder's `feedback`."""
+        """Write a page to send to each annotator, into `out` or the folder's `feedback`.
+
+        A page has that annotator's own figure, and their commonest mix-ups with up to three
+        examples each. The examples are ruled items first, and then those whose final answer is
+        fairly sure.
+        """
         results = self._results()
         writer = feedback_writer(results)
         target = self.folder / FEEDBACK_FOLDER if out is None else Path(out).expanduser().absolute()

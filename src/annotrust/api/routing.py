@@ -27,6 +27,16 @@ def route(
     planned before. Nobody is asked about an item twice. Items and annotators unknown to `result`
     count as new. For comparisons, a plan and its candidates have `left` and `right`.
 
+    For classes, an annotator's accuracy is moved 30% of the way to the top of its interval, which
+    favours those about whom little is known. Newcomers share a tenth of the budget, for up to five
+    trial labels each. Without `candidates`, only about 256 of the best free annotators are
+    considered at a time, so a specialist who is poor overall can be missed in a larger crowd.
+    `auto` plans on its raw posterior, since no label would remove the doubt that calibration adds.
+
+    For comparisons, `gain` is the expected information in bits. The plan evens out the sides, and
+    links separate groups of items unless they are plainly separate tasks. For the other kinds, the
+    item with the highest expected loss gets the best free annotator per cost.
+
     Parameters
     ----------
     budget

@@ -1,4 +1,14 @@
-"""Public data sets, downloaded on request, checked and written in annotrust's layout."""
+"""Public data sets, downloaded on request, checked and written in annotrust's layout.
+
+Few of the sets state a licence, so check with their authors before you pass one on. Some share
+items: `cf`, `cf-amt` and `weather`; `sp` and `sp-amt`; `relevance` and `trec`; and the three
+`zencrowd` sets.
+
+In `weather`, the workers' places are dropped and handles become `@user`. `trec-questions` keeps
+only the coarse class. In `rte-texts`, `text` is the premise and `text_pair` the hypothesis.
+`sentence-classification` is the part that Li et al. (2019) used, going by their class counts, and
+its gold is one annotator's label.
+"""
 
 import tomllib
 from dataclasses import dataclass

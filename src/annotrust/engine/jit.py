@@ -1,4 +1,8 @@
-"""The two sorts of kernel. Numba is not imported until one has to be compiled."""
+"""The two sorts of kernel. Numba is not imported until one has to be compiled.
+
+Machine code is cached beside the source, or in the user's cache folder or `NUMBA_CACHE_DIR` if the
+install is read-only.
+"""
 
 import os
 from collections.abc import Callable

@@ -133,7 +133,7 @@ def read(
     item, annotator, label, text, text_pair
         The columns or fields to use, where their names do not tell. Several names for `annotator`
         are the columns of a wide table. `text=False` ignores the texts in `source`, and
-        `annotator=False` says that the votes are unnamed. See docs/tables.md.
+        `annotator=False` says that the votes are unnamed. See docs/reference/input.md.
     time, duration
         The columns of a long table that say when each answer was given, and in how many seconds.
     confidence, reason

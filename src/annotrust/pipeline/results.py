@@ -52,6 +52,9 @@ class Model(TrainedMethod):
 
         `annotations`, `items` and the options are those of `annotrust.read`. Items may come
         with content alone. An annotator whom the model has not seen counts as a newcomer.
+
+        The batch is taken to have the class mix that the model saw. For classes and multi-select
+        answers, `auto` follows another mix if the answers plainly show one.
         """
         data = self._read(annotations, items, options)
         parameters = self.parameters_for(data.annotators)
@@ -75,7 +78,12 @@ class Model(TrainedMethod):
         return pd.DataFrame(table, index=data.items, columns=self.annotators, copy=False)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the model to one file, which `annotrust.load` reads."""
+        """Write the model to one file, which `annotrust.load` reads.
+
+        The file is a zip of a JSON manifest and NumPy arrays, without any pickle. Ids that are
+        numbers, booleans, strings, timestamps or tuples keep their types, and any other id is
+        stored as text. A loaded model predicts exactly as this one does.
+        """
         write_file(path, lambda scratch: write_model(scratch, self))
 
     def _read(self, annotations: Any, items: Any, options: dict[str, Any]) -> Any:
@@ -166,7 +174,12 @@ class Result(Outcome[R, F, M]):
         return deepcopy(self.facts)
 
     def annotators_by(self, column: Any) -> pd.DataFrame:
-        """Per annotator and value of a column of the items: their figure, with a 90% interval."""
+        """Per annotator and value of a column of the items: their figure, with a 90% interval.
+
+        With few labels per item, differences between the groups are understated, because the method
+        weighs an annotator alike in all of them unless content tells it otherwise. A comparison of
+        items from two groups is in the group `(mixed)`.
+        """
         return self.auditor.by(column)
 
     def write(
@@ -250,6 +263,8 @@ def as_result(
 
 def load(path: str | PathLike[str]) -> Model:
     """Read a model from the file that `Model.save` wrote, or the folder that `aggregate` did.
+
+    A file that is damaged, has a newer format or names an unknown method raises `ModelFileError`.
 
     >>> result.model.save("model.annotrust")
     >>> judged = annotrust.load("model.annotrust").predict(frame, items="items.csv")

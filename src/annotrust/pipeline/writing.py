@@ -145,6 +145,10 @@ def render(result: Outcome, *, pseudonyms: bool = False) -> str:
 
     With `pseudonyms`, annotators are numbered in place of their ids.
 
+    It lists up to 2,000 annotators, 200 of their cards, 200 items to review and 100 changed labels,
+    and its search covers up to 50,000 items. Users' markup shows as text, and a
+    Content-Security-Policy admits only the page's own style and script.
+
     >>> page = annotrust.report.render(result)
     """
     return _render(result, pseudonyms)

@@ -1,4 +1,9 @@
-"""A result for people to read: the HTML report, and its plots as Matplotlib figures."""
+"""A result for people to read: the HTML report, and its plots as Matplotlib figures.
+
+A plot that lacks its input, such as texts or gold, raises `UnsupportedDataError`. The figures
+follow your `rcParams` and are not registered with pyplot. For names in Chinese, Japanese or Korean,
+set `rcParams["font.family"]` to a font that has them.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

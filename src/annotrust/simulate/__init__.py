@@ -1,5 +1,8 @@
 """Simulated crowds, for which the truth and everyone's real accuracy are known.
 
+Apart from copiers, simulated annotators err independently. Real people do not, so expect real data
+to be harder.
+
 >>> crowd = annotrust.simulate.crowd("text", "topic-experts", n_items=600, labels_per_item=3)
 >>> result = annotrust.aggregate(crowd.annotations, items=crowd.items)
 """

@@ -3,6 +3,14 @@
 What is stored is a tree of dicts and lists whose leaves are JSON values, arrays and pandas
 indexes. In the manifest, an object with a key that starts with `$` stands for such a leaf. An
 array's entry is named after its place in the tree, which shows when a manifest has been edited.
+
+- `{"$array": NAME}` is the array in the zip's entry `NAME`.
+- `{"$text": {"offsets": ..., "utf8": ...}}` holds strings, of which number `i` is
+  `utf8[offsets[i]:offsets[i + 1]]`.
+- `{"$objects": [...]}` holds values of mixed types, among which a list stands for a tuple.
+- `{"$ids": ..., "dtype": ..., "name": ...}` is a pandas index of one of those three.
+
+The zip is not compressed, and the same tree always gives the same bytes.
 """
 
 import json

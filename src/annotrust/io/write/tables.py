@@ -1,4 +1,8 @@
-"""Tables as CSV, Parquet, JSON Lines or xlsx, written a piece at a time."""
+"""Tables as CSV, Parquet, JSON Lines or xlsx, written a piece at a time.
+
+An xlsx table holds times with a zone as text, and spells a carriage return `_x000D_`, as Excel
+does. It refuses control characters, and cells of over 32,767 characters.
+"""
 
 import csv
 import errno

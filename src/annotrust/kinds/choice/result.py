@@ -38,7 +38,11 @@ class ChoiceResult(Result[Annotations, Fit, ChoiceMeasure]):
 
     @cached_property
     def confusions(self) -> pd.DataFrame:
-        """Per annotator and true class, the probability of giving each class."""
+        """Per annotator and true class, the probability of giving each class.
+
+        These are the method's own matrices if it keeps any, and otherwise the counts behind each
+        annotator's `accuracy`. Past 2^27 cells, ask for one annotator at a time with `confusion`.
+        """
         return self.auditor.confusion_table()
 
     def confusion(self, annotator: Any) -> pd.DataFrame:
@@ -49,7 +53,13 @@ class ChoiceResult(Result[Annotations, Fit, ChoiceMeasure]):
         return self.auditor.confusion_table(np.array([code])).droplevel(0)
 
     def explain(self, item: Any) -> pd.DataFrame:
-        """Why an item got its label: the prior, and what each vote added."""
+        """Why an item got its label: the prior, and what each vote added.
+
+        Each row has a `source`: `prior`, `vote`, `adjustment` for whatever the method did besides,
+        or `gold` or `ruling`. The columns `for_<class>` are natural logs, whose sums give the
+        item's probabilities through a softmax. A vote's `weight` is its log likelihood ratio for
+        its own class, and `confidence` is the probability of the final label after each row.
+        """
         return explain(self.measure, item)
 
     def to_training_set(self) -> TrainingSet:

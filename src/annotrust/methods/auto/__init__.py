@@ -1,4 +1,4 @@
-"""The default method. docs/model.md has its equations."""
+"""The default method. docs/kinds/choice.md has its equations."""
 
 from annotrust.methods.auto.method import Auto
 

@@ -47,7 +47,10 @@ class Auto(ShardedMethod):
     `encoder` names a sentence-transformers model or a model for images, or its folder, whose
     embeddings join the built-in features. It reads `encoder_prompt` before each text, and runs on
     `device`, by default a GPU if there is one. `without` switches off any of `STEPS`, to see what
-    each adds. docs/model.md has the equations.
+    each adds. docs/kinds/choice.md has the equations.
+
+    As a `prior`, it carries over the annotators' confusions, how far they err together, and which
+    are rules or copies. It learns from content afresh in each batch.
 
     >>> aggregate(frame, method=Auto(without=("dependence",))).items["difficulty"]
     """

@@ -58,7 +58,7 @@ class Auto(BoxMethod):
 
     Boxes are clustered loosely. Having seen an image and not drawn a cluster is evidence against
     it. An object's corners are the median of its boxes, weighted by their annotators' tightness,
-    and its class is decided as that of an item is. docs/boxes.md has the model.
+    and its class is decided as that of an item is. docs/kinds/boxes.md has the model.
 
     >>> crowd = annotrust.simulate.boxes(n_items=50)
     >>> annotrust.aggregate(crowd.annotations, answer="boxes").boxes

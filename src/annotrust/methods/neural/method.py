@@ -59,6 +59,22 @@ class Neural(NeuralOptions):
     the model and settings as published. `mode="variational"` puts priors on the weights and lets
     annotators err together, which gives more honest probabilities.
 
+    Numbers, embeddings and your own probabilities are always used. Texts are read by their
+    `representation` or by an `encoder`. `mean` and `lstm` read up to 256 tokens, with
+    `word_vectors` from a word2vec, GloVe or fastText file, from a transformer's input layer, or
+    else learned. A saved model holds only the name of its encoder or vectors.
+
+    `module` maps a `(batch, n_features)` tensor to a `(batch, width)` one, in place of the
+    classifier's hidden layers. Copies of it are trained. A model file holds its weights and not its
+    code, so give it to a loaded model again with `dataclasses.replace(model,
+    method=replace(model.method, module=module))`.
+
+    `mode` is `joint` or `alternating` cross entropy, `em` or `variational`. With `variational`,
+    each item also has an ease and a class that lures guessers, whose sizes are in
+    `result.fit.details`. Its `evidence` leaves those out, so do not compare it with another
+    method's. Predictions run on the CPU, and a seed repeats a fit exactly only on the same CPU
+    set-up.
+
     >>> result = aggregate(frame, method=Neural(folds=2, max_iter=2), items="items.csv")
     >>> reliability = result.annotations["reliability"]
     """

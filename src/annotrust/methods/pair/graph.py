@@ -1,4 +1,8 @@
-"""What the graph of comparisons leaves open: which items it links, and how firmly."""
+"""What the graph of comparisons leaves open: which items it links, and how firmly.
+
+In a group of over 1,000 items, a score's variance comes from its item's neighbours alone. That is
+too small if only a few comparisons hold the group's parts together.
+"""
 
 from typing import NamedTuple
 

@@ -1,4 +1,9 @@
-"""The review page: a sheet to rule on, one unit at a time, as one offline HTML file."""
+"""The review page: a sheet to rule on, one unit at a time, as one offline HTML file.
+
+So that a slip rules on nothing unread, a held key and a double click count once, and Enter does
+nothing within 0.3 seconds of a ruling. Rulings and drafts are kept in the browser's local storage,
+under a hash of the whole sheet, so that no other sheet sees them.
+"""
 
 import json
 from collections.abc import Iterator

@@ -1,4 +1,8 @@
-"""AlpacaEval's `annotations.json`: a judge's preference between two outputs."""
+"""AlpacaEval's `annotations.json`: a judge's preference between two outputs.
+
+A fractional preference gives the answer's confidence: 1.2 is a win for `generator_1` with 0.8.
+Equal outputs are skipped, because the judge never saw them.
+"""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,8 @@
-"""Argilla 2's records, nested or flattened."""
+"""Argilla 2's records, nested or flattened.
+
+Metadata called `id` replaces the record's own. Different records that then share an id stay
+separate items, named `ID:HASH`.
+"""
 
 from collections.abc import Iterator
 

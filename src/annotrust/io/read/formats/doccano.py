@@ -1,4 +1,7 @@
-"""doccano's export: one file per member, named after them."""
+"""doccano's export: one file per member, named after them.
+
+Its CSV joins labels with `#`, so `a#b` is taken for several labels if `a` or `b` also occurs alone.
+"""
 
 from collections.abc import Iterator
 

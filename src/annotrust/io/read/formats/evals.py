@@ -1,4 +1,9 @@
-"""What the tools that evaluate models share: each item is one system's output for one prompt."""
+"""What the tools that evaluate models share: each item is one system's output for one prompt.
+
+Runs of one model that put the same prompt through another solver, setting or template are different
+systems, named `MODEL (SETUP)`. Different outputs under one id become items named `ID:HASH`. Both
+show only among files that are read together.
+"""
 
 import json
 from collections import defaultdict

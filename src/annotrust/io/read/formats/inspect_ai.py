@@ -1,4 +1,14 @@
-"""Inspect's logs: one record with the whole run, as JSON or from an `.eval` archive."""
+"""Inspect's logs: one record with the whole run, as JSON or from an `.eval` archive.
+
+An item is `SAMPLE|MODEL|EPOCH`. The built-in scorers of correctness share one question, except that
+model-graded ones get a question for each wording if a log has several. Any other scorer is a
+question under its own name, and a dictionary or a list of values gives one for each part, such as
+`rubric:tone`.
+
+Each member of a panel is an annotator, or `JUDGE+JUDGE` if the log has only their majority. An
+edited score gives two answers, the scorer's and the last editor's. A custom scorer counts as a
+rule, unless one of its options names a judge. Pictures and transcripts are not read.
+"""
 
 import re
 from collections import defaultdict

@@ -1,4 +1,10 @@
-"""Label Studio: the full JSON export, and the flat JSON-MIN and CSV."""
+"""Label Studio: the full JSON export, and the flat JSON-MIN and CSV.
+
+Choices, ratings, numbers, pairwise choices and taxonomies (`Animal > Cat`) are read. Deleted users
+cannot be told apart, so their answers are skipped. The flat exports do not say which columns are
+answers. There a question is a column that differs within an item, or else the only one that is
+neither an address nor different on every item.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator

@@ -1,4 +1,9 @@
-"""Langfuse's scores: a record each in an export, or a page of them from its API."""
+"""Langfuse's scores: a record each in an export, or a page of them from its API.
+
+Scores of the types `TEXT` and `CORRECTION` are offered only if there are no others. Exports to blob
+storage name no author, so all people are then the annotator `ANNOTATION`. Scores that were sent
+through the API without an author belong to the annotator `API`.
+"""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,9 @@
-"""The judgments of FastChat's MT-Bench: a score for one model, or two games between two."""
+"""The judgments of FastChat's MT-Bench: a score for one model, or two games between two.
+
+Scores are the question `score`, and games the question `winner`. The question, replies and
+reference answer are cut out of what the judge was sent. With a template other than FastChat's, a
+score's text is all that was sent, and a game has no texts.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,9 @@
-"""Amazon Mechanical Turk's batch results."""
+"""Amazon Mechanical Turk's batch results.
+
+Numbered inputs with answers numbered to match are several items in a HIT, named `HITId:slot`. They
+could also be several questions, such as `Q1` and `Q2` about a pair of sentences. Then the run
+stops: `--question Q1` reads one question, and `--question Q` reads items.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping

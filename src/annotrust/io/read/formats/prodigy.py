@@ -2,6 +2,10 @@
 
 Neither hash names an item. One input can be in many tasks, and one task's hash can differ between
 annotators. So tasks are told apart by what they showed.
+
+Tasks that share an input and show other options, spans or fields are separate items, named
+`HASH:VARIANT`. Options that are the same on every item give classes named by their wording, and
+others give classes named by their ids.
 """
 
 import re

@@ -1,6 +1,9 @@
 """SageMaker Ground Truth's worker responses: a file per data object, in a numbered folder.
 
 A job's consolidation requests hold the same answers without their times, but with the objects.
+
+Either is enough. If iterations or jobs reuse a number, items are named like `iteration-2/0`.
+`output.manifest` has no individual answers, and is refused.
 """
 
 import re

@@ -1,4 +1,9 @@
-"""Zooniverse's classifications."""
+"""Zooniverse's classifications.
+
+A question is a workflow and a task. If a task is worded differently in two versions of its
+workflow, the caller chooses one, as in `5001:T0:version-12.8`, or pools them with
+`5001:T0:all-versions`. A guest is named by a fragment of their hash.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator

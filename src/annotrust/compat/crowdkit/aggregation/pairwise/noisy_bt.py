@@ -19,7 +19,11 @@ __all__ = ["NoisyBradleyTerry"]
 
 @dataclass
 class NoisyBradleyTerry(BasePairwiseAggregator):
-    """See `annotrust.methods.pair.Auto`. A label that is neither item is a tie."""
+    """See `annotrust.methods.pair.Auto`. A label that is neither item is a tie.
+
+    `skills_` is the mean chance that a worker knew and did not guess, and `biases_` is their chance
+    of taking the left of two equal items. `regularization_ratio` and `random_state` have no effect.
+    """
 
     n_iter: int = 100
     tol: float = 1e-5
