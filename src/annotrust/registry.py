@@ -31,21 +31,21 @@ DEFAULT = NAMES[0]
 class Kind:
     codec: Codec[Any]
     methods: Mapping[str, type[BaseMethod]]
-    """By name. One of them is `auto`."""
+    """The kind's methods by name. One of them is `auto`."""
     fit: type[BaseFit]
     result: type[Outcome]
-    """It names the kind's measure and its auditor."""
+    """The class of its results, which names the kind's measure and its auditor."""
     page: Callable[[Any], Page]
 
     describe: Callable[[Mapping[str, Any]], dict[str, str]] = lambda summary: {}
     """More lines for the terminal, by topics of at most 10 letters."""
     editor: Callable[[Any], Editor[Any]] = Editor
-    """From a measure to the way of ruling on the review page."""
+    """A function from a measure to the way of ruling on the review page."""
     route: Callable[[Any, Terms], pd.DataFrame] = plan_by_loss
     exports: Mapping[str, Callable[..., dict[str, Writer]]] = field(default_factory=dict)
-    """By tool: from a result to the writers of that tool's files."""
+    """For each tool, a function from a result to the writers of that tool's files."""
     usual_methods: Sequence[str] = ()
-    """Those that `compare` runs, if not all."""
+    """The methods that `compare` runs, if not all."""
 
     @property
     def name(self) -> str:

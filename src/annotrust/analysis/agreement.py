@@ -15,7 +15,7 @@ from annotrust.core.responses import Responses
 
 INTERVAL = 0.9
 RESAMPLES = 1000
-"""For an interval of the usual level."""
+"""The number of bootstrap samples for an interval of the usual level."""
 MAX_RESAMPLED = 10_000
 
 
@@ -67,7 +67,7 @@ class Agreeing(NamedTuple):
     units: Any
     sizes: Floats
     statistic: Callable[[Any, Floats], Coefficients]
-    """Of the units and of how often each one counts."""
+    """It takes the units, and how often each one counts."""
     remarks: Callable[[Coefficients], list[str]]
     level: str = "nominal"
     kappas: Kappas | None = None

@@ -15,7 +15,7 @@ from annotrust.stats.intervals import Z_90
 from annotrust.stats.powered import Scatter, departures, half_width
 
 TO_DECIDE = Z_90 + 0.84
-"""In standard errors: a true difference this large is shown by four samples in five."""
+"""A true difference of this many standard errors is shown by four samples in five."""
 
 
 def contrast(
@@ -87,7 +87,7 @@ class _Rows(NamedTuple):
     """What of that is left in the corrected one."""
     variance: Floats
     freedom: Floats
-    """Of the sample's correction."""
+    """The degrees of freedom of the sample's correction."""
     n_sampled: Ints
     size: Ints
     is_measured: Bools
@@ -111,7 +111,7 @@ class _Rows(NamedTuple):
         )
 
     def _to_sample(self, largest: Floats) -> Floats:
-        """By the estimate, and NaN if all the units would not show the `largest` difference."""
+        """How many more units to sample, or NaN if all would not show the `largest` gap."""
         per_unit = self.variance * self.n_sampled
         allowed = (self.difference / TO_DECIDE) ** 2 - self.prompt_variance
         needed = np.minimum(np.ceil(per_unit / allowed.clip(1e-100)), self.size) - self.n_sampled

@@ -29,7 +29,7 @@ class Denoised:
     kept: pd.DataFrame
     """The answers as they were read, ready for `aggregate`."""
     removed: pd.DataFrame
-    """The same, with the `score` and the `reason`."""
+    """The rows that were removed, with their `score` and `reason`."""
     n_spared: int
     """How many annotations a rule picked but were kept, as the last on their item."""
     _inputs: tuple[str, ...] = ()

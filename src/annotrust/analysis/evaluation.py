@@ -46,6 +46,6 @@ def evaluation(
 
 
 def f1_scores(right: Any, found: Any, true: Any) -> dict[str, float]:
-    """In percent, from how many things were rightly found, were found, and are true."""
+    """F1, precision and recall in percent, from the numbers that are right, found and true."""
     cases = {"f1": (found + true) / 2, "precision": found, "recall": true}
     return {name: float(100 * right / n) if n else np.nan for name, n in cases.items()}

@@ -24,7 +24,7 @@ def mix_ups(result: Outcome) -> pd.DataFrame:
 
 
 def examples(result: Outcome, rows: Ints) -> pd.DataFrame:
-    """For these answers: the `item`, its `texts`, what was `given`, and the `right` answer."""
+    """The `item`, its `texts`, what was `given` and the `right` answer, for each of these rows."""
     data, units = result.data, result.data.unit[rows]
     sides = data.items_of(units).values()
     texts = [*data.unit_texts(units).values()]

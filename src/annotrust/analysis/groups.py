@@ -26,7 +26,7 @@ class Groups(NamedTuple):
 
 
 def item_groups(data: Responses, by: Any, most: float = MAX_GROUPS) -> Groups:
-    """By the value in a column of the items. Those without one are a group too."""
+    """Group the items by their value in a column. Those without a value are a group too."""
     if str(by) not in (columns := item_columns(data)):
         have = f"They have {preview(list(columns), 30)}." if columns else "They have no columns."
         raise SettingError(

@@ -18,7 +18,7 @@ MIN_USES = 5
 class LateClasses(NamedTuple):
     classes: Ints
     share: float
-    """Of the later answers."""
+    """The share of the later answers that have such a class."""
     n_before: int
     """How many classes there were without them."""
     earlier: Bools

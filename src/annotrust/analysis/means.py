@@ -42,7 +42,7 @@ class GroupMeans:
 
     @cached_property
     def sample(self) -> Sample:
-        """In a group whose units are all known, they all count, however they were chosen."""
+        """The sampled units. Where a whole group is known, all count, however they were chosen."""
         data, group = self.result.data, self.groups.code
         is_whole = np.bincount(group, ~data.is_known[self.unit], len(self.size)) == 0
         weights = data.sample_weights[self.unit] * self._is_covered[group]
@@ -68,7 +68,7 @@ class GroupMeans:
 
     @cached_property
     def interval(self) -> Interval:
-        """For the units that there are: by the sample where it can, and else by the model."""
+        """The groups' means over their own units: by the sample if it can, or else by the model."""
         quantity, size = self.quantity, self.size.clip(1)
         predicted = np.bincount(self.groups.code, quantity.predicted, len(size)) / size
         mean = self.regression.means(predicted).clip(*quantity.bounds)
@@ -113,7 +113,7 @@ class GroupMeans:
         return table
 
     def facts(self) -> dict[str, Any]:
-        """For a table's `attrs`."""
+        """The facts that go into a table's `attrs`."""
         quantity = {"quantity": self.quantity.name, "is_share": self.quantity.is_share}
         quantity["is_merit"] = bool(self.quantity.is_merit)
         return quantity | {"warnings": self.warnings()}

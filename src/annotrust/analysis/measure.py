@@ -24,7 +24,7 @@ from annotrust.stats.intervals import Interval
 
 FOLDS = 4
 USUAL_REACH = 0.95
-"""In log odds: the true accuracy of nine public crowds in ten is this near to the estimate."""
+"""The true accuracy of nine public crowds in ten is within this many log odds of the estimate."""
 SURE, FEWEST_FOR_SURE = 0.8, 3
 NO_CLASSES = (
     "These answers have no probabilities of classes or steps. Classes, multi-select answers and "
@@ -36,7 +36,7 @@ class Figure(NamedTuple):
     """The one figure by which a kind's final answers are judged, and the words for it."""
 
     key: str
-    """Its name in the summary."""
+    """The figure's name in the summary."""
     title: str
     claim: str
     """The headline once it is measured, in which `{value}` is the figure, and
@@ -64,7 +64,7 @@ class Figure(NamedTuple):
         return self.value(value) if self.is_share else value**2
 
     def write(self, value: float, target: float | None = None) -> str:
-        """With as many digits as it takes to show whether the value misses the `target`."""
+        """Format a value with as many digits as it takes to show whether it misses the `target`."""
         return rounded(value, number_format(self.is_share), **self.lines(target))
 
     def lines(self, target: float | None) -> dict[str, tuple[float, ...]]:
@@ -86,9 +86,9 @@ class Quantity(NamedTuple):
     """A number per unit, whose mean is wanted."""
 
     found: Floats
-    """By the known answers, and otherwise NaN."""
+    """Each unit's value by its known answer, or NaN if it has none."""
     predicted: Floats
-    """By the model, without the unit's own known answer."""
+    """Each unit's value by the model, without the unit's own known answer."""
     name: str
     bounds: tuple[float, float] = (0, 1)
     is_merit: bool = False
@@ -132,7 +132,7 @@ class Measure(ABC, Generic[R, F]):
 
     @abstractmethod
     def observed(self, predictions: Floats, units: Ints) -> Floats:
-        """Their losses against the known answers."""
+        """The losses of these predictions against the known answers."""
 
     @abstractmethod
     def final(self, units: Ints) -> Array:
@@ -200,7 +200,7 @@ class Measure(ABC, Generic[R, F]):
 
     @staticmethod
     def explanatory_power(method: Any, data: Any, context: Context) -> dict[str, float]:
-        """For `compare`: figures on how well a method explains the answers."""
+        """Figures for `compare` on how well a method explains the answers."""
         return {}
 
     def against(self, data: R) -> Self:
@@ -243,7 +243,7 @@ class Measure(ABC, Generic[R, F]):
         return (code[one] != code[other]) * 1.0
 
     def answer_errors(self, rows: Ints) -> Floats:
-        """Of the readings that begin at these rows, against known answers. The square is a loss."""
+        """The error of each reading that begins at these rows. Its square is a loss."""
         data, units = self.data, self.data.unit[rows]
         given, known = data.spell_readings(rows), data.spell_for(units, data.known[units])
         return (np.asarray(given, object) != np.asarray(known, object)) * 1.0
@@ -277,7 +277,7 @@ class Measure(ABC, Generic[R, F]):
         return values
 
     def share_of(self, label: int) -> Quantity:
-        """For a kind that has `class_probabilities`."""
+        """The share of one class as a quantity, for a kind that has `class_probabilities`."""
         chances, held_out = self._class_chances
         predicted = chances[:, label].astype(float)
         found = np.where(self.data.is_known, predicted, np.nan)
@@ -317,7 +317,7 @@ class Measure(ABC, Generic[R, F]):
         return self.data.spell(self.final(units))
 
     def least_sure(self, units: Ints) -> Ints:
-        """Those of `units` whose answer is not known, from the highest expected loss down."""
+        """The `units` whose answer is not known, from the highest expected loss down."""
         units = units[~self.data.is_known[units]]
         return units[np.argsort(-self.expected_loss[units], kind="stable")]
 

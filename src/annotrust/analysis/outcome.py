@@ -60,7 +60,7 @@ class Outcome(ABC, Generic[R, F, M]):
         """A row for each of `data.items`."""
 
     def final_answers(self) -> Array:
-        """For each of `data.items`: its answer as a ruling would be written, or its score."""
+        """Each item's final answer as a ruling would be written, or its score."""
         return np.asarray(self.measure.suggestions(np.arange(self.data.n_items)), dtype=object)
 
     @property

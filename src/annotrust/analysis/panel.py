@@ -24,24 +24,24 @@ from annotrust.stats.powered import correlation_within, half_width
 
 FOLDS = 5
 SIZES = range(1, 11)
-"""Of the subsets that are tried. The whole panel comes after them."""
+"""The sizes of the subsets that are tried. The whole panel comes after them."""
 MAX_UNITS, MAX_OPEN = 2000, 1000
-"""Of the sample, and of the other units, that a trial is fitted to."""
+"""The most sampled units, and the most other units, that a trial is fitted to."""
 MAX_CANDIDATES = 100
 MOSTLY = 0.9
 REFINED, RIVALS = {3, 4}, 2
-"""At these sizes, so many runners-up are tried in the place of those who were chosen."""
+"""At these sizes, this many runners-up are tried in the place of those who were chosen."""
 SLACK = 1 + 1e-9
 ENDLESS = 10**12
 TRUST = 0.4
-"""In choosing, the weight of the whole panel's answers to other units, beside the sample's."""
+"""The weight of the whole panel's answers to other units, beside the sample's."""
 
 
 @dataclass(frozen=True, eq=False)
 class Panel:
     result: Outcome
     method: BaseMethod
-    """It aggregates each subset, without the items' content."""
+    """The method that aggregates each subset, without the items' content."""
 
     def __post_init__(self) -> None:
         result = self.result
@@ -120,7 +120,7 @@ class Panel:
         return part if data.EXACT_TEXT else replace(part, content=Content())
 
     def _taught(self, seen: Any) -> Any:
-        """With the whole panel's final answers as gold for the units that `seen` has none for."""
+        """The data `seen`, with the whole panel's final answers as gold for its open units."""
         units = np.flatnonzero((seen.per_unit > 0) & ~seen.is_known)
         answers = seen.known.copy()
         answers[units] = self._measure(seen, seen).final(units)
@@ -142,12 +142,12 @@ class Panel:
         return pd.DataFrame(products, table.columns, table.columns)
 
     def _measure(self, data: Any, seen: Any) -> Measure[Any, Any]:
-        """Of a fit that has only the known answers of `seen`."""
+        """The measure of a fit that has only the known answers of `seen`."""
         with progress.reporting_to(None):
             return type(self.result.measure)(data, self.method.fit(seen, Context()), self.method)
 
     def _chosen(self, products: pd.DataFrame, size: int, budget: float) -> Ints:
-        """In turn, whoever lowers the mean square of the chosen ones' mean error most.
+        """Choose annotators in turn, each lowering the mean square of their mean error most.
 
         That favours those who seldom err, and among them those who err on other units. Each must
         leave enough of the budget for the cheapest of the rest.
@@ -164,7 +164,7 @@ class Panel:
         return np.asarray(products.index[chosen])
 
     def _closest(self, taught: Any, rivals: Ints, size: int, budget: float) -> Ints:
-        """Those whose own fit is closest to the whole panel's. It sees what averages cannot."""
+        """The subset whose own fit is closest to the whole panel's, which averages cannot show."""
         seen, cost = self._excerpt, np.nan_to_num(self.result.data.who.cost)
         units = np.flatnonzero(taught.is_known & ~seen.is_known)
 
@@ -200,7 +200,7 @@ class Panel:
         return found
 
     def _figure(self, losses: Floats) -> Floats:
-        """On the open units, which have luck of their own, or else on further units like these."""
+        """The figure on the open units, or if there are none, on further units like these."""
         data, figure = self.result.data, self.result.measure.figure
         is_answered = np.isfinite(losses[:, 0])
         units, losses = self.units[is_answered], losses[is_answered]

@@ -17,7 +17,7 @@ from annotrust.stats.powered import design_effect
 
 FEWEST_ALIKE = 3
 WORST_SQUARE = 9
-"""In mean squared errors: what a score that was too hard to rule on may be off by."""
+"""A score that was too hard to rule on may be off by this many mean squared errors."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +29,7 @@ class Quality:
     cases: float
     basis: Literal["sample", "model"]
     n_unmeasured: int = 0
-    """Where a sample measures only some of the units: the open ones that it does not cover."""
+    """The number of open units that a sample does not cover, if it measures only some."""
     remeasured: Callable[[OpenUnits], tuple[Interval, float]] | None = None
     """`measured_loss` by the same sample, if only these units were left open."""
 
@@ -49,7 +49,7 @@ class Unseen(NamedTuple):
     n_skipped: int = 0
     skipped_share: float = 0
     n_units: float = 0
-    """Those that it could not have been drawn from, or whose ruling may be out of date."""
+    """The units that the sample could not have been drawn from, or whose ruling may be stale."""
 
 
 def estimate_quality(

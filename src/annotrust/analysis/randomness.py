@@ -38,7 +38,7 @@ class Selection(NamedTuple):
 def find_selection(
     blind: Measure[Any, Any], chosen: Bools, weighed: Weighed, n_skipped: int | None
 ) -> Selection | None:
-    """None if the `chosen` units can be a random sample of those that they stand for.
+    """What shows that the `chosen` units are no random sample, or None if they can be one.
 
     `n_skipped` is how many more were drawn and got no answer, or None if no draw is on record.
     """

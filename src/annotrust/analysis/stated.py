@@ -14,7 +14,7 @@ from annotrust.core.responses import Responses
 M = TypeVar("M", bound=Measure[Any, Any])
 
 WEIGHTS = np.geomspace(0.05, 3, 15)
-"""Those that are tried: what one standard deviation of confidence adds to an answer's say."""
+"""The weights that are tried for one standard deviation of stated confidence."""
 LEAST_ODDS = 10
 """How much likelier the sample must be with the confidence than without it."""
 UNUSED = "The annotators' own confidence was not used"
@@ -49,6 +49,6 @@ def heeding_confidence(measure: M) -> M:
 
 
 def _standardised(data: Responses) -> Floats:
-    """By its rank among the annotator's own, so that no scale or habit matters."""
+    """Each confidence by its rank among the annotator's own, so that no scale or habit matters."""
     own = pd.Series(data.metadata["confidence"], dtype=float).groupby(data.annotator)
     return np.asarray((((own.rank() - 0.5) / own.transform("count") - 0.5) * 12**0.5).fillna(0))

@@ -147,7 +147,7 @@ def draw(
 
 
 def covered_units(data: Responses) -> Bools:
-    """Those that are known, or that the sample stands for."""
+    """Which units are known, or have a sample that stands for them."""
     if (edges := data.rulings.coverage.edges) is None:
         return data.is_known
     stratum = _stratum(data, edges, data.rulings.coverage.by)[0]

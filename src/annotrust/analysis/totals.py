@@ -54,7 +54,10 @@ class Totals(NamedTuple):
 
 
 def step_of(loss: Floats) -> Ints:
-    """From 0 for the highest. The steps are even in the logarithm, to suit losses of any scale."""
+    """Each loss's step, from 0 for the highest.
+
+    Steps are even in the logarithm, to suit any scale.
+    """
     step = N_STEPS / 2 - STEPS_PER_E * np.log(np.maximum(loss, 1e-300))
     return step.clip(0, N_STEPS - 1).astype(int)
 

@@ -18,7 +18,7 @@ SUFFICES = 0.9
 TRIES, FEWEST_LEFT = 100, 5
 """Sizes of a review are tried for as long as this many sampled units are like those left."""
 ROOM = 0.95
-"""Of the allowed loss: what an advised review aims at, since rulings can move the fit a little."""
+"""An advised review aims at this share of the allowed loss, since rulings can move the fit."""
 HERE = "."
 """The results folder in a command, since a result does not know where it will be written."""
 

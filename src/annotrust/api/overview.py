@@ -31,9 +31,9 @@ class Results(Mapping[str, Result]):
     ) -> None:
         self._results = dict(results)
         self.warnings = list(warnings)
-        """On questions that were left out."""
+        """The warnings about questions that were left out."""
         self.options = dict(options or {})
-        """Those of `aggregate_questions` that a later batch gets too."""
+        """The options of `aggregate_questions` that a later batch gets too."""
 
     def __getitem__(self, question: str) -> Result:
         return self._results[question]

@@ -13,7 +13,7 @@ from annotrust.registry import kind_of
 
 
 def panel(result: Result, *, budget: float | None = None) -> pd.DataFrame:
-    """By size: the best `annotators` to keep, the figure that they would reach, and their `cost`.
+    """The best `annotators` to keep for each size, the figure that they reach, and their `cost`.
 
     They are chosen by how seldom, and how independently, they err on the random sample and beside
     the whole panel. The `estimate`, with a 90% interval from `low` to `high`, is cross-validated:

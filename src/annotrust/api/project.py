@@ -36,15 +36,15 @@ ONLY = ""
 """The name of the question in a project that has but one."""
 FEEDBACK_FOLDER = "feedback"
 SETTINGS = ("target", "min_accuracy")
-"""Those that `add` and `rule` can change."""
+"""The settings that `add` and `rule` can change."""
 
 
 class Written(NamedTuple):
     paths: list[Path]
     remarks: list[str]
-    """On what was kept of the folder."""
+    """Sentences about what was kept of the folder."""
     warnings: list[str]
-    """On rulings that were not used."""
+    """Warnings about rulings that were not used."""
 
 
 class Project:

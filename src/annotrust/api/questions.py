@@ -26,11 +26,11 @@ from annotrust.registry import DEFAULT, KINDS, Kind, kind_named
 BY_QUESTION = ("answer", "order", "gold", "rulings", "method", "prior", "target", "min_accuracy")
 """The keywords that may be a dict by question."""
 OF_ANSWERS = ("answer", "order", "gold", "rulings", "probabilities")
-"""Those of `read` that cannot be used before a question's kind is known."""
+"""The keywords of `read` that cannot be used before a question's kind is known."""
 NOT_FOR_TABLES = ("items", "annotators", "embeddings", "repeats")
 MIN_FREE_TEXT = 10
 ALL = "all"
-"""In the place of a question's name."""
+"""This stands for every question, in the place of one's name."""
 
 
 def aggregate_questions(annotations: Any, **options: Any) -> Results:
@@ -230,7 +230,7 @@ def _kind_for(tables: list[Table], reading: dict[str, Any]) -> dict[str, Any]:
 
 
 def _unless_free(answer: str) -> dict[str, Any]:
-    """Beside other questions, free text is more often a remark than something to aggregate."""
+    """Refuse free text, which beside other questions is more often a remark than an answer."""
     if KINDS[answer].codec.reader.is_free:
         raise InputError(f"It is free text. To aggregate it, give it the answer {answer!r}.")
     return {"answer": answer}
@@ -254,7 +254,7 @@ def _fitting(data: Responses, options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _taken_by(answer: str, options: dict[str, Any]) -> dict[str, Any]:
-    """Without the keywords, and the method, that only other kinds have."""
+    """The options without the keywords, and the method, that only other kinds have."""
     own = _names_of(kind_named(answer))
     foreign = set().union(*map(_names_of, KINDS.values())) - own
     kept = {name: value for name, value in options.items() if name not in foreign}

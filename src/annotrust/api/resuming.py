@@ -95,7 +95,7 @@ def with_batch(earlier: Result, annotations: Any, options: dict[str, Any]) -> An
 
 
 def with_ledger(data: R, folder: Path | None, sheets: list[Any], reviewer: str | None = None) -> R:
-    """With the rulings of a folder and then those of `sheets`, which are entered now."""
+    """Add the rulings of a folder, and then those of `sheets`, which are entered now."""
     ledger = [] if folder is None else as_sheets(ledger_of(folder), folder)
     data = with_sheets(data, [*ledger, *sheets], reviewer)
     if data.rulings.log.empty:
@@ -158,7 +158,7 @@ def in_place_of_earlier(
 
 
 def _with_arrivals(data: R, earlier: Responses, folder: Path | None) -> R:
-    """With a record of which units came after those of `earlier`."""
+    """Record in the data which units came after those of `earlier`."""
     present = earlier.unit_ids(np.arange(earlier.n_units))
     batches = replace(earlier.batches, digests=data.batches.digests, warnings=data.batches.warnings)
     if not len(batches.ends):

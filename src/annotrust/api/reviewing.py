@@ -119,7 +119,7 @@ def _has_pseudonyms(result: Result) -> bool:
 
 
 def _next_round(result: Result, notes: Notes, out: Path | None) -> int:
-    """After all that are on record, and with names that the folder does not have."""
+    """The next round's number: after all on record, and with names that the folder lacks."""
     seen = [*notes.rounds, *result.data.rulings.log.get("round", ())]
     first = max((int(name) for name in seen if name.isdecimal()), default=0) + 1
     if out is None or not out.is_dir():

@@ -20,7 +20,7 @@ from annotrust.store.ledger import entries_of, unused_warnings
 @dataclass(frozen=True)
 class Status:
     lines: Mapping[str, Mapping[str, str]]
-    """By question and topic. A project of one question has it under the empty name."""
+    """The lines by question and topic. A project's only question has the empty name."""
     command: str | None
     """What to run next, as it can be pasted. It is None if nothing is waiting."""
     reason: str
@@ -55,7 +55,7 @@ def status_of(results: Mapping[str, Result], folders: Mapping[str, Path]) -> Sta
 
 
 def in_folder(text: str, folder: Path) -> str:
-    """With the folder's path in each command, where a result has only a dot."""
+    """Put the folder's path in each command, where a result has only a dot."""
     for command in ("annotrust review", "annotrust rule"):
         text = text.replace(f"{command} {HERE} ", f"{command} {for_shell(folder)} ")
     return text
@@ -117,7 +117,7 @@ def _waiting(folder: Path, ledger: pd.DataFrame) -> list[Path]:
 
 
 def _next_step(result: Result, waiting: list[Path]) -> tuple[str, str] | None:
-    """In words, and as a command."""
+    """The next step, in words, and as a command."""
     data, verdict, rulings = result.data, result.facts["verdict"], result.data.rulings
     if waiting:
         files = " ".join(map(for_shell, waiting))

@@ -57,11 +57,14 @@ class Design(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Batches:
-    """All that is empty for answers that were read at once."""
+    """The order in which units arrived. It is empty for answers that were read at once."""
 
     units: pd.Index = field(default_factory=no_ids)
-    """In the order of arrival. Those that have since been removed keep their places, and one that
-    is listed twice has the later."""
+    """The units in the order of arrival.
+
+    Those that have since been removed keep their places, and one that is listed twice has the
+    later.
+    """
     ends: Ints = field(default_factory=lambda: np.zeros(0, dtype=int))
     """Where each batch ends in `units`."""
     n_classes: Ints = field(default_factory=lambda: np.zeros(0, dtype=int))
@@ -69,7 +72,7 @@ class Batches:
     digests: tuple[str, ...] = ()
     """Checksums of the answers that were added, so that none are added again."""
     warnings: tuple[str, ...] = ()
-    """Those of the data's warnings that are about adding the latest batch."""
+    """The data's warnings that are about adding the latest batch."""
 
     def with_batch(self, units: pd.Index, n_classes: int) -> Self:
         return replace(

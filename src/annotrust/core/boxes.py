@@ -21,7 +21,7 @@ from annotrust.core.regions import (
 MATCHING = 0.5
 """The intersection over union (IoU) from which a box counts as right, as in PASCAL VOC."""
 TOUCHING = 0.3
-"""That from which two boxes may be of one object, however loosely they were drawn."""
+"""From this IoU on, two boxes may be of one object, however loosely they were drawn."""
 PLACE = ("x", "y", "width", "height")
 SIZE = ("image_width", "image_height")
 """The items' columns for the size of their image, in the unit of the boxes."""
@@ -46,7 +46,7 @@ class Rectangles(NamedTuple):
 
     @classmethod
     def of(cls, rows: Any) -> "Rectangles":
-        """From a row of six numbers per box."""
+        """Make boxes from a row of six numbers each."""
         item, x, y, width, height, label = np.array(rows, float).reshape(-1, 6).T
         return cls(item.astype(int), x, y, width, height, label.astype(int))
 
@@ -63,7 +63,7 @@ class Rectangles(NamedTuple):
         return Rectangles._make(column[rows] for column in self)
 
     def iou(self, others: "Rectangles") -> Floats:
-        """Of each with the other in its row."""
+        """The IoU of each box with the one in the same row of `others`."""
         wide, high = (
             (np.minimum(a + size, b + other) - np.maximum(a, b)).clip(0)
             for a, size, b, other in (
@@ -133,7 +133,7 @@ class Boxes(Regions):
         return np.asarray(sizes.fillna(numbers.reindex(columns=SIZE)), float)
 
     def picture(self, item: int) -> str:
-        """Its path or name, if it has one."""
+        """The path or name of an item's picture, if it has one."""
         return "" if self.content.image is None else self.content.image[item]
 
     def stated_size(self, item: int) -> tuple[float, ...] | None:

@@ -19,7 +19,7 @@ class Overlap(NamedTuple):
     """How answers compare with those of a sketch, where the unit and the annotator are the same."""
 
     share: float
-    """Of the sketch."""
+    """The share of the sketch's answers that were found again."""
     n_different: int
     by_chance: float
     """How many would differ if the ids had been given to other items."""
@@ -37,7 +37,7 @@ class Checksums(NamedTuple):
     """Per row. Codes play no part."""
 
     key: Array
-    """Of who answered which unit."""
+    """The checksum of who answered which unit."""
     answer: Array
 
 

@@ -19,11 +19,11 @@ from annotrust.core.rulings import no_ids
 
 TIE = "tie"
 SIDES = pd.Index(["right", TIE, "left"], name="label")
-"""By twice the left item's share of the win."""
+"""The labels, indexed by twice the left item's share of the win."""
 TASK = "task id"
 """The items' column that names their task, where each task has items of its own."""
 SHOWN = ("prompt_text", "left_text", "right_text")
-"""In `metadata`: the words of the prompt and of the replies. One row of each unit has them."""
+"""The keys in `metadata` for the prompt's and replies' texts. One row of each unit has them."""
 
 
 class Pairs(NamedTuple):
@@ -141,7 +141,7 @@ class Comparisons(Responses):
 
     @cached_property
     def entries(self) -> Entries | None:
-        """None unless some item is on several prompts, on each of which it may do differently."""
+        """Each item on each of its prompts, or None if no item is on several."""
         if not self.by_prompt:
             return None
         first, second, pair, _, prompt = self.pairs
@@ -297,13 +297,13 @@ class Comparisons(Responses):
         return replace(super().without_gold(), gold_is_implied=False).without_idle_pairs()
 
     def without_idle_pairs(self) -> Self:
-        """With only the pairs listed that have a known answer."""
+        """These comparisons, listing only the pairs that have a known answer."""
         keep, names = self.is_known[self.pairs.of_listed], ["listed_first", "listed_second", "gold"]
         names += ["listed_prompt"] * self.by_prompt
         return replace(self, **{name: getattr(self, name)[keep] for name in names})
 
     def listing(self, left: Ints, right: Ints, prompt: Ints | None = None) -> Self:
-        """With these pairs as units that can have a known answer.
+        """Add these pairs as units that can have a known answer.
 
         On a prompt, only a pair that was compared there can.
         """
@@ -327,7 +327,7 @@ class Comparisons(Responses):
         return self.listing(*self._codes_in(ids))
 
     def over_all_prompts(self) -> Self:
-        """With a pair as one unit. Whatever was known on one prompt is left out."""
+        """Make each pair one unit. Whatever was known on one prompt is left out."""
         if not self.by_prompt:
             return self
         listed = dict.fromkeys(("listed_first", "listed_second", "listed_prompt"), no_ids())
@@ -386,12 +386,15 @@ class PairFit(BaseFit):
     expected: Floats
     """Per answer: a typical annotator's chance of choosing left, by all the other answers."""
     on_prompts: Floats | None = None
-    """Where the scores do not give them: a row per unit with its gap, and the variance."""
+    """A row per unit with its gap and that gap's variance, where the scores do not give them."""
     is_corrected: bool = False
     """Whether the scores are those by people's verdicts on a random sample of the prompts."""
 
     def gap(self, left: Ints, right: Ints) -> tuple[Floats, Floats]:
-        """Its mean and variance. The mean is NaN where no comparisons link the two items."""
+        """The mean and variance of the gap.
+
+        The mean is NaN if no comparisons link the two items.
+        """
         gap = self.strength[left] - self.strength[right]
         variance = self.variance[left] + self.variance[right]
         return np.where(self.group[left] == self.group[right], gap, np.nan), variance

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 ENDINGS = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".avif")
 N_PROBES = 50
-"""So many of the names show which folders hold the files."""
+"""This many of the names are looked for, to find which folders hold the files."""
 
 
 def is_web(name: str) -> bool:

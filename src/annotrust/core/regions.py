@@ -75,7 +75,7 @@ class Regions(Responses):
 
     @cached_property
     def known_marks(self) -> Any:
-        """Those of the items with a ruling or gold, in order."""
+        """The marks of the items with a ruling or gold, in order."""
         return self.parse(self.known[self.is_known], np.flatnonzero(self.is_known))
 
     @property
@@ -91,7 +91,10 @@ class Regions(Responses):
         return replace(self.take(stays), is_layered=is_layered)
 
     def distinct(self) -> Self:
-        """Sorted, with each mark once, and a row for no mark only where it stands alone."""
+        """Sort the rows and drop repeated marks.
+
+        A row for no mark stays only if it stands alone.
+        """
         names = (*READING, *self.PER_ANSWER)
         data = self.take(np.lexsort([getattr(self, name) for name in names[::-1]]))
         is_new = np.any([np.diff(getattr(data, k), prepend=np.inf) != 0 for k in names], axis=0)
@@ -247,12 +250,12 @@ def listed_marks(pattern: re.Pattern[str], text: str) -> list[re.Match[str]] | N
 
 
 def rows_of(item: Ints, wanted: Ints) -> tuple[Ints, Ints]:
-    """Where a sorted `item` is one of those `wanted`: its position among them, and the row."""
+    """For each row of a sorted `item` that is `wanted`: its position in `wanted`, and the row."""
     return ranges(np.searchsorted(item, wanted), np.searchsorted(item, wanted, "right"))
 
 
 def gathered(marks: Any, items: Ints) -> Any:
-    """Sorted marks again for each of these items, with its position among them as their `item`."""
+    """The marks of each of these items, with its position among them as their `item`."""
     place, rows = rows_of(marks.item, items)
     return marks.take(rows)._replace(item=place)
 

@@ -194,7 +194,10 @@ class Responses(ABC):
         return False
 
     def corrected_by(self, later: Self, is_again: Bools) -> Self:
-        """Without those of the rows answered again that are replaced. By default none are."""
+        """Drop the answers that `later` corrects, among those that it gives again.
+
+        By default, none.
+        """
         return self
 
     @property
@@ -269,7 +272,7 @@ class Responses(ABC):
 
     @property
     def unit_prompt(self) -> Ints | None:
-        """For a kind whose units are on prompts: the code of each one's."""
+        """The code of each unit's prompt, for a kind whose units are on prompts."""
         return None
 
     def unit_ids(self, units: Ints | Bools) -> pd.Index:
@@ -319,7 +322,7 @@ class Responses(ABC):
 
     @property
     def is_checked(self) -> Bools:
-        """Where items are the units: those on which an answer can be compared with something."""
+        """Which items have answers that can be compared with something, if items are the units."""
         return np.asarray(self.is_shared | self.is_known)
 
     @cached_property
@@ -351,34 +354,34 @@ class Responses(ABC):
         return np.column_stack([pd.notna(values) & (values != self.UNKNOWN)])
 
     def with_gold(self, gold: Array) -> Self:
-        """With this row per unit as the gold."""
+        """Replace the gold by this, which has a row per unit."""
         return replace(self, gold=gold)
 
     def with_gold_like(self, gold: Array, other: Self) -> Self:
-        """With gold of which a part was taken from `other`."""
+        """Replace the gold by this, of which a part was taken from `other`."""
         return self.with_gold(gold)
 
     def with_gold_of(self, units: Bools) -> Self:
-        """With the known answers of these units as the only gold."""
+        """Make the known answers of these units the only gold."""
         gold = self.known.copy()
         gold[~units] = self.UNKNOWN
         return self.with_gold(gold)
 
     def without_gold(self) -> Self:
-        """With nothing known but the rulings."""
+        """Drop the gold, so that nothing is known but the rulings."""
         return self.with_gold(np.full_like(self.unit_gold, self.UNKNOWN))
 
     def knowing(self, units: Bools | bool) -> Self:
-        """As a method gets it: with the known answers of these units as gold, and no rulings."""
+        """The data for a method: these units' known answers are gold, and it has no rulings."""
         data = self.with_gold_of(np.broadcast_to(units, self.n_units))
         return replace(data, rulings=Rulings())
 
     def with_units(self, ids: pd.Index) -> Self:
-        """With these as units that can have a known answer, as far as their items are here."""
+        """Add these as units that can have a known answer, as far as their items are here."""
         return self
 
     def in_units_of(self, earlier: Self) -> Self:
-        """With units of the same sort as those of the answers that these will join."""
+        """Give these answers units of the same sort as the `earlier` ones that they will join."""
         return self
 
     # When units and classes came
@@ -399,7 +402,7 @@ class Responses(ABC):
 
     @property
     def frame(self) -> Frame:
-        """That of a sample from all the units."""
+        """The frame of a sample that is drawn from all the units."""
         ends = self.batches.ends
         return Frame(0, int(ends[-1]) if len(ends) else self.n_units, self.n_used_classes)
 
@@ -464,7 +467,7 @@ class Responses(ABC):
         return replace(self, gold=recode(self.gold), rulings=rulings, **changes)
 
     def with_item_fields(self, table: pd.DataFrame) -> Self:
-        """With the columns of `table`, which has at most one row per item and is indexed by it."""
+        """Add the columns of `table`, which is indexed by item and has at most one row for each."""
         if table.columns.empty:
             return self
         rows = table.reset_index(drop=True).reindex(locate(self.items, table.index))

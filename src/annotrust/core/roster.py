@@ -15,7 +15,7 @@ PERSON, MODEL, RULE = TYPES = ("person", "model", "rule")
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Roster:
-    """It is kept by id, and so holds for any batch. What is not known is empty, or NaN."""
+    """What is known of annotators, kept by id for any batch. The unknown is empty or NaN."""
 
     annotators: pd.Index = field(default_factory=no_ids)
     type: Array = field(default_factory=lambda: np.zeros(0, object))
@@ -28,7 +28,7 @@ class Roster:
 
     @classmethod
     def from_frame(cls, table: pd.DataFrame) -> Self:
-        """From any of the three columns, indexed by annotator."""
+        """Read any of the three columns from a table that is indexed by annotator."""
         table = table.reindex(columns=["type", "family", "cost"])
         words = {n: table[n].astype(object).fillna("").to_numpy(object) for n in ("type", "family")}
         return cls(annotators=table.index, cost=table["cost"].to_numpy(float), **words)
@@ -40,7 +40,7 @@ class Roster:
         return table.mask(table == "").dropna(axis=1, how="all")
 
     def of(self, annotators: pd.Index) -> Self:
-        """With a row for each of these, in their order."""
+        """The roster with a row for each of these annotators, in their order."""
         row = locate(annotators, self.annotators)
         return type(self)(
             annotators=annotators,

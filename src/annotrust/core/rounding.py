@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 NOISE = 7
-"""In significant digits. Beyond them, four votes of five would be a hair under 80%."""
+"""Digits beyond this many are noise, by which four votes of five would be a hair under 80%."""
 
 
 def rounded(

@@ -22,7 +22,7 @@ class Coverage:
     weights: Floats | None = None
     """How many units each of `Rulings.sample` stands for. With None they all weigh the same."""
     clusters: Ints | None = None
-    """If whole prompts were drawn: that of each of `Rulings.sample`."""
+    """The prompt of each of `Rulings.sample`, if whole prompts were drawn."""
     by: tuple[str, ...] = ()
     """The columns of the items whose groups are strata too."""
     n_unsampled: int = 0
@@ -52,12 +52,12 @@ class Rulings:
     log: pd.DataFrame = field(default_factory=pd.DataFrame)
     """The rows of the sheets as text, in the order given and without repeats."""
     warnings: tuple[str, ...] = ()
-    """Those of the data's warnings that are about the sheets."""
+    """The data's warnings that are about the sheets."""
 
     sample: pd.Index = field(default_factory=no_ids)
     """The units that were drawn at random. After a fit: those that measure it, gold included."""
     frames: Ints | None = None
-    """Before a fit: a row with the `Frame` of each of `sample`."""
+    """A row with the `Frame` of each of `sample`. It is set only before a fit."""
 
     # After a fit
 

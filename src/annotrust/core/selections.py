@@ -82,10 +82,10 @@ class SelectionFit(BaseFit):
     posterior: Floats
     """(n_items, n_classes): the chance that each class applies."""
     raw: Floats | None = None
-    """The same before the vote was pooled in, which would let a guess vouch for itself."""
+    """The posterior before the vote was pooled in, which would let a guess vouch for itself."""
 
     def made_final(self, data: Selections) -> Self:
-        """Its `reliability` is the expected F1 of each answer against the item's true classes."""
+        """Apply the known answers. `reliability` becomes each answer's expected F1."""
         posterior = np.where(data.known == UNKNOWN, self.posterior, data.known)
         found, given = data.sum_over_ticks(posterior), data.ticks.sum(axis=1)
         overlap = 2 * found / np.maximum(given + posterior.sum(axis=1)[data.item], 1)

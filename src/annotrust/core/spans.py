@@ -31,7 +31,7 @@ class Marks(NamedTuple):
 
     @classmethod
     def of(cls, rows: Any) -> "Marks":
-        """From a row of four numbers per span."""
+        """Make spans from a row of four numbers each."""
         return cls(*np.array(rows, np.int64).reshape(-1, 4).T)
 
     def take(self, rows: Ints | Bools | slice) -> "Marks":
@@ -89,7 +89,10 @@ class SpanFit(RegionFit):
 
     @classmethod
     def of(cls, rows: Ints, probability: Floats, chosen: Bools, **more: Any) -> Self:
-        """Of a span that is listed twice, such as in two layers, the better listing stands."""
+        """Make a fit.
+
+        Of a span that is listed twice, as in two layers, the better listing stands.
+        """
         order = np.lexsort((-probability, ~chosen, *rows.T[::-1]))
         order = order[np.diff(rows[order], axis=0, prepend=-1).any(axis=1)]
         return cls(spans=rows[order], probability=probability[order], chosen=chosen[order], **more)
@@ -116,7 +119,10 @@ class SpanFit(RegionFit):
         return replace(self, **own, unlisted=merged.unlisted, reliability=reliability)
 
     def with_unlisted(self, data: Spans) -> Self:
-        """On real data, about as many true spans are never considered as are dropped."""
+        """Set `unlisted`.
+
+        On real data, about as many true spans are never considered as dropped.
+        """
         size, is_open = np.array([len(text) or 1 for text in data.texts]), ~data.is_known
         dropped = self.probability[~self.chosen & is_open[self.candidates.item]].sum()
         return replace(self, unlisted=dropped * size / max(size[is_open].sum(), 1))

@@ -29,7 +29,7 @@ class Compared(NamedTuple):
 
 
 FEW_ANSWERS = 3
-"""So many answers may be alike by chance, and say as much as the crowd's average does."""
+"""This many answers may be alike by chance, and say as much as the crowd's average does."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, kw_only=True)
 class Thresholds:
-    """They change no estimate. A result is judged against them, by its intervals."""
+    """The user's targets. They change no estimate, and a result is judged by its intervals."""
 
     target: float | None = None
     """The least accuracy or F1 that will do, or the largest error."""

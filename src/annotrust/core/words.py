@@ -37,14 +37,14 @@ _STRAIGHT = str.maketrans(dict.fromkeys(_APOSTROPHES, "'") | dict.fromkeys("\u22
 
 class Words(NamedTuple):
     keys: tuple[str, ...]
-    """Without case or punctuation."""
+    """The words without case or punctuation."""
     spellings: tuple[str, ...]
-    """As written, each with the space before it and the punctuation around it."""
+    """The words as written, each with the space before it and the punctuation around it."""
 
 
 @lru_cache(maxsize=2**15)
 def words_of(text: str) -> Words:
-    """In a script without spaces, each character is a word. So is a text like `:)` as a whole."""
+    """Split a text. In a script without spaces each character is a word, as is a text like `:)`."""
     if text == NO_WORDS or not (whole := text.strip()):
         return Words((), ())
     spellings, words = zip(*_PIECE.findall(text) or [(whole, whole)], strict=True)

@@ -59,7 +59,7 @@ def all_classes(row: Lanes) -> Lanes:
 
 
 def classes_of(row: Lanes) -> Lanes:
-    """Those of `all_classes` that need working out, which may be fewer for a settled item."""
+    """The classes of `all_classes` that need working out, which may be fewer for a settled item."""
     return row
 
 
@@ -71,7 +71,7 @@ def across(count: int) -> Lanes:
 
 @lru_cache(64)
 def down(count: int) -> Lanes:
-    """The same for a loop around such a loop. `plus` then sums over this one."""
+    """`across` for a loop that encloses such a loop. `plus` then sums over this one."""
     return (np.arange(count)[:, None],)
 
 
@@ -85,7 +85,7 @@ def choose(condition: Lanes, if_true: Lanes, if_false: Lanes) -> Lanes:
 
 
 def anywhere(condition: Lanes) -> bool:
-    """For skipping work, where doing it would change nothing for the items without `condition`."""
+    """Whether any item meets the `condition`, so that work which none needs can be skipped."""
     return bool(condition.any())
 
 
@@ -112,7 +112,7 @@ def exp(value: Lanes) -> Lanes:
 
 
 def log(value: Lanes) -> Lanes:
-    """Of a finite number that is at least 1e-307."""
+    """The logarithm of a finite number that is at least 1e-307."""
     return np.log(value)
 
 

@@ -19,7 +19,7 @@ _INLINE: dict[str, Any] = {"strict": False, "jit_options": {"forceinline": True}
 
 
 class ShortRow(types.CPointer):
-    """Its length is part of its type, so loops over it are unrolled and it stays in registers."""
+    """A row whose length is part of its type, so that its loops are unrolled into registers."""
 
     def __init__(self, length: int) -> None:
         super().__init__(types.float64)

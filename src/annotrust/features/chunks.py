@@ -11,7 +11,7 @@ from annotrust.core.arrays import Array, Ints
 
 
 def chunks_by_size(sizes: Ints, limit: int) -> list[slice]:
-    """At least one run of rows. The `sizes` in each add up to less than `limit` and its last."""
+    """Cut rows into one or more runs, whose `sizes` add up to less than `limit` plus their last."""
     start = np.cumsum(sizes) - sizes
     cuts = np.flatnonzero(np.diff(start // limit)) + 1
     return [slice(*ends) for ends in pairwise([0, *cuts.tolist(), len(sizes)])]

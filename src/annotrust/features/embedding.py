@@ -32,7 +32,7 @@ def with_embeddings(
 
 
 def takes_images(content: Content, encoder: str | None) -> bool:
-    """Where items have both, the sort of model decides."""
+    """Whether the encoder reads pictures. If items have texts too, the sort of model decides."""
     if encoder is None or content.image is None or not any(content.image):
         return False
     return not content.texts() or (any(map(is_at_hand, content.image)) and reads_images(encoder))

@@ -19,7 +19,7 @@ from annotrust.features.space import View
 Block: TypeAlias = "scipy.sparse.csr_array"
 
 PENALTY = 0.7
-"""For rows of unit length. Choosing it by cross-validation would cost a solve per value."""
+"""The penalty for rows of unit length. To cross-validate it would cost a solve per value."""
 DENSE_PENALTIES = (0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
 MAX_COLUMNS = 20
 """How many sparse problems are solved side by side."""
@@ -38,7 +38,7 @@ class Effort(NamedTuple):
 
 
 THOROUGH, QUICK = Effort(10, 1e-3), Effort(4, 1e-2)
-"""For few items and for many. The last steps fit little but the noise in the labels."""
+"""The effort for few items and for many. The last steps fit little but the labels' noise."""
 
 
 class Ridge(NamedTuple):

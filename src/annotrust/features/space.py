@@ -180,7 +180,7 @@ def _times(matrix: View, columns: Floats) -> Floats:
 
 
 def _left_singular_vectors(tall: Floats) -> Floats:
-    """Those that are more than rounding, strongest first. LAPACK would copy `tall` often."""
+    """The vectors that are more than rounding, strongest first. LAPACK would copy `tall` often."""
     gram = np.zeros((tall.shape[1],) * 2)
     for rows in row_blocks(*tall.shape):
         part = tall[rows].astype(float)

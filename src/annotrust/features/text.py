@@ -42,7 +42,7 @@ _DIGIT = re.compile(r"\d")
 class TextVectors(NamedTuple):
     terms: scipy.sparse.csr_array
     overlap: Floats | None = None
-    """For pairs: (n_texts, n_measures) of how much the two texts share."""
+    """How much the two texts of each pair share, as (n_texts, n_measures)."""
 
 
 def fit_vocabulary(texts: Sequence[Array]) -> Vocabulary:

@@ -55,12 +55,12 @@ class Links(NamedTuple):
 
     @property
     def firm(self) -> "Links":
-        """Those of annotators who have one close link, or several moderate ones."""
+        """The links of annotators who have one close link, or several moderate ones."""
         total = np.bincount(np.r_[self.first, self.second], np.tile(self.likeness, 2))
         return self.take(np.minimum(total[self.first], total[self.second]) >= MIN_TOTAL_LIKENESS)
 
     def copies(self, kin: Ints) -> "Links":
-        """Those that need explaining, as a likeness within a family does not."""
+        """The links that need explaining, which a likeness within a family does not."""
         return self.take(self.is_copy & (kin[self.first] != kin[self.second]))
 
     def take(self, pairs: Bools | Ints) -> "Links":
@@ -102,7 +102,7 @@ def _pairs_by_chance(shards: Shards, given: Floats, busy: Ints) -> Links:
 
 
 def _beyond_skill(pairs: Links, ceiling: Floats) -> Links:
-    """Those of `pairs` that the highest plausible skills cannot explain."""
+    """The `pairs` that the highest plausible skills cannot explain."""
     kappa = np.clip((pairs.agreement - pairs.expected) / (1 - pairs.expected + 1e-9), 0, 1)
     suspect = np.flatnonzero((pairs.shared >= MIN_SHARED) & (kappa > MIN_LIKENESS))
     first, second, shared, agreement, chance = suspects = pairs.take(suspect)

@@ -13,7 +13,7 @@ M = TypeVar("M", bound=type[BaseMethod[Any, Any]])
 B = TypeVar("B", bound=BaseMethod)
 
 METHODS: dict[str, dict[str, Any]] = defaultdict(dict)
-"""By kind of answer and by name. A kind's own are there once its package has been imported."""
+"""The methods by kind and name. A kind's own are there once its package has been imported."""
 REGISTRY: dict[str, type[Method]] = METHODS[Method.answer]
 
 
@@ -43,7 +43,7 @@ def registered(*methods: type[BaseMethod[Any, Any]]) -> dict[str, Any]:
 
 
 def stored_name(method: BaseMethod) -> str:
-    """Its name in files. A subclass under its parent's name must not come back as the parent."""
+    """A method's name in files. A subclass under its parent's name must not load as the parent."""
     return method.name if _owns_its_name(type(method)) else type(method).__name__
 
 

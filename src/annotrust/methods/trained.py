@@ -33,7 +33,10 @@ class TrainedMethod(Generic[M]):
     counted: tuple[str, ...] = ()
     """The name of a `sketch` of each batch that it has learned from."""
     sketches: Mapping[str, Array] = field(default_factory=dict)
-    """Those at hand, by name. They give answers away, so only the model's folder keeps them."""
+    """The sketches at hand, by name.
+
+    They give answers away, so only the model's folder keeps them.
+    """
 
     @classmethod
     def of(cls, method: M, data: Responses, fit: BaseFit, track_record: Floats, seed: int) -> Self:

@@ -18,7 +18,7 @@ from annotrust.store.folder import ALL_QUESTIONS, NOTES_FILE, OVERVIEW_FILE, Not
 
 
 def write_overview(results: Mapping[str, Outcome], folder: Path, notes: Notes) -> list[Path]:
-    """With `pseudonyms`, which differ by question, the page leaves annotators out."""
+    """Write the overview. With `pseudonyms`, which differ by question, it leaves annotators out."""
     tables, annotators = notes.writing.get("tables", "csv"), annotators_across(results)
     folders = {question: notes.questions[question] for question in results}
     is_private = any(notes_of(folder / name).has_pseudonyms for name in folders.values())

@@ -239,7 +239,7 @@ def _read(classes: pd.Index | None, source: Any, repeats: Repeats, **keywords: A
 
 
 def remembered(keywords: Mapping[str, Any]) -> dict[str, Any]:
-    """Those keywords of `read` that say how to read and are not at their default, as JSON."""
+    """The keywords of `read` that say how to read and are not at their default, as JSON."""
     usual = signature(read).parameters
     own = (name for name in keywords if name in usual and name not in OTHER_SOURCES)
     given = {name: keywords[name] for name in own if keywords[name] is not usual[name].default}
@@ -253,7 +253,7 @@ def remembered(keywords: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def with_sheets(data: R, sources: Sequence[Any], reviewer: str | None = None) -> R:
-    """With the rulings of each source in turn. `reviewer` is for the rows that name none."""
+    """Add the rulings of each source in turn. `reviewer` is for the rows that name none."""
     codec, options = kind_of(data).codec, read_options(**data.read_with)
     sheets = [rows for source in sources for rows in codec.ruling_rows(data, source, options)]
     for rows in sheets if reviewer else ():

@@ -32,7 +32,7 @@ def count_axis(largest: float, *, exact: bool = False) -> Axis:
 
 
 def number_axis(values: Sequence[float]) -> Axis:
-    """Any numbers, with a few round ticks among them."""
+    """An axis for any numbers, with a few round ticks among them."""
     start, end = min(values, default=0), max(values, default=1)
     if end - start <= 1e-9 * max(abs(start), abs(end)):
         start, end = start - (abs(start) or 1) / 2, end + (abs(end) or 1) / 2

@@ -157,7 +157,7 @@ def preview(result: Outcome, table: pd.DataFrame, column: Column) -> pd.DataFram
 
 
 def _least_sure(result: Outcome, table: pd.DataFrame, count: int) -> pd.DataFrame:
-    """With a `note` of each unit's text, final answer and votes."""
+    """The least sure rows, with a `note` of each unit's text, final answer and votes."""
     units, votes = result.measure.least_sure(np.arange(len(table)))[:count], result.data.by_unit()
     texts = [""] * len(units) if votes.content.text is None else votes.content.text[units]
     counted = (

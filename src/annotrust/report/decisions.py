@@ -27,13 +27,13 @@ from annotrust.report.wording import clip, listed
 TARGETS = (0.8, 0.9, 0.95, 0.99)
 MAX_SYSTEMS, MAX_JUDGES = 40, 50
 SIZES = (1, 3)
-"""Those that the report tries. Each takes five fits."""
+"""The sizes of panel that the report tries. Each takes five fits."""
 
 
 class Told(NamedTuple):
     finding: str
     cells: pd.DataFrame
-    """As text, without an index."""
+    """The table as text, without an index."""
     next_step: str = ""
 
 
@@ -140,7 +140,7 @@ def replacements(table: pd.DataFrame) -> Told:
 
 
 def sections(result: Outcome, method: BaseMethod) -> Iterator[Section]:
-    """Those that the result has something for. `method` aggregates subsets of the panel."""
+    """The sections that the result has something for. `method` aggregates subsets of the panel."""
     has_models, has_target = result.data.who.is_machine.any(), result.thresholds.target is not None
     parts: list[tuple[str, str, str, Callable[[], list[Told]]]] = []
     if _has_systems(result):
@@ -230,7 +230,7 @@ def _to_decide(table: pd.DataFrame, by: str, is_pair: bool) -> str:
 
 
 def _lead_writer(is_share: bool) -> tuple[Callable[[float], str], str]:
-    """With the words for its unit."""
+    """A function that writes a lead, and the words for its unit."""
     if is_share:
         return lambda lead: rounded(100 * lead, "+z.1f", over=[0]), " points"
     return "{:+z.3g}".format, ""

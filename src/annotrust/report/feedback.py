@@ -38,7 +38,7 @@ class Work(NamedTuple):
 
 
 def feedback_writer(results: Mapping[str, Outcome]) -> Writer:
-    """It fills a folder. A single question goes by the empty name."""
+    """A writer that fills a folder with the pages. A single question goes by the empty name."""
     if all(result.data.source.unnamed for result in results.values()):
         raise InputError("The votes are unnamed, so there is nobody to give feedback to.")
     by_annotator: dict[str, list[Work]] = {}

@@ -49,7 +49,7 @@ def cell_text(value: Any) -> str:
 
 
 def _kind(column: str, value: str) -> Kind:
-    """By the ending of the file's name, or else by a word in the name of the column."""
+    """What a value is, by the ending of its file's name or else by a word in the column's name."""
     is_web = bool(_WEB.fullmatch(value))
     if not is_web and not _RELATIVE.fullmatch(value):
         return "text"

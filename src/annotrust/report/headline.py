@@ -68,7 +68,7 @@ def terminal_lines(summary: Mapping[str, Any], figure: Figure, unit: str) -> dic
 
 
 def _unmeasured(summary: Mapping[str, Any], figure: Figure, unit: str) -> str:
-    """With the least error that the answers leave room for, which is the good end of the range."""
+    """Say that nothing is measured, and give the least error that the answers leave room for."""
     facts, count = summary[figure.key], summary[figure.count_key]
     if later := summary["n_unmeasured"]:
         return f"not yet measured on the {plural(later, unit)} that the sample does not cover"

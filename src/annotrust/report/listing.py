@@ -10,7 +10,7 @@ from markupsafe import Markup
 class Limit(NamedTuple):
     entries: int
     size: int
-    """In bytes."""
+    """The most bytes that the list may take."""
 
 
 class Listing(NamedTuple):

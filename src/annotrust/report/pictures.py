@@ -18,7 +18,7 @@ N_LARGE = 200
 class Picture(NamedTuple):
     address: str
     size: tuple[int, int]
-    """That of the file."""
+    """The size of the picture in its file."""
 
 
 def side_among(count: int) -> int:
@@ -26,7 +26,7 @@ def side_among(count: int) -> int:
 
 
 def addresses(data: Responses, side: int) -> Callable[[str], str]:
-    """From a picture's name in the data to its address. Unless it was found, that is the name."""
+    """A function from a picture's name to its address, which is the name unless it was found."""
     names, paths = image_names(data), data.content.image
     files = {} if names is None or paths is None else dict(zip(names, paths, strict=True))
 
@@ -38,7 +38,7 @@ def addresses(data: Responses, side: int) -> Callable[[str], str]:
 
 
 def embedded(name: str, side: int) -> Picture | None:
-    """Without the file's metadata. A page does without a picture that cannot be read."""
+    """A copy of the picture without its metadata, or None if it cannot be read."""
     try:
         image = open_image(name, side)
     except InputError:

@@ -59,7 +59,7 @@ def with_pseudonyms(result: T) -> T:
 
 
 def for_reviewers(result: T) -> T:
-    """Under pseudonyms, with those of the items' columns that name no annotator."""
+    """The result under pseudonyms, with only those of the items' columns that name no annotator."""
     data, private = result.data, with_pseudonyms(result)
     content = data.content
     if content.numbers is not None:

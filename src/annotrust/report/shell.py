@@ -26,7 +26,7 @@ class Finding(NamedTuple):
 class Section(NamedTuple):
     id: str
     title: str
-    """Its name in the navigation."""
+    """The section's name in the navigation."""
     html: Markup
     needs_script: bool = False
 

@@ -35,7 +35,10 @@ def count(number: float) -> str:
 
 
 def clip(value: object, limit: int = MAX_NAME) -> str:
-    """At most `limit` printable characters. The end is kept, since long ids differ there."""
+    """Shorten a value to `limit` printable characters.
+
+    The end is kept, since long ids differ there.
+    """
     text, tail = str(value), limit // 3
     if len(text) > limit:
         text = f"{text[: limit - tail - 1]}…{text[-tail:]}"

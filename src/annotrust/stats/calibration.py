@@ -19,7 +19,7 @@ from annotrust.stats.intervals import Z_90, Interval
 FITTED: dict[str, dict[str, Any]] = json.loads(
     files(__package__).joinpath("calibration.json").read_bytes()
 )
-"""By kind of answer."""
+"""The fitted numbers, by kind of answer."""
 REMOTE = 0.01
 """Tempering raises probabilities below this no further than it does this one. A thousand remote
 classes would otherwise outweigh the likely one."""

@@ -27,7 +27,7 @@ class Interval(NamedTuple):
         return cls(estimate, estimate - Z_90 * error, estimate + Z_90 * error)
 
     def widened(self, times: float) -> "Interval":
-        """For a variance that is so many times as large."""
+        """The interval for a variance that is so many times as large."""
         low, high = (end + (end - self.estimate) * (times**0.5 - 1) for end in self[1:])
         return Interval(self.estimate, low, high)
 
@@ -107,7 +107,7 @@ def corrected_square(
 
 
 def above_zero(interval: Interval) -> Interval:
-    """For a figure that cannot be negative: the median and top of the part that is not."""
+    """The median and the top of the part of an interval that is not negative."""
     estimate, low, high = interval
     if (spread := (high - estimate) / Z_90) > 0:
         above = special.log_ndtr(estimate / spread)

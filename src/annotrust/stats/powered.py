@@ -35,7 +35,7 @@ class Sample(NamedTuple):
 
 
 class Regression(NamedTuple):
-    """Of what was found on what was predicted, with an intercept per group and one slope."""
+    """A regression of what was found on what was predicted, with one slope for all groups."""
 
     slope: float
     found: Floats
@@ -62,7 +62,7 @@ class Scatter(NamedTuple):
     """The uncertainty of each group's mean that comes from which units were sampled."""
 
     variance: Floats
-    """As if the groups had no end. It is infinite for one without a sampled unit."""
+    """The variance as if the groups had no end. It is infinite for one without a sampled unit."""
     freedom: Floats
     correlation: float
     """Between the residuals of two groups in one cluster."""
@@ -100,7 +100,7 @@ class Scatter(NamedTuple):
         return cls(variance, np.maximum(freedom + borrowed, 1), correlation, members, total)
 
     def of_differences(self, first: Ints, second: Ints) -> tuple[Floats, Floats]:
-        """Their variances, and Satterthwaite's degrees of freedom."""
+        """The variances of the differences, and Satterthwaite's degrees of freedom."""
         overlap = (self.members.T @ self.members).toarray()[first, second]
         one, other = self.variance[first], self.variance[second]
         parts = one**2 / self.freedom[first] + other**2 / self.freedom[second]

@@ -40,7 +40,10 @@ class Stack(NamedTuple):
         return cls(1.0, 0.0, np.zeros(n_classes), np.zeros(n_annotators))
 
     def weights(self, items: "Judged") -> Floats:
-        """Of each vote. Copies share the common weight, but gold can raise each one's own."""
+        """The weight of each vote.
+
+        Copies share the common weight, but gold can raise each one's own.
+        """
         return self.vote * items.vote_weight + self.annotators[items.annotator]
 
     def apply(self, items: "Judged") -> Floats:

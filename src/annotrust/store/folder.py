@@ -34,17 +34,17 @@ class Notes:
     writing: dict[str, Any] = field(default_factory=dict)
     """The options of `Result.write`."""
     rounds: dict[str, dict[str, str]] = field(default_factory=dict)
-    """By the number of each round of review so far: the path of its sheet, by reviewer."""
+    """The path of each reviewer's sheet, by the number of each round of review so far."""
     has_ledger: bool = True
     """False if the result is known to have no rulings."""
     sketches: dict[str, list[list[int]]] = field(default_factory=dict)
-    """Those of the model, which its own file must not hold."""
+    """The model's sketches, which its own file must not hold."""
     questions: dict[str, str] = field(default_factory=dict)
-    """In a folder of several questions: the folder of each."""
+    """The folder of each question, in a folder of several."""
     options: dict[str, Any] = field(default_factory=dict)
     """There too: the options of `aggregate_questions` that hold for all."""
     warnings: list[str] = field(default_factory=list)
-    """And those about questions that were left out."""
+    """The warnings about questions that were left out."""
 
     @property
     def has_pseudonyms(self) -> bool:
@@ -71,7 +71,7 @@ def model_at(path: Path) -> TrainedMethod:
 
 
 def ledger_of(folder: Path) -> pd.DataFrame:
-    """Without a ledger's file, the rulings that the folder's result has."""
+    """The folder's ledger, or if it has none, the rulings that its result has."""
     if (folder / LEDGER_FILE).is_file():
         return read_ledger(folder / LEDGER_FILE)
     if (folder / RESULT_FILE).is_file() and notes_of(folder).has_ledger:

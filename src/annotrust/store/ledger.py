@@ -22,7 +22,7 @@ UNIT_COLUMNS = ("item", "left", "right", "prompt")
 
 
 def read_ledger(path: Path) -> pd.DataFrame:
-    """Its cells as text, and its rows by their lines."""
+    """Read a ledger, with its cells as text and its rows numbered by their lines."""
     table = load_table(path, "rulings", ReadOptions())
     if not table.has(*LOGGED):
         raise InputError(
@@ -34,7 +34,7 @@ def read_ledger(path: Path) -> pd.DataFrame:
 
 
 def as_sheets(ledger: pd.DataFrame, folder: Path) -> list[Table]:
-    """To pass as rulings. An error then names the file and its row."""
+    """The ledger as sheets to pass as rulings. An error then names the file and its row."""
     frame = ledger.where(ledger != "")
     return (
         [Table(frame=frame, name=str(folder / LEDGER_FILE), from_file=False)] if len(ledger) else []
@@ -55,7 +55,7 @@ def entries_of(data: Responses) -> pd.DataFrame:
 
 
 def with_time(entries: pd.DataFrame, time: datetime | None = None) -> pd.DataFrame:
-    """With this time, or the present one, on those that have none."""
+    """Stamp this time, or the present one, on the entries that have none."""
     stamp = (time or datetime.now(UTC)).strftime("%Y-%m-%dT%H:%M:%SZ")
     return entries.assign(entered=entries["entered"].replace("", stamp))
 
@@ -99,7 +99,7 @@ def unused_warnings(ledger: pd.DataFrame, entries: pd.DataFrame) -> list[str]:
 
 
 def spare_name(folder: Path) -> str:
-    """For a ledger that is set aside."""
+    """A free name for a ledger that is set aside."""
     names = (f"ledger-set-aside-{number}.csv" for number in count(1))
     return next(name for name in names if not (folder / name).exists())
 

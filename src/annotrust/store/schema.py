@@ -154,7 +154,7 @@ def _fingerprint(model: TrainedMethod) -> str:
 
 
 def _columns(table: pd.DataFrame) -> list[tuple[str, Any]]:
-    """As pairs, since a column may have any name and a key becomes part of a path."""
+    """The columns as pairs, since they may have any name and a key becomes part of a path."""
     return [(name, column.to_numpy()) for name, column in table.items()]
 
 

@@ -81,7 +81,7 @@ class Auditor(ABC, Generic[M]):
 
     @property
     def flags(self) -> Mapping[str, Flag]:
-        """Those that these annotators can get."""
+        """The flags that these annotators can get."""
         is_machine, flags = self.measure.data.who.is_machine, {}
         for name, flag in self.own_flags.items():
             if name not in FOR_MACHINES or not is_machine.all():
@@ -154,7 +154,7 @@ class Auditor(ABC, Generic[M]):
         return float(data.per_unit[data.has_gold].clip(1).sum() / max(data.has_gold.sum(), 1))
 
     def share_right(self, people: People, right: Floats, cases: Floats) -> Interval:
-        """From what each answer got right among its cases. Those with gold correct the others."""
+        """Each person's share of right cases. Their answers to gold items correct the rest."""
         has_gold = self.measure.data.has_gold[self.measure.data.unit]
         by_crowd, by_gold = ((right * rows, cases * rows) for rows in (~has_gold, has_gold))
         return rate(people.of_answer, people.size, by_crowd, by_gold, self.gold_overlap)

@@ -12,7 +12,7 @@ from annotrust.core.arrays import Bools, Floats
 from annotrust.core.responses import Responses
 
 MIN_ANSWERS = 20
-"""Before a change, and after it."""
+"""The fewest answers that are needed before a change, and after it."""
 MIN_CHANGE = 0.08
 """With thousands of labels, a smaller change would be certain and still not worth a word."""
 Z_ANY_TIME = 3.3

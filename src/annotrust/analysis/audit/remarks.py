@@ -12,7 +12,7 @@ from annotrust.core.arrays import Array
 
 class Remarks(NamedTuple):
     columns: Mapping[str, Array]
-    """For the table of annotators."""
+    """The columns to add to the table of annotators."""
     sentences: Mapping[int, str]
     """What to add to the reason, by annotator code."""
 

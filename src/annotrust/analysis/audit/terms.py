@@ -21,7 +21,7 @@ class Column(NamedTuple):
     interval: bool = False
     """Whether it has one, in `low` and `high` for a `score` and else in `<name>_low` and so on."""
     lines: tuple[float, ...] = ()
-    """Those that a value must not seem to reach if it is under them."""
+    """Thresholds that a value under them must not be rounded up to."""
 
     @property
     def ends(self) -> tuple[str, str]:
@@ -85,4 +85,4 @@ def with_machines(*flags: str) -> tuple[str, ...]:
 
 
 CULPRITS = with_machines("spammer", "adversarial", "copier")
-"""Those whose answers add nothing."""
+"""The flags of annotators whose answers add nothing."""

@@ -52,7 +52,7 @@ class Terms:
         return annotators, room, cost
 
     def on_items(self, result: Outcome) -> "Market":
-        """For a kind whose units are items. Codes past the result's own stand for new ones."""
+        """The market for a kind whose units are items. Codes past the result's own are new ones."""
         items, allowed, named = result.data.items, None, []
         if self.candidates is not None:
             table = load_table(self.candidates, "candidates", ReadOptions())
@@ -78,7 +78,7 @@ class Market(NamedTuple):
     wanted: Bools
 
     def plan(self, rows: list[tuple[int, int, float]]) -> pd.DataFrame:
-        """From an item, an annotator and a gain for each answer, with the best buy first."""
+        """The plan as a table with the best buy first, from rows of item, annotator and gain."""
         item, annotator, gain = np.reshape(rows, (-1, 3)).T
         item, annotator = item.astype(int), annotator.astype(int)
         plan = {"item": self.items[item], "annotator": self.annotators[annotator], "gain": gain}

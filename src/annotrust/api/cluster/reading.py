@@ -57,7 +57,7 @@ class SpreadAnnotations:
         return replace(self, shards=self.shards.map(change, *args))
 
     def fetch(self, chosen: Callable[..., Bools], *args: Any) -> Annotations:
-        """On the client, the items that `chosen(shard, *args)` marks, with their annotations."""
+        """Bring the items that `chosen(shard, *args)` marks to the client, with their rows."""
         return join(self.shards.map(_chosen_items, chosen, args).gather())
 
     def sample(self, share: float) -> Annotations:
@@ -65,7 +65,7 @@ class SpreadAnnotations:
         return self.fetch(_is_sampled, share)
 
     def knowing(self, other: Annotations) -> SpreadAnnotations:
-        """With the gold and the rulings of `other`, a part of these that is on the client."""
+        """These data with the gold and rulings of `other`, a part of them that is on the client."""
         return self.map(with_known_answers, only_items(other, other.has_gold))
 
     @cached_property

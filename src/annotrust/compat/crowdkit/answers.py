@@ -47,7 +47,7 @@ class Answers:
 
     @classmethod
     def of(cls, frame: pd.DataFrame) -> Answers:
-        """From what `answers_in` returned."""
+        """Encode the rows that `answers_in` returned."""
         return cls(frame, encode_annotations(*(frame[name] for name in COLUMNS), repeats="all"))
 
     def fit(self, method: Method, seed: int | None = 0) -> Fit:
@@ -74,5 +74,5 @@ class Answers:
 
 
 def in_order(table: pd.Series | pd.DataFrame) -> pd.Series | pd.DataFrame:
-    """Sorted by id as `groupby` sorts, which also copes with ids of mixed types."""
+    """Sort a table by id as `groupby` does, which also copes with ids of mixed types."""
     return table.reindex(table.index.factorize(sort=True)[1].rename(table.index.name))

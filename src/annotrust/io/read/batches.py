@@ -22,7 +22,7 @@ from annotrust.io.read.raw import differing_fields
 
 
 def joined(old: R, new: R, name: str, repeats: Repeats, *, merge: bool, anew: bool) -> R:
-    """Both over all their items, annotators and classes. Gold is that of `old` alone.
+    """Join two batches over all their items, annotators and classes. Only `old` gives gold.
 
     With `anew`, even answers that were added before are taken up, to displace others.
     """
@@ -81,7 +81,7 @@ def joined(old: R, new: R, name: str, repeats: Repeats, *, merge: bool, anew: bo
 
 
 def with_gold_from(data: R, other: R, *, merge: bool) -> R:
-    """With the gold of `other` for those of the units that have none."""
+    """Take the gold of `other` for the units that have none."""
     if not other.has_gold.any():
         return data
     if data.PICKS_CLASSES:
@@ -160,7 +160,7 @@ def _with_repeats_settled(
 
 
 def _stacked(old: R, new: R) -> R:
-    """Sorted as reading sorts them: by item, annotator and answer."""
+    """Stack the answers, sorted as reading sorts them: by item, annotator and answer."""
     arrays = {
         name: np.concatenate([getattr(old, name), getattr(new, name)])
         for name in ("item", "annotator", *old.PER_ANSWER)

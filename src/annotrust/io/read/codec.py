@@ -37,7 +37,7 @@ class Codec(ABC, Generic[R]):
         return False
 
     def suits(self, labels: Responses, order: Sequence[Any] | None) -> dict[str, Any] | None:
-        """If answers of the default kind are better read as this one, the keywords for that."""
+        """The keywords to read default answers as this kind, if that suits them better."""
         return None
 
     def read_answers(self, source: Any, options: ReadOptions) -> list[RawAnswers]:
@@ -94,7 +94,7 @@ class Codec(ABC, Generic[R]):
         return known.gold_rows(table, data, options), table
 
     def ruling_rows(self, data: R, source: Any, options: ReadOptions) -> list[pd.DataFrame]:
-        """Those of each sheet."""
+        """The rows of each sheet of rulings."""
         return [known.sheet_rows(t, data, options) for t in known.sheets_in(source, options)]
 
     def locate(self, data: R, rows: pd.DataFrame) -> tuple[R, Ints]:
@@ -110,7 +110,7 @@ class Codec(ABC, Generic[R]):
         return gold, contested
 
     def with_gold(self, data: R, source: Any, options: ReadOptions) -> R:
-        """With the caller's gold in place of any other."""
+        """Put the caller's gold in place of any other."""
         return self.attach_gold(data, *self.gold_rows(data, source, options), options)
 
     def attach_gold(self, data: R, rows: pd.DataFrame, table: Table, options: ReadOptions) -> R:
@@ -132,7 +132,7 @@ class Codec(ABC, Generic[R]):
         return data.with_gold(gold).with_warnings(*[unused] * rows.empty)
 
     def with_export_gold(self, data: R, gold: pd.DataFrame, options: ReadOptions) -> R:
-        """With the `gold` of each `item` that came with the answers, unless it allows several."""
+        """Attach the `gold` of each `item` that came with the answers, unless it allows several."""
         table = Table(frame=gold.set_axis(gold["item"]), name="the export's gold", unit="item")
         cells = gold.rename(columns={"gold": "label"})
         data, rows = self.located(data, known.rows_of(table, **cells))

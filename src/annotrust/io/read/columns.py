@@ -156,13 +156,13 @@ def matching(columns: Iterable[Any], name: Any) -> list[Any]:
 
 
 def offset_columns(names: Collection[Any]) -> list[Any]:
-    """Those called as a span's start and end are, or none."""
+    """The columns that are named as a span's start and end are, or none."""
     found = [[c for name in usual for c in matching(names, name)][:1] for usual in (STARTS, ENDS)]
     return [own[0] for own in found] if all(found) else []
 
 
 def box_columns(names: Collection[Any]) -> dict[str, Any]:
-    """By role, those called as the four numbers of a box are, or none."""
+    """The columns that are named as a box's four numbers are, by role, or none."""
     for roles, spellings in _BOXES.items():
         found = [[c for name in own.split() for c in matching(names, name)] for own in spellings]
         if all(found):

@@ -9,19 +9,19 @@ from annotrust.core.errors import InputError
 from annotrust.core.responses import Responses
 
 NEARLY_ALL = 0.95
-"""Of the answers to the same units: copies are equal more often than this, and new ones less."""
+"""Copies of answers are equal more often than this, and new answers to those units less often."""
 SHUFFLES, CLEAR_Z = 20, 3
 
 
 def digest(sums: Checksums) -> str:
-    """The same for the same answers in any order."""
+    """A digest that is the same for the same answers in any order."""
     return f"{np.sum(np.bitwise_xor(*sums), dtype=np.uint64):x}"
 
 
 def copied_rows(
     old: Responses, new: Responses, sums: tuple[Checksums, Checksums], name: str, *, all_count: bool
 ) -> Bools:
-    """With `all_count`, the caller has said that an annotator's equal answers are separate ones."""
+    """Which rows of `new` are copies. `all_count` says that equal answers are separate ones."""
     may_repeat = all_count or new.repeats_count or bool(new.source.unnamed)
     marks = [
         key

@@ -42,7 +42,7 @@ def with_images(data: R, folder: str | None, inputs: list[str]) -> R:
 
 
 def image_names(data: Responses, is_sure: bool = False) -> list[str] | None:
-    """From a column with a usual name, or else the items' own ids if those name such files."""
+    """The pictures' names, from a column with a usual name or else from the items' ids."""
     fields = data.item_fields
     for column in (column for name in NAMES for column in matching(fields.columns, name)):
         names = [spell(cell).strip() for cell in fields[column]]

@@ -104,7 +104,7 @@ def with_item_table(data: R, table: Table, options: ReadOptions) -> R:
 
 
 def _field_columns(table: Table, names: list[Any]) -> list[Any]:
-    """Those of these columns that are kept with the items: single values that are no labels."""
+    """The columns that are kept with the items, which hold single values that are no labels."""
     return [
         name
         for name in filter(columns.is_item_field, names)

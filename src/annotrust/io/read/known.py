@@ -146,7 +146,7 @@ def column_called(table: Table, name: str) -> Any:
 
 
 def unguarded(cells: pd.Series, table: Table) -> Any:
-    """Without the guard against formulas that a written sheet has."""
+    """Take off the guard against formulas that a written sheet has."""
     if not table.from_file:
         return cells
     return unguard(pa.array(cells, pa.large_string(), from_pandas=True)).to_pylist()

@@ -50,7 +50,7 @@ def is_number(key: str) -> bool:
 
 
 def mapped(labels: pd.Series, options: ReadOptions) -> pd.Series:
-    """With the caller's `map` applied, to any spelling of each of its keys."""
+    """Apply the caller's `map`, to any spelling of each of its keys."""
     if not options.map:
         return labels
     new = {class_key(old): label for old, label in options.map.items()}

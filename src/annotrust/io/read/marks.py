@@ -36,7 +36,7 @@ class MarkReader(Reader, ABC):
 
     @abstractmethod
     def read(self, source: Any, options: ReadOptions) -> list[RawAnswers]:
-        """From any source, whose files need not be tables."""
+        """Read any source, whose files need not be tables."""
 
     @abstractmethod
     def with_marks(
@@ -82,7 +82,7 @@ def refuse_versions(raw: RawAnswers, columns: Sequence[str], what: str, marks: s
 def counted_rows(
     kind: type[Regions], raw: RawAnswers, repeats: Repeats
 ) -> tuple[pd.DataFrame, tuple[str, ...]]:
-    """With the readings that are presumed, and without those that `repeats` leaves out.
+    """Add the readings that are presumed, and drop those that `repeats` leaves out.
 
     Rows with the same `turn` were handed in together, and a row without a label marks nothing.
     """

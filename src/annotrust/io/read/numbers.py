@@ -25,7 +25,7 @@ _PATTERNS = {
 
 
 def numeric_columns(table: Table, names: Iterable[Any]) -> dict[Any, Floats]:
-    """Those of these columns that hold numbers, with NaN where one is missing."""
+    """The columns among these that hold numbers, with NaN where one is missing."""
     numbers, written = {}, {}
     for name in names:
         if (values := _plain_numbers(table.frame[name])) is not None:

@@ -11,7 +11,7 @@ from annotrust.io.read.tables.table import Table
 
 
 def list_questions(tables: list[Table], options: ReadOptions, reader: Reader) -> list[str]:
-    """Their names, or none where there is one question that needs no naming."""
+    """The questions' names, or none where there is one question that needs no naming."""
     recognised = [recognise(table, options) for table in tables]
     questions = []
     for tool in dict.fromkeys(tool for tool, _ in recognised):

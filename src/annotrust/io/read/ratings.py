@@ -136,7 +136,7 @@ def numbers_in(labels: pd.Series, steps: pd.Index, options: ReadOptions) -> tupl
 
 
 def _leading_numbers(written: pd.Series) -> list[float]:
-    """From `3,5`, `80%`, `4 - good`, `4 stars`, and from `4/5` if all are out of the same."""
+    """The number in `3,5`, `80%`, `4 - good` or `4 stars`, and in `4/5` if all are out of 5."""
     found = [_NUMBER.fullmatch(class_key(label)) for label in written]
     has_one_top = len({match["top"] for match in found if match and match["top"]}) < 2
     return [
@@ -152,7 +152,7 @@ def expected_rating(steps: pd.Index) -> str:
 
 
 def steps_of(value: Floats, order: Sequence[Any]) -> pd.Index:
-    """Those of `order`, or else those that the ratings make evident."""
+    """The steps of `order`, or else those that the ratings make evident."""
     is_whole = len(value) and (value == value.round()).all() and np.abs(value).max() < 2**31
     if not len(order) and is_whole and 0 < np.ptp(value) < MAX_STEPS:
         return pd.Index(np.arange(int(value.min()), int(value.max()) + 1), name="label")

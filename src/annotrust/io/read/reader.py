@@ -20,7 +20,7 @@ class Reader:
     """Takes one label per answer from tables and exports. A kind overrides where it differs."""
 
     columns: tuple[str, ...] = ("item", "annotator", "label")
-    """Those of `RawAnswers.answers`."""
+    """The columns of `RawAnswers.answers`."""
     layouts: tuple[str, ...] = (*LAYOUTS, *MATRICES)
     label_names: tuple[str, ...] = ()
     """More usual names for the column of its labels, as `simplify` spells them."""
@@ -39,23 +39,23 @@ class Reader:
     exact_text = False
 
     def own_columns(self, table: Table, options: ReadOptions) -> dict[str, Any]:
-        """By role, the columns that an answer has beside its label."""
+        """The columns that an answer has beside its label, by role."""
         return {}
 
     def setting_columns(
         self, table: Table, item: Sequence[Any], others: list[Any], options: ReadOptions
     ) -> dict[str, list[Any]]:
-        """By role, the columns that say on what an answer was given, such as a pair's prompt."""
+        """The columns that say on what an answer was given, such as a pair's prompt, by role."""
         return {}
 
     def comparable(self, table: Table) -> Callable[[Any, list[str]], list[str]]:
-        """From a column's name and labels, to coarser ones that two annotators often share."""
+        """A function from a column's name and labels to coarser ones, which people share."""
         return lambda name, keys: keys
 
     def parse(
         self, raw: RawAnswers, table: Table, own: Mapping[str, Any], options: ReadOptions
     ) -> RawAnswers:
-        """Its `columns`, given each answer's `label` and the position of its `row` in the table."""
+        """Make the `columns` from each answer's `label` and the position of its `row`."""
         return raw
 
     def finished(self, part: RawAnswers, options: ReadOptions) -> RawAnswers:

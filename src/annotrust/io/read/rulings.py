@@ -24,7 +24,7 @@ LOGGED = ("ruling", "purpose", "round", "reviewer", "drawn_from", "entered", "fi
 
 
 def with_rulings(codec: Codec[R], data: R, sheets: list[pd.DataFrame], options: ReadOptions) -> R:
-    """With what `Codec.ruling_rows` found. Of several rulings on a unit, the last is final."""
+    """Attach what `Codec.ruling_rows` found. Of several rulings on a unit, the last is final."""
     n_earlier = len(data.warnings)
     rows = pd.concat(_of_question(data, sheet).assign(sheet=k) for k, sheet in enumerate(sheets))
     data, rows = codec.located(data, rows.assign(is_new=rows["entered"] == ""))

@@ -21,7 +21,7 @@ WORDS = (
 )
 """Common scales, each from its lowest step to its highest."""
 MIN_STEPS = 4
-"""With fewer, the order adds little to what a confusion matrix learns."""
+"""With fewer steps than this, the order adds little to what a confusion matrix learns."""
 MIN_DISAGREEMENTS = 20
 NEAR = 0.8
 """On a scale, two different answers to an item are at most this far apart, relative to chance."""

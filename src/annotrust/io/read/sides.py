@@ -32,7 +32,7 @@ _TIE = re.compile(
     r"(tie|tied|draw|(about)?(the)?same|equal(ly)?|both|neither|nopreference)(are)?(both)?(good|bad)?"
 )
 _VERDICT = re.compile(r"\[*([ab]) ?(>+|<+|=) ?(?!\1)[ab]\]*")
-"""As in `A>>B` or `[[B=A]]`."""
+"""A judge's verdict, as in `A>>B` or `[[B=A]]`."""
 
 
 def side_columns(names: Sequence[Any], stems: Sequence[str], options: ReadOptions) -> list[Any]:

@@ -16,7 +16,7 @@ FEW_MARKS = 3
 
 
 def doubts_about(listed: Iterable[tuple[Hashable, Hashable]]) -> bool:
-    """From each file and item in it: whether all the files list the same, as if read or not."""
+    """Whether all the files list the same items, read or not. `listed` has each file and item."""
     by_file = defaultdict(set)
     for file, item in listed:
         by_file[file].add(item)

@@ -72,7 +72,7 @@ def read_answers(source: Any, options: ReadOptions, reader: Reader) -> list[RawA
 
 
 def _without_summaries(tables: list[Table]) -> list[Table]:
-    """Without the small sheets of a workbook whose columns are like no other sheet's."""
+    """Drop the small sheets of a workbook whose columns are like no other sheet's."""
     users = Counter(columns.simplify(name) for table in tables for name in table.columns)
     kept, others = list[Table](), list[Table]()
     for table in tables:

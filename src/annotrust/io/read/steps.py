@@ -15,7 +15,7 @@ from annotrust.io.read.tables.table import Table
 
 FEW_VALUES = 11
 STEPS = 3
-"""So many steps cover the middle 80% of a usual column."""
+"""This many steps cover the middle 80% of a usual column."""
 
 
 class RatingReader(Reader):

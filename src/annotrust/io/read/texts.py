@@ -24,7 +24,7 @@ from annotrust.io.read.vocabulary import is_failure
 
 TEXT_AREA = "textarea"
 MAX_WORDS = 10_000
-"""In one answer. The time to align two grows with the square of their length."""
+"""The most words in one answer. The time to align two grows with the square of their length."""
 
 
 class TextReader(Reader):

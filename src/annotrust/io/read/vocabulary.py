@@ -14,7 +14,7 @@ SKIPS = (MARKERS - {"none"}) | {
 TICKED = frozenset({"1", "true", "yes", "y", "x", "on", "checked", "\N{CHECK MARK}"})
 UNTICKED = frozenset({"0", "false", "no", "n", "off", "unchecked"})
 OFF = frozenset({"", *UNTICKED, *MARKERS})
-"""In a column of ticks, anything else is one."""
+"""The cells that mean no tick. In a column of ticks, anything else is a tick."""
 
 _FAILED = r"(invalid|error|fail(ed|ure)?|time_?out|missing|no.?(answer|response))"
 _FAILURE = re.compile(
@@ -33,7 +33,7 @@ def is_failure(key: str) -> bool:
 
 
 def codes_among(numbers: Collection[float], *, is_scale: bool) -> set[float]:
-    """Those of these distinct numbers that stand beside a scale for no answer, as 99 or -1 do."""
+    """The numbers among these that stand beside a scale for no answer, as 99 or -1 do."""
     codes = {x for x in numbers if x % 1 == 0 and CODE.fullmatch(f"{x:.0f}")}
     codes -= {9} if {7, 8, 10} & {*numbers} else set()
     scale = {*numbers} - codes

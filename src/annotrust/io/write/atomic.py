@@ -18,7 +18,7 @@ PathLike = str | os.PathLike[str]
 
 STAGING = ".annotrust-"
 PLAN = "plan.json"
-"""In a staging folder, it says that the new files are whole and are being moved."""
+"""In a staging folder, this file says that the new files are whole and are being moved."""
 
 
 def write_files(

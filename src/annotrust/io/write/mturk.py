@@ -17,7 +17,7 @@ from annotrust.io.write.tables import write_table
 MARKS = ["Approve", "Reject"]
 NO_MARK = ("", "false", "0")
 CULPRITS = ("spammer", "adversarial")
-"""Not copiers, since the labels do not show who copied whom."""
+"""The flags for which rejection is proposed. The labels do not show who copied whom."""
 QUALIFICATION = "UPDATE-Accuracy"
 """MTurk takes what follows the hyphen for the qualification's name."""
 FEEDBACK = "Your answers in this batch were checked, and were not accurate enough."

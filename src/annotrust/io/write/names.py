@@ -12,7 +12,7 @@ DEVICES = r"(?i)con|prn|aux|nul|com\d|lpt\d"
 def file_names(
     names: Iterable[str], fallback: str, given: Mapping[str, str] | None = None
 ) -> dict[str, str]:
-    """By name: one that any file system takes, and that differs even where it ignores case.
+    """For each name, a file name that any file system takes and that differs in more than case.
 
     Those that were `given` before stay.
     """

@@ -29,7 +29,7 @@ from annotrust.io.write.tables import write_json, write_table
 
 RECORD = ".annotrust.json"
 INPUT = "input"
-"""In place of a job, for an output from which the results in the same folder were made."""
+"""This stands in place of a job, for an output from which the folder's results were made."""
 
 
 class Entry(NamedTuple):

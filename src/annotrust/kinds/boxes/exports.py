@@ -19,7 +19,7 @@ from annotrust.kinds.boxes.result import BoxResult
 
 
 def coco(result: BoxResult) -> dict[str, Writer]:
-    """In pixels, with each box's confidence as its `score`. Ids count from 1."""
+    """The COCO file, in pixels, with each box's confidence as its `score`. Ids count from 1."""
     data, fit = result.data, result.fit
     items, names = np.flatnonzero(data.per_unit + data.is_known), _file_names(data)
     sizes = _sizes(data, "coco" if data.in_fractions else None)
@@ -67,7 +67,7 @@ def label_studio(result: BoxResult, **names: str | None) -> dict[str, Writer]:
 
 
 def _file_names(data: Boxes) -> list[str]:
-    """As the input has them, with the ending of the file where that was left out."""
+    """The pictures' names as in the input, with the file's ending where that was left out."""
     names = image_names(data, is_sure=True) or []
     names = [name or item for name, item in zip(names, as_text(data.items), strict=True)]
     files = map(Path, names if data.content.image is None else data.content.image)
@@ -78,7 +78,7 @@ def _file_names(data: Boxes) -> list[str]:
 
 
 def _sizes(data: Boxes, needed_by: str | None) -> Floats:
-    """As the input states them, or else as the files have them."""
+    """The images' sizes as the input states them, or else as the files have them."""
     sizes = data.stated_sizes.copy()
     for item in np.flatnonzero(np.isnan(sizes).any(axis=1)).tolist():
         if is_at_hand(data.picture(item)):

@@ -15,7 +15,7 @@ from annotrust.report.votes import some_of
 
 N_SHOWN = 12
 MOST_BOXES = 100
-"""On one picture, besides the disputed one."""
+"""The most boxes that are drawn on one picture, besides the disputed one."""
 
 
 def page(result: BoxResult) -> Page:

@@ -19,12 +19,12 @@ class Stage(NamedTuple):
     is_guessed: bool
     """Whether nothing tells the image's size."""
     scale: tuple[float, float]
-    """From the unit of the boxes to that of the size."""
+    """The factors from the unit of the boxes to that of the size."""
 
 
 class Candidate(NamedTuple):
     box: Rectangles
-    """Of single numbers."""
+    """One box, whose fields are single numbers."""
     probability: float
     is_final: bool
     by: list[str]
@@ -42,7 +42,7 @@ def stage_of(data: Boxes, item: int, side: int) -> Stage:
 
 
 def candidates_of(data: Boxes, fit: BoxFit, item: int) -> list[Candidate]:
-    """From left to right."""
+    """An item's candidates, from left to right."""
     own = np.arange(*np.searchsorted(fit.candidates.item, [item, item + 1]))
     own = own[np.argsort(fit.candidates.x[own], kind="stable")]
     rows = np.arange(*data.offsets[item : item + 2])

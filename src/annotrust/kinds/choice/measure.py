@@ -41,7 +41,7 @@ class VoteTotals(NamedTuple):
     by_votes: float
     """The open items' labels that should be right, going by the votes alone."""
     by_raw_model: float
-    """The same if the model were right, and annotators shared no errors."""
+    """The same figure if the model were right, and annotators shared no errors."""
     overruled: Ints
     """How many of their majorities, and how many unanimous votes, lost to another label."""
     decided: Ints

@@ -21,7 +21,7 @@ def item_table(measure: ChoiceMeasure) -> pd.DataFrame:
 
 
 def typed_items(measure: ChoiceMeasure) -> pd.DataFrame:
-    """With types that do not depend on whether some item has no vote."""
+    """The table of items, with types that do not depend on whether some item has no vote."""
     nullable = pd.array(measure.data.classes.to_numpy()).dtype
     return item_table(measure).astype({"majority_label": nullable})
 

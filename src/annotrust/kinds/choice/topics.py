@@ -117,7 +117,7 @@ def _as_audited(result: ChoiceResult, right: Floats, count: Floats) -> Floats:
 
 
 def judge(count: Floats, right: Floats, squares: Floats) -> Ints:
-    """Where annotators do better (1) or worse (-1) on a topic than on their other topics.
+    """Whether each annotator does better (1) or worse (-1) on a topic than on their others.
 
     The tables hold the number of annotations, and the sums of their `p_correct` and its square.
     A gap counts only if it holds both as it is and net of the gap that everyone else shows, so a
@@ -137,7 +137,7 @@ def judge(count: Floats, right: Floats, squares: Floats) -> Ints:
 
 
 def discoveries(p_values: Floats) -> Bools:
-    """With many annotators some gaps are large by luck, which Benjamini and Hochberg allow for."""
+    """Which p-values are significant by Benjamini and Hochberg, who allow for luck among many."""
     rising = np.sort(p_values)
     bounds = FALSE_DISCOVERY_RATE * np.arange(1, len(rising) + 1) / max(len(rising), 1)
     return np.asarray(p_values <= rising[rising <= bounds].max(initial=-1))

@@ -76,7 +76,7 @@ class MultiAuditor(Auditor[MultiMeasure]):
         )
 
     def _most_lead(self, cases: dict[str, tuple[Floats, Floats]]) -> Floats:
-        """By how much each one's hit rate may exceed their false-alarm rate."""
+        """By how much each annotator's hit rate may exceed their false-alarm rate."""
         total = self.measure.data.sum_by_annotator
         hits, alarms = (
             wilson((total(found) / total(n).clip(1e-9)).clip(0, 1), total(n))

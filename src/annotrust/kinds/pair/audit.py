@@ -33,7 +33,7 @@ FLAGS = {
 }
 SPAMMER_SKILL = 1 / 3
 SIDE_BIAS = 0.4
-"""In log odds. Between equal items, such a person takes one side three times in five."""
+"""With this bias in log odds, someone takes one side of equal items three times in five."""
 MAX_ERROR = 0.5
 """With a larger standard error, a typical annotator cannot be told from one who guesses."""
 

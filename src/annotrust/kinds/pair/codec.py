@@ -72,7 +72,7 @@ class PairCodec(Codec[Comparisons]):
         return [_rows(table, options) for table in known.sheets_in(source, options)]
 
     def with_gold(self, data: Comparisons, source: Any, options: ReadOptions) -> Comparisons:
-        """From a table of pairs and their winners, or of items and their true scores."""
+        """Read gold from a table of pairs and their winners, or of items and their true scores."""
         options = replace(options, left=None, right=None)
         table = known.gold_table(source, data, options)
         if pair_columns(table, options):

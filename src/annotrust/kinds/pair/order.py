@@ -16,7 +16,7 @@ MANY_GROUPS = 5
 
 
 def group_sizes(data: Comparisons, fit: PairFit) -> Ints:
-    """From the largest down, without the items that were never compared."""
+    """The groups' sizes from the largest down, without the items that were never compared."""
     sizes = np.bincount(fit.group)
     return sizes[sizes > 1]
 

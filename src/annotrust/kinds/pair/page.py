@@ -140,7 +140,7 @@ def _pairs_section(result: PairResult) -> Section:
 
 
 def _by_side_bias(result: PairResult) -> pd.DataFrame:
-    """Those whose interval is farthest from zero come first."""
+    """The annotators, with those first whose side bias is most surely not zero."""
     table = flags.ranked(result).dropna(subset="side_bias")
     return table.iloc[np.argsort(np.minimum(-table["side_bias_low"], table["side_bias_high"]))]
 

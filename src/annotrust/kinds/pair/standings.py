@@ -17,7 +17,7 @@ from annotrust.methods.pair.method import Scores
 from annotrust.stats.powered import Regression, Sample, design_effect
 
 OFFSET_SPREAD = 0.7
-"""In log odds. A system that judges give half of its wins may well get a third from people."""
+"""The spread in log odds. A system that wins half by the judges may win a third by people."""
 MAX_ITEMS = 1000
 ROUNDS = 20
 

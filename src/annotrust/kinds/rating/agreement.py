@@ -71,7 +71,7 @@ def coefficients(sums: Floats, weights: Floats) -> Coefficients:
 
 
 def _share(items: float, error: float, scale: float) -> float | None:
-    """None if the total variance is NaN, negative, or a rounding error beside `scale`."""
+    """The items' share of the variance, or None if the total is NaN, negative or mere rounding."""
     return float(items / (items + error)) if items + error > 1e-9 * scale else None
 
 

@@ -44,7 +44,7 @@ GUESSING_CORRELATION = 0.25
 MAX_WIDTH = 0.8
 """A wider interval of the correlation says too little for any flag."""
 BIAS = 0.5
-"""In standard deviations of all the ratings."""
+"""The line for the flag `biased`, in standard deviations of all the ratings."""
 MAX_VALUES = 11
 """For finding copies, more distinct ratings than this are put into as many groups."""
 
@@ -86,7 +86,7 @@ class Evidence(NamedTuple):
         return Interval(*map(self.correlation, (0, -Z_90, Z_90)))
 
     def log_odds(self) -> LogOdds:
-        """Of a correlation that is moved to lie from 0 to 1."""
+        """The log odds of a correlation that is moved to lie from 0 to 1."""
         is_defined = (self.n_checked > 3) & (self.ceiling > 1e-6)
         mean = 2 * np.arctanh(np.where(is_defined, self.correlation(), 0).clip(-0.98, 0.98))
         return LogOdds(mean, np.where(is_defined, (2 * self.error / self.ceiling) ** 2, VAGUE))
@@ -138,7 +138,7 @@ class RatingAuditor(Auditor[RatingMeasure]):
         return np.where(data.is_shared[data.item], 1 - far.clip(max=1), np.nan)
 
     def departures(self) -> tuple[Ints, list[str]]:
-        """Those that are further off than the score's own doubt and the usual scatter explain."""
+        """The ratings that are further off than the score's doubt and the scatter explain."""
         data, fit = self.measure.data, self.measure.fit
         off, step = data.value - fit.score[data.item], np.diff(data.steps).min(initial=np.inf)
         scatter = np.sqrt(np.mean(off**2))

@@ -25,7 +25,7 @@ from annotrust.io.read.scales import looks_like_scale, steps_in_words
 from annotrust.io.read.steps import RatingReader
 
 FAR = 4
-"""In ranges of the central known scores: how far beyond them a score is taken for a slip."""
+"""A known score is taken for a slip if it is this many ranges beyond the central ones."""
 
 
 class RatingCodec(Codec[Ratings]):

@@ -29,7 +29,7 @@ class StepEditor(Editor[RatingMeasure]):
         return bool(scores.between(*self.measure.data.limits).all())
 
     def votes(self, units: Ints) -> Iterator[list[Votes]]:
-        """From the lowest to the highest."""
+        """Each unit's votes, from the lowest to the highest."""
         words = [clip(step) for step in self.classes]
         place = words.index if self.measure.data.in_words else float
         return (sorted(votes, key=lambda own: place(own.label)) for votes in super().votes(units))

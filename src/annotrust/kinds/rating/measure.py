@@ -91,7 +91,7 @@ class RatingMeasure(Measure[Ratings, RatingFit]):
 
     @property
     def needs_gold(self) -> bool:
-        """Or the known scores would stand among others in another unit."""
+        """Whether the known scores are in another unit, among which the others must not stand."""
         return self.data.is_other_unit(self.data.known[self.data.is_known])
 
     @property
@@ -144,7 +144,7 @@ class RatingMeasure(Measure[Ratings, RatingFit]):
         return np.asarray((self.data.value[rows[one]] - self.data.value[rows[other]]) ** 2)
 
     def answer_errors(self, rows: Ints) -> Floats:
-        """In units of the true score, without the bias and the scale that a fit would remove."""
+        """Each rating's error in true units, without its annotator's bias and scale."""
         who = self.data.annotator[rows]
         size = np.bincount(who)[who]
         given, known = self.data.value[rows], self.data.known[self.data.item[rows]]
@@ -166,7 +166,7 @@ class RatingMeasure(Measure[Ratings, RatingFit]):
         return np.c_[predictions[:, 0] + pull[:, 0], predictions[:, 1] * np.exp(pull[:, 1])]
 
     def log_loss(self, predictions: Floats, units: Ints) -> Floats:
-        """With the deviations on the scale of the errors, so that only their order is judged."""
+        """The log loss, with deviations scaled to the errors so that only their order counts."""
         deviation = predictions[:, 1].clip(1e-9)
         squares = ((predictions[:, 0] - self.data.known[units]) / deviation) ** 2
         usual = squares[self.data.sampled[units]].mean() + 1e-12
@@ -185,7 +185,7 @@ class RatingMeasure(Measure[Ratings, RatingFit]):
 
     @cached_property
     def decimals(self) -> int:
-        """As many as show a tenth of the usual error."""
+        """As many decimals as show a tenth of the usual error."""
         usual = np.sqrt(np.sum(self.fit.deviation**2) / max(int(np.sum(self.fit.deviation > 0)), 1))
         return max(1 - int(np.floor(np.log10(usual or 1))), 0)
 

@@ -28,7 +28,7 @@ HABITS = {
 }
 SPURIOUS = 0.5
 INCOMPLETE = 0.5
-"""Of the share of final marks that the median annotator finds."""
+"""Someone is incomplete below this share of what the median annotator finds."""
 LOOSE, LOOSER = 0.25, 1.5
 """The share of marks with wrong boundaries, and its ratio to the median annotator's."""
 
@@ -182,7 +182,10 @@ class RegionAuditor(Auditor[RegionMeasure[Any, Any]]):
 
     @cached_property
     def _expected_counts(self) -> dict[str, Floats]:
-        """Like `_by_reading`. Annotators chose the final marks, so to match those is too easy."""
+        """The counts of `_by_reading` in expectation.
+
+        To match marks that one helped choose is too easy.
+        """
         data, fit = self.measure.data, self.measure.fit
         counts = {name: self._by_reading(name) for name in ("right", "marked", "true")}
         if not self.measure.method.probabilistic:

@@ -23,7 +23,7 @@ from annotrust.kinds.regions.measure import D
 class RegionCodec(Codec[D]):
     reader: ClassVar[MarkReader]
     example: str
-    """Of a list of marks."""
+    """An example of a list of marks."""
 
     @abstractmethod
     def listed(self, text: str) -> list[tuple[str, Any]] | None:
@@ -100,13 +100,13 @@ class RegionCodec(Codec[D]):
 
 
 def as_sheet(lists: pd.DataFrame, name: str, warnings: Any) -> Table:
-    """From each `item` and its `gold`."""
+    """Make a sheet from each `item` and its `gold`."""
     sheet = lists.rename(columns={"gold": "ruling"}).set_index(lists["item"].to_numpy())
     return Table(frame=sheet, name=name, unit="item", warnings=tuple(warnings))
 
 
 def _plainly(options: ReadOptions) -> ReadOptions:
-    """Without the names that the caller gave for the annotations' own columns."""
+    """The options without the names that the caller gave for the annotations' own columns."""
     named = ("format", "question", "label", "item", "text", "start_column", "end_column")
     unnamed: dict[str, Any] = dict.fromkeys((*named, *BESIDE_ANSWERS))
     return replace(options, annotators=(), ignore=(), named=True, **unnamed)

@@ -75,7 +75,7 @@ class RegionMeasure(Measure[D, F]):
         return Quantity(found, predicted, name, (0, np.inf))
 
     def presumed_mean(self, mean: Floats, poorest: float) -> Interval:
-        """All that keeps the F1 this low may be false marks, or else missed ones."""
+        """The true mean's range, since the F1 may be this low by false marks or by missed ones."""
         kept = max(poorest, 1e-9) / (2 - poorest)
         return Interval(mean, mean * kept, mean / kept)
 

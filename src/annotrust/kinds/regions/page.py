@@ -17,7 +17,7 @@ AnyResult = RegionResult[Any, Any, Any]
 
 DOUBTFUL = 0.6
 N_COLOURS = 6
-"""In `colours.css`."""
+"""The number of colours in `colours.css`."""
 
 
 def lede(result: AnyResult, more: str = "") -> str:

@@ -18,7 +18,7 @@ from annotrust.report.wording import clip
 MAX_PASSAGES = 40
 MAX_VERSIONS, NAMES_PER_VERSION = 8, 6
 CONTEXT, MAX_LENGTH = 40, 400
-"""In characters: on either side of the span, and of the span itself."""
+"""The most characters that are shown on either side of the span, and of the span itself."""
 
 
 class Piece(NamedTuple):
@@ -39,7 +39,7 @@ class Passage(NamedTuple):
     window: range
     final: list[Piece]
     versions: list[Version]
-    """Those of the most annotators come first."""
+    """The versions, with those of the most annotators first."""
     n_others: int
 
 
@@ -99,7 +99,7 @@ def _overlap(one: range, other: range) -> bool:
 
 
 def _around(text: str, place: range, context: int) -> range:
-    """With so many characters on either side, less any part of a word."""
+    """The place with `context` characters on either side, less any part of a word."""
     start, stop = max(place.start - context, 0), min(place.stop + context, len(text))
     if start and (gap := text.find(" ", start - 1, place.start)) >= 0:
         start = gap + 1

@@ -14,7 +14,7 @@ from annotrust.report.votes import some_of, voters
 
 MAX_VERSIONS, NAMES_PER_VERSION = 10, 6
 CONTEXT = 12
-"""In words, on either side of a difference. More of what is the same is left out."""
+"""The words that are shown on either side of a difference. The rest is left out."""
 
 
 class Piece(NamedTuple):

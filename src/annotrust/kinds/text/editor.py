@@ -27,7 +27,7 @@ class TextEditor(Editor[TextMeasure]):
         return ["" if text == NO_WORDS else text for text in answers]
 
     def gives_away(self, cells: Sequence[str], units: Ints) -> bool:
-        """As a machine's transcript does, which has most of the final words."""
+        """Whether a column has most of the final words, as a machine's transcript does."""
         is_given = np.array(cells, object) != ""
         own = keys_of(np.array(cells, object)[is_given])
         return bool(np.median(distances(own, self.measure.final_words[units[is_given]])) < 0.5)

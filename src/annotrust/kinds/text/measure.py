@@ -63,7 +63,7 @@ class TextMeasure(Measure[Texts, TextFit]):
         return float(1 - min(self.usually_at_least(self.confidence[units].mean()), is_right.mean()))
 
     def presumed_loss(self, totals: Totals) -> Interval:
-        """It reaches as far as two who agree against the result may be right.
+        """The range of the loss, which allows that two who agree against the result may be right.
 
         Where somebody's own answer was chosen, its distance from the others may be their fault.
         """

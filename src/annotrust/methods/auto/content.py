@@ -44,7 +44,7 @@ class ContentTerms(NamedTuple):
     """Per annotation, what the item's subject adds to that annotator's."""
 
     def arrays(self) -> dict[str, Floats]:
-        """Those that are set, by their names in a shard's state."""
+        """The arrays that are set, by their names in a shard's state."""
         return {name: array for name, array in self._asdict().items() if array is not None}
 
     def onto(self, fit: Fit) -> Fit:

@@ -21,7 +21,7 @@ class SoftCounts(NamedTuple):
 
     @classmethod
     def of(cls, confusions: Floats, classes: Floats, *answers: Any) -> "SoftCounts":
-        """From what the shards' `sums_of` add up to."""
+        """Make the counts from what the shards' `sums_of` add up to."""
         if answers:
             right, wrong = map(dense, answers)
         else:

@@ -30,9 +30,9 @@ class Dependence(NamedTuple):
     """Sums over items, which add up over shards and over fits."""
 
     product: float = 0.0
-    """Of the residuals of two answers, each being right less the chance of being right."""
+    """The product of two answers' residuals, each being right less the chance of being right."""
     squares: float = 0.0
-    """Of each item's `product`, for its standard error."""
+    """The sum of squares of each item's `product`, for its standard error."""
     ceiling: float = 0.0
     """What `product` is expected to be if errors always go together."""
 
@@ -52,7 +52,7 @@ class Dependence(NamedTuple):
 
 
 def measure_dependence(shards: Shards, model: AnnotatorModel, compared: Bools) -> Dependence:
-    """Among the annotators who are `compared`."""
+    """Measure how far errors go together among the annotators who are `compared`."""
     return Dependence(*shards.sweep(_sum_shard, model, compared))
 
 

@@ -61,7 +61,7 @@ class EMState:
 
     assumptions: Assumptions
     counts: SoftCounts
-    """Of these shards alone."""
+    """The counts of these shards alone, without those of an earlier fit."""
     max_iter: int
     tol: float
     history: tuple[float, ...] = ()

@@ -17,7 +17,7 @@ MIN_LABELS = 20
 MAX_ANNOTATORS = 4096
 """Bounds the memory of their covariance matrices."""
 MAX_SHIFT = 4.0
-"""In log odds: enough to turn a guesser into an expert."""
+"""The largest shift in log odds, which is enough to turn a guesser into an expert."""
 
 
 class Expertise:

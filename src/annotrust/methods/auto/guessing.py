@@ -29,7 +29,7 @@ from annotrust.methods.frames.coin import Tosses
 
 
 def fit_guessing(shards: Shards, state: EMState, earlier: Tosses | None) -> Tosses:
-    """Under the same content and copies as the model, but from a start of its own."""
+    """Fit MACE with the same content and copies as the model, but from a start of its own."""
     given = dense(shards.sweep(_count_answers)[0])
     tosses = Tosses(np.zeros(given.shape), np.zeros(given.shape), np.zeros(given.shape[1]))
     tosses = Tosses(*add(tosses, earlier)) if earlier else tosses

@@ -8,7 +8,7 @@ from annotrust.core.arrays import Floats, normalize
 from annotrust.methods.auto.counts import SoftCounts
 
 PRESUMED_ACCURACY = 0.8
-"""Of a crowd about which the data says nothing."""
+"""The accuracy of a crowd about which the data says nothing."""
 FEW_ANSWERS = 10.0
 """With this many answers an annotator has half of a full say in the crowd's averages."""
 

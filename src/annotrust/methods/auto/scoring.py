@@ -50,7 +50,7 @@ class Scorer:
 
     @property
     def lead(self) -> float:
-        """Of the crowd's answers over guesses, from 0 to 1."""
+        """The lead of the crowd's answers over guesses, from 0 to 1."""
         model, (right, wrong) = self.model, self.model.prior.skill
         chance = 1 / max(len(model.shares), 2)
         accuracy = (model.right.sum() + right) / (model.total.sum() + right + wrong)

@@ -68,7 +68,7 @@ class Sightings:
         return Belief(chances[:, :-1], np.exp(unseen))
 
     def learn(self, belief: Belief, is_checked: Bools) -> Rates:
-        """From the items that `is_checked`."""
+        """Learn the rates from the items that `is_checked`."""
         start, item = self.start(), self.clusters.item
         counted = is_checked[item]
         real, unseen = belief.real * counted[:, None], belief.unseen * is_checked[:, None]
@@ -102,7 +102,7 @@ class Sightings:
 
     @property
     def _heed(self) -> Floats:
-        """Those who put the very same box on most images agree, and have seen none of them.
+        """How far each box counts. Whoever puts the very same box on most images has not looked.
 
         It counts only where someone else drew it too, or where most of those who looked did.
         """

@@ -93,7 +93,7 @@ class EBCC(Method):
     # The kernels take every subtype of every class for a class of its own.
 
     def _shard(self, data: Annotations) -> Shard:
-        """Without gold, which says nothing of the subtype and so enters through the prior."""
+        """A shard without gold, which says nothing of subtypes and enters through the prior."""
         votes = whole(replace(data, gold=np.full_like(data.gold, NO_GOLD))).votes
         return Shard(
             votes, data.n_annotators, np.zeros((data.n_items, data.n_classes * self.subtypes))

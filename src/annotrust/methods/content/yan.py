@@ -101,7 +101,7 @@ class YanState(NamedTuple):
 
 
 def _log_odds(data: Annotations, features: Floats, skills: Floats) -> Floats:
-    """Of each annotation being right, given its item's `features`."""
+    """The log odds of each annotation being right, given its item's `features`."""
     return USUAL_LOG_ODDS + np.einsum("ad,ad->a", features, skills[data.annotator])
 
 

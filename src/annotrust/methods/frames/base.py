@@ -27,10 +27,10 @@ class Needs:
     two_classes: bool = False
     content: bool = False
     text: bool = False
-    """Its content must include texts."""
+    """Whether the content must include texts."""
     gold: bool = False
     few_classes: bool = False
-    """It keeps a whole confusion matrix for every annotator."""
+    """Whether the method keeps a whole confusion matrix for every annotator."""
 
 
 @dataclass(frozen=True, kw_only=True)

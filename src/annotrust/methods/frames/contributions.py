@@ -24,7 +24,7 @@ def log_likelihoods(
 
 
 def score_shares(data: Annotations, fit: Fit, item: int, weights: Floats) -> tuple[Floats, Floats]:
-    """No prior, and each class's score divided among its voters by their `weights`."""
+    """Steps without a prior, in which each class's score is divided among its voters by weight."""
     rows, k = slice(*data.offsets[item : item + 2]), data.n_classes
     who, label = data.annotator[rows], data.label[rows]
     weight = np.maximum(weights[who], FLOOR)

@@ -15,7 +15,7 @@ from annotrust.features.ridge import DenseRidge, SparseRidge
 
 MIN_ITEMS = 20
 PENALTY = 5.0
-"""In items: the ridge penalty on predicting a class from the others."""
+"""The ridge penalty on predicting a class from the others, in items."""
 MAX_FACTOR = 10
 """No source makes a class, or its absence, more than this many times rarer than it usually is."""
 CO_OCCURRENCE = "company"

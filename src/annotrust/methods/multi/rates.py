@@ -12,16 +12,18 @@ from annotrust.methods.multi.prior import log_odds_shift
 from annotrust.stats.camps import carry_over
 
 CROWD_WEIGHT = 20
-"""In cases: how much the crowd's rate counts toward an annotator's, and toward a class's."""
+"""How many cases the crowd's rate counts for, toward an annotator's and toward a class's."""
 OWN_WEIGHT = 1000
-"""The same for those two toward the annotator's rate on that class. Less lets a rare class's few
-ticks explain themselves."""
+"""How many cases those two count for, toward the annotator's rate on that class.
+
+With fewer, a rare class's few ticks would explain themselves.
+"""
 FEW_ANNOTATORS = 100
 """Who saw which item is then a dense table, which is smaller than the posterior and quicker."""
 
 
 class Rates(NamedTuple):
-    """Both are (n_annotators, n_classes)."""
+    """The rates of hits and of false alarms, each as (n_annotators, n_classes)."""
 
     hit: Floats
     false_alarm: Floats

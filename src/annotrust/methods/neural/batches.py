@@ -24,7 +24,7 @@ class Minibatch(NamedTuple):
     items: Ints
     """Where the batch's items are in the data."""
     rows: Ints
-    """Where its annotations are."""
+    """Where the batch's annotations are in the data."""
 
 
 @dataclass(frozen=True, eq=False)

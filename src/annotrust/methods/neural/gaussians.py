@@ -19,8 +19,11 @@ PRIOR_STD = {
     "estimator.by_class": 0.2,
     "estimator.knows": 1.0,
 }
-"""By a weight's key in a model file. Every prior has the mean 0. The file holds each posterior's
-standard deviation as a share of these, so a change to one needs a new key."""
+"""The priors' standard deviations, by a weight's key in a model file.
+
+Every prior has the mean 0. The file holds each posterior's standard deviation as a share of
+these, so a change to one needs a new key.
+"""
 WIDE = "estimator.item.0.weight"
 """This layer has a row per term, so each row shares a standard deviation, and its outputs are
 sampled in place of its weights (the local reparameterisation trick)."""

@@ -155,7 +155,7 @@ class Neural(NeuralOptions):
         return Feed(data, inputs, device, dense=self.module is not None)
 
     def _restore(self, data: Annotations, parameters: Parameters) -> tuple[Ensemble, Feed]:
-        """On the CPU, so that a model trained on a GPU can be used anywhere."""
+        """Restore the networks on the CPU, so that a model from a GPU can be used anywhere."""
         require("torch", extra="neural", purpose="The neural method")
         from annotrust.methods.neural.ensemble import Ensemble
         from annotrust.methods.neural.inputs import ContentReader

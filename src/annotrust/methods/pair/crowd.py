@@ -165,7 +165,7 @@ class Objective:
         return np.concatenate([means, np.log(variances), [self.share @ crowd.bias.mean]])
 
     def unpack(self, x: Floats) -> tuple[Crowd, Crowd]:
-        """As the priors see it, and with the biases moved so that their mean is the shared one."""
+        """The crowd as the priors see it, and with its biases centred on the shared one."""
         means, logs = np.split(x[:-1], 2)
         variances = np.exp(logs.clip(max=50))
         own = Crowd(*map(Normal, np.split(means, self.cuts), np.split(variances, self.cuts)))
@@ -234,7 +234,7 @@ def learn_scores(
 
 
 def _start(counts: Ints | Floats, prior: Prior) -> Normal:
-    """At the centre, with the variance that so many answers usually leave."""
+    """Start at the centre, with the variance that this many answers usually leave."""
     return Normal(np.full(len(counts), float(prior.centre)), 1 / (counts / 6 + prior.spread**-2))
 
 

@@ -88,11 +88,14 @@ class Graph(NamedTuple):
         return effect
 
     def effect_of_prompts(self) -> float:
-        """For a baseline, which allows for shared prompts and not for annotators' tastes."""
+        """The design effect for a baseline, which allows for shared prompts and not for tastes."""
         return self.design_effect() if len(self.data.prompts) else 1.0
 
     def variances(self, group: Ints) -> Floats:
-        """Of each score around the mean of its group. An item on its own has the prior's."""
+        """The variance of each score around its group's mean.
+
+        An item on its own has the prior's.
+        """
         first, second, weight = *self.data.pairs[:2], self.pair_weight
         # In a large group, a comparison counts as far as the other item's score is known.
         useful = (weight * (1 - weight / self.precision[other]) for other in (second, first))

@@ -28,10 +28,13 @@ from annotrust.stats.intervals import Z_STRICT
 
 HABITS = ("skill", "skill_variance", "side_bias", "side_bias_variance")
 LEAST_SPREAD = 1.0
-"""Of an item over prompts. Few answers per prompt cannot tell that from noise, and with none, the
-item that is the better over all would win on every prompt."""
+"""The least spread of an item over prompts.
+
+Few answers per prompt cannot tell it from noise, and without any, the item that is better
+overall would win on every prompt.
+"""
 LONE = 0.9
-"""Where so many answers are alone on their prompt, only the overall scores can judge annotators."""
+"""If this share of answers is alone on its prompt, only the overall scores can judge annotators."""
 
 
 class Scores(NamedTuple):
@@ -196,7 +199,7 @@ def _compared(data: Comparisons, spread: float) -> tuple[Comparisons, Prior]:
 
 
 def _usual_unless_shown(parameters: Parameters) -> Parameters:
-    """With the usual skill for everyone who does not clearly differ from it.
+    """Give the usual skill to everyone who does not clearly differ from it.
 
     Between equal items, those who happen to favour one would otherwise seem skilled, and decide.
     """

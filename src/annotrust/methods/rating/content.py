@@ -13,7 +13,7 @@ from annotrust.methods.rating.crowd import Normal
 
 MIN_ITEMS = 20
 MIN_EVIDENCE = 2.5
-"""In standard errors: how surely the content must predict the ratings before it is used."""
+"""The content is used only if it predicts the ratings by this many standard errors."""
 MIN_VARIANCE = 0.05
 """However well it does, the ratings keep a say."""
 

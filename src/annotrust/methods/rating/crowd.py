@@ -72,7 +72,7 @@ class Beliefs(NamedTuple):
     weight: Floats
     """Per rating: the chance that it is no guess."""
     log_likelihood: float
-    """Of a rating given the others, on average."""
+    """The mean log likelihood of a rating given the others."""
 
 
 class Crowd(NamedTuple):

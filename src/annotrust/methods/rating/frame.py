@@ -70,7 +70,7 @@ class RatingMethod(BaseMethod[Ratings, RatingFit]):
     def scores(
         self, data: Ratings, y: Floats, model: Normal, weight: Floats, trust: float, anchor: Anchor
     ) -> Normal:
-        """In standard units, given the ratings `y`, each one's weight, and the model's scores."""
+        """The scores in standard units, from the ratings `y`, their weights and the model."""
 
     def check(self, data: Ratings) -> None:
         if self.is_plain and data.is_other_unit(data.gold[data.has_gold]):
@@ -131,7 +131,10 @@ class RatingMethod(BaseMethod[Ratings, RatingFit]):
     def _conclude(
         self, data: Ratings, parameters: Parameters, view: View, held_out: Floats
     ) -> RatingFit:
-        """In the caller's units, and within the scale. `held_out` has the scores of the gold."""
+        """The fit in the caller's units, within the scale.
+
+        `held_out` has the scores of the gold.
+        """
         units, line = Units(*parameters["units"]), Line.from_arrays(parameters.shared)
         on_scale = data.value[~view.is_off]
         ends = on_scale.min(initial=units.lowest), on_scale.max(initial=units.highest)
@@ -158,7 +161,7 @@ class RatingMethod(BaseMethod[Ratings, RatingFit]):
 
 
 def _trust(data: Ratings, y: Floats, usable: Floats, fitted: Crowd) -> float:
-    """From 0 to 1: whether the ratings can show who is right, which two camps cannot."""
+    """How far the ratings can show who is right, from 0 to 1. Two camps cannot show it."""
     if not (data.is_shared.any() and fitted.habits.majority_sign):
         return 0.0
     score = crowd.e_step(data, y, usable, fitted).items.mean[data.item]

@@ -28,7 +28,7 @@ class Line(NamedTuple):
     change: Floats
     """What it adds to the intercept of 0 and to the slope of 1."""
     covariance: Floats
-    """Of `change`."""
+    """The covariance of `change`."""
     stretch: Floats
     """The factor on the variance of each score."""
     is_bounded: Array

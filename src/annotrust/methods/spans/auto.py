@@ -43,7 +43,7 @@ class Auto(SpanMethod):
     takes_prior = probabilistic = True
 
     rounds: int = option(6, minimum=1)
-    """Of EM. Run to its end, it drifts toward explaining the votes by the text."""
+    """The rounds of EM. Run to its end, it drifts toward explaining the votes by the text."""
     threshold: float = option(0.33, above=0, below=1)
     """The least score of a final span. Lower finds more, and higher is more often right."""
     use_text: bool = True

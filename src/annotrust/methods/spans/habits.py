@@ -70,7 +70,7 @@ def smoothing(marked: Floats) -> Floats:
 
 
 def pseudo_counts(silence: Floats, any_action: Floats) -> Floats:
-    """Of `Actions.shape`, given how much each annotator's silence says about each class."""
+    """The prior's counts, in `Actions.shape`, given how much each one's silence says of a class."""
     n_classes = silence.shape[1]
     counts = np.full((2 * n_classes + 2, 3, n_classes + 2), any_action)
     counts[..., BEGINS] *= 4 / max(n_classes, 4)

@@ -83,7 +83,7 @@ class Layout(NamedTuple):
 
 
 def lay_out(data: Spans) -> Layout:
-    """No span may start or end with white space."""
+    """Lay the spans out as tokens. No span may start or end with white space."""
     n_marks, opens = len(data.marks.item), data.opens_reading
     marks = Marks(*map(np.concatenate, zip(data.marks, data.known_marks, strict=True)))
     # The known spans of an item count as one more reading of it.

@@ -33,7 +33,7 @@ def echoes_of_rules(layout: Layout) -> Floats:
 
 
 def _consistency(layout: Layout) -> float:
-    """Over all marked words: how often their annotator marks the same word elsewhere."""
+    """How often a marked word's annotator marks the same word elsewhere, over all such words."""
     votes, (word, words) = layout.votes, pd.factorize(np.array(layout.tokens.words(), object))
     own_word = votes.annotator.astype(np.int64) * len(words) + word[layout.token[votes.position]]
     cell = pd.factorize(own_word)[0]

@@ -28,7 +28,7 @@ MAX_UNCOMPILED = 1500
 
 class Tagger(NamedTuple):
     features: Array
-    """Their hashes, sorted."""
+    """The features' hashes, sorted."""
     weights: Floats
     """(feature, tag)."""
 

@@ -39,7 +39,7 @@ def texts_at(data: Texts, rows: Ints) -> Array:
 
 
 def judged_by_answers(data: Texts, text: Array, weight: Floats) -> TextFit:
-    """As if one of each item's answers were the truth, each as likely as its weight says."""
+    """Judge a text as if one of the item's answers were true, each as likely as its weight says."""
     final = keys_of(text)[data.item]
     share, error = weight / data.sum_by_item(weight)[data.item], distances(final, data.words)
     return TextFit(

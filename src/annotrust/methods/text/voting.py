@@ -37,7 +37,10 @@ class Doubt(NamedTuple):
 
 
 def ballots(text: Keys, answers: Sequence[Keys], shares: Floats) -> Ballots:
-    """Of several words in one gap only the first is counted. The next round takes the second."""
+    """Count the votes.
+
+    Of several words in one gap, the first counts now and the next a round later.
+    """
     by_answer, tally = [], dict[int, dict[str, float]]()
     for words, share in zip(answers, shares.tolist(), strict=True):
         own: dict[int, str] = {}
@@ -96,7 +99,7 @@ def doubt(text: Keys, answers: Sequence[Keys], cast: Ballots, unseen: float) -> 
 
 
 def spelled(text: Keys, answers: Sequence[Words], weights: Floats) -> str:
-    """With the case, punctuation and spacing that most of those who have each word gave it."""
+    """Write each word with the case, punctuation and spacing that most of its voters gave it."""
     votes: list[dict[str, float]] = [defaultdict(float) for _ in text]
     for (keys, spellings), weight in zip(answers, weights.tolist(), strict=True):
         for place, position, size in Levenshtein.editops(text, keys).as_matching_blocks():

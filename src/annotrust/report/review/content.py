@@ -20,7 +20,7 @@ from annotrust.stats.intervals import Z_STRICT
 TEXTS = ("text", "text_pair", "reply")
 MEDIA = ("image", "audio", "video")
 PROSE = 60
-"""In characters. A longer value is set like a text, and a shorter one like a fact."""
+"""A value of more characters than this is set like a text, and a shorter one like a fact."""
 MAX_COMPARED = 2_000
 """How many units show whether a column follows the answers."""
 SWAYS = 0.3
@@ -41,7 +41,7 @@ class Content(NamedTuple):
 
 
 def content_of(cells: Mapping[str, str]) -> Content:
-    """From the item's id, its texts and its other columns."""
+    """Arrange the item's id, its texts and its other columns for reading."""
     others = fields_of((name, cell) for name, cell in cells.items() if name != "item")
     media = [f for f in others if f.kind in MEDIA and (f.name not in TEXTS or " " not in f.value)]
     if not media and " " not in cells.get("item", " "):  # Some tools give an address as the id.

@@ -24,7 +24,7 @@ LETTERS_FOR_NUMBERS, NONE_KEY = "abcdefghi", "n"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Editor(Generic[M]):
-    """This one picks one class. A kind overrides whatever its rulings need.
+    """The editor for one class. A kind overrides whatever its rulings need.
 
     The `script` defines `editorFor(page)`, whose contract is at the top of `review.js`.
     """
@@ -32,7 +32,7 @@ class Editor(Generic[M]):
     script: ClassVar[str] = "one_class.js"
     styles: ClassVar[tuple[str, ...]] = ()
     none: ClassVar[str | None] = None
-    """Where a ruling has any number of parts: how one without any is written. It gets a button."""
+    """How a ruling without any parts is written, if it can have none. It gets a button."""
     hint: ClassVar[str] = ""
     """How to use it, where the buttons do not show that."""
     entry: ClassVar[Literal["", "number", "text"]] = ""
@@ -74,7 +74,7 @@ class Editor(Generic[M]):
         return not (self.keys or self.entry)
 
     def hidden(self, columns: Iterable[str]) -> list[str]:
-        """Those of a sheet that a sampled row hides until it is ruled, as it does the votes."""
+        """The columns that a sampled row hides until it is ruled, as it does the votes."""
         return [name for name in columns if name in self._opinion_columns]
 
     @cached_property

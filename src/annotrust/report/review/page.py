@@ -56,7 +56,7 @@ def render_review(sheet: pd.DataFrame, editor: Editor[Any], download: str) -> st
 
 
 def _job(cells: pd.DataFrame, editor: Editor[Any]) -> dict[str, Any]:
-    """All that the scripts know."""
+    """Everything that the page's scripts need to know."""
     units, measure = cells.index.to_numpy(), editor.measure
     is_ruled, is_sample = (cells["ruling"] != "").to_numpy(), cells["purpose"] == SAMPLE
     rulings = iter(editor.values(measure.data.known[units[is_ruled]]))

@@ -7,7 +7,7 @@ from annotrust.core.arrays import Floats
 from annotrust.core.errors import SettingError
 
 START_LOG_ODDS = 2.0
-"""Of the true class against each other class, in every confusion matrix."""
+"""The log odds of the true class against each other one, in every matrix at the start."""
 
 
 class CoNAL(nn.Module):

@@ -23,11 +23,11 @@ from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.tables.table import spell
 
 COLUMNS = ("item", "annotator", *PLACE, "label", "turn")
-"""Those of `RawAnswers.answers`."""
+"""The columns of `RawAnswers.answers`."""
 ONLY_CLASS = "object"
-"""Where the input has no classes."""
+"""The class of every box, if the input has no classes."""
 MAX_BOXES = 2_000
-"""In one answer. The time to match them grows with the number that lie above one another."""
+"""The most boxes in one answer. Matching slows with the number that lie above one another."""
 
 
 class Box(NamedTuple):
@@ -39,7 +39,7 @@ class Box(NamedTuple):
 
     @classmethod
     def of(cls, numbers: Sequence[Any], label: Any) -> "Box":
-        """From x, y, width and height as they were written. Anything else raises `ValueError`."""
+        """Make a box from x, y, width and height as written. Anything else raises `ValueError`."""
         x, y, width, height = map(float, numbers)
         if not np.isfinite(x + y + width + height) or not spell(label).strip():
             raise ValueError(f"the box {preview([label, *numbers])} lacks a number or its class")
@@ -96,7 +96,7 @@ def sizes_of(items: Iterable[Any], sizes: Iterable[Sequence[Any]]) -> pd.DataFra
 
 
 def as_answers(drawings: list[Drawing], format: str, name: str, **columns: Any) -> RawAnswers:
-    """Of a format that is no table. `columns` have a cell for each drawing."""
+    """The answers of a format that is no table. `columns` have a cell for each drawing."""
     about = pd.DataFrame([own[:2] for own in drawings], columns=COLUMNS[:2]).assign(**columns)
     return RawAnswers(
         name=name,

@@ -27,7 +27,7 @@ from annotrust.io.read.silence import doubts_about
 from annotrust.io.read.tables.table import Record, Table
 
 SHAPES = {"points": "polygon", "rle": "mask", "radiusX": "ellipse", "sequence": "track"}
-"""By a key that only such a region has in Label Studio."""
+"""The other shapes, each by a key that only such a region has in Label Studio."""
 
 
 class Drawn(NamedTuple):
@@ -88,7 +88,7 @@ def _regions(answer: Answer, question: str) -> Iterator[Record]:
 
 
 def _shapes(answers: list[Answer]) -> dict[str, str]:
-    """By question, of those that have regions of an image."""
+    """The shape of each question that has regions of an image."""
     found: dict[str, str] = {}
     for answer in answers:
         for question in answer.values.keys() - found.keys():

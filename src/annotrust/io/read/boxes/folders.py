@@ -94,7 +94,7 @@ def read_yolo(files: list[File], others: list[File], options: ReadOptions) -> Ra
 
 
 def annotators_of(paths: list[PurePath]) -> dict[PurePath, str]:
-    """For files of many images each: their own names, unless a tool gave those."""
+    """The annotator of each file of many images: its name, or its folder's if a tool named it."""
     stems = {path.stem for path in paths}
     are_names = len(stems) > 1 and not any(TOOLS_WORDS.intersection(words(stem)) for stem in stems)
     folders = {path: folder for path, (folder, _) in _owners(paths).items()}
@@ -112,7 +112,7 @@ def _from_folders(drawings: list[Drawing], format: str) -> RawAnswers:
 
 def _owners(files: list[PurePath]) -> dict[PurePath, tuple[str, str]]:
     def bare(path: PurePath) -> PurePath:
-        """Without the folders of `PARTS` just above it."""
+        """The path without the folders of `PARTS` just above it."""
         folder = path.parent
         while folder.name.lower() in PARTS and folder.parent.name:
             folder = folder.parent

@@ -25,7 +25,7 @@ _NO_CLASS = ("remark", "confidence", "duration", "score")
 
 
 def own_columns(table: Table, options: ReadOptions) -> dict[str, Any]:
-    """Those of the place and the image's size. Without one for a class, the first stands in."""
+    """The columns of the place and the image's size. If none has a class, the first stands in."""
     if not (own := columns.box_columns(table.columns)):
         return {}
     for role, plain in zip(SIZE, ("width", "height"), strict=True):

@@ -98,7 +98,7 @@ def choose_question(
 
 
 def _questions(answers: list[Answer]) -> set[str]:
-    """Where inputs and answers look alike, only an answer can differ within one item."""
+    """The fields that are questions. Unlike an input, an answer can differ within one item."""
     questions: set[str] = set()
     first: dict[tuple[str, str], Any] = {}
     for answer in answers:

@@ -43,12 +43,12 @@ def in_words(value: Any) -> str:
 
 
 def filled(fields: Record) -> Record:
-    """Without the empty ones, which would become empty columns."""
+    """The fields without the empty ones, which would become empty columns."""
     return {name: value for name, value in fields.items() if value not in (None, "")}
 
 
 def on_question(answers: list[Answer], wanted: str | None) -> list[Answer]:
-    """For a tool whose questions are each about other items, as a score and a game are."""
+    """The answers to one question, for a tool whose questions are each about other items."""
     return [answer for answer in answers if answer.only == wanted] or answers
 
 

@@ -90,7 +90,7 @@ def declared_kind(tool: Tool, tables: Sequence[Table], options: ReadOptions) -> 
 
 
 def only_questions(answers: list[Answer], asked: Collection[str]) -> list[Answer]:
-    """As if no other question had been asked."""
+    """The answers as if no other question had been asked."""
     return [
         replace(
             answer,

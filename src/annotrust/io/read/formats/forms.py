@@ -26,7 +26,7 @@ class Group(NamedTuple):
     """Boxes of which nobody ticked two."""
 
     classes: Mapping[str, str]
-    """By the name of the box."""
+    """The class that each box stands for, by the box's name."""
     is_radio: bool
 
 

@@ -17,7 +17,7 @@ def digest(value: Any) -> str:
 
 
 def with_distinct_ids(answers: list[Answer], wanted: str | None) -> list[Answer]:
-    """In Argilla and doccano, metadata that is called id takes the place of the record's own."""
+    """Tell apart records whose id was replaced by metadata, as Argilla and doccano do."""
     records: dict[int, str] = {}
     for answer in answers:  # A record's first answer has its fields.
         if id(answer.row) not in records:
@@ -37,7 +37,7 @@ def with_distinct_ids(answers: list[Answer], wanted: str | None) -> list[Answer]
 def kept_apart(
     answers: list[Answer], contents: list[str], shared: set[str], warning: str
 ) -> list[Answer]:
-    """With the hash of its content after the id of each item whose id is `shared`."""
+    """Add the hash of its content to the id of each item whose id is `shared`."""
     return [
         replace(
             answer, item=f"{answer.item}:{content}", warnings=dict.fromkeys(answer.values, warning)

@@ -101,7 +101,7 @@ def _fields(sample: Record) -> Record:
 
 
 def _words(message: Record) -> str:
-    """Without its pictures, sounds and reasoning."""
+    """A message's text, without its pictures, sounds and reasoning."""
     if isinstance(content := message["content"], str):
         return content
     return "\n".join(part["text"] for part in content if part["type"] == "text")
@@ -140,7 +140,7 @@ def _votes(
 
 
 def _scorers(log: Record) -> dict[str, _Scorer]:
-    """By their keys in a sample's scores. Those that differ only by judge share a question."""
+    """The scorers by their keys in the scores. Those that differ only by judge share a question."""
     specs = _specs(log)
     rubrics = {key: _rubric(*spec) for key, spec in specs.items()}
     graded = {rubrics[key] for key, (name, _) in specs.items() if name in _GRADERS}

@@ -25,7 +25,7 @@ VALUE_KEYS = {
 PATH_JOINER = " > "
 """What stands between the levels of a taxonomy in a label."""
 ORIGINAL_SIZE = ("original_width", "original_height")
-"""Of the image, in percent of which a region is given."""
+"""The keys for the size of the image, in percent of which a region is given."""
 
 _PLACES = ("start", "x", "points")
 _BOOKKEEPING = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time"}

@@ -147,7 +147,7 @@ def _named_rubrics(prompts: list[str], checks: list[list[_Check]]) -> set[str | 
 
 
 def _setups(results: list[Record]) -> dict[Any, str]:
-    """By `promptIdx`: the prompt's template, numbered if one provider has it several times."""
+    """Each `promptIdx`'s template, numbered if one provider has it several times."""
     columns = {
         r["promptIdx"]: (_provider(r["provider"]), r["prompt"].get("label")) for r in results
     }

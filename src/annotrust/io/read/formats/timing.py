@@ -39,7 +39,7 @@ def metadata(answers: Sequence[Answer]) -> pd.DataFrame:
 
 
 def _moments(texts: pd.Series) -> pd.Series:
-    """In UTC, and missing where no format fits."""
+    """Parse the times as UTC. They are missing where no format fits."""
     if texts.isna().all():
         return pd.Series(pd.NaT, texts.index, "datetime64[us]")
     left = texts.dropna().replace(_OFFSETS, regex=True).astype(object)

@@ -44,7 +44,7 @@ class Answer:
     item: Any
     annotator: Any = None
     values: Mapping[str, Any] = field(default_factory=dict)
-    """By question: a label, or a list of the options that were ticked."""
+    """The answer to each question: a label, or a list of the options that were ticked."""
     fields: Mapping[str, Any] = field(default_factory=dict)
     """What the annotator was shown. A tool that does not say which is which has a name in both."""
     offered: Collection[str] = ()
@@ -59,7 +59,7 @@ class Answer:
     minor: Collection[str] = ()
     """Questions that are read only if they are chosen, or if there are no others."""
     warnings: Mapping[str, str] = field(default_factory=dict)
-    """By question."""
+    """A warning about this answer, by question."""
     id: Any = None
     timing: Timing = field(default_factory=Timing)
     reason: str | None = None

@@ -28,7 +28,7 @@ class Census:
 
     n_rows: int
     items: pd.Series
-    """None of them, but their type."""
+    """An empty column with the type of the items' ids."""
     annotators: pd.Series
     spellings: pd.Series
     """How often each spelling of a label occurs."""
@@ -71,7 +71,7 @@ class Codebook(NamedTuple):
 
     @classmethod
     def of(cls, census: Census, name: str, options: ReadOptions) -> tuple[Codebook, list[str]]:
-        """With the warnings about labels."""
+        """Build it from a census, and give the warnings about labels too."""
         spellings, counts = census.spellings.index, census.spellings.to_numpy()
         labels, warnings = merge_spellings(
             mapped(spellings.to_series(), options), name, options, counts=counts

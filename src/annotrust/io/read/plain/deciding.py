@@ -53,7 +53,7 @@ def work_out(profile: Profile) -> Reading:
 
 
 def _long_ways(profile: Profile) -> list[Flags]:
-    """Whatever else is unclear, the table may be a long one with other names or no annotators."""
+    """Ways to read the table as a long one, with other names or without annotators."""
     options = profile.options
     is_open = options.format in (None, "long") and options.named and not options.annotators
     if not is_open or columns.naming(profile.names, "annotator") or profile.own_file:

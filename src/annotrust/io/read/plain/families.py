@@ -27,7 +27,7 @@ def grids(names: Sequence[Any]) -> Iterator[dict[Words, Family]]:
 
 
 def with_same_slots(families: dict[Words, Family]) -> dict[Words, Family]:
-    """Those that have two slots in common with another."""
+    """The families that have two slots in common with another."""
     slots = {stem: set(family) for stem, family in families.items()}
     return {
         stem: family

@@ -55,7 +55,7 @@ def _holds(profile: Profile, reading: Reading, name: Any, kind: str) -> bool:
 
 
 def _confidences(table: Table, name: Any) -> Any:
-    """On any scale, since only their order among an annotator's answers is used."""
+    """Read confidences on any scale, since only their order among one's own answers is used."""
     if numbers := numeric_columns(table, [name]):
         return numbers[name]
     words = table.trimmed(name).astype(object).map(class_key, na_action="ignore").astype("str")

@@ -49,9 +49,9 @@ class Profile:
         ignored = [c for name in aside for c in matching(table.columns, name)]
         kept = replace(table, frame=table.frame.drop(columns=ignored)) if ignored else table
         self.parts = reader.own_columns(kept, options)
-        """By role, the columns that are parts of an answer, such as a span's offsets."""
+        """The columns that are parts of an answer, such as a span's offsets, by role."""
         self.names = [name for name in kept.columns if name not in self.parts.values()]
-        """Those whose role is open."""
+        """The columns whose role is open."""
         chosen = (
             {} if options.text is False else {"text": options.text, "text_pair": options.text_pair}
         )

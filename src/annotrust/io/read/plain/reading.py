@@ -19,9 +19,9 @@ class Reading:
     annotator: Sequence[Any] = ()
     """One, or one per label. With none, the row, column or file of a label names the annotator."""
     parts: Mapping[str, Any] = field(default_factory=dict)
-    """By role, the further columns of an answer, such as a span's `start` and `end`."""
+    """The further columns of an answer, such as a span's `start` and `end`, by role."""
     boxes: Mapping[Any, tuple[str, str]] = field(default_factory=dict)
-    """Where each annotator has a column per class: the annotator and the class of each."""
+    """The annotator and the class of each column, where each annotator has one per class."""
     named: bool = True
     """Whether it is known who gave each answer."""
     question: str | None = None

@@ -26,7 +26,7 @@ def read_durations(table: Table, name: Any) -> Any:
 
 
 def read_times(table: Table, name: Any) -> Any:
-    """In UTC where they have a zone."""
+    """Read a column of times, in UTC where they have a zone."""
     cells = table.frame[name]
     if cells.dtype.kind != "M" and (numbers := numeric_columns(table, [name])):
         unit = "ms" if np.nanmedian(numbers[name]) > 1e11 else "s"

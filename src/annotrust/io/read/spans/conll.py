@@ -26,7 +26,7 @@ _COMMENT = re.compile(r"# (\w+) = (.*)")
 
 class Block(NamedTuple):
     notes: dict[str, str]
-    """From comments such as `# id = 7`."""
+    """The keys and values of comments such as `# id = 7`."""
     lines: list[list[str]]
     numbers: list[int]
 
@@ -41,7 +41,7 @@ def looks_like_conll(text: str) -> bool:
 def read_conll(
     text: str, name: str, owner: str | None, prefix: str, missing: Sequence[str]
 ) -> RawAnswers:
-    """With an `owner`, the last column has their tags. Without, each column of tags is someone's.
+    """Read a file whose last column is its `owner`'s, or else with a column of tags per person.
 
     A header line names the annotators, and then counts for more than the owner.
     """

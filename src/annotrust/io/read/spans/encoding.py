@@ -16,7 +16,7 @@ from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.spans.offsets import in_code_points, is_tidy
 
 OFFSETS = {"exact": (0, 0), "inclusive": (0, 1), "from-1": (-1, -1), "from-1-inclusive": (-1, 0)}
-"""By how they count: what to add to a start and an end."""
+"""What to add to a start and an end, for each way of counting them."""
 PENDING = ("words", "place")
 """What stays among the metadata until the texts have come."""
 
@@ -110,7 +110,7 @@ def without_pending(data: Spans) -> Spans:
 
 
 def trimmed(data: Spans, marks: Marks) -> Marks:
-    """Without white space at either end. A span that has nothing else ends before it starts."""
+    """Trim white space off the spans. One that has nothing else then ends before it starts."""
     words = data.words(marks)
     before = np.array([len(text) - len(text.lstrip()) for text in words], np.int32)
     after = np.array([len(text) - len(text.rstrip()) for text in words], np.int32)

@@ -12,7 +12,9 @@ Unit = Literal["code points", "UTF-16 units", "characters, with a line end as on
 CODE_POINTS: Unit = "code points"
 UTF_16: Unit = "UTF-16 units"
 COLUMNS = ("item", "annotator", "start", "end", "label", "words", "place", "turn")
-"""Those of `RawAnswers.answers`. `words` is the marked text, if given, and `place` is for errors.
+"""The columns of `RawAnswers.answers`.
+
+`words` is the marked text, if given, and `place` is for errors.
 
 Rows with the same `turn` were handed in together. A row without a label marks nothing.
 """

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 _HEADER, _START = "header.json", "_journal/start.json"
 _READ = ("id", "epoch", "input", "choices", "target", "output", "scores", "error")
-"""Of a sample. The rest is its transcript, which is most of the file."""
+"""The keys of a sample that are read. The rest is its transcript, which is most of the file."""
 
 
 def is_inspect_log(names: Sequence[str]) -> bool:

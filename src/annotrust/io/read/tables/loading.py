@@ -43,7 +43,7 @@ def load_tables(
 
 
 def files_among(source: Any, options: ReadOptions) -> list[File]:
-    """All that a source has of files, for a reader that looks for some that are no tables."""
+    """All the files of a source, for a reader that looks for some that are no tables."""
     paths = [Path(part).expanduser() for part in _parts(source) if _is_path(part)]
     files = [file for path in paths if path.exists() for file in open_files(path, options.limits)]
     return files + [part for part in _parts(source) if isinstance(part, File)]

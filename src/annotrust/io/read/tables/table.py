@@ -29,7 +29,7 @@ _FLAGS = {
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Table:
     frame: pd.DataFrame
-    """From a file, its index numbers the rows as the user would count them."""
+    """The cells. From a file, the index numbers the rows as the user would count them."""
     name: str
     """What messages call it."""
     owner: str = ""
@@ -131,7 +131,7 @@ class Table:
         return joined.where(first.notna().to_numpy())
 
     def filled(self, names: Iterable[Any]) -> list[Any]:
-        """Those of these columns that hold anything."""
+        """The columns among these that hold anything."""
         return [name for name in names if _holds_anything(self.frame[name])]
 
     def records(self) -> Iterator[tuple[Any, Record]]:
@@ -175,7 +175,7 @@ def spell(value: Any) -> str:
 
 
 def as_tuples(column: pd.Series) -> pd.Series:
-    """With tuples in the place of lists. A column that can hold none comes back as it is."""
+    """Turn lists into tuples. A column that can hold none comes back as it is."""
     if column.dtype != object and "list" not in str(column.dtype):
         return column
     cells = (tuple(c) if isinstance(c, list | set | np.ndarray) else c for c in column)

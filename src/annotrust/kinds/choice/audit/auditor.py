@@ -116,7 +116,7 @@ class ChoiceAuditor(Auditor[ChoiceMeasure]):
             yield changes_since(earlier, np.c_[right, counts.checked])
 
     def table(self, min_accuracy: float | None) -> pd.DataFrame:
-        """It ends with the method's own columns."""
+        """The table of annotators, which ends with the method's own columns."""
         table, own = super().table(min_accuracy), self.measure.fit.annotator_columns
         table = table.fillna({"accuracy_low": 0.0, "accuracy_high": 1.0})
         return table.assign(**{name: values for name, values in own.items() if name not in table})
@@ -132,7 +132,7 @@ class ChoiceAuditor(Auditor[ChoiceMeasure]):
         return pd.DataFrame(cells, pd.MultiIndex.from_product(rows), data.classes.copy())
 
     def matrices(self, annotators: Ints) -> Floats:
-        """They agree with the accuracies, as those that a method learns need not."""
+        """Confusion matrices that agree with the accuracies, as a method's own need not."""
         accuracy = self.annotator_stats[2].mean[annotators]
         return confusion_matrices(self.shards, annotators, accuracy)
 

@@ -16,7 +16,7 @@ from annotrust.kinds.choice.audit.posterior import chance_right
 from annotrust.methods.copies import Links
 
 MIN_CAMP = 0.1
-"""Of all the answers."""
+"""The least share of all the answers that a camp must have given."""
 
 
 class Counts(NamedTuple):
@@ -56,7 +56,7 @@ def has_camp(links: Links, counts: Counts) -> bool:
 
 
 def count_answers(shards: Shards, copy_group: Ints) -> Counts:
-    """Also leaves `state["checked"]` in each shard, which marks the items that count."""
+    """Count the answers, and mark the items that count in each shard's `state["checked"]`."""
     return Counts(*shards.sweep(_count, copy_group))
 
 

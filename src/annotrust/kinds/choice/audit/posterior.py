@@ -18,7 +18,7 @@ from annotrust.methods.frames.base import Context, Method
 
 
 def audited_fit(measure: ChoiceMeasure) -> Fit:
-    """For annotations on this machine."""
+    """The fit that answers are checked against, for annotations on this machine."""
     if (method := measure.method).probabilistic:
         return measure.fit
     data = measure.data

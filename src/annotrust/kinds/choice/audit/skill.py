@@ -85,9 +85,9 @@ class ClassMix(NamedTuple):
 
     given: Floats
     right: Floats
-    """They gave the class, and it was true."""
+    """How often they gave the class and it was true."""
     met: Floats
-    """It was true, whatever they gave."""
+    """How often the class was true, whatever they gave."""
 
     @property
     def one_class(self) -> Array:
@@ -107,7 +107,7 @@ class ClassMix(NamedTuple):
         return np.asarray((self.right.sum(axis=1) - self.chance) / self.room)
 
     def skill_error(self, n: Floats) -> Floats:
-        """As in the test of Cohen's kappa against 0, where chance cancels part of the noise."""
+        """The standard error of skill, as in the test of Cohen's kappa against 0."""
         given, met, chance = self.given, self.met, self.chance
         variance = chance + chance**2 - np.sum(given * met * (given + met), axis=1)
         # That is 0 for someone who gives one class, however few items of another they have met.

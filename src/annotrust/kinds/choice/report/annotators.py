@@ -31,7 +31,7 @@ class MatrixRow(NamedTuple):
 
     n_items: float
     shares: Floats | None
-    """None where the items are too few."""
+    """The row's shares, or None where the items are too few."""
 
 
 class TopicScore(NamedTuple):

@@ -28,7 +28,7 @@ class Item(NamedTuple):
     id: str
     label: str
     standing: str
-    """Its confidence, or else `gold` or `ruled`."""
+    """The item's confidence, or else `gold` or `ruled`."""
     texts: list[str]
     fields: list[Field]
     votes: list[Votes]

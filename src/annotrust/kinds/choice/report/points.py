@@ -97,7 +97,7 @@ def _sides(
 
 
 def _vote_lines(rows: Ints, worth: Floats, said: Callable[[int], str]) -> list[tuple[str, float]]:
-    """Of the votes for one class, with what each is worth to it, the most first."""
+    """The lines of the votes for one class, with what each is worth to it, the most first."""
     order = np.argsort(-worth, kind="stable")
     n_named = MAX_VOTES if len(order) > MAX_VOTES + 1 else len(order)
     named = [(said(rows[k]), worth[k]) for k in order[:n_named]]

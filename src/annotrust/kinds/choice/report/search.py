@@ -11,13 +11,13 @@ from annotrust.kinds.choice.result import ChoiceResult
 from annotrust.report.listing import Limit, Listing, fill
 
 TEXT_LIMITS = (20_000, 5_000, 2_000, 1_000, 500, 200)
-"""In characters. Texts are cut to the highest of these at which they take half of the room."""
+"""Texts are cut to the highest of these lengths at which they take half of the room."""
 
 
 class SearchIndex(NamedTuple):
     listing: Listing
     text_limit: int | None
-    """None if every text is whole."""
+    """The length at which texts are cut, or None if every text is whole."""
 
 
 def search_index(result: ChoiceResult, limit: Limit) -> SearchIndex:

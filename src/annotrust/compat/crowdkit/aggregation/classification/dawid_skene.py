@@ -89,7 +89,7 @@ class DawidSkene(ProbabilityAggregator):
 
 @dataclass
 class OneCoinDawidSkene(DawidSkene):
-    """Also sets `skills_`."""
+    """Dawid-Skene with one skill per worker. It also sets `skills_`."""
 
     def fit(self, data: pd.DataFrame) -> Self:  # type: ignore[override]
         return super().fit(data)
