@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -308,6 +309,30 @@ def test_a_file_per_annotator_and_week_may_be_nested_either_way(answer, layout, 
     data = annotrust.read(tmp_path, answer=answer, **case_of(answer).options)
 
     assert {*data.annotators} == {*rows["annotator"]}
+
+
+def test_nested_files_that_fit_neither_way_are_refused_unless_they_name_their_annotator(tmp_path):
+    def write(*columns):
+        for k, (week, who) in enumerate(product(["may", "june"], ["ann", "bob"])):
+            labels = np.random.default_rng(k).choice(["cat", "dog"], 50)
+            (tmp_path / week).mkdir(exist_ok=True)
+            rows = pd.DataFrame({"item": range(50), "label": labels} | dict.fromkeys(columns, who))
+            rows.to_csv(tmp_path / week / f"{who}.csv", index=False)
+
+    write()
+    with pytest.raises(annotrust.InputError, match="The annotators could be"):
+        annotrust.read(tmp_path)
+    write("annotator")
+    assert list(annotrust.read(tmp_path).annotators) == ["ann", "bob"]
+
+
+@pytest.mark.parametrize("label", ["1.0", "-1", "other"])
+def test_a_project_of_numbered_classes_takes_another_spelling_or_class(label, tmp_path):
+    rows = pd.DataFrame({"item": list("aabb"), "annotator": list("xyxy"), "label": list("0011")})
+    project = annotrust.Project(tmp_path)
+    project.aggregate(rows)
+
+    assert len(project.add(rows.assign(item=list("ccdd"), label=label)).data) == 8
 
 
 @pytest.mark.parametrize("answer", PLACES)

@@ -21,9 +21,8 @@ def accept(result: Outcome, *, target: float | None = None) -> pd.Series:
     `attrs` has the `estimate` of the figure among the accepted open ones, and its `bound`.
 
     The units are ordered by their expected loss. At each cut, the sampled units above it give an
-    interval, and the widest cut whose poor end meets the target is taken. That end leaves 5% beyond
-    it, and the other 5% pay for the choice among the cuts. This is no proof: where confidence says
-    nothing and the accuracy is just under the target, the bound fails more often.
+    interval, and the widest cut whose poor end meets the target is taken. This is no proof: where
+    confidence says nothing and the accuracy is just under the target, the bound fails more often.
 
     Parameters
     ----------

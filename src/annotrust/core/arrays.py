@@ -30,7 +30,7 @@ def normalize(counts: Floats, axis: int = -1) -> Floats:
 
 
 def scaled_in_place(table: Floats) -> Floats:
-    """Divide each row by its sum. On short rows, `einsum` is several times as fast as `sum`."""
+    """`normalize` for large tables without empty rows. On short rows `einsum` beats `sum`."""
     table /= np.einsum("...k->...", table)[..., None]
     return table
 

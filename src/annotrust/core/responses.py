@@ -144,7 +144,7 @@ class Responses(ABC):
         """The error for something that this kind of answer cannot do."""
         return UnavailableError(
             f"{what} is not available for answer={self.answer!r}. "
-            "The page on kinds of answer in the manual lists what each kind can do."
+            "The manual's page on commands lists what only some kinds have."
         )
 
     @property

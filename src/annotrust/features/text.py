@@ -1,9 +1,4 @@
-"""What is read from a text, or from a pair of texts.
-
-A text gives the TF-IDF of its words, word pairs and punctuation in the first 1,000 tokens, and of
-four-letter runs in the first 50. A pair also gives the words that the two do and do not share, and
-measures of their overlap and length.
-"""
+"""What is read from a text, or from a pair of texts."""
 
 from __future__ import annotations
 

@@ -9,8 +9,6 @@ array's entry is named after its place in the tree, which shows when a manifest 
   `utf8[offsets[i]:offsets[i + 1]]`.
 - `{"$objects": [...]}` holds values of mixed types, among which a list stands for a tuple.
 - `{"$ids": ..., "dtype": ..., "name": ...}` is a pandas index of one of those three.
-
-The zip is not compressed, and the same tree always gives the same bytes.
 """
 
 import json

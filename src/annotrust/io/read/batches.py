@@ -111,8 +111,12 @@ def differing_texts(one: Responses, other: Responses) -> tuple[pd.Index, int]:
 
 def _refuse_other_coding(old: Responses, new: Responses, name: str) -> None:
     """A tool may give the classes' numbers in one export and their names in another."""
-    own, theirs = ({text.isdecimal() for text in as_text(part.classes)} for part in (old, new))
-    if old.PICKS_CLASSES and len(own) == len(theirs) == 1 and own != theirs:
+    own, theirs = (
+        pd.to_numeric(pd.Series(as_text(x.classes)), "coerce").notna() for x in (old, new)
+    )
+    are_codes = len(own) and len(theirs) and theirs.all() and not own.any()
+    are_names = len(own) and len(theirs) > 1 and own.all() and not theirs.any()
+    if old.PICKS_CLASSES and (are_codes or are_names):
         raise InputError(
             f"{name} has the classes {preview(new.classes, 3)}, and the project "
             f"{preview(old.classes, 3)}. Say which is which, with --map NEW=OLD for each."

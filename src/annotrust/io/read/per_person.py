@@ -15,6 +15,9 @@ from annotrust.core.source import LAYOUTS
 from annotrust.io.read.formats.identity import digest
 from annotrust.io.read.raw import RawAnswers
 
+CORRECTIONS = 0.02
+"""People change at most this share of their answers from one file to the next, as a rule."""
+
 
 def with_texts_as_ids(parts: list[RawAnswers]) -> list[RawAnswers]:
     """If most texts that the files share have other ids in each, an item is named by its text."""
@@ -88,33 +91,45 @@ def with_files_as_annotators(parts: list[RawAnswers], owners: list[str]) -> list
 def with_owners_by_path(parts: list[RawAnswers], paths: list[PurePath]) -> list[RawAnswers]:
     """In `may/ann.csv` the annotator is the file's name, and in `ann/may.csv` it is the folder.
 
-    It is the one by which people contradict themselves far less often.
+    People seldom contradict themselves, which tells the two apart.
     """
-    choices = [path.stem for path in paths], [path.parent.name for path in paths]
-    if min(len({*names}) for names in choices) < 2 or not all(
-        part.answers["annotator"].dropna().isin(names).all()
-        for part, *names in zip(parts, *choices, strict=True)
-    ):
+    stems, folders = [path.stem for path in paths], [path.parent.name for path in paths]
+    if not 1 < len({*folders}) < len(parts) or len({*stems}) < 2:
         return parts
-    answers = pd.concat([_fingerprints(p).assign(file=k) for k, p in enumerate(parts)])
+    if not all(map(_is_named_by_path, parts, paths)):
+        return parts
+    answers = pd.concat([_fingerprints(part).assign(file=k) for k, part in enumerate(parts)])
 
     def contradictions(owners: Sequence[str]) -> int:
         rows = answers.assign(file=np.take(owners, answers["file"])).drop_duplicates()
         return int(rows.duplicated(["file", "unit"]).sum())
 
-    best, other = sorted(choices, key=contradictions)
-    if 2 * contradictions(best) < contradictions(other):
-        return [
+    few = max(CORRECTIONS * len(answers), 1)
+    if len({*stems}) == len(parts) and contradictions(folders) > few:
+        return parts
+    best, other = sorted([stems, folders], key=contradictions)
+    is_clear = contradictions(best) <= few and 2 * contradictions(best) < contradictions(other)
+    if is_clear and len({*best}) < len(parts):
+        parts = [
             replace(part, answers=part.answers.assign(annotator=owner))
             for part, owner in zip(parts, best, strict=True)
         ]
-    if contradictions([str({*part.answers["annotator"].dropna()}) for part in parts]):
+    owners = [" ".join(part.answers["annotator"].dropna().unique()) for part in parts]
+    mend = "give the files a column annotator, or aggregate one file of each and add the next ones"
+    if contradictions(owners) > few:
         raise InputError(
-            f"The annotators could be the files' names ({preview(sorted({*choices[0]}), 3)}) or "
-            f"their folders ({preview(sorted({*choices[1]}), 3)}). Aggregate one file of each "
-            "annotator, and then add the next ones."
+            f"The annotators could be the files' names ({preview(sorted({*stems}), 3)}) or their "
+            f"folders ({preview(sorted({*folders}), 3)}). To settle it, {mend}. If the files are "
+            "about different questions, aggregate each question by itself."
         )
-    return parts
+    warning = f"Took {preview(sorted({*owners}), 4)} for the annotators. If they are not, {mend}."
+    return [replace(part, warnings=[*part.warnings, warning]) for part in parts]
+
+
+def _is_named_by_path(part: RawAnswers, path: PurePath) -> bool:
+    has_column = any(group["role"] == "annotator" for group in part.source.columns or ())
+    names = part.answers["annotator"].dropna()
+    return not has_column and bool(names.isin([path.stem, path.parent.name]).all())
 
 
 def _fingerprints(part: RawAnswers) -> pd.DataFrame:

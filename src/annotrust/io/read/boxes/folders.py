@@ -32,12 +32,13 @@ TOOLS_WORDS = frozenset((*PARTS, "instances", "default", "job", "task", "export"
 def read_cvat(files: list[File]) -> list[RawAnswers]:
     """A file per job, whose annotator is its assignee. Else its folder or name tells."""
     drawings: dict[PurePath, list[Drawing]] = {file.path: [] for file in files}
-    owners = annotators_of([file.path for file in files])
+    owners, has_assignee = annotators_of([file.path for file in files]), False
     for file in files:
         with _blaming(file):
             root = _xml(file)
             who = root.findtext("meta/job/assignee/username") or root.findtext("meta/job/assignee")
-            who = (who or "").strip() or owners[file.path]
+            has_assignee |= bool(who := (who or "").strip())
+            who = who or owners[file.path]
             for shape in (*root.findall("track"), *root.findall("image/*")):
                 if shape.tag not in ("box", "tag"):
                     refuse_shape(shape.tag)
@@ -50,7 +51,7 @@ def read_cvat(files: list[File]) -> list[RawAnswers]:
         as_answers(own, "cvat", _name(path), in_doubt=[may_doubt and not d.boxes for d in own])
         for path, own in drawings.items()
     ]
-    return with_owners_by_path(parts, list(drawings))
+    return parts if has_assignee else with_owners_by_path(parts, list(drawings))
 
 
 def read_voc(files: list[File]) -> RawAnswers:
@@ -105,9 +106,9 @@ def annotators_of(paths: list[PurePath]) -> dict[PurePath, str]:
 
 def _from_folders(drawings: list[Drawing], format: str) -> RawAnswers:
     lists_blanks = not all(own.boxes for own in drawings)
-    return as_answers(
-        without_rounds(drawings), format, f"the {format.upper()} files", lists_blanks=lists_blanks
-    )
+    drawings, warnings = without_rounds(drawings)
+    raw = as_answers(drawings, format, f"the {format.upper()} files", lists_blanks=lists_blanks)
+    return replace(raw, warnings=warnings)
 
 
 def _owners(files: list[PurePath]) -> dict[PurePath, tuple[str, str]]:

@@ -5,15 +5,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from annotrust.core.boxes import Rectangles
-from annotrust.core.errors import InputError
+from annotrust.core.boxes import MATCHING, Rectangles
+from annotrust.core.errors import InputError, preview
 from annotrust.io.read.boxes.drawings import Drawing
 
 ALIKE = 0.25
 """How much of the way from chance to equality two folders' boxes are, if they are of one image."""
+MEND = "aggregate one round, as a folder with a subfolder per annotator, and then add the next"
 
 
-def without_rounds(drawings: list[Drawing]) -> list[Drawing]:
+def without_rounds(drawings: list[Drawing]) -> tuple[list[Drawing], list[str]]:
     """The outer folders were taken for annotators. Inner ones with the same images belie that."""
     namesakes = defaultdict(list)
     for own in drawings:
@@ -21,25 +22,29 @@ def without_rounds(drawings: list[Drawing]) -> list[Drawing]:
             namesakes[own.item.partition("/")[2], own.annotator].append(own)
     pairs = [pair for name in sorted(namesakes) for pair in pairwise(namesakes[name])]
     if not pairs:
-        return drawings
+        return drawings, []
     ones, others = map(list, zip(*pairs, strict=True))
     half = len(pairs) // 2
-    chance = _likeness(ones, others[half:] + others[:half])
-    if _likeness(ones, others) <= chance + ALIKE * (1 - chance):
-        return drawings
+    found, chance = _likeness(ones, others), _likeness(ones, others[half:] + others[:half])
+    is_alike = found > chance + ALIKE * (1 - chance)
     rounds = {(own.annotator, own.item.partition("/")[2]) for own in drawings}
-    if len(rounds) == len({image for _, image in rounds if image}):  # No image is in two of them.
+    share_no_image = len(rounds) == len({image for _, image in rounds if image})
+    # Where every object fills its image, any two drawings match, and likeness shows nothing.
+    if share_no_image and len({name for name, _ in rounds}) > 1 and (is_alike or found > MATCHING):
         parts = (own.item.partition("/") for own in drawings)
-        return [
+        drawings = [
             own._replace(annotator=who, item=image)
             for own, (who, _, image) in zip(drawings, parts, strict=True)
         ]
-    one, other = (f"{own.annotator}/{own.item}" for own in pairs[0])
-    raise InputError(
-        f"{one} and {other} seem to be of one image, and it is unclear which folders are "
-        "annotators and which are rounds. Aggregate one round, as a folder with a subfolder per "
-        "annotator, and then add the next. If the images do differ, give them different names."
-    )
+    elif is_alike:
+        one, other = (f"{own.annotator}/{own.item}" for own in pairs[0])
+        raise InputError(
+            f"{one} and {other} seem to be of one image, and it is unclear which folders are "
+            f"annotators and which are rounds. To settle it, {MEND}. If the images do differ, give "
+            "them different names."
+        )
+    names = preview(sorted({own.annotator for own in drawings}), 4)
+    return drawings, [f"Took {names} for the annotators. If they are not, {MEND}."]
 
 
 def _likeness(ones: list[Drawing], others: list[Drawing]) -> float:

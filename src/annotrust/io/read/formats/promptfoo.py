@@ -1,10 +1,8 @@
 """promptfoo's JSON output: one record with a result for each test and system.
 
 An item is `TEST|PROVIDER`, and its `prompt` is a hash of the test's variables. An answer is whether
-an assertion passed, and several assertions by one annotator on one question pass only together. A
-test's one rubric is its target, so tests with different rubrics share the question `pass`. Where an
-output is held to several rubrics, each is a question, except for the one that no other test has.
-The outputs in CSV, YAML and JSON Lines are not recognised.
+an assertion passed. A test's one rubric is its target, so tests with different rubrics share the
+question `pass`. The outputs in CSV, YAML and JSON Lines are not recognised.
 """
 
 from collections import Counter, defaultdict

@@ -2,8 +2,7 @@
 
 A job's consolidation requests hold the same answers without their times, but with the objects.
 
-Either is enough. If iterations or jobs reuse a number, items are named like `iteration-2/0`.
-`output.manifest` has no individual answers, and is refused.
+Either is enough. `output.manifest` has no individual answers, and is refused.
 """
 
 import re

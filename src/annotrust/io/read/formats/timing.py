@@ -1,7 +1,6 @@
 """The time and the duration of each answer, from what the tools write.
 
-The items on one page of MTurk, Toloka or Appen share its duration equally. Prodigy has no
-durations, and Argilla, doccano and LeWiDi have no times.
+Prodigy has no durations, and Argilla, doccano and LeWiDi have no times.
 """
 
 from collections.abc import Sequence
