@@ -215,3 +215,12 @@ def test_inspect_shows_an_answer_that_marks_nothing(tmp_path):
     printed = CliRunner().invoke(app, ["inspect", str(path), "--answer", "boxes"]).output
 
     assert printed.splitlines()[-1].split() == ["a", "bob"]
+
+
+def test_an_id_beside_the_text_names_the_item_so_that_equal_texts_stay_apart(tmp_path):
+    texts = [f"please help me with problem number {min(k, 18)}" for k in range(20)]
+    rows = pd.DataFrame({"ticket_id": [f"T{k}" for k in range(20)], "text": texts, "label": "bug"})
+    for who in ("ann", "bob"):
+        rows.to_csv(tmp_path / f"{who}.csv", index=False)
+
+    assert {*annotrust.read(tmp_path).items} == {*rows["ticket_id"]}

@@ -166,3 +166,11 @@ def test_a_question_that_is_called_all_is_still_read_alone(tmp_path):
     CliRunner().invoke(app, ["aggregate", *arguments], catch_exceptions=False)
 
     assert annotrust.load_result(tmp_path / "out").summary["classes"] == ["happy", "sad"]
+
+
+def test_pay_is_not_decided_once_for_each_question(tmp_path):
+    rows = pd.DataFrame({"item": list("aabb"), "annotator": list("xyxy"), "label": list("uvuv")})
+    results = annotrust.aggregate_questions(pd.concat([rows.assign(question=q) for q in "pq"]))
+
+    with pytest.raises(annotrust.SettingError, match="paid once"):
+        results.write(tmp_path, export="mturk")

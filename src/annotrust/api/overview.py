@@ -86,6 +86,11 @@ def write_results(
     """Write the `changed` questions, by default all, and the overview."""
     if writing.from_name:
         raise SettingError("from_name is the tag of one question. Leave it out.")
+    if any(tool.startswith("mturk") for tool in writing.export):
+        raise SettingError(
+            "An assignment is paid once, so MTurk's files cannot be written for each question. "
+            "Aggregate the one question that pay should go by, with question= (--question)."
+        )
     changed, written, warnings = list(results) if changed is None else changed, [], []
     inputs = [path for result in results.values() for path in result.data.paths]
     with created(folder), locked(folder):

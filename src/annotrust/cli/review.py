@@ -65,6 +65,8 @@ def review(
     drawn, doubted = (int((asked["purpose"] == purpose).sum()) for purpose in ("sample", "doubt"))
     unit = "pair" if "left" in sheet else "item"
     console.say(f"To rule on: {plural(drawn, f'random {unit}')} and {doubted:,} in doubt.")
+    if known := int(sheet["ruling"].notna().sum()):
+        console.say(f"The sample also drew {known:,} that are known already, and come filled in.")
     for table in tables:
         console.say(
             f"Open {table.with_suffix('.html')} and rule by keyboard, or fill in the ruling column "

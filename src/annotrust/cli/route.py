@@ -80,7 +80,7 @@ def route(
         units = plural(len(done), result.data.UNIT)
         console.say(
             f"{done.sum():,} of {units} are settled at confidence {level:g}. "
-            "That is no promise of accuracy: the command accept makes one."
+            "That is the model's view. To measure it, use review and then accept."
         )
     items = plan.drop(columns=["annotator", "gain"]).melt(value_name="id")["id"].nunique()
     console.say(f"Planned {plural(len(plan), 'label')} on {plural(items, 'item')} in {out}")

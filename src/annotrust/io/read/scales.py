@@ -63,6 +63,6 @@ def scale_hints(data: Annotations) -> list[str]:
     steps = steps_in_words(data)
     order = f' and --order "{",".join(steps)}"' if steps else ""
     return [
-        f"The labels {preview(steps or data.classes)} look like a scale, but were taken as classes "
-        f'without an order. For a score per item, pass answer="rating" (--answer rating){order}.'
+        f"The labels {preview(steps or data.classes)} look like a scale, but were read as classes. "
+        f'For a score per item, pass answer="rating" (--answer rating){order}.'
     ]

@@ -17,7 +17,8 @@ from annotrust.registry import Kind
 def describe(summary: Mapping[str, Any]) -> dict[str, str]:
     changed = plural(summary["changed_from_majority"], "item")
     rulings = ", rulings included" if summary["n_rulings"] else ""
-    return {"Labels": f"{summary['method']} differs from majority vote on {changed}{rulings}"}
+    line = f"{summary['method']} differs from majority vote on {changed}{rulings}"
+    return {"Labels": line} if summary["n_annotations"] else {}
 
 
 KIND = Kind(

@@ -13,10 +13,12 @@ from annotrust.io.read.options import Flags
 from annotrust.io.read.plain import agreement, families
 from annotrust.io.read.plain.keys import (
     EXACT,
+    NEARLY,
     is_crossed,
     is_question_name,
     item_keys,
     may_be_annotator,
+    may_be_key,
     without_questions,
 )
 from annotrust.io.read.plain.profile import ENOUGH, Profile
@@ -100,7 +102,7 @@ def _item(profile: Profile, annotator: list[Any], among: list[Any]) -> list[Any]
     if text and (
         profile.parts or not annotator or profile.n_distinct(*text, *annotator) == profile.n_rows
     ):
-        return text
+        return _ids_of_texts(profile, text[0], among) or text
     keys = list(dict.fromkeys(map(without_questions, item_keys(profile, annotator, among))))
     keys = [key for key in keys if "item" in columns.words(key[0])] or keys or [tuple(text)]
     if len(keys) == 1 and keys[0]:
@@ -192,6 +194,19 @@ def _box_groups(profile: Profile, names: list[Any]) -> dict[str, list[Any]]:
         is_divided = sum(map(len, found.values())) == len(boxes)
         return found if is_divided or len(boxes) < 2 else {"label": boxes}
     return found
+
+
+def _ids_of_texts(profile: Profile, text: Any, among: list[Any]) -> list[Any]:
+    """A column such as `ticket_id`, which also tells apart the few items that share a text."""
+    return [
+        name
+        for name in among
+        if columns.is_id(name)
+        and may_be_key(profile, name)
+        and {"row", "annotation", "answer", "label"}.isdisjoint(columns.words(name))
+        and profile.follows(text, name)
+        and profile.n_distinct(text) >= NEARLY * profile.n_distinct(name)
+    ][:1]
 
 
 def _check_label(profile: Profile, item: list[Any], label: Any, others: list[Any]) -> None:
