@@ -35,6 +35,8 @@ nav:
       - evidence/speed.md
       - evidence/papers.md
 
+extra_css: [tables.css]
+
 exclude_docs: "*.py"
 
 # With --strict, each of these fails the build.

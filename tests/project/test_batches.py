@@ -356,6 +356,15 @@ def test_a_file_that_may_remove_a_class_or_leave_it_out_is_asked_about(answer, a
     assert labels(repeats="last") == {"cat"}
 
 
+@pytest.mark.parametrize("answer", PLACES)
+def test_a_later_round_in_one_table_corrects_the_earlier(answer):
+    rows = marks(answer, ("i", "ann", "cat", 1), ("i", "ann", "cat", 0), ("i", "bob", "cat", 1))
+
+    data = annotrust.read(rows.assign(round=[10, 9, 9]), answer=answer)
+
+    assert data.to_frame()[PLACES[answer][0]].tolist() == [20, 20]
+
+
 @pytest.mark.parametrize(("drawn", "kept"), [("345", "12345"), ("2345", "2345")])
 def test_an_export_that_lists_every_image_empties_one_only_if_it_redoes_others(
     drawn, kept, tmp_path

@@ -14,6 +14,7 @@ from annotrust.core.errors import InputError, check_choice, plural, preview
 from annotrust.core.ids import encode
 from annotrust.core.regions import NO_MARKS, NOTHING, Regions
 from annotrust.core.turns import READING, Blanks, corrected
+from annotrust.io.read.columns import listed, matching
 from annotrust.io.read.labels import class_key, mapped, merge_spellings
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.raw import RawAnswers
@@ -43,13 +44,31 @@ class MarkReader(Reader, ABC):
         self, raw: RawAnswers, table: Table, own: Mapping[str, Any], options: ReadOptions
     ) -> RawAnswers: ...
 
+    @abstractmethod
+    def place_columns(self, table: Table, options: ReadOptions) -> dict[str, Any]: ...
+
+    def own_columns(self, table: Table, options: ReadOptions) -> dict[str, Any]:
+        own = self.place_columns(table, options)
+        rounds = matching(table.columns, "round")[:1] if own else []
+        return own | {"round": name for name in rounds if name not in listed(options.item)}
+
     def parse(
         self, raw: RawAnswers, table: Table, own: Mapping[str, Any], options: ReadOptions
     ) -> RawAnswers:
         if raw.source.unnamed and own.keys() & {"start", "y"}:
             raise table.error("with a row per mark, --no-annotator cannot tell whose each is.")
         raw = self.with_marks(raw, table, own, options)
+        if "round" in own:
+            raw = replace(raw, answers=_by_round(raw.answers, table, own["round"]))
         return replace(raw, warnings=table.warnings) if self.is_gold else raw
+
+
+def _by_round(rows: pd.DataFrame, table: Table, column: Any) -> pd.DataFrame:
+    """Each round is a turn, as if it had a file of its own."""
+    number = encode(table.trimmed(column).astype(object).fillna("").map(spell), "round")[0]
+    number = number[rows["row"].to_numpy(int)]
+    turn = rows["turn"].astype(str) + number.astype(str)
+    return rows.assign(turn=turn).iloc[np.argsort(number, kind="stable")]
 
 
 def blanks(options: ReadOptions) -> list[str]:

@@ -24,7 +24,7 @@ class BoxReader(MarkReader):
 
     with_marks = staticmethod(plain.with_boxes)
 
-    def own_columns(self, table: Table, options: ReadOptions) -> dict[str, Any]:
+    def place_columns(self, table: Table, options: ReadOptions) -> dict[str, Any]:
         return plain.own_columns(table, options)
 
     def export(self, tool: Tool, tables: list[Table], options: ReadOptions) -> list[RawAnswers]:

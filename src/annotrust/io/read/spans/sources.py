@@ -32,7 +32,7 @@ class SpanReader(MarkReader):
 
     with_marks = staticmethod(with_spans)
 
-    def own_columns(self, table: Table, options: ReadOptions) -> dict[str, Any]:
+    def place_columns(self, table: Table, options: ReadOptions) -> dict[str, Any]:
         return span_columns(table, options)
 
     def export(self, tool: Tool, tables: list[Table], options: ReadOptions) -> list[RawAnswers]:
