@@ -311,6 +311,24 @@ def test_a_file_per_annotator_and_week_may_be_nested_either_way(answer, layout, 
     assert {*data.annotators} == {*rows["annotator"]}
 
 
+@pytest.mark.parametrize("n_corrected", [0, 2])
+def test_weeks_are_not_taken_for_annotators_who_agree_throughout(n_corrected, tmp_path):
+    for week, who in product([0, 1], ["ann", "bob", "cy"]):
+        (tmp_path / f"week{week}").mkdir(exist_ok=True)
+        items = range(week * (30 - n_corrected), 30 * (week + 1))
+        rows = pd.DataFrame({"item": items, "label": ["cat", "dog"][week]})
+        rows.to_csv(tmp_path / f"week{week}" / f"{who}.csv", index=False)
+
+    assert list(annotrust.read(tmp_path).annotators) == ["ann", "bob", "cy"]
+
+
+def test_a_folders_files_come_in_the_order_of_their_numbers(tmp_path):
+    for week, label in (2, "cat"), (10, "dog"):
+        (tmp_path / f"week{week}.csv").write_text(f"item,annotator,label\ni,ann,{label}")
+
+    assert annotrust.read(tmp_path, repeats="last").to_frame()["label"].tolist() == ["dog"]
+
+
 def test_nested_files_that_fit_neither_way_are_refused_unless_they_name_their_annotator(tmp_path):
     def write(*columns):
         for k, (week, who) in enumerate(product(["may", "june"], ["ann", "bob"])):
@@ -357,10 +375,13 @@ def test_a_file_that_may_remove_a_class_or_leave_it_out_is_asked_about(answer, a
 
 
 @pytest.mark.parametrize("answer", PLACES)
-def test_a_later_round_in_one_table_corrects_the_earlier(answer):
-    rows = marks(answer, ("i", "ann", "cat", 1), ("i", "ann", "cat", 0), ("i", "bob", "cat", 1))
+@pytest.mark.parametrize("rounds", ["9 10 9", "r2 r1 r1", "pilot pilot main", "30/01 06/02 06/02"])
+def test_a_later_round_in_one_table_corrects_the_earlier(answer, rounds):
+    own = [("i", "ann", "cat", 0), ("i", "ann", "cat", 1), ("i", "bob", "cat", 1)]
+    order = {"r2": [1, 0, 2], "pilot": [2, 0, 1]}.get(rounds.split()[0], [0, 1, 2])
+    rows = marks(answer, *(own[k] for k in order))
 
-    data = annotrust.read(rows.assign(round=[10, 9, 9]), answer=answer)
+    data = annotrust.read(rows.assign(round=rounds.split()), answer=answer)
 
     assert data.to_frame()[PLACES[answer][0]].tolist() == [20, 20]
 

@@ -49,8 +49,8 @@ class MarkReader(Reader, ABC):
 
     def own_columns(self, table: Table, options: ReadOptions) -> dict[str, Any]:
         own = self.place_columns(table, options)
-        rounds = matching(table.columns, "round")[:1] if own else []
-        return own | {"round": name for name in rounds if name not in listed(options.item)}
+        rounds = [c for c in matching(table.columns, "round") if c not in listed(options.item)]
+        return own | {"round": rounds[0]} if own and rounds else own
 
     def parse(
         self, raw: RawAnswers, table: Table, own: Mapping[str, Any], options: ReadOptions
@@ -64,8 +64,14 @@ class MarkReader(Reader, ABC):
 
 
 def _by_round(rows: pd.DataFrame, table: Table, column: Any) -> pd.DataFrame:
-    """Each round is a turn, as if it had a file of its own."""
-    number = encode(table.trimmed(column).astype(object).fillna("").map(spell), "round")[0]
+    """Each round is a turn, as if it had a file of its own.
+
+    Rounds such as `2` or `round 2` go by their number, and any others by where they first appear.
+    """
+    names = table.trimmed(column).astype(object).fillna("").map(spell)
+    parts = names.str.extract(r"^(\D*)(\d+)(?:\.0)?$")
+    is_numbered = parts[0].nunique(dropna=False) == 1 and parts[1].notna().all()
+    number = pd.factorize(parts[1].map(int) if is_numbered else names, sort=is_numbered)[0]
     number = number[rows["row"].to_numpy(int)]
     turn = rows["turn"].astype(str) + number.astype(str)
     return rows.assign(turn=turn).iloc[np.argsort(number, kind="stable")]

@@ -15,8 +15,9 @@ from annotrust.core.source import LAYOUTS
 from annotrust.io.read.formats.identity import digest
 from annotrust.io.read.raw import RawAnswers
 
-CORRECTIONS = 0.02
-"""People change at most this share of their answers from one file to the next, as a rule."""
+REDONE, CORRECTED = 0.2, 0.02
+"""As a rule, people redo at most the first share of their answers. If their files are cumulative,
+at most the second share differs."""
 
 
 def with_texts_as_ids(parts: list[RawAnswers]) -> list[RawAnswers]:
@@ -91,7 +92,7 @@ def with_files_as_annotators(parts: list[RawAnswers], owners: list[str]) -> list
 def with_owners_by_path(parts: list[RawAnswers], paths: list[PurePath]) -> list[RawAnswers]:
     """In `may/ann.csv` the annotator is the file's name, and in `ann/may.csv` it is the folder.
 
-    People seldom contradict themselves, which tells the two apart.
+    People seldom answer an item twice, which tells the two apart.
     """
     stems, folders = [path.stem for path in paths], [path.parent.name for path in paths]
     if not 1 < len({*folders}) < len(parts) or len({*stems}) < 2:
@@ -100,23 +101,28 @@ def with_owners_by_path(parts: list[RawAnswers], paths: list[PurePath]) -> list[
         return parts
     answers = pd.concat([_fingerprints(part).assign(file=k) for k, part in enumerate(parts)])
 
-    def contradictions(owners: Sequence[str]) -> int:
-        rows = answers.assign(file=np.take(owners, answers["file"])).drop_duplicates()
-        return int(rows.duplicated(["file", "unit"]).sum())
+    def share_again(owners: Sequence[str], *, changed: bool) -> float:
+        """The share of the answers that their owner gives a second time, or gives differently."""
+        rows = answers.assign(file=np.take(owners, answers["file"]))
+        rows = rows.drop_duplicates() if changed else rows
+        return float(rows.duplicated(["file", "unit"]).sum() / max(len(answers), 1))
 
-    few = max(CORRECTIONS * len(answers), 1)
-    if len({*stems}) == len(parts) and contradictions(folders) > few:
+    if len({*stems}) == len(parts) and share_again(folders, changed=False) > REDONE:
         return parts
-    best, other = sorted([stems, folders], key=contradictions)
-    is_clear = contradictions(best) <= few and 2 * contradictions(best) < contradictions(other)
-    if is_clear and len({*best}) < len(parts):
-        parts = [
-            replace(part, answers=part.answers.assign(annotator=owner))
-            for part, owner in zip(parts, best, strict=True)
-        ]
+    # A later file may have the earlier answers again, and then only the changed ones tell.
+    for changed, most in ((False, REDONE), (True, CORRECTED)):
+        (least, best), (other, _) = sorted(
+            (share_again(o, changed=changed), o) for o in (stems, folders)
+        )
+        if is_clear := least <= most and 2 * least < other and len({*best}) < len(parts):
+            parts = [
+                replace(part, answers=part.answers.assign(annotator=owner))
+                for part, owner in zip(parts, best, strict=True)
+            ]
+            break
     owners = [" ".join(part.answers["annotator"].dropna().unique()) for part in parts]
     mend = "give the files a column annotator, or aggregate one file of each and add the next ones"
-    if contradictions(owners) > few:
+    if not is_clear and share_again(owners, changed=True) > CORRECTED:
         raise InputError(
             f"The annotators could be the files' names ({preview(sorted({*stems}), 3)}) or their "
             f"folders ({preview(sorted({*folders}), 3)}). To settle it, {mend}. If the files are "

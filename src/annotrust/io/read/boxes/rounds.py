@@ -29,6 +29,8 @@ def without_rounds(drawings: list[Drawing]) -> tuple[list[Drawing], list[str]]:
     is_alike = found > chance + ALIKE * (1 - chance)
     rounds = {(own.annotator, own.item.partition("/")[2]) for own in drawings}
     share_no_image = len(rounds) == len({image for _, image in rounds if image})
+    one, other = (f"{own.annotator}/{own.item}" for own in pairs[0])
+    remark = f", and {one} and {other} for different images"
     # Where every object fills its image, any two drawings match, and likeness shows nothing.
     if share_no_image and len({name for name, _ in rounds}) > 1 and (is_alike or found > MATCHING):
         parts = (own.item.partition("/") for own in drawings)
@@ -36,15 +38,15 @@ def without_rounds(drawings: list[Drawing]) -> tuple[list[Drawing], list[str]]:
             own._replace(annotator=who, item=image)
             for own, (who, _, image) in zip(drawings, parts, strict=True)
         ]
+        remark = ""
     elif is_alike:
-        one, other = (f"{own.annotator}/{own.item}" for own in pairs[0])
         raise InputError(
             f"{one} and {other} seem to be of one image, and it is unclear which folders are "
             f"annotators and which are rounds. To settle it, {MEND}. If the images do differ, give "
             "them different names."
         )
     names = preview(sorted({own.annotator for own in drawings}), 4)
-    return drawings, [f"Took {names} for the annotators. If they are not, {MEND}."]
+    return drawings, [f"Took {names} for the annotators{remark}. If that is wrong, {MEND}."]
 
 
 def _likeness(ones: list[Drawing], others: list[Drawing]) -> float:

@@ -82,7 +82,12 @@ def open_files(source: Path | IO[Any], limits: Limits) -> list[File]:
 
 
 def files_in(folder: Path) -> list[Path]:
-    paths = sorted(path for path in folder.rglob("*") if path.is_file())
+    """In the order of their names, in which `week2` comes before `week10`."""
+
+    def place(path: Path) -> list[str]:
+        return [re.sub(r"\d+", lambda number: number[0].zfill(20), part) for part in path.parts]
+
+    paths = sorted(sorted(path for path in folder.rglob("*") if path.is_file()), key=place)
     return [path for path in paths if not _is_hidden(path.relative_to(folder))]
 
 
