@@ -27,7 +27,8 @@ def joined(old: R, new: R, name: str, repeats: Repeats, *, merge: bool, anew: bo
     With `anew`, even answers that were added before are taken up, to displace others.
     """
     new = new.in_units_of(old)
-    _refuse_other_coding(old, new, name)
+    if old.PICKS_CLASSES and len(old.classes) and len(new.classes):
+        _refuse_other_coding(old, new, name)
     items, classes = _union(old.items, new.items), _all_classes(old, new, merge)
     annotators = _union(old.annotators, new.annotators)
     fields = old.item_fields, new.item_fields
@@ -114,9 +115,9 @@ def _refuse_other_coding(old: Responses, new: Responses, name: str) -> None:
     own, theirs = (
         pd.to_numeric(pd.Series(as_text(x.classes)), "coerce").notna() for x in (old, new)
     )
-    are_codes = len(own) and len(theirs) and theirs.all() and not own.any()
-    are_names = len(own) and len(theirs) > 1 and own.all() and not theirs.any()
-    if old.PICKS_CLASSES and (are_codes or are_names):
+    are_codes = theirs.all() and not own.any()
+    are_names = len(theirs) > 1 and own.all() and not theirs.any()
+    if are_codes or are_names:
         raise InputError(
             f"{name} has the classes {preview(new.classes, 3)}, and the project "
             f"{preview(old.classes, 3)}. Say which is which, with --map NEW=OLD for each."

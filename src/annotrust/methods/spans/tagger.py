@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from annotrust.core.arrays import Array, Floats, Ints, normalize, sum_by
+from annotrust.core.arrays import Array, Floats, Ints, normalize, scaled_in_place, sum_by
 from annotrust.engine.jit import kernel
 from annotrust.engine.lanes import across, down, exp, plus
 from annotrust.methods.spans.frame import GOLD_FOLDS
@@ -75,8 +75,7 @@ class Examples(NamedTuple):
     def cross_fit(self, tags: Floats) -> tuple[Floats, Tagger]:
         """Every position's scores from the other folds, and the mean of the folds' taggers."""
         used, n_examples = self.example != ABSENT, len(self.first)
-        targets = sum_by(self.example[used], tags[used], n_examples)
-        targets /= targets.sum(axis=1, keepdims=True)
+        targets = scaled_in_place(sum_by(self.example[used], tags[used], n_examples))
         present, scores = -np.sort(-self.columns[self.first]), np.zeros_like(tags)
         counts = np.sum(present != ABSENT, axis=1)
         mean = np.zeros((len(self.features), tags.shape[1]), np.float32)

@@ -24,7 +24,7 @@ LABELS = ("boxes", "classname", "categoryname", "labelname")
 _NO_CLASS = ("remark", "confidence", "duration", "score")
 
 
-def own_columns(table: Table, options: ReadOptions) -> dict[str, Any]:
+def place_columns(table: Table, options: ReadOptions) -> dict[str, Any]:
     """The columns of the place and the image's size. If none has a class, the first stands in."""
     if not (own := columns.box_columns(table.columns)):
         return {}

@@ -25,7 +25,7 @@ class BoxReader(MarkReader):
     with_marks = staticmethod(plain.with_boxes)
 
     def place_columns(self, table: Table, options: ReadOptions) -> dict[str, Any]:
-        return plain.own_columns(table, options)
+        return plain.place_columns(table, options)
 
     def export(self, tool: Tool, tables: list[Table], options: ReadOptions) -> list[RawAnswers]:
         return read_box_export(tool, tables, options)

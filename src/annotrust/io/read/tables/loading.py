@@ -44,14 +44,13 @@ def load_tables(
 
 def files_among(source: Any, options: ReadOptions) -> list[File]:
     """All the files of a source, for a reader that looks for some that are no tables."""
-    paths = [Path(part).expanduser() for part in _parts(source) if _is_path(part)]
-    files = [file for path in paths if path.exists() for file in open_files(path, options.limits)]
+    paths = [path for path in _named_paths(source) if path.exists()]
+    files = [file for path in paths for file in open_files(path, options.limits)]
     return files + [part for part in _parts(source) if isinstance(part, File)]
 
 
 def folders_among(source: Any) -> list[Path]:
-    paths = [Path(part).expanduser() for part in _parts(source) if _is_path(part)]
-    return [path for path in paths if path.is_dir()]
+    return [path for path in _named_paths(source) if path.is_dir()]
 
 
 def buffered(source: Any, options: ReadOptions) -> Any:
@@ -140,6 +139,10 @@ def paths_in(*sources: Any) -> list[str]:
 
 def is_dask(source: Any) -> bool:
     return hasattr(source, "__dask_graph__")
+
+
+def _named_paths(source: Any) -> list[Path]:
+    return [Path(part).expanduser() for part in _parts(source) if _is_path(part)]
 
 
 def _is_stream(source: Any) -> bool:
