@@ -143,44 +143,12 @@ def test_vocs_files_are_joined_by_their_names_whatever_they_say_inside(tmp_path)
 
 
 def test_yolos_splits_may_number_their_images_alike_and_list_them(tmp_path):
-    files = {f"ann/{name}.txt": "0 0.5 0.5 0.2 0.4" for name in ("train/1", "val/1", "val/train")}
+    names = "train/1", "val/1", "val/train"
+    files = {f"ann/{name}.txt": f"0 0.{2 + 3 * k} 0.5 0.2 0.4" for k, name in enumerate(names)}
 
     data = read(tmp_path, files | {"ann/val.txt": "val/1.jpg"})
 
-    assert {*data.items} == {"train/1", "val/1", "train"}
-
-
-def folders_of(layout, outer, inner, seed_of):
-    """Eight images in each folder. Those with the same seed show the same objects."""
-    files = {}
-    for a, b, k in product(outer, inner, range(8)):
-        x, y = np.random.default_rng([*map(ord, seed_of(a, b)), k]).uniform(0.2, 0.8, 2)
-        files[layout.format(a=a, b=b, k=k)] = f"0 {x} {y} 0.2 0.2"
-    return files
-
-
-def test_inner_folders_with_the_same_images_are_the_annotators_of_a_round(tmp_path):
-    files = folders_of("{a}/{b}/{a}{k}.txt", ["may", "june"], ["ann", "bob"], lambda a, b: a)
-
-    data = read(tmp_path, files)
-
-    assert ({*data.annotators}, data.n_items) == ({"ann", "bob"}, 16)
-
-
-def test_inner_folders_with_other_images_belong_to_the_items_names(tmp_path):
-    files = folders_of("{a}/{b}/{k}.txt", ["ann", "bob"], ["east", "west"], lambda a, b: b)
-
-    data = read(tmp_path, files)
-
-    assert ({*data.annotators}, data.n_items) == ({"ann", "bob"}, 16)
-    assert "east/0" in data.items
-
-
-def test_rounds_of_the_same_images_are_not_taken_for_annotators(tmp_path):
-    files = folders_of("{a}/{b}/{k}.txt", ["may", "june"], ["ann", "bob"], lambda a, b: "")
-
-    with pytest.raises(InputError, match="which are rounds"):
-        read(tmp_path, files)
+    assert ({*data.annotators}, {*data.items}) == ({"ann"}, {"train/1", "val/1", "train"})
 
 
 def test_yolos_classes_may_be_listed_beside_the_folder_that_is_named(tmp_path):

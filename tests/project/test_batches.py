@@ -13,7 +13,6 @@ import annotrust
 from annotrust import simulate
 from annotrust.core.checksums import by_reading
 from annotrust.registry import KINDS
-from tests.kinds.cases import case_of
 from tests.project.support import add, batch_of, contents, started, study_of
 from tests.support import long_table
 
@@ -226,10 +225,11 @@ def marks(answer, *own):
     [
         ([("cat", 1)], [("cat", 1)]),
         ([("dog", 0)], [("dog", 0)]),
+        ([("dog", 0.1)], [("dog", 0.1)]),
         ([()], [()]),
         ([("dog", 1)], [("cat", 0), ("dog", 1)]),
     ],
-    ids=["moved", "renamed", "removed", "a layer"],
+    ids=["moved", "renamed", "renamed and moved", "removed", "a layer"],
 )
 def test_marks_that_are_handed_in_again_replace_the_earlier(answer, at_once, again, kept, tmp_path):
     others = [("i", "bob", "cat", 3), ("j", "ann"), ("j", "bob", "dog", 3)]
@@ -246,6 +246,20 @@ def test_marks_that_are_handed_in_again_replace_the_earlier(answer, at_once, aga
     found = result.annotations.query("item == 'i' and annotator == 'ann'").dropna(subset="label")
     assert found["label"].tolist() == [mark[0] for mark in kept if mark]
     assert found[PLACES[answer][0]].tolist() == [20 * mark[1] for mark in kept if mark]
+
+
+@pytest.mark.parametrize("answer", PLACES)
+@pytest.mark.parametrize("at_once", [True, False])
+def test_a_class_that_the_earlier_file_had_is_no_layer(answer, at_once, tmp_path):
+    files = [tmp_path / "1.csv", tmp_path / "2.csv"]
+    marks(answer, ("i", "ann", "cat", 0), ("j", "ann", "dog", 0)).to_csv(files[0], index=False)
+    marks(answer, ("i", "ann", "dog", 3)).to_csv(files[1], index=False)
+
+    project = annotrust.Project(tmp_path / "out")
+    result = project.aggregate(files if at_once else files[0], answer=answer)
+    result = result if at_once else project.add(files[1])
+
+    assert result.annotations["label"].tolist() == ["dog", "dog"]
 
 
 @pytest.mark.parametrize("answer", PLACES)
@@ -295,53 +309,6 @@ def test_numbers_for_classes_that_the_project_has_by_name_are_refused(tmp_path):
     with pytest.raises(annotrust.InputError, match="Say which is which"):
         project.add(coded)
     assert list(project.add(coded, map={"0": "cat"}).data.classes) == ["cat"]
-
-
-@each_kind
-@pytest.mark.parametrize("layout", ["{who}/{week}.csv", "{week}/{who}.csv"])
-def test_a_file_per_annotator_and_week_may_be_nested_either_way(answer, layout, tmp_path):
-    rows = case_of(answer).annotations
-    week = pd.factorize(rows["left" if answer == "pair" else "item"])[0] % 2
-    for (who, k), own in rows.groupby(["annotator", week]):
-        (path := tmp_path / layout.format(who=who, week=f"week{k}")).parent.mkdir(exist_ok=True)
-        own.drop(columns="annotator").to_csv(path, index=False)
-
-    data = annotrust.read(tmp_path, answer=answer, **case_of(answer).options)
-
-    assert {*data.annotators} == {*rows["annotator"]}
-
-
-@pytest.mark.parametrize("n_corrected", [0, 2])
-def test_weeks_are_not_taken_for_annotators_who_agree_throughout(n_corrected, tmp_path):
-    for week, who in product([0, 1], ["ann", "bob", "cy"]):
-        (tmp_path / f"week{week}").mkdir(exist_ok=True)
-        items = range(week * (30 - n_corrected), 30 * (week + 1))
-        rows = pd.DataFrame({"item": items, "label": ["cat", "dog"][week]})
-        rows.to_csv(tmp_path / f"week{week}" / f"{who}.csv", index=False)
-
-    assert list(annotrust.read(tmp_path).annotators) == ["ann", "bob", "cy"]
-
-
-def test_a_folders_files_come_in_the_order_of_their_numbers(tmp_path):
-    for week, label in (2, "cat"), (10, "dog"):
-        (tmp_path / f"week{week}.csv").write_text(f"item,annotator,label\ni,ann,{label}")
-
-    assert annotrust.read(tmp_path, repeats="last").to_frame()["label"].tolist() == ["dog"]
-
-
-def test_nested_files_that_fit_neither_way_are_refused_unless_they_name_their_annotator(tmp_path):
-    def write(*columns):
-        for k, (week, who) in enumerate(product(["may", "june"], ["ann", "bob"])):
-            labels = np.random.default_rng(k).choice(["cat", "dog"], 50)
-            (tmp_path / week).mkdir(exist_ok=True)
-            rows = pd.DataFrame({"item": range(50), "label": labels} | dict.fromkeys(columns, who))
-            rows.to_csv(tmp_path / week / f"{who}.csv", index=False)
-
-    write()
-    with pytest.raises(annotrust.InputError, match="The annotators could be"):
-        annotrust.read(tmp_path)
-    write("annotator")
-    assert list(annotrust.read(tmp_path).annotators) == ["ann", "bob"]
 
 
 @pytest.mark.parametrize("label", ["1.0", "-1", "other"])
@@ -403,6 +370,32 @@ def test_an_export_that_lists_every_image_empties_one_only_if_it_redoes_others(
     project.aggregate(export("may", "12"))
 
     assert "".join(project.add(export("june", drawn)).boxes["item"].str[0]) == kept
+
+
+@pytest.mark.parametrize("at_once", [True, False])
+def test_a_cumulative_export_empties_an_image_however_much_others_see_in_it(at_once, tmp_path):
+    def export(week, **drawn):
+        (folder := tmp_path / week).mkdir()
+        images = [{"id": k, "file_name": f"{k}.jpg"} for k in range(1, 5)]
+        for who, own in drawn.items():
+            places = product(map(int, own), range(5))
+            boxes = [
+                {"image_id": k, "category_id": 1, "bbox": [30 * x, 5, 20, 20]} for k, x in places
+            ]
+            coco = {"images": images, "annotations": boxes, "categories": [{"id": 1, "name": "a"}]}
+            (folder / f"{who}.json").write_text(json.dumps(coco))
+        return folder
+
+    def drawn_by_ann(result):
+        rows = result.annotations.dropna(subset="label").query("annotator == 'ann'")
+        return "".join(rows["item"].unique()).replace(".jpg", "")
+
+    weeks = [export("week1", ann="123", bob="123"), export("week2", ann="234", bob="1234")]
+    project = annotrust.Project(tmp_path / "out")
+    result = project.aggregate(weeks if at_once else weeks[0])
+
+    assert drawn_by_ann(result if at_once else project.add(weeks[1])) == "234"
+    assert at_once or drawn_by_ann(project.add(weeks[0])) == "234"
 
 
 def test_a_batch_can_be_added_again_as_the_last_word(tmp_path):

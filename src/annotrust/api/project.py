@@ -269,10 +269,7 @@ def _read_more(
     """The batch's questions, each with the earlier answers to it."""
     if annotations is None:
         raise SettingError("Add items or gold alone to the folder of each question.")
-    kept = {
-        name: {"answer": result.data.answer, "order": result.data.read_with.get("order")}
-        for name, result in earlier.items()
-    }
+    kept = {name: result.data for name, result in earlier.items()}
     questions, warnings = read_questions(annotations, earlier.options | reading | settings, kept)
     if UNNAMED in questions and UNNAMED not in earlier:
         raise InputError(

@@ -20,7 +20,7 @@ from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.questions import list_questions
 from annotrust.io.read.tables.loading import load_table, load_tables, paths_in
 from annotrust.io.read.tables.table import Table, spell
-from annotrust.pipeline.reading import READING, read, read_options, remembered, with_sheets
+from annotrust.pipeline.reading import READING, read_batch, read_options, remembered, with_sheets
 from annotrust.registry import DEFAULT, KINDS, Kind, kind_named
 
 BY_QUESTION = ("answer", "order", "gold", "rulings", "method", "prior", "target", "min_accuracy")
@@ -74,16 +74,20 @@ class ReadQuestion(NamedTuple):
 def read_questions(
     annotations: Any,
     options: dict[str, Any],
-    earlier: Mapping[str, Mapping[str, Any]] | None = None,
+    earlier: Mapping[str, Responses] | None = None,
 ) -> tuple[dict[str, ReadQuestion], list[str]]:
     """The questions that can be read, and why others cannot.
 
-    `earlier` has the keywords by which questions were read before, which those keep.
+    `earlier` has the answers that were read before, whose questions keep their kind and order.
     """
     if given := [name for name in ("question", "label", "scheduler") if options.get(name)]:
         raise SettingError(f"{preview(given)} cannot be used when all questions are aggregated.")
     shared = READING - {*OF_ANSWERS, *NOT_FOR_TABLES}
-    reading = read_options(**{name: options[name] for name in shared if name in options})
+    earlier = earlier or {}
+    reading = read_options(
+        **{name: options[name] for name in shared if name in options},
+        earlier=next(iter(earlier.values()), None),
+    )
     tables = load_tables(annotations, "annotations", reading, header=reading.header)
     with sharing_work():
         answer = options.get("answer") if isinstance(options.get("answer"), str) else None
@@ -92,13 +96,14 @@ def read_questions(
         chosen = _by_question(questions or [UNNAMED], options, reading)
         found, refusals = {}, {}
         for question, own in chosen.items():
-            own |= (earlier or {}).get(question, {})
+            if (before := earlier.get(question)) is not None:
+                own |= {"answer": before.answer, "order": before.read_with.get("order")}
             try:
                 asking = _asking(question, questions, tables, reading)
-                data = _read(tables, own | asking | {"rulings": None})
+                data = _read(tables, own | asking | {"rulings": None}, reading.earlier)
             except InputError as error:
                 # Whoever says something about a question wants it read.
-                if question in (earlier or {}) or any(
+                if question in earlier or any(
                     question in options[name] for name in _dicts(options)
                 ):
                     raise
@@ -198,20 +203,22 @@ def _asking(
     return {"question": question, "ignore": [*reading.ignore, *others]} if questions else {}
 
 
-def _read(tables: list[Table], options: dict[str, Any]) -> Responses:
+def _read(tables: list[Table], options: dict[str, Any], earlier: Responses | None) -> Responses:
     """The answers to one question, as its kind, with what is known of the items."""
     reading = {name: options[name] for name in READING if name in options}
     if reading.get("answer") is None:
-        reading |= _kind_for(tables, reading)
-    data: Responses = read(tables, **_taken_by(reading["answer"], reading))
+        reading |= _kind_for(tables, reading, earlier)
+    data: Responses = read_batch(tables, None, _taken_by(reading["answer"], reading), earlier)
     return data
 
 
-def _kind_for(tables: list[Table], reading: dict[str, Any]) -> dict[str, Any]:
+def _kind_for(
+    tables: list[Table], reading: dict[str, Any], earlier: Responses | None
+) -> dict[str, Any]:
     """`answer`, and any keyword that goes with it."""
     bare = {name: value for name, value in reading.items() if name not in OF_ANSWERS}
     try:
-        data = read(tables, gold=False, **bare)
+        data = read_batch(tables, None, bare | {"gold": False}, earlier)
     except AmbiguousInput as error:
         if error.offers and (flags := error.offers[0][0])[0] == "--answer" and len(flags) == 2:
             return _unless_free(flags[1])

@@ -27,7 +27,7 @@ from annotrust.pipeline.jobs import Job
 from annotrust.pipeline.reading import (
     ONLY_WHILE_READING,
     OTHER_SOURCES,
-    read,
+    read_batch,
     read_options,
     remembered,
     with_sheets,
@@ -76,7 +76,7 @@ def with_batch(earlier: Result, annotations: Any, options: dict[str, Any]) -> An
         if (answer := reading.pop("answer", None)) not in (None, data.answer):
             raise InputError(f"The project has answer={data.answer!r}, not {answer!r}.")
         sources["gold"] = None if gold is None else False
-        batch = read(annotations, answer=data.answer, **reading, **sources)
+        batch = read_batch(annotations, None, {"answer": data.answer, **reading, **sources}, data)
         batch = codec.resumed(batch, how) if isinstance(annotations, Responses) else batch
         name = preview([Path(path).name for path in batch.paths[:1]]) or "the batch"
         both = joined(

@@ -151,6 +151,12 @@ _READING = {
     "annotator": _option(
         list[str], "--annotator-column", "NAME", "The annotator column. Repeat for a wide table."
     ),
+    "annotator_like": _option(
+        str, "--annotator-like", "NAME", "One annotator's file or folder, among nested ones."
+    ),
+    "subfolders": _option(
+        str, "--subfolders", "ROLE", "Whether files of one name are rounds or different items."
+    ),
     "label": _option(
         list[str], "--label-column", "NAME", "The column that holds the label. Repeatable."
     ),

@@ -82,10 +82,14 @@ class Regions(Responses):
     def is_presumed(self) -> Bools:
         return ~self.is_mark & (self.blanks == "presumed")
 
+    @property
+    def is_stated(self) -> Bools:
+        return self.is_mark | (self.blanks == "given")
+
     def corrected_by(self, later: Self, is_again: Bools) -> Self:
         rows = pd.concat([self.to_frame(), later.to_frame()], keys=[0, 1], names=["turn"])
         rows = rows.reset_index("turn").reset_index(drop=True)
-        stays = ~corrected(rows, [*self.PER_ANSWER[:-1]], later.blanks, self.is_layered)
+        stays = ~corrected(rows, self.MARKS, later.blanks, self.is_layered)
         stays = stays[: len(self)] | ~is_again
         is_layered = self.is_layered or bool(np.any(stays & is_again & self.is_mark))
         return replace(self.take(stays), is_layered=is_layered)

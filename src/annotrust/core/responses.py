@@ -201,6 +201,11 @@ class Responses(ABC):
         return self
 
     @property
+    def is_stated(self) -> Bools:
+        """Which rows the input had as answers, whatever else was known when it was read."""
+        return np.ones(len(self), bool)
+
+    @property
     def is_presumed(self) -> Bools:
         """The rows that nobody may have given, which give way to any other of their reading."""
         return np.zeros(len(self), bool)

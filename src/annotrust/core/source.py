@@ -48,6 +48,10 @@ class Source(Mapping[str, Any]):
     unnamed: bool | None = None
     """True if the annotators are only the places of the votes within an item, and no people."""
 
+    @property
+    def has_annotator_column(self) -> bool:
+        return any(group["role"] == "annotator" for group in self.columns or ())
+
     def __getitem__(self, name: str) -> Any:
         if (value := vars(self)[name]) is None or name == "batch":
             raise KeyError(name)

@@ -1,6 +1,6 @@
 """What counts where an annotator hands in their marks for an item a second time."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ Blanks = Literal["given", "listed", "presumed"]
 """Where the rows for no mark are from: answers, a file's list of all items, or the lack of rows."""
 
 READING = ["item", "annotator"]
+TWO_TURNS = ["annotator", "turn_own", "turn"]
 FEW_ITEMS, FEW_KEPT = 3, 0.25
 """A class that is gone from nearly all of so many items may just have been left out of a file."""
 
@@ -21,12 +22,12 @@ def turns_in(answers: pd.DataFrame, name: str) -> pd.Series:
     return answers.groupby(READING, sort=False, dropna=False).cumcount().astype(str) + name
 
 
-def corrected(rows: pd.DataFrame, place: list[str], blanks: Blanks, is_layered: bool) -> Bools:
+def corrected(rows: pd.DataFrame, kind: Any, blanks: Blanks, is_layered: bool) -> Bools:
     """Which rows a later `turn` replaces. A row without a `label` marks nothing.
 
     Marks are a whole answer, so the last turn stands. But some work goes by layers, as with a file
     for each class, and a turn leaves alone the classes that it is plainly not about. Where a turn
-    could be either, this raises `InputError`.
+    could be either, this raises `InputError`. `kind` is the `Regions.MARKS` of the rows.
     """
     marks, turns = rows[rows["label"].notna()], rows[[*READING, "turn"]].drop_duplicates()
     pairs = rows.assign(row=np.arange(len(rows))).merge(turns, on=READING, suffixes=("_own", ""))
@@ -39,10 +40,13 @@ def corrected(rows: pd.DataFrame, place: list[str], blanks: Blanks, is_layered: 
     def within(values: pd.Series, column: str, how: str) -> pd.Series:
         return values.groupby([pairs[k] for k in ("annotator", "turn", column)]).transform(how)
 
-    is_redone = later_has(*READING, "label") | later_has(*READING, *place)
+    is_redone = later_has(*READING, "label") | later_has(*READING, *kind._fields[1:-1])
     has_class, has_marks = later_has("annotator", "label"), later_has("annotator")
     is_mark = pairs["label"].notna()
-    is_akin = within(is_redone | (has_class & (blanks != "listed")), "turn_own", "any")
+    # Layers have no class in common, and are seldom about the very same places.
+    is_related = _share_a_class(pairs, marks) | _is_drawn_over(pairs, marks, kind)
+    is_related &= later_has(*READING) | (blanks != "listed")
+    is_akin = within(is_redone | is_related, "turn_own", "any")
     is_akin &= has_class | (not is_layered)
     is_gone = ~is_redone & (within(is_redone, "label", "mean") < FEW_KEPT)
     # A file that lists every item may have only the new work, unless it redoes much of the old.
@@ -65,3 +69,23 @@ def corrected(rows: pd.DataFrame, place: list[str], blanks: Blanks, is_layered: 
                 "files' marks add up with --repeats all."
             )
     return np.isin(np.arange(len(rows)), pairs["row"][~stays])
+
+
+def _share_a_class(pairs: pd.DataFrame, marks: pd.DataFrame) -> Bools:
+    """For each row and later turn: whether its annotator used any one class in both turns."""
+    used = marks[["annotator", "label", "turn"]].drop_duplicates()
+    both = used.merge(used, on=["annotator", "label"], suffixes=("_own", ""))
+    own, shared = (pd.MultiIndex.from_frame(x[TWO_TURNS]) for x in (pairs, both))
+    return np.asarray(own.isin(shared))
+
+
+def _is_drawn_over(pairs: pd.DataFrame, marks: pd.DataFrame, kind: Any) -> pd.Series:
+    """For each row and later turn: whether most marks of its turn have a later one on top."""
+    is_mark = pairs["label"].notna()
+    rows = pd.concat([pairs[is_mark], marks])
+    reading = rows.groupby([*READING, "turn"], sort=False).ngroup()
+    places = kind.of(rows.assign(item=reading, label=0)[[*kind._fields]].to_numpy(float))
+    own, later = places.take(slice(is_mark.sum())), places.take(slice(is_mark.sum(), None))
+    is_touched = pd.Series(np.nan, pairs.index)
+    is_touched[is_mark] = np.isin(np.arange(is_mark.sum()), own.touching(later)[0]).astype(float)
+    return is_touched.groupby([pairs[k] for k in TWO_TURNS]).transform("mean") > 0.5

@@ -41,7 +41,7 @@ OF_SOME_KINDS = (*_OF_CELLS, "separator")
 ONLY_WHILE_READING = (
     *_OF_CELLS,
     *BESIDE_ANSWERS,
-    *("format", "question", "label", "ignore", "missing", "map"),
+    *("format", "question", "label", "ignore", "missing", "map", "annotator_like", "subfolders"),
 )
 
 
@@ -68,6 +68,8 @@ def read(
     question: str | None = None,
     item: str | Sequence[str] | None = None,
     annotator: str | Sequence[str] | Literal[False] | None = None,
+    annotator_like: str | None = None,
+    subfolders: str | None = None,
     label: str | Sequence[str] | None = None,
     text: str | Literal[False] | None = None,
     text_pair: str | None = None,
@@ -134,6 +136,11 @@ def read(
         The columns or fields to use, where their names do not tell. Several names for `annotator`
         are the columns of a wide table. `text=False` ignores the texts in `source`, and
         `annotator=False` says that the votes are unnamed. See docs/reference/input.md.
+    annotator_like
+        Where paths such as `east/ann.csv` name the annotators: any one of those, such as `ann`.
+    subfolders
+        With a file per item: whether files of one name in different folders are `rounds` of one
+        item, or different `items`.
     time, duration
         The columns of a long table that say when each answer was given, and in how many seconds.
     confidence, reason
@@ -164,14 +171,19 @@ def read(
     --------
     >>> data = annotrust.read("annotations.csv", items="items.csv")
     """
-    return _read(None, **locals())
+    return _read(None, None, **locals())
 
 
 READING = frozenset(signature(read).parameters) - {"source"}
 
 
-def read_batch(source: Any, model: TrainedMethod | None, options: dict[str, Any]) -> Any:
-    """`read`, in the terms of `model` if there is one."""
+def read_batch(
+    source: Any,
+    model: TrainedMethod | None,
+    options: dict[str, Any],
+    earlier: Responses | None = None,
+) -> Any:
+    """`read`, in the terms of `model` and by the names in `earlier`, if there are such."""
     if model is not None:
         kind = KINDS[model.method.answer]
         if (answer := options.get("answer")) not in (None, kind.name):
@@ -181,10 +193,16 @@ def read_batch(source: Any, model: TrainedMethod | None, options: dict[str, Any]
         options = {**own, **options, "answer": kind.name}
     keywords = signature(read).bind(source, **options)
     keywords.apply_defaults()
-    return _read(None if model is None else model.classes, **keywords.arguments)
+    return _read(None if model is None else model.classes, earlier, **keywords.arguments)
 
 
-def _read(classes: pd.Index | None, source: Any, repeats: Repeats, **keywords: Any) -> Any:
+def _read(
+    classes: pd.Index | None,
+    earlier: Responses | None,
+    source: Any,
+    repeats: Repeats,
+    **keywords: Any,
+) -> Any:
     others = [keywords.pop(name) for name in OTHER_SOURCES]
     items, annotators, gold, rulings, embeddings, probabilities = others
     if source is None and items is None and embeddings is None and probabilities is None:
@@ -196,7 +214,9 @@ def _read(classes: pd.Index | None, source: Any, repeats: Repeats, **keywords: A
     if keywords["images"] is not None:
         keywords["images"] = str(Path(keywords["images"]).expanduser().absolute())
     options, data = (
-        read_options(**keywords, classes=() if classes is None else tuple(classes)),
+        read_options(
+            **keywords, earlier=earlier, classes=() if classes is None else tuple(classes)
+        ),
         source,
     )
     read_with = remembered({**keywords, "repeats": repeats})
@@ -241,7 +261,8 @@ def _read(classes: pd.Index | None, source: Any, repeats: Repeats, **keywords: A
 def remembered(keywords: Mapping[str, Any]) -> dict[str, Any]:
     """The keywords of `read` that say how to read and are not at their default, as JSON."""
     usual = signature(read).parameters
-    own = (name for name in keywords if name in usual and name not in OTHER_SOURCES)
+    passing = (*OTHER_SOURCES, "annotator_like")  # A later batch goes by the annotators' names.
+    own = (name for name in keywords if name in usual and name not in passing)
     given = {name: keywords[name] for name in own if keywords[name] is not usual[name].default}
     listed: dict[str, Any] = {
         k: list(v) for k, v in given.items() if pd.api.types.is_list_like(v) and k != "limits"

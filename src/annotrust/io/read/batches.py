@@ -44,8 +44,8 @@ def joined(old: R, new: R, name: str, repeats: Repeats, *, merge: bool, anew: bo
             "that is a part of the item's name, aggregate the files together. If not, add "
             "--ignore-column, or choose the answers that count with --repeats."
         )
-    digests = {*old.batches.digests, digest(before)}
-    if not len(new) or digest(now) in digests:
+    digests = {*old.batches.digests, digest(old, before)}
+    if not len(new) or digest(new, now) in digests:
         is_counted = np.ones(len(new), dtype=bool)
     else:
         is_counted = copied_rows(old, new, (before, now), name, all_count=repeats == "all")
@@ -69,7 +69,9 @@ def joined(old: R, new: R, name: str, repeats: Repeats, *, merge: bool, anew: bo
         item_fields=pd.DataFrame(),
         roster=old.roster.updated(new.roster),
         batches=replace(
-            old.batches, digests=tuple(sorted({*digests, digest(now)})), warnings=tuple(warnings)
+            old.batches,
+            digests=tuple(sorted({*digests, digest(new, now)})),
+            warnings=tuple(warnings),
         ),
         skipped=dict(Counter(old.skipped) + Counter({} if is_counted.any() else new.skipped)),
         source=replace(

@@ -13,9 +13,9 @@ NEARLY_ALL = 0.95
 SHUFFLES, CLEAR_Z = 20, 3
 
 
-def digest(sums: Checksums) -> str:
+def digest(data: Responses, sums: Checksums) -> str:
     """A digest that is the same for the same answers in any order."""
-    return f"{np.sum(np.bitwise_xor(*sums), dtype=np.uint64):x}"
+    return f"{np.sum(np.bitwise_xor(*sums)[data.is_stated], dtype=np.uint64):x}"
 
 
 def copied_rows(

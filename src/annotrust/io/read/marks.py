@@ -105,15 +105,15 @@ def refuse_versions(raw: RawAnswers, columns: Sequence[str], what: str, marks: s
 
 
 def counted_rows(
-    kind: type[Regions], raw: RawAnswers, repeats: Repeats
+    kind: type[Regions], raw: RawAnswers, options: ReadOptions, repeats: Repeats
 ) -> tuple[pd.DataFrame, tuple[str, ...]]:
     """Add the readings that are presumed, and drop those that `repeats` leaves out.
 
     Rows with the same `turn` were handed in together, and a row without a label marks nothing.
     """
     check_choice("repeats", repeats, get_args(Repeats))
-    rows, doubts = with_presumed_readings(raw.answers, raw.name)
-    rows, warnings = _turns(rows.reset_index(drop=True), repeats, [*kind.PER_ANSWER[:-1]])
+    rows, doubts = with_presumed_readings(raw.answers, raw.name, options.earlier)
+    rows, warnings = _turns(rows.reset_index(drop=True), repeats, kind.MARKS)
     return rows, (*doubts, *warnings)
 
 
@@ -137,9 +137,7 @@ def _blanks_of(rows: pd.DataFrame) -> Blanks:
     return next(iter(rows["blanks"].dropna()), "given") if "blanks" in rows else "given"
 
 
-def _turns(
-    rows: pd.DataFrame, repeats: Repeats, place: list[str]
-) -> tuple[pd.DataFrame, list[str]]:
+def _turns(rows: pd.DataFrame, repeats: Repeats, marks: Any) -> tuple[pd.DataFrame, list[str]]:
     """Apply `repeats` where one annotator handed in one item more than once."""
     turn = pd.Series(pd.factorize(rows["turn"])[0])
     if not turn.any():
@@ -150,7 +148,7 @@ def _turns(
         return rows, []
     is_dropped = {"first": turn > first, "last": turn < last}.get(repeats, turn < 0)
     if repeats == "distinct":
-        is_dropped[:] = corrected(rows.assign(turn=turn), place, _blanks_of(rows), False)
+        is_dropped[:] = corrected(rows.assign(turn=turn), marks, _blanks_of(rows), False)
         if (~is_dropped & (turn < last) & rows["label"].notna()).any():
             rows = rows.assign(is_layered=True)
     count, example = len(again), again.iloc[0]

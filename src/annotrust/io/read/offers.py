@@ -20,6 +20,8 @@ _SINGLE = {
     "format": "--format",
     "question": "--question",
     "offsets": "--offsets",
+    "annotator_like": "--annotator-like",
+    "subfolders": "--subfolders",
 }
 _REPEATED = {
     "item": "--item-column",

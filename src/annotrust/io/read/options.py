@@ -8,6 +8,7 @@ from numbers import Real
 from typing import Any, Literal
 
 from annotrust.core.errors import InputError, SettingError, check_choice
+from annotrust.core.responses import Responses
 
 Flags = Mapping[str, Any]
 """Changes to `ReadOptions`."""
@@ -59,6 +60,10 @@ class ReadOptions:
     """The annotator column of a long table, or the annotators' columns of a wide one."""
     named: bool = True
     """Whether the table may say who gave each label."""
+    annotator_like: str | None = None
+    """The name of one annotator's file, sheet or folder, which shows the level of the others'."""
+    subfolders: str | None = None
+    """Whether files of one name in different folders are `rounds` of one item, or other `items`."""
     label: Any = None
     time: Any = None
     duration: Any = None
@@ -93,6 +98,8 @@ class ReadOptions:
     """The folder of the items' pictures."""
     classes: tuple[Any, ...] = ()
     """Labels that are known to be answers, as a model's classes are."""
+    earlier: Responses | None = None
+    """The answers that these are to be added to, whose names the paths may have."""
     n_rows: int | None = None
     """In a trial, how many rows of each table are read."""
     merge_labels: bool = True

@@ -1,23 +1,18 @@
-"""One export per person: every file says user 1, and numbers the same texts in its own way."""
+"""A file per person: tools number the users and the texts of each afresh, and one may be gold."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from os.path import commonpath
-from pathlib import Path, PurePath
+from itertools import compress
 
-import numpy as np
 import pandas as pd
 from pandas.util import hash_pandas_object
 
-from annotrust.core.boxes import PLACE
-from annotrust.core.errors import InputError, plural, preview
+from annotrust.core.errors import plural, preview
 from annotrust.core.source import LAYOUTS
+from annotrust.io.read.columns import has_role
 from annotrust.io.read.formats.identity import digest
+from annotrust.io.read.owners import Owners
 from annotrust.io.read.raw import RawAnswers
-
-REDONE, CORRECTED = 0.2, 0.02
-"""As a rule, people redo at most the first share of their answers. If their files are cumulative,
-at most the second share differs."""
 
 
 def with_texts_as_ids(parts: list[RawAnswers]) -> list[RawAnswers]:
@@ -59,100 +54,84 @@ def with_texts_as_ids(parts: list[RawAnswers]) -> list[RawAnswers]:
     ]
 
 
-def with_files_as_annotators(parts: list[RawAnswers], owners: list[str]) -> list[RawAnswers]:
+def of_their_owners(
+    parts: list[RawAnswers], owners: Owners, *, may_rename: bool = False
+) -> list[RawAnswers]:
+    """Check the parts whose annotator is their owner, and leave out those that are nobody's vote.
+
+    With `may_rename`, files that all have one account go by their owners too.
+    """
+    is_owned = list(map(_is_named_by_path, parts, owners.names))
+    if may_rename and _share_an_account(parts, owners.names):
+        warning = (
+            "Several files have one and the same user, so each is taken for another person's work."
+        )
+        is_owned, parts = (
+            [True] * len(parts),
+            [
+                replace(
+                    part,
+                    answers=part.answers.assign(annotator=who),
+                    warnings=[*part.warnings, warning],
+                )
+                for part, who in zip(parts, owners.names, strict=True)
+            ],
+        )
+    if any(is_owned) and (owners.rivals or owners.unlikely):
+        owned = compress(enumerate(parts), is_owned)
+        owners.confirm(pd.concat(_units(part).assign(route=k) for k, part in owned))
+    is_vote = [
+        not (is_verdict(who) and part.answers["annotator"].eq(who).all())
+        for part, who in zip(parts, owners.names, strict=True)
+    ]
+    if all(is_vote) or not any(is_vote):
+        return parts
+    left = verdicts_left_out(
+        [own.name for own, is_kept in zip(parts, is_vote, strict=True) if not is_kept]
+    )
+    return [replace(part, warnings=[*part.warnings, *left]) for part in compress(parts, is_vote)]
+
+
+def is_verdict(name: str) -> bool:
+    """Among a file, sheet or folder per annotator, one called `gold` or `final` is nobody's."""
+    return has_role(name, "gold", "verdict")
+
+
+def verdicts_left_out(names: Sequence[str]) -> list[str]:
+    warning = f"Left out {preview(names)}, which is no annotator's. Pass it as --gold or --rulings."
+    return [warning] if names else []
+
+
+def _share_an_account(parts: list[RawAnswers], owners: Sequence[str]) -> bool:
     """Files in which one account answers the same items anew are different people's work."""
-    if len(parts) < 2 or len(set(owners)) < len(owners):
-        return parts
+    if len({*owners}) < 2:
+        return False
     users = [part.answers["annotator"].dropna().unique() for part in parts]
-    if max(map(len, users)) > 1:
-        return parts
-    is_export = all(part.source.format not in LAYOUTS for part in parts)
     names = {str(user) for own in users for user in own}
+    is_export = all(part.source.format not in LAYOUTS for part in parts)
     is_account = names <= {"1", "admin"} or (is_export and all(map(str.isdecimal, names)))
+    if not is_account or max(map(len, users)) > 1:
+        return False
     marks = ["item", "annotator", "label", "time", "duration"]
     own = [
-        part.answers.reindex(columns=marks).astype(str).groupby(marks[:2]).first() for part in parts
-    ]
-    rows = pd.concat(own).reset_index()
-    again = rows.duplicated(marks[:2]).sum()
-    # A later export of one project has the very same answers again.
-    if not is_account or not again or rows.duplicated().sum() >= 0.95 * again:
-        return parts
-    warning = (
-        "Several files have one and the same user, so each is taken for another person's work."
-    )
-    return [
-        replace(
-            part, answers=part.answers.assign(annotator=owner), warnings=[*part.warnings, warning]
-        )
+        part.answers.reindex(columns=marks).astype(str).assign(owner=owner)
         for part, owner in zip(parts, owners, strict=True)
     ]
+    rows = pd.concat(own).drop_duplicates([*marks[:2], "owner"])
+    again = rows.duplicated(marks[:2]).sum()
+    # A later export of one project has the very same answers again.
+    return bool(rows.duplicated(marks).sum() < 0.95 * again)
 
 
-def with_owners_by_path(parts: list[RawAnswers], paths: list[PurePath]) -> list[RawAnswers]:
-    """In `may/ann.csv` the annotator is the file's name, and in `ann/may.csv` it is the folder.
-
-    People seldom answer an item twice, which tells the two apart.
-    """
-    stems, folders = [path.stem for path in paths], [path.parent.name for path in paths]
-    if not 1 < len({*folders}) < len(parts) or len({*stems}) < 2:
-        return parts
-    if not all(map(_is_named_by_path, parts, paths)):
-        return parts
-    answers = pd.concat([_fingerprints(part).assign(file=k) for k, part in enumerate(parts)])
-
-    def share_again(owners: Sequence[str], *, changed: bool) -> float:
-        """The share of the answers that their owner gives a second time, or gives differently."""
-        rows = answers.assign(file=np.take(owners, answers["file"]))
-        rows = rows.drop_duplicates() if changed else rows
-        return float(rows.duplicated(["file", "unit"]).sum() / max(len(answers), 1))
-
-    if len({*stems}) == len(parts) and share_again(folders, changed=False) > REDONE:
-        return parts
-    # A later file may have the earlier answers again, and then only the changed ones tell.
-    for changed, most in ((False, REDONE), (True, CORRECTED)):
-        (least, best), (other, _) = sorted(
-            (share_again(o, changed=changed), o) for o in (stems, folders)
-        )
-        if is_clear := least <= most and 2 * least < other and len({*best}) < len(parts):
-            parts = [
-                replace(part, answers=part.answers.assign(annotator=owner))
-                for part, owner in zip(parts, best, strict=True)
-            ]
-            break
-    owners = [" ".join(part.answers["annotator"].dropna().unique()) for part in parts]
-    mend = "give the files a column annotator, or aggregate one file of each and add the next ones"
-    if not is_clear and share_again(owners, changed=True) > CORRECTED:
-        raise InputError(
-            f"The annotators could be the files' names ({preview(sorted({*stems}), 3)}) or their "
-            f"folders ({preview(sorted({*folders}), 3)}). To settle it, {mend}. If the files are "
-            "about different questions, aggregate each question by itself."
-        )
-    warning = f"Took {preview(sorted({*owners}), 4)} for the annotators. If they are not, {mend}."
-    return [replace(part, warnings=[*part.warnings, warning]) for part in parts]
-
-
-def _is_named_by_path(part: RawAnswers, path: PurePath) -> bool:
-    has_column = any(group["role"] == "annotator" for group in part.source.columns or ())
+def _is_named_by_path(part: RawAnswers, owner: str) -> bool:
     names = part.answers["annotator"].dropna()
-    return not has_column and bool(names.isin([path.stem, path.parent.name]).all())
+    return not part.source.has_annotator_column and bool(names.eq(owner).all())
 
 
-def _fingerprints(part: RawAnswers) -> pd.DataFrame:
-    """A hash of each `unit` and of the answer to it. Each class of marks is a unit of its own."""
-    unit = ["item", "right", "prompt", *["label"] * ("turn" in part.answers)]
-    rows = part.answers.dropna(subset="label", ignore_index=True)
-    rows = rows.filter([*unit[:3], "label", "start", "end", *PLACE]).astype(str)
-    units, answers = (hash_pandas_object(own, index=False) for own in (rows.filter(unit), rows))
-    return answers.groupby(units.rename("unit")).sum().reset_index(name="answer")
-
-
-def owners_of(paths: list[PurePath]) -> dict[PurePath, tuple[str, str]]:
-    """Per file: the first folder in which the paths differ, and the rest without its ending."""
-    whole = {path: Path(path).absolute() for path in paths}
-    root = Path(commonpath([path.parent for path in whole.values()]))
-    rest = {path: full.with_suffix("").relative_to(root).parts for path, full in whole.items()}
-    return {
-        path: (parts[0], "/".join(parts[1:])) if len(parts) > 1 else (root.name, parts[0])
-        for path, parts in rest.items()
-    }
+def _units(part: RawAnswers) -> pd.DataFrame:
+    """A hash of each `unit` that was answered. Each class of marks is a unit of its own."""
+    rows = part.answers.dropna(subset="label")
+    if part.source.format == "conll" and part.items is not None:  # Its ids follow from the path.
+        rows = rows.assign(item=rows["item"].map(part.items.groupby("item")["text"].first()))
+    unit = rows.filter(["item", "right", "prompt", *["label"] * ("turn" in rows)]).astype(str)
+    return hash_pandas_object(unit, index=False).drop_duplicates().to_frame("unit")

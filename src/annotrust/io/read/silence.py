@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable
 import pandas as pd
 
 from annotrust.core.errors import plural
+from annotrust.core.responses import Responses
 from annotrust.core.turns import READING
 
 DEALT = 0.8
@@ -23,10 +24,13 @@ def doubts_about(listed: Iterable[tuple[Hashable, Hashable]]) -> bool:
     return len({frozenset(items) for items in by_file.values()}) < 2
 
 
-def with_presumed_readings(rows: pd.DataFrame, name: str) -> tuple[pd.DataFrame, list[str]]:
+def with_presumed_readings(
+    rows: pd.DataFrame, name: str, earlier: Responses | None
+) -> tuple[pd.DataFrame, list[str]]:
     """Whoever marked most of the items that anyone did is taken to have read those `in_doubt` too.
 
-    Where no table `lists_blanks`, every item that an annotator did not mark is in doubt.
+    Where no table `lists_blanks`, every item that an annotator did not mark is in doubt. One
+    that they marked in another file, or `earlier`, they have seen.
     """
     rows = rows.reset_index(drop=True)
     marks = rows.loc[rows["label"].notna(), READING].drop_duplicates()
@@ -54,7 +58,12 @@ def with_presumed_readings(rows: pd.DataFrame, name: str) -> tuple[pd.DataFrame,
         return rows, []
     n_marks = rows.loc[rows["label"].notna(), "item"].value_counts() / per_item
     is_plain = ~doubted["item"].isin(n_marks.index[n_marks > FEW_MARKS])
-    read = doubted[doubted["annotator"].isin(readers) & is_plain]
+    is_read = doubted["annotator"].isin(readers) & is_plain
+    if "in_doubt" in rows:
+        seen = pd.concat([marks, *([] if earlier is None else [earlier.to_frame()[READING]])])
+        own, known = (pd.MultiIndex.from_frame(x[READING].astype(str)) for x in (doubted, seen))
+        is_read |= own.isin(known)
+    read = doubted[is_read]
     warning = (
         f"{why} Counted {plural(len(read), 'item')} as read, by those who marked most of the "
         f"others, and {len(doubted) - len(read):,} as not seen."

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import replace
-from itertools import compress
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -12,19 +12,17 @@ from annotrust.core.source import LAYOUTS
 from annotrust.io.read import columns
 from annotrust.io.read.formats.recognition import TOOLS, recognise
 from annotrust.io.read.formats.tool import Tool
+from annotrust.io.read.once import once
 from annotrust.io.read.options import ReadOptions
-from annotrust.io.read.per_person import (
-    with_files_as_annotators,
-    with_owners_by_path,
-    with_texts_as_ids,
-)
+from annotrust.io.read.owners import Owners, owners_of, route_to
+from annotrust.io.read.per_person import of_their_owners, with_texts_as_ids
 from annotrust.io.read.plain.matrix import read_matrix
 from annotrust.io.read.plain.reader import read_table
 from annotrust.io.read.raw import RawAnswers, differing_fields
 from annotrust.io.read.reader import MATRICES, Reader
 from annotrust.io.read.tables.files import SHEET_MARK
 from annotrust.io.read.tables.loading import load_tables
-from annotrust.io.read.tables.table import Table
+from annotrust.io.read.tables.table import Table, spell
 
 FORMATS = (*LAYOUTS, *MATRICES, *TOOLS)
 
@@ -39,36 +37,39 @@ def read_answers(source: Any, options: ReadOptions, reader: Reader) -> list[RawA
         raise SettingError(f"answer={options.answer!r} cannot have the format {options.format!r}.")
     if options.format in MATRICES and len(tables) > 1:
         raise SettingError(f"A {options.format} matrix has no ids to join files by. Pass one file.")
-    by_tool: dict[Tool | None, list[Table]] = defaultdict(list)
-    for table in tables:
+    tables, owners = _with_owners(tables, options)
+    by_tool: dict[Tool | None, dict[int, Table]] = defaultdict(dict)
+    for k, table in enumerate(tables):
         tool, table = recognise(table, options)
-        by_tool[tool].append(table)
+        by_tool[tool][k] = table
     for name in options.ignore if None in by_tool else ():
         having = [table for table in tables if columns.matching(table.columns, name)]
         (having or tables)[0].find("ignored", name)
-    parts = []
-    for tool, own in by_tool.items():
+    read = {}
+    for tool, numbered in by_tool.items():
+        own = list(numbered.values())
         if tool is not None:
             answers = reader.export(tool, [table.with_distinct_names() for table in own], options)
         elif options.format in MATRICES:
             answers = [read_matrix(table, options) for table in own]
         else:
-            several = len(tables) > 1
+            are_own = len(tables) > 1 or _is_ones_own(owners, options)
             answers = [
-                read_table(t, options, reader, own_file=several and bool(t.owner)) for t in own
+                read_table(t, options, reader, own_file=are_own and bool(t.owner)) for t in own
             ]
-        for table, part in zip(own, answers, strict=True):
-            parts.append(replace(part, warnings=[*table.warnings, *part.warnings]))
-    tables = [table for own in by_tool.values() for table in own]
-    parts = with_owners_by_path(parts, [table.path for table in tables])
-    parts, tables = _without_verdicts(parts, tables)
+        for (k, table), part in zip(numbered.items(), answers, strict=True):
+            read[k] = replace(part, warnings=[*table.warnings, *part.warnings])
+    parts = [read[k] for k in range(len(tables))]
+    if options.item is None and not any(tool and tool.has_lasting_ids for tool in by_tool):
+        parts = with_texts_as_ids(parts)
+    if owners is not None:
+        of_files = [part for part, table in zip(parts, tables, strict=True) if table.owner]
+        of_frames = [part for part, table in zip(parts, tables, strict=True) if not table.owner]
+        parts = [*of_frames, *of_their_owners(of_files, owners, may_rename=not options.annotators)]
     _refuse_pooled_items(parts)
     if options.format is None and not options.annotators:
         _refuse_pooled_questions(parts)
-    if options.item is None and not any(tool and tool.has_lasting_ids for tool in by_tool):
-        parts = with_texts_as_ids(parts)
-    owners = [table.owner for table in tables]
-    return parts if options.annotators else with_files_as_annotators(parts, owners)
+    return parts
 
 
 def _without_summaries(tables: list[Table]) -> list[Table]:
@@ -90,23 +91,31 @@ def _without_summaries(tables: list[Table]) -> list[Table]:
     )
 
 
-def _without_verdicts(
-    parts: list[RawAnswers], tables: list[Table]
-) -> tuple[list[RawAnswers], list[Table]]:
-    """Among a file or sheet per annotator, one called `gold` or `final` is nobody's vote."""
-    is_vote = [
-        not any(
-            columns.has_role(name, "gold", "verdict") and part.answers["annotator"].eq(name).all()
-            for name in (table.owner, table.path.stem, table.path.parent.name)
-        )
-        for part, table in zip(parts, tables, strict=True)
+def _with_owners(tables: list[Table], options: ReadOptions) -> tuple[list[Table], Owners | None]:
+    """The tables, of which those from files are each taken for one annotator's."""
+    files = [table for table in tables if table.owner]
+    if not files:
+        return tables, None
+    routes = [
+        route_to(t.path.parent, spell(t.path.stem), *[t.sheet] * bool(t.sheet)) for t in files
     ]
-    if all(is_vote) or not any(is_vote):
-        return parts, tables
-    names = [part.name for part, keep in zip(parts, is_vote, strict=True) if not keep]
-    warning = f"Left out {preview(names)}, which is no annotator's. Pass it as --gold or --rulings."
-    kept = [replace(part, warnings=[*part.warnings, warning]) for part in compress(parts, is_vote)]
-    return kept, list(compress(tables, is_vote))
+    owners = owners_of(routes, options, are_folders=False)
+    named = {
+        table: once((_with_owners, table, name), partial(replace, table, owner=name))
+        for table, name in zip(files, owners.names, strict=True)
+        if name != table.owner
+    }
+    return [named.get(table, table) for table in tables], owners
+
+
+def _is_ones_own(owners: Owners | None, options: ReadOptions) -> bool:
+    """Whether even a single table is an annotator's: if so named, or in a project of such files."""
+    if owners is None or not owners.is_known:
+        return False
+    if options.annotator_like is not None or options.earlier is None:
+        return True
+    source = options.earlier.source
+    return source.format == "long" and not source.has_annotator_column
 
 
 def _refuse_pooled_items(parts: list[RawAnswers]) -> None:

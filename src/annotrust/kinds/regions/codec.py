@@ -72,7 +72,7 @@ class RegionCodec(Codec[D]):
         """An item that is listed has no other marks."""
         if known.as_table(source) is not source:
             return super().gold_rows(data, source, options)
-        table = self.as_lists(data, source, _plainly(options))
+        table = self.as_lists(data, source, replace(_plainly(options), earlier=data))
         return known.sheet_rows(table, data, options), table
 
     def ruling_rows(self, data: D, source: Any, options: ReadOptions) -> list[pd.DataFrame]:
@@ -107,6 +107,15 @@ def as_sheet(lists: pd.DataFrame, name: str, warnings: Any) -> Table:
 
 def _plainly(options: ReadOptions) -> ReadOptions:
     """The options without the names that the caller gave for the annotations' own columns."""
-    named = ("format", "question", "label", "item", "text", "start_column", "end_column")
+    named = (
+        "format",
+        "question",
+        "label",
+        "item",
+        "text",
+        "start_column",
+        "end_column",
+        "annotator_like",
+    )
     unnamed: dict[str, Any] = dict.fromkeys((*named, *BESIDE_ANSWERS))
     return replace(options, annotators=(), ignore=(), named=True, **unnamed)

@@ -82,9 +82,8 @@ def box_rows(drawings: Sequence[Sequence[Box]], about: pd.DataFrame, name: str) 
     nothing = [Box(np.nan, np.nan, np.nan, np.nan, None)]
     owner = np.repeat(np.arange(len(drawings)), [len(boxes) or 1 for boxes in drawings])
     boxes = pd.DataFrame([b for own in drawings for b in own or nothing], columns=Box._fields)
-    return (
-        about.assign(turn=turns_in(about, name)).iloc[owner].reset_index(drop=True).assign(**boxes)
-    )
+    about = about if "turn" in about else about.assign(turn=turns_in(about, name))
+    return about.iloc[owner].reset_index(drop=True).assign(**boxes)
 
 
 def sizes_of(items: Iterable[Any], sizes: Iterable[Sequence[Any]]) -> pd.DataFrame:
@@ -109,8 +108,8 @@ def as_answers(drawings: list[Drawing], format: str, name: str, **columns: Any) 
 def to_boxes(raw: RawAnswers, options: ReadOptions, repeats: Repeats) -> Boxes:
     """An annotator's box counts once, however often they gave it."""
     refuse_versions(raw, SIZE, "size", "boxes")
-    rows, warnings = counted_rows(Boxes, raw, repeats)
-    rows, remarks = upright(rows)
+    rows, remarks = upright(raw.answers)
+    rows, warnings = counted_rows(Boxes, replace(raw, answers=rows), options, repeats)
     data = encode_marks(Boxes, rows, raw.name, options, float)
     data = replace(data, warnings=(*warnings, *remarks, *data.warnings)).distinct()
     for row in np.flatnonzero(np.bincount(data.reading)[data.reading] > MAX_BOXES)[:1]:

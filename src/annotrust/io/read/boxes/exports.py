@@ -16,7 +16,6 @@ from annotrust.io.read.boxes.drawings import (
     sizes_of,
     written_boxes,
 )
-from annotrust.io.read.boxes.folders import annotators_of
 from annotrust.io.read.formats.export import blaming, only_questions, parse_export, read_export
 from annotrust.io.read.formats.label_studio import ORIGINAL_SIZE, VALUE_KEYS
 from annotrust.io.read.formats.tool import Answer, Tool
@@ -58,9 +57,6 @@ def read_box_export(tool: Tool, tables: list[Table], options: ReadOptions) -> li
     def drawn(answers: list[Answer], question: str, _: str | None) -> list[Drawn | None]:
         return [_drawn(tool, answer, question) for answer in answers]
 
-    if tool.name == "coco" and all(table.from_file for table in tables):
-        owners = annotators_of([table.path for table in tables])
-        tables = [replace(table, owner=owners[table.path]) for table in tables]
     parts = read_export(replace(tool, revise=revise), tables, options, drawn)
     answers = (own.answer for part in parts for own in part.answers["label"])
     may_doubt = doubts_about((answer.row.table.owner, answer.item) for answer in answers)

@@ -1,7 +1,6 @@
 """The formats that are no tables: CVAT's and PASCAL VOC's XML, and YOLO's lines."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -13,10 +12,10 @@ from xml.etree.ElementTree import Element, ParseError
 from annotrust.core.errors import InputError, preview
 from annotrust.core.images import ENDINGS
 from annotrust.io.read.boxes.drawings import Box, Drawing, as_answers, refuse_shape
-from annotrust.io.read.boxes.rounds import without_rounds
-from annotrust.io.read.columns import words
+from annotrust.io.read.namesakes import ItemFiles
 from annotrust.io.read.options import ReadOptions
-from annotrust.io.read.per_person import owners_of, with_owners_by_path
+from annotrust.io.read.owners import owners_of, route_to
+from annotrust.io.read.per_person import of_their_owners
 from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.silence import doubts_about
 from annotrust.io.read.tables.decoding import to_utf8
@@ -24,21 +23,19 @@ from annotrust.io.read.tables.files import File
 
 CLASS_LISTS = ("classes.txt", "obj.names", "data.yaml", "dataset.yaml", "data.yml", "labels.txt")
 """What YOLO's classes are listed in."""
-PARTS = ("labels", "annotations", "obj_train_data", "train", "val", "valid", "test")
-"""Folders that divide one annotator's work."""
-TOOLS_WORDS = frozenset((*PARTS, "instances", "default", "job", "task", "export", "result"))
 
 
-def read_cvat(files: list[File]) -> list[RawAnswers]:
+def read_cvat(files: list[File], options: ReadOptions) -> list[RawAnswers]:
     """A file per job, whose annotator is its assignee. Else its folder or name tells."""
     drawings: dict[PurePath, list[Drawing]] = {file.path: [] for file in files}
-    owners, has_assignee = annotators_of([file.path for file in files]), False
+    routes = [route_to(path.parent, path.stem) for path in drawings]
+    owners = owners_of(routes, options, are_folders=False)
+    owner = dict(zip(drawings, owners.names, strict=True))
     for file in files:
         with _blaming(file):
             root = _xml(file)
             who = root.findtext("meta/job/assignee/username") or root.findtext("meta/job/assignee")
-            has_assignee |= bool(who := (who or "").strip())
-            who = who or owners[file.path]
+            who = (who or "").strip() or owner[file.path]
             for shape in (*root.findall("track"), *root.findall("image/*")):
                 if shape.tag not in ("box", "tag"):
                     refuse_shape(shape.tag)
@@ -51,30 +48,32 @@ def read_cvat(files: list[File]) -> list[RawAnswers]:
         as_answers(own, "cvat", _name(path), in_doubt=[may_doubt and not d.boxes for d in own])
         for path, own in drawings.items()
     ]
-    return parts if has_assignee else with_owners_by_path(parts, list(drawings))
+    return of_their_owners(parts, owners)
 
 
-def read_voc(files: list[File]) -> RawAnswers:
-    """A file per image, in a folder per annotator. Corners are taken as they are written."""
-    drawings, owners, endings = [], _owners([file.path for file in files]), {}
+def read_voc(files: list[File], items: ItemFiles) -> RawAnswers:
+    """A file per image. Corners are taken as they are written."""
+    drawings, endings = [], {}
     for file in files:
         with _blaming(file):
-            root, (who, item) = _xml(file), owners[file.path]
+            root, (item, who, _) = _xml(file), items.named[file.path]
             # A file that was copied or renamed keeps another image's name inside.
             ending = PurePath(root.findtext("filename", "").strip()).suffix
-            if ending.lower() in ENDINGS:
+            if ending.lower() in ENDINGS and not items.is_known(item):
                 endings[item] = ending
             size = root.findtext("size/width"), root.findtext("size/height")
             drawings.append(Drawing(item, who, list(map(_of_voc, root.findall("object"))), size))
     drawings = [own._replace(item=own.item + endings.get(own.item, "")) for own in drawings]
-    return _from_folders(drawings, "voc")
+    return _from_folders(drawings, "voc", files, items)
 
 
-def read_yolo(files: list[File], others: list[File], options: ReadOptions) -> RawAnswers:
-    """A file per image, in a folder per annotator. Classes are named by the nearest list."""
+def read_yolo(
+    files: list[File], items: ItemFiles, others: list[File], options: ReadOptions
+) -> RawAnswers:
+    """A file per image. Classes are named by the nearest list."""
     lists = {file.path.parent: file for file in others if file.path.name in CLASS_LISTS}
     classes_in = cache(lambda folder: _classes(lists[folder], options))
-    drawings, owners, is_named = [], _owners([file.path for file in files]), set()
+    drawings, is_named = [], set()
     for file in files:
         classes = next(
             (classes_in(folder) for folder in file.path.parents if folder in lists), None
@@ -83,50 +82,26 @@ def read_yolo(files: list[File], others: list[File], options: ReadOptions) -> Ra
         for number, line in enumerate(_text(file, options).splitlines(), 1):
             with _blaming(file, f", line {number}"):
                 boxes += [_of_yolo(line.split(), classes)] if line.strip() else []
-        drawings.append(Drawing(*owners[file.path][::-1], boxes))
+        drawings.append(Drawing(*items.named[file.path][:2], boxes))
         is_named.add(classes is not None)
     if len(is_named) > 1:
         raise InputError("Only some YOLO folders name their classes. Give each a classes.txt.")
-    raw = _from_folders(drawings, "yolo")
+    raw = _from_folders(drawings, "yolo", files, items)
     warning = (
         "Found no classes.txt or data.yaml, so each number is taken for the same class in all."
     )
     return replace(raw, warnings=[*raw.warnings, *[warning] * (False in is_named)])
 
 
-def annotators_of(paths: list[PurePath]) -> dict[PurePath, str]:
-    """The annotator of each file of many images: its name, or its folder's if a tool named it."""
-    stems = {path.stem for path in paths}
-    are_names = len(stems) > 1 and not any(TOOLS_WORDS.intersection(words(stem)) for stem in stems)
-    folders = {path: folder for path, (folder, _) in _owners(paths).items()}
-    if are_names or len({*folders.values()}) < 2:
-        return {path: path.stem for path in paths}
-    return folders
-
-
-def _from_folders(drawings: list[Drawing], format: str) -> RawAnswers:
+def _from_folders(
+    drawings: list[Drawing], format: str, files: list[File], items: ItemFiles
+) -> RawAnswers:
+    turns = [items.named[file.path].turn for file in files]
     lists_blanks = not all(own.boxes for own in drawings)
-    drawings, warnings = without_rounds(drawings)
-    raw = as_answers(drawings, format, f"the {format.upper()} files", lists_blanks=lists_blanks)
-    return replace(raw, warnings=warnings)
-
-
-def _owners(files: list[PurePath]) -> dict[PurePath, tuple[str, str]]:
-    def bare(path: PurePath) -> PurePath:
-        """The path without the folders of `PARTS` just above it."""
-        folder = path.parent
-        while folder.name.lower() in PARTS and folder.parent.name:
-            folder = folder.parent
-        return folder / path.name
-
-    paths = list(map(bare, files))
-    owners, counts = owners_of(paths), Counter(paths)
-    # Each split may number its images from 1.
-    stems = {owners[path][1] for path in paths if counts[path] > 1}
-    return {
-        file: (who, f"{file.parent.name}/{stem}" if stem in stems else stem)
-        for file, (who, stem) in zip(files, map(owners.__getitem__, paths), strict=True)
-    }
+    name = f"the {format.upper()} files"
+    return items.confirmed(
+        as_answers(drawings, format, name, turn=turns, lists_blanks=lists_blanks)
+    )
 
 
 def _name(path: PurePath) -> str:

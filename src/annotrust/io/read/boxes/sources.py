@@ -9,10 +9,11 @@ from annotrust.io.read.boxes.drawings import COLUMNS
 from annotrust.io.read.boxes.exports import read_box_export
 from annotrust.io.read.formats.tool import Tool
 from annotrust.io.read.marks import MarkReader
+from annotrust.io.read.namesakes import ItemFiles
 from annotrust.io.read.options import ReadOptions, refuse_columns
 from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.sources import read_answers
-from annotrust.io.read.tables.files import BOX_FORMATS
+from annotrust.io.read.tables.files import BOX_FORMATS, File
 from annotrust.io.read.tables.loading import files_among, folders_among
 from annotrust.io.read.tables.table import Table
 
@@ -43,17 +44,23 @@ class BoxReader(MarkReader):
         refuse_columns(options, format := formats.pop())
         if not own:
             raise InputError(f"Found no {format} files there. Name their folder or paths.")
-        if format != "yolo":
-            return folders.read_cvat(own) if format == "cvat" else [folders.read_voc(own)]
-        # Any other text among them is an empty or a damaged one, unless it lists names.
-        own = [
-            file
-            for file in files
-            if file.path.suffix.lower() == ".txt"
-            and file.holds_data
-            and file.path.name not in folders.CLASS_LISTS
-            and not re.match(rb"\W*[^\W\d]|\S+\.[a-zA-Z]{3}", file.data)
-        ]
+        if format == "cvat":
+            return folders.read_cvat(own, options)
+        own = own if format == "voc" else list(filter(_may_be_yolo, files))
+        items = ItemFiles([file.path for file in own], options, is_gold=self.is_gold)
+        own = [file for file in own if file.path in items.named]
+        if format == "voc":
+            return [folders.read_voc(own, items)]
         above = sorted({folder.parent for folder in folders_among(source)})
         lists = [folder / name for folder in above for name in folders.CLASS_LISTS]
-        return [folders.read_yolo(own, [*files_among(lists, options), *files], options)]
+        return [folders.read_yolo(own, items, [*files_among(lists, options), *files], options)]
+
+
+def _may_be_yolo(file: File) -> bool:
+    """Any other text among YOLO's files is an empty or a damaged one, unless it lists names."""
+    return (
+        file.path.suffix.lower() == ".txt"
+        and file.holds_data
+        and file.path.name not in folders.CLASS_LISTS
+        and not re.match(rb"\W*[^\W\d]|\S+\.[a-zA-Z]{3}", file.data)
+    )

@@ -68,10 +68,11 @@ def _answers(row: Row) -> Iterator[Answer]:
 def _object(row: Row) -> str:
     """A response does not name its object: the folder does, or the file if it was renamed."""
     path = row.table.path
+    name = path.parent.name if "/" in row.table.name else path.stem
     if len(row.table.frame) > 1:
-        return f"{row.table.owner}:{row.number}"
+        return f"{name}:{row.number}"
     is_in_place = _TIMESTAMP.match(path.stem) or path.parent.parent.name.startswith("iteration")
-    return (path.parent.name if is_in_place else "") or row.table.owner or "0"
+    return (path.parent.name if is_in_place else "") or name or "0"
 
 
 def _revise(answers: list[Answer], wanted: str | None) -> list[Answer]:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from annotrust.core.errors import InputError, plural
 from annotrust.core.source import Source
+from annotrust.io.read.namesakes import ItemFiles, Named
 from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.spans import offsets
 from annotrust.io.read.spans.offsets import Span
@@ -15,14 +16,12 @@ from annotrust.io.read.spans.offsets import Span
 _SPAN = re.compile(r"T\S*\t(\S+) (\d+ \d+(?:;\d+ \d+)*)(?:\t(.*))?")
 
 
-def read_brat(
-    files: Mapping[PurePath, str], owners: Mapping[PurePath, tuple[str, str]]
-) -> RawAnswers:
-    """`owners` has the annotator and the item of each `.ann` among the `files`."""
+def read_brat(files: Mapping[PurePath, str], items: ItemFiles) -> RawAnswers:
+    """`files` has the text of each `.ann` and `.txt`."""
     readings: list[tuple[str, str, str, list[Span]]] = []
-    texts, n_broken = [], 0
-    for path, (annotator, item) in owners.items():
-        name = f"{annotator}/{item}.ann"
+    texts, turns, n_broken = [], [], 0
+    for path, (item, annotator, turn) in items.named.items():
+        name, n_before = f"{turn}/{path.name}", len(readings)
         if (text := files.get(path.with_suffix(".txt"))) is None:
             raise InputError(f"{name} has no {path.stem}.txt beside it. Pass the whole folder.")
         has_mark, text = text.startswith("\ufeff"), text.removeprefix("\ufeff")
@@ -45,19 +44,21 @@ def read_brat(
                 spans = _fragments(text, 0, *found.groups())  # An editor added it later.
             n_broken += len(spans) > 1
             readings.append((item, annotator, f"{name}, line {number}", spans))
-    rows = offsets.with_numbers(offsets.span_rows(readings)).assign(turn="")
-    rows = rows[rows["label"].notna() | ~rows.duplicated(["item", "annotator"], keep=False)]
+        turns += [turn] * sum(len(own[-1]) or 1 for own in readings[n_before:])
+    rows = offsets.with_numbers(offsets.span_rows(readings)).assign(turn=turns)
+    rows = rows[rows["label"].notna() | ~rows.duplicated([*Named._fields], keep=False)]
     rows["in_doubt"] = rows["label"].isna()  # brat makes the file before anyone opens the text.
     warning = (
         f"Read each fragment of {plural(n_broken, 'discontinuous span')} as a span of its own."
     )
-    return RawAnswers(
+    raw = RawAnswers(
         name="the brat folders",
         answers=rows,
         items=pd.DataFrame(texts, columns=["item", "text"]),
         warnings=[warning] if n_broken else [],
         source=Source(format="brat"),
     )
+    return items.confirmed(raw)
 
 
 def _fragments(text: str, shift: int, label: str, places: str, words: str | None) -> list[Span]:

@@ -24,7 +24,7 @@ PENDING = ("words", "place")
 def to_spans(raw: RawAnswers, options: ReadOptions, repeats: Repeats) -> Spans:
     """An annotator's span counts once, however often they gave it."""
     refuse_versions(raw, ["text"], "text", "offsets")
-    rows, warnings = counted_rows(Spans, raw, repeats)
+    rows, warnings = counted_rows(Spans, raw, options, repeats)
     data = encode_marks(Spans, rows := _shifted(rows, options), raw.name, options, np.int32)
     options.limits.check(
         "cell_size", int(data.end.max(initial=0)), f"A span of {raw.name} ends too far in"

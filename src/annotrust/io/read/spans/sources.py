@@ -9,8 +9,10 @@ from typing import Any
 from annotrust.core.errors import InputError
 from annotrust.io.read.formats.tool import Tool
 from annotrust.io.read.marks import MarkReader
+from annotrust.io.read.namesakes import ItemFiles
 from annotrust.io.read.options import ReadOptions, refuse_columns
-from annotrust.io.read.per_person import owners_of
+from annotrust.io.read.owners import n_shared, owners_of, route_to
+from annotrust.io.read.per_person import of_their_owners
 from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.sources import read_answers
 from annotrust.io.read.spans.brat import read_brat
@@ -48,7 +50,9 @@ class SpanReader(MarkReader):
             texts |= {
                 f.path: f"\ufeff{texts[f.path]}" for f in wanted if f.data.startswith(BOM_UTF8)
             }
-            read = [read_brat(texts, owners_of([file.path for file in anns]))]
+            read = [
+                read_brat(texts, ItemFiles([f.path for f in anns], options, is_gold=self.is_gold))
+            ]
         elif tagged := [file for file in files if _is_conll(file, options)]:
             texts, warnings = _decoded(tagged, options)
             read = self._conll(texts, options)
@@ -61,22 +65,26 @@ class SpanReader(MarkReader):
 
     def _conll(self, texts: dict[PurePath, str], options: ReadOptions) -> list[RawAnswers]:
         """A file per annotator, a folder per annotator, or a column per annotator in one file."""
-        owners = owners_of(list(texts))
-        in_folders = len({annotator for annotator, _ in owners.values()}) > 1
-        has_documents = len({item for _, item in owners.values()}) > 1 and (
-            in_folders or self.is_gold
-        )
-        names = Counter(path.name for path in texts)
-        return [
+        routes = [route_to(path.parent, path.stem) for path in texts]
+        owners = owners_of(routes, options, are_folders=len(routes) > 1)
+        top, names = n_shared(routes), Counter(path.name for path in texts)
+        documents = [
+            "/".join(name for k, name in enumerate(route[top:], top) if k != at or self.is_gold)
+            for route, at in zip(routes, owners.level.positions, strict=True)
+        ]
+        has_documents = len({*documents}) > 1 and options.subfolders != "rounds"
+        is_owned = len(texts) > 1 or self.is_gold or owners.is_known
+        parts = [
             read_conll(
                 texts[path],
                 f"{path.parent.name}/{path.name}" if names[path.name] > 1 else path.name,
-                folder if in_folders else stem if len(texts) > 1 or self.is_gold else None,
-                f"{stem}:" if has_documents else "",
+                owner if is_owned else None,
+                f"{document}:" if has_documents and document else "",
                 options.missing or (),
             )
-            for path, (folder, stem) in owners.items()
+            for path, owner, document in zip(texts, owners.names, documents, strict=True)
         ]
+        return parts if self.is_gold else of_their_owners(parts, owners)
 
 
 def _is_conll(file: File, options: ReadOptions) -> bool:

@@ -19,6 +19,7 @@ import pyarrow as pa
 from annotrust.core.errors import AnnotrustError, InputError
 from annotrust.core.images import ENDINGS as IMAGE_ENDINGS
 from annotrust.io.read.options import Limits
+from annotrust.io.read.rounds import place_in_order
 from annotrust.io.read.tables.inspect_logs import as_json_log, is_inspect_log
 
 if sys.version_info >= (3, 14):
@@ -82,12 +83,7 @@ def open_files(source: Path | IO[Any], limits: Limits) -> list[File]:
 
 
 def files_in(folder: Path) -> list[Path]:
-    """In the order of their names, in which `week2` comes before `week10`."""
-
-    def place(path: Path) -> list[str]:
-        return [re.sub(r"\d+", lambda number: number[0].zfill(20), part) for part in path.parts]
-
-    paths = sorted(sorted(path for path in folder.rglob("*") if path.is_file()), key=place)
+    paths = sorted((path for path in folder.rglob("*") if path.is_file()), key=place_in_order)
     return [path for path in paths if not _is_hidden(path.relative_to(folder))]
 
 
@@ -146,6 +142,7 @@ class _Unpacker:
             members = self._members(file) if file.holds_data else None
         if members is None:
             return [file]
+        members.sort(key=lambda member: place_in_order(member.path))
         return [inner for member in members for inner in self.unpack(member, depth + 1)]
 
     def _members(self, file: File) -> list[File] | None:

@@ -103,12 +103,11 @@ def _load(source: Any, what: str, options: ReadOptions, header: bool) -> list[Ta
     namesakes = Counter(path.name for path in {file.path for file, _ in files})
     for file, sheet in files:
         path = file.path
-        name, owner = path.name, path.stem
-        if namesakes[name] > 1:
-            name, owner = f"{path.parent.name}/{name}", path.parent.name
-        found = _parse(file, spell(name), options, header, sheet)
-        found = [replace(table, path=path, is_member=file.is_member) for table in found]
-        tables += [replace(table, owner=table.owner or sheet or spell(owner)) for table in found]
+        name = f"{path.parent.name}/{path.name}" if namesakes[path.name] > 1 else path.name
+        for table in _parse(file, spell(name), options, header, sheet):
+            title = table.sheet or sheet or ""
+            table = replace(table, path=path, sheet=title, is_member=file.is_member)
+            tables.append(replace(table, owner=title or spell(path.stem)))
     if not tables:
         raise InputError(f"Found no {what} in {preview(_parts(source)) or 'an empty list'}.")
     if ignored:

@@ -45,7 +45,7 @@ def read_workbook(
         _table(sheets[t], merged[t], f"{name}{SHEET_MARK}{t}", limits, header) for t in titles
     ]
     if len(tables) > 1:
-        tables = [replace(table, owner=title) for table, title in zip(tables, titles, strict=True)]
+        tables = [replace(table, sheet=title) for table, title in zip(tables, titles, strict=True)]
     if not sheet and (left := [title for title in sheets if title not in titles]):
         warning = (
             f"Did not read the sheets {preview(left)} of {name}, which are hidden or look like "

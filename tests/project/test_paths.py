@@ -1,0 +1,263 @@
+"""Annotators, items and rounds that only the paths of the files name."""
+
+import shutil
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import annotrust
+from annotrust import InputError, SettingError
+from annotrust.registry import KINDS
+from tests.kinds.cases import case_of
+
+PEOPLE = ["ann", "bob"]
+FORMATS = {"yolo": "boxes", "voc": "boxes", "brat": "spans"}
+each_format = pytest.mark.parametrize("format", FORMATS)
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    return path
+
+
+def tables(folder, **items):
+    """A table of these items for each name, in which `__` stands for a slash."""
+    for name, own in items.items():
+        rows = pd.DataFrame({"item": list(own), "label": ["cat", "dog"] * (len(own) // 2)})
+        write(folder / f"{name.replace('__', '/')}.csv", rows.to_csv(index=False))
+    return folder
+
+
+def draw(format, folder, scene, names=range(6), shift=0):
+    """A file per item, with one mark whose place follows from the `scene` and the item's name."""
+    for name in names:
+        x, y = np.random.default_rng(list(f"{scene}{name}".encode())).integers(0, 16, 2) * 5
+        x, path = x + shift, folder / str(name)
+        if format == "yolo":
+            write(path.with_suffix(".txt"), f"0 {(x + 5) / 100} {(y + 5) / 100} 0.1 0.1")
+        elif format == "voc":
+            box = f"<xmin>{x}</xmin><ymin>{y}</ymin><xmax>{x + 10}</xmax><ymax>{y + 10}</ymax>"
+            thing = f"<object><name>a</name><bndbox>{box}</bndbox></object>"
+            write(path.with_suffix(".xml"), f"<annotation>{thing}</annotation>")
+        else:
+            write(path.with_suffix(".txt"), "a " * 100)
+            write(path.with_suffix(".ann"), f"T1\tA {2 * x} {2 * x + 9}\ta a a a a")
+    return folder
+
+
+def offered(source, **options):
+    with pytest.raises(InputError) as caught:
+        annotrust.read(source, **options)
+    return [" ".join(flags) for flags, *_ in caught.value.offers]
+
+
+@pytest.mark.parametrize("answer", KINDS)
+@pytest.mark.parametrize("layout", ["{who}/{week}.csv", "{week}/{who}.csv"])
+def test_a_file_per_annotator_and_week_may_be_nested_either_way(answer, layout, tmp_path):
+    rows = case_of(answer).annotations
+    week = pd.factorize(rows["left" if answer == "pair" else "item"])[0] % 2
+    for (who, k), own in rows.groupby(["annotator", week]):
+        text = own.drop(columns="annotator").to_csv(index=False)
+        write(tmp_path / layout.format(who=who, week=f"week{k}"), text)
+
+    data = annotrust.read(tmp_path, answer=answer, **case_of(answer).options)
+
+    assert {*data.annotators} == {*rows["annotator"]}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"ann__05-01": "ab", "ann__05-08": "bc", "bob__05-02": "ab", "bob__05-09": "cd"},
+        {"week1__ann": "ab", "week1__bob": "cd", "week2__ann": "ef", "week2__bob": "gh"},
+        {"may__ann": "ab", "may__bob": "ab", "june__ann": "ab", "june__bob": "ab"},
+        {"ann__news": "ab", "ann__blogs": "cd", "bob__news": "ab", "bob__blogs": "cd"},
+        {"ann__labels": "ab", "bob__labels": "ab", "fixes__ann__labels": "ab", "gold": "ab"},
+        {"ann": "ab", "bob__week1": "ab", "bob__week2": "cd"},
+    ],
+)
+def test_the_annotators_are_told_from_rounds_and_topics(files, tmp_path):
+    assert list(annotrust.read(tables(tmp_path, **files)).annotators) == PEOPLE
+
+
+def test_among_people_a_month_is_a_person(tmp_path):
+    tables(tmp_path, jan__news="ab", jan__blogs="cd", bob__news="ab", bob__blogs="cd")
+
+    assert list(annotrust.read(tmp_path).annotators) == ["bob", "jan"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"east__ann": "ab", "east__bob": "ab", "west__ann": "cd", "west__bob": "cd"},
+        {"ann__rgb": "ab", "ann__ir": "ab", "bob__rgb": "cd", "bob__ir": "cd"},
+        {"ann__x": "ab", "ann__y": "cd", "bob__z": "ab", "bob__u": "cd"},
+        {"ann__x": "ab", "ann__y": "cd", "bob__x": "ef", "bob__y": "gh"},
+    ],
+)
+def test_paths_that_can_be_read_two_ways_are_asked_about(files, tmp_path):
+    assert "--annotator-like ann" in offered(tables(tmp_path, **files))
+    assert list(annotrust.read(tmp_path, annotator_like="bob").annotators) == PEOPLE
+
+
+def test_a_column_of_annotators_leaves_nothing_to_ask(tmp_path):
+    for site, who in product(["east", "west"], PEOPLE):
+        write(tmp_path / site / f"{who}.csv", f"item,annotator,label\ni,{who},cat")
+
+    assert list(annotrust.read(tmp_path).annotators) == PEOPLE
+
+
+def test_levels_of_the_same_names_can_each_be_chosen(tmp_path):
+    for folder, name in product("12", "12"):
+        tables(tmp_path, **{f"{folder}__{name}": range(2 * int(folder))})
+
+    counts = [
+        annotrust.read(tmp_path, annotator_like=flags.split()[1])
+        .to_frame()["annotator"]
+        .value_counts()
+        for flags in offered(tmp_path)
+    ]
+
+    assert [sorted(own) for own in counts] == [[2, 4], [4, 4]]
+
+
+def test_an_example_that_is_in_no_path_is_refused(tmp_path):
+    with pytest.raises(SettingError, match="is called 'cy'"):
+        annotrust.read(tables(tmp_path, ann="ab", bob="ab"), annotator_like="cy")
+
+
+@pytest.mark.parametrize(
+    ("files", "added"),
+    [
+        ({"east__ann": "cd", "east__cy": "cd", "west__ann": "ef"}, {"ann": 4, "cy": 2}),
+        ({"ann__week2": "cd", "ann__week3": "ef"}, {"ann": 4}),
+        ({"ann__week2": "cd"}, {"ann": 2}),
+        ({"bob": "cd"}, {"bob": 2}),
+        ({"ann__cy": "cd", "ann__dan": "cd"}, {"cy": 2, "dan": 2}),
+    ],
+)
+def test_a_batch_goes_by_the_names_of_the_projects_annotators(files, added, tmp_path):
+    project = annotrust.Project(tmp_path / "out")
+    project.aggregate(tables(tmp_path / "one", ann="ab", bob="ab"), method="majority")
+
+    rows = project.add(tables(tmp_path / "two", **files)).annotations
+
+    assert rows.query("item > 'b'")["annotator"].value_counts().to_dict() == added
+
+
+def test_a_newcomers_weeks_are_not_taken_for_annotators(tmp_path):
+    project = annotrust.Project(tmp_path / "out")
+    project.aggregate(tables(tmp_path / "one", ann="ab", bob="ab"), method="majority")
+    folder = tables(tmp_path / "cy", week1="ab", week2="abcd")
+
+    with pytest.raises(InputError, match="--annotator-like cy"):
+        project.add(folder)
+    assert list(project.add(folder, annotator_like="cy").data.annotators) == [*PEOPLE, "cy"]
+
+
+@pytest.mark.parametrize(
+    "names",
+    ["week2 week10", "may june", "pilot main", "week1 corrections", "zoo more/a", "v1 v1-fixed"],
+)
+@pytest.mark.parametrize("is_packed", [False, True])
+def test_a_folders_files_come_in_the_order_of_their_rounds(names, is_packed, tmp_path):
+    for name, label in zip(names.split(), ["cat", "dog"], strict=True):
+        write(tmp_path / "in" / f"{name}.csv", f"item,annotator,label\ni,ann,{label}")
+    folder = tmp_path / "in"
+    source = shutil.make_archive(tmp_path / "all", "zip", folder) if is_packed else folder
+
+    assert annotrust.read(source, repeats="last").to_frame()["label"].tolist() == ["dog"]
+
+
+@each_format
+@pytest.mark.parametrize(
+    "layouts",
+    [("{}/week1", "{}/week2"), ("may/{}", "june/{}"), ("{}", "{}/fixes"), ("{}", "week2/{}")],
+)
+def test_a_later_rounds_file_corrects_the_earlier_of_its_name(format, layouts, tmp_path):
+    answer, project = FORMATS[format], annotrust.Project(tmp_path / "out")
+    for who in PEOPLE:
+        draw(format, tmp_path / "in" / layouts[0].format(who), "")
+        draw(format, tmp_path / "meant" / who, "")
+    project.aggregate(tmp_path / "in", answer=answer)
+    later = draw(format, tmp_path / "in" / layouts[1].format("ann"), "", range(3, 8), shift=1)
+    draw(format, tmp_path / "meant/ann", "", range(3, 8), shift=1)
+
+    meant = annotrust.read(tmp_path / "meant", answer=answer).to_frame().dropna()
+    for data in annotrust.read(tmp_path / "in", answer=answer), project.add(later).data:
+        assert data.to_frame().dropna().to_numpy().tolist() == meant.to_numpy().tolist()
+
+
+@each_format
+def test_folders_of_other_items_belong_to_the_items_names(format, tmp_path):
+    for who, site in product(PEOPLE, ["east", "west"]):
+        draw(format, tmp_path / "in" / who / site, site)
+        draw(format, tmp_path / "gold" / site, site, [0])
+    project = annotrust.Project(tmp_path / "out")
+
+    data = project.aggregate(tmp_path / "in", answer=FORMATS[format], gold=tmp_path / "gold").data
+    again = project.add(draw(format, tmp_path / "east/ann", "east", shift=1).parent).data
+
+    assert list(data.items[data.has_gold]) == ["east/0", "west/0"]
+    assert (list(again.annotators), again.n_items, len(again)) == (PEOPLE, 12, 24)
+
+
+@each_format
+@pytest.mark.parametrize(
+    ("layout", "inner", "scene", "flags", "n_items"),
+    [
+        ("{who}/{inner}", "batch1 batch2", "{inner}", {"subfolders": "items"}, 12),
+        ("{who}/{inner}", "rough careful", "", {"subfolders": "rounds"}, 6),
+        ("{who}/{inner}", ". mine", "{inner}", {"subfolders": "items"}, 12),
+        ("{inner}/{who}", "east west", "{inner}", {"annotator_like": "ann"}, 12),
+        ("{who}/{inner}", "rgb ir", "{who}", {"subfolders": "items"}, 12),
+    ],
+)
+def test_files_of_one_name_that_may_be_of_one_item_or_two_are_asked_about(
+    format, layout, inner, scene, flags, n_items, tmp_path
+):
+    for who, own in product(PEOPLE, inner.split()):
+        names = {"who": who, "inner": own}
+        draw(format, tmp_path / layout.format(**names), scene.format(**names))
+
+    offers = offered(tmp_path, answer=FORMATS[format])
+    data = annotrust.read(tmp_path, answer=FORMATS[format], **flags)
+
+    assert all(f"--{name.replace('_', '-')} {value}" in offers for name, value in flags.items())
+    assert (list(data.annotators), data.n_items) == (PEOPLE, n_items)
+
+
+@each_format
+def test_a_batch_that_numbers_its_items_afresh_overwrites_nothing(format, tmp_path):
+    for batch, who in product(["batch1", "batch2"], PEOPLE):
+        draw(format, tmp_path / batch / who, batch)
+    project = annotrust.Project(tmp_path / "out")
+    project.aggregate(tmp_path / "batch1", answer=FORMATS[format])
+
+    with pytest.raises(InputError, match=r"the project's 0 and .*ann/0 are the same item"):
+        project.add(tmp_path / "batch2")
+    assert project.add(tmp_path / "batch2", subfolders="items").data.n_items == 12
+
+
+@each_format
+def test_a_folder_of_gold_is_no_annotator(format, tmp_path):
+    for who in [*PEOPLE, "gold"]:
+        draw(format, tmp_path / who, "")
+
+    data = annotrust.read(tmp_path, answer=FORMATS[format])
+
+    assert list(data.annotators) == PEOPLE
+    assert any("Left out 'gold'" in warning for warning in data.warnings)
+
+
+@pytest.mark.parametrize("layout", ["{who}/{week}.conll", "{week}/{who}.conll"])
+def test_conlls_sentences_are_numbered_within_their_round(layout, tmp_path):
+    for who, week in product(PEOPLE, ["week1", "week2"]):
+        write(tmp_path / layout.format(who=who, week=week), f"Bo B-PER\n{week} O\n")
+
+    data = annotrust.read(tmp_path, answer="spans")
+
+    assert (list(data.annotators), list(data.items)) == (PEOPLE, ["week1:1", "week2:1"])
