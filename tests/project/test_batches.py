@@ -398,6 +398,49 @@ def test_a_cumulative_export_empties_an_image_however_much_others_see_in_it(at_o
     assert at_once or drawn_by_ann(project.add(weeks[0])) == "234"
 
 
+def with_texts(path, who, texts, first_id):
+    rows = pd.DataFrame({"text": [f"This is text {k}." for k in texts], "label": "cat"})
+    rows.assign(id=rows.index + first_id, annotator=who).to_csv(path, index=False)
+    return path
+
+
+@pytest.mark.parametrize("first_id", [0, 100])
+def test_a_batch_that_numbers_the_projects_texts_anew_gets_their_ids(first_id, tmp_path):
+    project = annotrust.Project(tmp_path / "out")
+    project.aggregate(with_texts(tmp_path / "1.csv", "ann", range(10), 0))
+
+    data = project.add(with_texts(tmp_path / "2.csv", "bob", range(11, 1, -1), first_id)).data
+
+    shared = data.per_unit == 2
+    assert (data.n_items, list(data.items[shared])) == (12, [*"23456789"])
+    assert list(data.content.text[shared]) == [f"This is text {k}." for k in range(2, 10)]
+
+
+@pytest.mark.parametrize("column", ["id", "aspect"])
+def test_the_same_texts_stay_other_items_if_a_name_or_a_column_says_so(column, tmp_path):
+    files = []
+    for k, aspect in enumerate(["food", "price"]):
+        rows = pd.read_csv(path := with_texts(tmp_path / f"{k}.csv", "ann", range(10), 10 * k))
+        rows[column] = aspect + rows["id"].astype(str) if column == "id" else aspect
+        pd.concat([rows, rows.assign(annotator="bob")]).to_csv(path, index=False)
+        files.append(path)
+    project = annotrust.Project(tmp_path / "out")
+    project.aggregate(files[0])
+
+    assert annotrust.read(files).n_items == project.add(files[1]).data.n_items == 20
+
+
+def test_a_text_that_happens_to_recur_leaves_the_ids_alone(tmp_path):
+    files = [
+        with_texts(tmp_path / f"{k}.csv", "ann", range(9 * k, 9 * k + 10), 10 * k) for k in (0, 1)
+    ]
+    project = annotrust.Project(tmp_path / "out")
+    project.aggregate(files[0])
+
+    for data in annotrust.read(files), project.add(files[1]).data:
+        assert list(data.items) == [*map(str, range(20))]
+
+
 def test_a_batch_can_be_added_again_as_the_last_word(tmp_path):
     project, rows = annotrust.Project(tmp_path / "out"), long_table("xx", "yy")
     project.aggregate(rows, method="majority")

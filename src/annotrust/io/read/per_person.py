@@ -8,37 +8,45 @@ import pandas as pd
 from pandas.util import hash_pandas_object
 
 from annotrust.core.errors import plural, preview
+from annotrust.core.ids import as_text
+from annotrust.core.responses import Responses
 from annotrust.core.source import LAYOUTS
 from annotrust.io.read.columns import has_role
 from annotrust.io.read.formats.identity import digest
 from annotrust.io.read.owners import Owners
-from annotrust.io.read.raw import RawAnswers
+from annotrust.io.read.raw import RawAnswers, differing_fields
+from annotrust.io.read.tables.table import spell
+
+RECURRING = 0.2
+"""Up to this share of a file's texts may well recur in another file as items of their own."""
 
 
-def with_texts_as_ids(parts: list[RawAnswers]) -> list[RawAnswers]:
-    """If most texts that the files share have other ids in each, an item is named by its text."""
+def with_texts_as_ids(parts: list[RawAnswers], earlier: Responses | None) -> list[RawAnswers]:
+    """If the files number the same texts differently, an item is named by its text.
+
+    One that is among the `earlier` answers gets the id that it has there.
+    """
     listed = [p.items for p in parts if p.items is not None and "text" in p.items]
-    if len(parts) < 2 or len(listed) < len(parts) or any("right" in p.answers for p in parts):
+    before = [] if earlier is None or earlier.content.text is None else [_items_of(earlier)]
+    if len(listed) < len(parts) or any("right" in part.answers for part in parts):
         return parts
-    texts = [own.dropna(subset="text").drop_duplicates("item").set_index("item") for own in listed]
-    shown = [
-        own["text"].astype(str)
-        + own.get("text_pair", pd.Series("", own.index)).fillna("").astype(str)
-        for own in texts
-    ]
-    found = pd.concat([own.drop_duplicates().rename("text").reset_index() for own in shown])
-    ids = found[found["text"].duplicated(keep=False)].groupby("text")["item"].nunique()
-    is_prose = sum(own.nunique() for own in shown) > sum(map(len, shown)) / 2
-    if not is_prose or (ids > 1).sum() <= len(ids) / 2:
+    if len(listed) + len(before) < 2:
+        return parts
+    shown, known = ([*map(_shown, own)] for own in (listed, before))
+    is_plain = all(part.source.format in LAYOUTS for part in parts)
+    are_chosen = is_plain and _have_own_names([*before, *listed], [*known, *shown])
+    if not (count := _n_renumbered([*known, *shown], are_chosen=are_chosen)):
         return parts
     warning = (
-        f"The files give {plural(int((ids > 1).sum()), 'text')} different ids, so items are named "
-        "by a hash of their text. To keep the ids, name their column (--item-column)."
+        f"The files give {plural(count, 'text')} different ids, so items are named by "
+        f"{'their ids in the project, or else ' * len(known)}a hash of their text. To keep the "
+        "ids, name their column (--item-column)."
     )
+    ids = {text: item for own in known for item, text in own[::-1].items()}
 
     def renamed(frame: pd.DataFrame, own: pd.Series) -> pd.DataFrame:
-        item = frame["item"].astype(object)
-        return frame.assign(item=item.map(own.map(digest)).fillna(item))
+        item, names = frame["item"].astype(object), own.map(lambda t: ids.get(t) or digest(t))
+        return frame.assign(item=item.map(names).fillna(item))
 
     return [
         replace(
@@ -52,6 +60,42 @@ def with_texts_as_ids(parts: list[RawAnswers]) -> list[RawAnswers]:
         )
         for part, items, own in zip(parts, listed, shown, strict=True)
     ]
+
+
+def _items_of(data: Responses) -> pd.DataFrame:
+    texts = {"text": data.content.text, "text_pair": data.content.text_pair}
+    fields = data.item_fields.reindex(data.items).reset_index(drop=True)
+    return fields.assign(item=as_text(data.items), **texts).query("text != ''")
+
+
+def _shown(items: pd.DataFrame) -> pd.Series:
+    """Each item's texts as one."""
+    own = items.dropna(subset="text").drop_duplicates("item").set_index("item")
+    second = own.get("text_pair", pd.Series("", own.index))
+    return own["text"].astype(str) + second.fillna("").astype(str)
+
+
+def _have_own_names(listed: list[pd.DataFrame], shown: list[pd.Series]) -> bool:
+    """Whether the last table's ids are no mere numbers, or other columns tell equal texts apart."""
+    fields = [
+        own.set_index(own["item"].map(texts)).drop(columns="item").dropna(subset="text")
+        for own, texts in zip(listed, shown, strict=True)
+    ]
+    return not all(spell(item).isdecimal() for item in shown[-1].index) or bool(
+        differing_fields(fields)
+    )
+
+
+def _n_renumbered(shown: list[pd.Series], *, are_chosen: bool) -> int:
+    """How many texts have other ids in other files, if that is their way and no chance."""
+    found = pd.concat([own.drop_duplicates().rename("text").reset_index() for own in shown])
+    found["item"] = found["item"].map(spell)
+    ids = found[found["text"].duplicated(keep=False)].groupby("text")["item"].nunique()
+    is_prose = sum(own.nunique() for own in shown) > sum(map(len, shown)) / 2
+    count = int((ids > 1).sum())
+    reuses_ids = found.drop_duplicates()["item"].duplicated().sum() >= count
+    is_common = reuses_ids or (not are_chosen and count > RECURRING * min(map(len, shown)))
+    return count if is_prose and is_common and count > len(ids) / 2 else 0
 
 
 def of_their_owners(

@@ -61,7 +61,7 @@ def read_answers(source: Any, options: ReadOptions, reader: Reader) -> list[RawA
             read[k] = replace(part, warnings=[*table.warnings, *part.warnings])
     parts = [read[k] for k in range(len(tables))]
     if options.item is None and not any(tool and tool.has_lasting_ids for tool in by_tool):
-        parts = with_texts_as_ids(parts)
+        parts = with_texts_as_ids(parts, options.earlier)
     if owners is not None:
         of_files = [part for part, table in zip(parts, tables, strict=True) if table.owner]
         of_frames = [part for part, table in zip(parts, tables, strict=True) if not table.owner]
