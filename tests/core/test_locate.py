@@ -1,5 +1,3 @@
-from unittest.mock import patch
-
 import pandas as pd
 from hypothesis import example, given
 from hypothesis import strategies as st
@@ -17,7 +15,6 @@ def test_an_id_is_found_where_it_is_spelled_alike(wanted, among, has_many):
     among = [*among, *(f"x{k}" for k in range(300 * has_many))]
     places = {str(name): k for k, name in enumerate(among)}
 
-    with patch.object(ids, "MANY", 0):
-        found = ids.locate(wanted, pd.Index(among))
+    found = ids.locate(wanted, pd.Index(among))
 
     assert found.tolist() == [places.get(str(name), -1) for name in wanted]

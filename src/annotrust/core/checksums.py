@@ -86,4 +86,4 @@ def _of_ids(ids: pd.Index, codes: Ints) -> Array:
 
 
 def _mixed(values: Any) -> Array:
-    return np.asarray(pd.util.hash_array(values))
+    return np.asarray(pd.util.hash_array(values, categorize=False))

@@ -10,7 +10,6 @@ from annotrust.core.arrays import Ints
 
 BLANK = "(blank)"
 """What stands for an empty cell among groups or prompts."""
-MANY = 50_000
 
 
 def encode(values: Any, name: str) -> tuple[Ints, pd.Index]:
@@ -72,13 +71,15 @@ def locate(wanted: Any, among: pd.Index) -> Ints:
 def _look_up(wanted: pd.Index, among: pd.Index) -> Ints:
     if not len(wanted) or not len(among):  # Or pandas would build a hash table for nothing.
         return np.full(len(wanted), -1)
-    is_text = among.dtype == wanted.dtype and isinstance(among.dtype, pd.StringDtype)
-    if is_text and len(among) > max(MANY, 20 * len(wanted)):  # Hash the few instead.
-        rows = np.flatnonzero(among.isin(wanted))
-        return np.append(rows, -1)[among[rows].get_indexer(wanted)]
+    if among.dtype == wanted.dtype and isinstance(among.dtype, pd.StringDtype):
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        # pandas would first make a Python object of each.
+        own, known = (pa.array(ids, pa.large_string()) for ids in (wanted, among))
+        return np.array(pc.index_in(own, value_set=known).fill_null(-1), dtype=np.int64)
     found = among.get_indexer(wanted) if wanted.dtype == among.dtype else np.full(len(wanted), -1)
-    lost = found < 0
-    if lost.any() and not is_text:
+    if (lost := found < 0).any():
         spelled = as_text(among)
         first = np.flatnonzero(~spelled.duplicated())
         position = spelled[first].get_indexer(as_text(wanted[lost]))

@@ -126,9 +126,10 @@ def _beyond_skill(pairs: Links, ceiling: Floats) -> Links:
 
     target = square(pairs.agreement - pairs.expected)
     weight, likeness = square(pairs.shared * _trust(MIN_LIKENESS, 0.0)), np.zeros(len(shared))
+    skill = np.full(len(ceiling), 0.5)
     for _ in range(4):
         weight[first, second] = weight[second, first] = shared * _trust(kappa[suspect], likeness)
-        skill = _fit_skills(target, weight).clip(-ceiling, ceiling)
+        skill = _fit_skills(target, weight, skill).clip(-ceiling, ceiling)
         likeness = given_skills(skill).likeness.clip(0, 1)
     found = (likeness > MIN_LIKENESS) & exceeds(np.abs(skill))
     if found.any():
@@ -143,9 +144,9 @@ def _trust(kappa: Floats | float, likeness: Floats | float) -> Floats | float:
     return (1 - kappa) ** 2 * (1 - likeness) ** 4 + 1e-4
 
 
-def _fit_skills(target: Floats, weight: Floats) -> Floats:
+def _fit_skills(target: Floats, weight: Floats, start: Floats) -> Floats:
     """Weighted least squares for `skill[a] * skill[b] = target[a, b]`."""
-    skill, weighted = np.full(len(target), 0.5, target.dtype), weight * target
+    skill, weighted = start.astype(target.dtype), weight * target
     for _ in range(60):
         step = (weighted @ skill / (weight @ skill**2 + 1e-9) - skill) / 2
         skill += step

@@ -174,9 +174,15 @@ def _stacked(old: R, new: R) -> R:
     }
     parts = (pd.DataFrame(dict(part.metadata), range(len(part))) for part in (old, new))
     metadata = {name: _filled(column) for name, column in pd.concat(parts).items()}
-    keys = [key for array in arrays.values() for key in np.column_stack([array]).T]
+    # Both parts are in order already, which makes this quick, and leaves few ties to settle.
+    cell = arrays["item"].astype(np.int64) * old.n_annotators + arrays["annotator"]
+    order = np.argsort(cell, kind="stable")
+    is_tied = np.diff(cell[order], prepend=-1, append=-1) == 0
+    rows = order[is_tied := is_tied[1:] | is_tied[:-1]]
+    keys = [key for array in arrays.values() for key in np.column_stack([array[rows]]).T]
+    order[is_tied] = rows[np.lexsort(keys[::-1])]
     changes: dict[str, Any] = {**arrays, "metadata": metadata}
-    return replace(old, **changes).take(np.lexsort(keys[::-1]))
+    return replace(old, **changes).take(order)
 
 
 def _filled(column: pd.Series) -> Array:
