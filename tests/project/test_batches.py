@@ -434,11 +434,12 @@ def test_a_text_that_happens_to_recur_leaves_the_ids_alone(tmp_path):
     files = [
         with_texts(tmp_path / f"{k}.csv", "ann", range(9 * k, 9 * k + 10), 10 * k) for k in (0, 1)
     ]
+    files.append(with_texts(tmp_path / "2.csv", "ann", [19], 20))
     project = annotrust.Project(tmp_path / "out")
     project.aggregate(files[0])
 
-    for data in annotrust.read(files), project.add(files[1]).data:
-        assert list(data.items) == [*map(str, range(20))]
+    for data in annotrust.read(files), project.add(files[1:]).data:
+        assert list(data.items) == [*map(str, range(21))]
 
 
 def test_a_batch_can_be_added_again_as_the_last_word(tmp_path):

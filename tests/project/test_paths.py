@@ -43,7 +43,7 @@ def draw(format, folder, scene, names=range(6), shift=0):
             thing = f"<object><name>a</name><bndbox>{box}</bndbox></object>"
             write(path.with_suffix(".xml"), f"<annotation>{thing}</annotation>")
         else:
-            write(path.with_suffix(".txt"), "a " * 100)
+            write(path.with_suffix(".txt"), "a " * 100 + f"{scene}{name}")
             write(path.with_suffix(".ann"), f"T1\tA {2 * x} {2 * x + 9}\ta a a a a")
     return folder
 
@@ -76,6 +76,12 @@ def test_a_file_per_annotator_and_week_may_be_nested_either_way(answer, layout, 
         {"may__ann": "ab", "may__bob": "ab", "june__ann": "ab", "june__bob": "ab"},
         {"ann__news": "ab", "ann__blogs": "cd", "bob__news": "ab", "bob__blogs": "cd"},
         {"ann__labels": "ab", "bob__labels": "ab", "fixes__ann__labels": "ab", "gold": "ab"},
+        {"pilot__ann": "ab", "pilot__bob": "ab", "live__ann": "cd", "live__bob": "cd"},
+        {"ann": "ab", "bob": "ab", "relabeled__ann": "ab", "relabeled__bob": "ab"},
+        {"ann__draft": "ab", "ann__final": "ab", "bob__draft": "ab", "bob__final": "ab"},
+        {"ann_week1": "ab", "ann_week2": "cd", "bob_2026-03-02": "abcd", "gold_standard": "ab"},
+        {"ann__news": "abcdefgh", "ann__blogs": "ijklmnop", "bob__news": "aq", "bob__blogs": "rs"},
+        {"ann": "ab", "bob": "ab", "gold__key": "ab"},
         {"ann": "ab", "bob__week1": "ab", "bob__week2": "cd"},
     ],
 )
@@ -101,6 +107,28 @@ def test_among_people_a_month_is_a_person(tmp_path):
 def test_paths_that_can_be_read_two_ways_are_asked_about(files, tmp_path):
     assert "--annotator-like ann" in offered(tables(tmp_path, **files))
     assert list(annotrust.read(tmp_path, annotator_like="bob").annotators) == PEOPLE
+
+
+@pytest.mark.parametrize(
+    ("files", "like"),
+    [("ann models__v1 models__v2", "v1"), ("ann gpt_round1 gpt_round2", "gpt_round1")],
+)
+def test_versions_that_answer_the_same_items_are_not_merged_unasked(files, like, tmp_path):
+    tables(tmp_path, **dict.fromkeys(files.split(), "ab"))
+
+    assert f"--annotator-like {like}" in offered(tmp_path)
+    assert annotrust.read(tmp_path, annotator_like=like).n_annotators == 3
+
+
+@pytest.mark.parametrize("alone", ["ann", "cy"])
+def test_a_workbooks_only_sheet_may_be_an_annotators(alone, tmp_path):
+    for week, people in enumerate([PEOPLE, [alone]], 1):
+        with pd.ExcelWriter(tmp_path / f"week{week}.xlsx") as book:
+            for who in people:
+                rows = pd.DataFrame({"item": [f"a{week}", f"b{week}"], "label": ["cat", "dog"]})
+                rows.to_excel(book, sheet_name=who, index=False)
+
+    assert {*annotrust.read(tmp_path).annotators} == {*PEOPLE, alone}
 
 
 def test_a_column_of_annotators_leaves_nothing_to_ask(tmp_path):
@@ -135,7 +163,8 @@ def test_an_example_that_is_in_no_path_is_refused(tmp_path):
         ({"east__ann": "cd", "east__cy": "cd", "west__ann": "ef"}, {"ann": 4, "cy": 2}),
         ({"ann__week2": "cd", "ann__week3": "ef"}, {"ann": 4}),
         ({"ann__week2": "cd"}, {"ann": 2}),
-        ({"bob": "cd"}, {"bob": 2}),
+        ({"bob_week2": "cd"}, {"bob": 2}),
+        ({"cy": "cd"}, {"cy": 2}),
         ({"ann__cy": "cd", "ann__dan": "cd"}, {"cy": 2, "dan": 2}),
     ],
 )
@@ -148,10 +177,11 @@ def test_a_batch_goes_by_the_names_of_the_projects_annotators(files, added, tmp_
     assert rows.query("item > 'b'")["annotator"].value_counts().to_dict() == added
 
 
-def test_a_newcomers_weeks_are_not_taken_for_annotators(tmp_path):
+@pytest.mark.parametrize("weeks", [{"week1": "ab", "week2": "abcd"}, {"week2": "ab"}])
+def test_a_newcomers_weeks_are_not_taken_for_annotators(weeks, tmp_path):
     project = annotrust.Project(tmp_path / "out")
     project.aggregate(tables(tmp_path / "one", ann="ab", bob="ab"), method="majority")
-    folder = tables(tmp_path / "cy", week1="ab", week2="abcd")
+    folder = tables(tmp_path / "cy", **weeks)
 
     with pytest.raises(InputError, match="--annotator-like cy"):
         project.add(folder)
@@ -211,9 +241,9 @@ def test_folders_of_other_items_belong_to_the_items_names(format, tmp_path):
     [
         ("{who}/{inner}", "batch1 batch2", "{inner}", {"subfolders": "items"}, 12),
         ("{who}/{inner}", "rough careful", "", {"subfolders": "rounds"}, 6),
-        ("{who}/{inner}", ". mine", "{inner}", {"subfolders": "items"}, 12),
+        ("{who}/{inner}", ". mine", "", {"subfolders": "rounds"}, 6),
         ("{inner}/{who}", "east west", "{inner}", {"annotator_like": "ann"}, 12),
-        ("{who}/{inner}", "rgb ir", "{who}", {"subfolders": "items"}, 12),
+        ("{who}/{inner}", "rgb ir", "{who}", {"annotator_like": "ann", "subfolders": "items"}, 24),
     ],
 )
 def test_files_of_one_name_that_may_be_of_one_item_or_two_are_asked_about(
@@ -221,12 +251,14 @@ def test_files_of_one_name_that_may_be_of_one_item_or_two_are_asked_about(
 ):
     for who, own in product(PEOPLE, inner.split()):
         names = {"who": who, "inner": own}
-        draw(format, tmp_path / layout.format(**names), scene.format(**names))
+        stems = [who * (scene == "{who}") + str(k) for k in range(6)]
+        draw(format, tmp_path / layout.format(**names), scene.format(**names), stems)
 
     offers = offered(tmp_path, answer=FORMATS[format])
     data = annotrust.read(tmp_path, answer=FORMATS[format], **flags)
 
-    assert all(f"--{name.replace('_', '-')} {value}" in offers for name, value in flags.items())
+    typed = " ".join(f"--{name.replace('_', '-')} {own}" for name, own in flags.items())
+    assert typed in offers or f"--annotator-like ann {typed}" in offers
     assert (list(data.annotators), data.n_items) == (PEOPLE, n_items)
 
 
@@ -261,3 +293,84 @@ def test_conlls_sentences_are_numbered_within_their_round(layout, tmp_path):
     data = annotrust.read(tmp_path, answer="spans")
 
     assert (list(data.annotators), list(data.items)) == (PEOPLE, ["week1:1", "week2:1"])
+
+
+@each_format
+def test_other_peoples_round_may_number_its_items_afresh_too(format, tmp_path):
+    for batch, who in ("batch1", "ann"), ("batch1", "bob"), ("batch2", "cy"), ("batch2", "dan"):
+        draw(format, tmp_path / "data" / batch / who, batch)
+
+    assert "--subfolders items" in offered(tmp_path / "data", answer=FORMATS[format])
+    data = annotrust.read(tmp_path / "data", answer=FORMATS[format], subfolders="items")
+    assert (data.n_items, data.items[0]) == (12, "batch1/0")
+
+
+def test_a_correction_must_show_which_of_two_namesakes_it_is_of(tmp_path):
+    for who, site in product(PEOPLE, ["east", "west"]):
+        draw("yolo", tmp_path / "in" / who / site, site)
+    project = annotrust.Project(tmp_path / "out")
+    project.aggregate(tmp_path / "in", answer="boxes")
+
+    with pytest.raises(InputError, match="could correct any of 'east/0', 'west/0'"):
+        project.add(draw("yolo", tmp_path / "ann/fixes", "west", [0], 1), subfolders="rounds")
+
+
+def test_a_batch_of_empty_yolo_files_removes_their_boxes(tmp_path):
+    for who in PEOPLE:
+        draw("yolo", tmp_path / "in" / who, "")
+    project = annotrust.Project(tmp_path / "out")
+    project.aggregate(tmp_path / "in", answer="boxes")
+
+    rows = project.add(write(tmp_path / "fixes/ann/0.txt", "").parent).annotations
+
+    assert rows[rows["label"].isna()][["item", "annotator"]].to_numpy().tolist() == [["0", "ann"]]
+
+
+def rounds_of_a_box(folder, rounds):
+    head = "item,x,y,width,height,label\n"
+    for (k, name), who in product(enumerate(rounds), PEOPLE):
+        write(folder / name / who / "labels.csv", f"{head}i,{k},0,20,20,cat")
+    return [folder / name for name in rounds]
+
+
+@pytest.mark.parametrize(
+    "rounds",
+    [
+        "week1 week2",
+        "may june",
+        "2025-12-29 2026-01-05",
+        "week3 fixes",
+        "export export_v2",
+        "pilot live",
+    ],
+)
+def test_files_of_one_name_correct_one_another(rounds, tmp_path):
+    rounds_of_a_box(tmp_path, rounds.split())
+
+    assert annotrust.read(tmp_path, answer="boxes").to_frame()["x"].tolist() == [1, 1]
+
+
+@pytest.mark.parametrize(
+    "rounds",
+    ["dec2025 jan2026", "december january", "week52 week01", "28-01 04-02", "week1 relabeled"],
+)
+def test_rounds_whose_names_show_no_order_must_be_passed_in_theirs(rounds, tmp_path):
+    folders = rounds_of_a_box(tmp_path, rounds.split())
+
+    with pytest.raises(InputError, match="do not show which is the later"):
+        annotrust.read(tmp_path, answer="boxes")
+    assert annotrust.read(folders, answer="boxes").to_frame()["x"].tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("at_once", [True, False])
+@pytest.mark.parametrize("later", [range(6, 12), range(12), range(2, 6)])
+def test_conlls_sentences_are_known_by_their_words_in_a_later_round(at_once, later, tmp_path):
+    for (week, own), who in product([("week1", range(6)), ("week2", later)], PEOPLE):
+        lines = "".join(f"Bo B-PER\nsaid{k} O\n\n" for k in own)
+        write(tmp_path / "in" / week / f"{who}.conll", lines)
+    project = annotrust.Project(tmp_path / "out")
+    result = project.aggregate(tmp_path / ("in" if at_once else "in/week1"), answer="spans")
+
+    data = (result if at_once else project.add(tmp_path / "in/week2")).data
+
+    assert sorted(data.content.text) == sorted({f"Bo said{k}" for k in (*range(6), *later)})

@@ -22,12 +22,12 @@ def turns_in(answers: pd.DataFrame, name: str) -> pd.Series:
     return answers.groupby(READING, sort=False, dropna=False).cumcount().astype(str) + name
 
 
-def corrected(rows: pd.DataFrame, kind: Any, blanks: Blanks, is_layered: bool) -> Bools:
+def corrected(rows: pd.DataFrame, form: Any, blanks: Blanks, is_layered: bool) -> Bools:
     """Which rows a later `turn` replaces. A row without a `label` marks nothing.
 
     Marks are a whole answer, so the last turn stands. But some work goes by layers, as with a file
     for each class, and a turn leaves alone the classes that it is plainly not about. Where a turn
-    could be either, this raises `InputError`. `kind` is the `Regions.MARKS` of the rows.
+    could be either, this raises `InputError`. `form` is the `Regions.MARKS` of the rows.
     """
     marks, turns = rows[rows["label"].notna()], rows[[*READING, "turn"]].drop_duplicates()
     pairs = rows.assign(row=np.arange(len(rows))).merge(turns, on=READING, suffixes=("_own", ""))
@@ -40,11 +40,11 @@ def corrected(rows: pd.DataFrame, kind: Any, blanks: Blanks, is_layered: bool) -
     def within(values: pd.Series, column: str, how: str) -> pd.Series:
         return values.groupby([pairs[k] for k in ("annotator", "turn", column)]).transform(how)
 
-    is_redone = later_has(*READING, "label") | later_has(*READING, *kind._fields[1:-1])
+    is_redone = later_has(*READING, "label") | later_has(*READING, *form._fields[1:-1])
     has_class, has_marks = later_has("annotator", "label"), later_has("annotator")
     is_mark = pairs["label"].notna()
     # Layers have no class in common, and are seldom about the very same places.
-    is_related = _share_a_class(pairs, marks) | _is_drawn_over(pairs, marks, kind)
+    is_related = _share_a_class(pairs, marks) | _is_drawn_over(pairs, marks, form)
     is_related &= later_has(*READING) | (blanks != "listed")
     is_akin = within(is_redone | is_related, "turn_own", "any")
     is_akin &= has_class | (not is_layered)
@@ -74,17 +74,22 @@ def corrected(rows: pd.DataFrame, kind: Any, blanks: Blanks, is_layered: bool) -
 def _share_a_class(pairs: pd.DataFrame, marks: pd.DataFrame) -> Bools:
     """For each row and later turn: whether its annotator used any one class in both turns."""
     used = marks[["annotator", "label", "turn"]].drop_duplicates()
-    both = used.merge(used, on=["annotator", "label"], suffixes=("_own", ""))
+    both = (
+        pairs[TWO_TURNS]
+        .drop_duplicates()
+        .merge(used.rename(columns={"turn": "turn_own"}))
+        .merge(used)
+    )
     own, shared = (pd.MultiIndex.from_frame(x[TWO_TURNS]) for x in (pairs, both))
     return np.asarray(own.isin(shared))
 
 
-def _is_drawn_over(pairs: pd.DataFrame, marks: pd.DataFrame, kind: Any) -> pd.Series:
+def _is_drawn_over(pairs: pd.DataFrame, marks: pd.DataFrame, form: Any) -> pd.Series:
     """For each row and later turn: whether most marks of its turn have a later one on top."""
     is_mark = pairs["label"].notna()
     rows = pd.concat([pairs[is_mark], marks])
     reading = rows.groupby([*READING, "turn"], sort=False).ngroup()
-    places = kind.of(rows.assign(item=reading, label=0)[[*kind._fields]].to_numpy(float))
+    places = form.of(rows.assign(item=reading, label=0)[[*form._fields]].to_numpy(float))
     own, later = places.take(slice(is_mark.sum())), places.take(slice(is_mark.sum(), None))
     is_touched = pd.Series(np.nan, pairs.index)
     is_touched[is_mark] = np.isin(np.arange(is_mark.sum()), own.touching(later)[0]).astype(float)

@@ -24,12 +24,13 @@ from annotrust.io.read.items import text_columns, with_item_table
 from annotrust.io.read.offers import with_offers
 from annotrust.io.read.once import sharing_work
 from annotrust.io.read.options import BESIDE_ANSWERS, Limits, ReadOptions
+from annotrust.io.read.owners import route_to
 from annotrust.io.read.raw import RawAnswers, completed, pool
 from annotrust.io.read.reader import Reader
 from annotrust.io.read.roster import with_roster
 from annotrust.io.read.rulings import with_rulings
 from annotrust.io.read.sources import read_answers
-from annotrust.io.read.tables.loading import buffered, load_table, paths_in
+from annotrust.io.read.tables.loading import buffered, containers_among, load_table, paths_in
 from annotrust.io.read.tables.table import Table
 from annotrust.io.read.vectors import with_embeddings, with_probabilities
 from annotrust.methods.trained import TrainedMethod
@@ -213,11 +214,11 @@ def _read(
         source = list(source)
     if keywords["images"] is not None:
         keywords["images"] = str(Path(keywords["images"]).expanduser().absolute())
-    options, data = (
-        read_options(
-            **keywords, earlier=earlier, classes=() if classes is None else tuple(classes)
-        ),
-        source,
+    options, data = read_options(**keywords, earlier=earlier), source
+    options = replace(
+        options,
+        classes=() if classes is None else tuple(classes),
+        folders=tuple(map(route_to, containers_among(source))),
     )
     read_with = remembered({**keywords, "repeats": repeats})
     own = {name: keywords[name] for name in OF_SOME_KINDS}

@@ -33,7 +33,7 @@ _GROUPS = {
         "annotation answer response rating judgment judgement vote choice",
         "class category",
     ),
-    "gold": ("gold goldlabel truth groundtruth truelabel golden",),
+    "gold": ("gold goldlabel truth groundtruth truelabel golden goldstandard",),
     "text": ("text",),
     "text_pair": ("textpair",),
     "question": ("question criterion criteria aspect dimension",),

@@ -17,8 +17,10 @@ from annotrust.core.turns import READING, Blanks, corrected
 from annotrust.io.read.columns import listed, matching
 from annotrust.io.read.labels import class_key, mapped, merge_spellings
 from annotrust.io.read.options import ReadOptions
+from annotrust.io.read.owners import n_shared
 from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.reader import Reader
+from annotrust.io.read.rounds import is_plainly_later
 from annotrust.io.read.silence import with_presumed_readings
 from annotrust.io.read.tables.table import Table, spell
 from annotrust.io.read.vocabulary import MARKERS
@@ -113,7 +115,7 @@ def counted_rows(
     """
     check_choice("repeats", repeats, get_args(Repeats))
     rows, doubts = with_presumed_readings(raw.answers, raw.name, options.earlier)
-    rows, warnings = _turns(rows.reset_index(drop=True), repeats, kind.MARKS)
+    rows, warnings = _turns(rows.reset_index(drop=True), repeats, kind.MARKS, options)
     return rows, (*doubts, *warnings)
 
 
@@ -137,7 +139,9 @@ def _blanks_of(rows: pd.DataFrame) -> Blanks:
     return next(iter(rows["blanks"].dropna()), "given") if "blanks" in rows else "given"
 
 
-def _turns(rows: pd.DataFrame, repeats: Repeats, marks: Any) -> tuple[pd.DataFrame, list[str]]:
+def _turns(
+    rows: pd.DataFrame, repeats: Repeats, marks: Any, options: ReadOptions
+) -> tuple[pd.DataFrame, list[str]]:
     """Apply `repeats` where one annotator handed in one item more than once."""
     turn = pd.Series(pd.factorize(rows["turn"])[0])
     if not turn.any():
@@ -151,8 +155,35 @@ def _turns(rows: pd.DataFrame, repeats: Repeats, marks: Any) -> tuple[pd.DataFra
         is_dropped[:] = corrected(rows.assign(turn=turn), marks, _blanks_of(rows), False)
         if (~is_dropped & (turn < last) & rows["label"].notna()).any():
             rows = rows.assign(is_layered=True)
+    if "route" in rows and options.n_rows is None:  # In a trial, this would hide the right offer.
+        _check_order(rows, is_dropped, [*marks._fields[1:]], options)
     count, example = len(again), again.iloc[0]
     return rows[~is_dropped], [
         f"Found {plural(count, 'repeated answer')}, such as annotator {example['annotator']} on "
         f"item {example['item']}; {fate_of_repeats(repeats, is_dropped.any())}"
     ]
+
+
+def _check_order(
+    rows: pd.DataFrame, is_dropped: pd.Series, mark: list[str], options: ReadOptions
+) -> None:
+    """Where one file of a folder overrules another, their names must show which is the later."""
+    is_contested = is_dropped.groupby([rows[name] for name in READING]).transform("any")
+    rows = rows[is_contested & rows["route"].notna()]
+    rows = rows.assign(answer=pd.util.hash_pandas_object(rows[mark], index=False))
+    turns = rows.groupby([*READING, "turn"], sort=False).agg({"route": "first", "answer": "sum"})
+    turns = turns.reset_index().astype({"answer": str})
+    before = turns.groupby(READING, sort=False)[["route", "answer"]].shift()
+    changes = turns.assign(before=before["route"])[
+        before["answer"].notna() & (before["answer"] != turns["answer"])
+    ]
+    for own in changes.drop_duplicates(["before", "route"]).itertuples():
+        shared = own.route[: n_shared([own.before, own.route])]
+        is_sorted = any(shared[: len(folder)] == folder for folder in options.folders)
+        if is_sorted and own.before != own.route and not is_plainly_later(own.before, own.route):
+            one, other = ("/".join(route[len(shared) - 1 :]) for route in (own.before, own.route))
+            raise InputError(
+                f"{own.annotator} marked item {own.item} differently in {one} and in {other}, and "
+                "those names do not show which is the later. Pass the rounds' files or folders one "
+                "by one, with the earliest first."
+            )

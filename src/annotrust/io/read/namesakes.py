@@ -1,6 +1,6 @@
 """Which item each file is of, where an annotator has a file per item in folders of any depth."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePath
@@ -9,178 +9,195 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from annotrust.core.arrays import Ints
 from annotrust.core.boxes import PLACE, Rectangles
-from annotrust.core.errors import AmbiguousInput, check_choice
+from annotrust.core.errors import AmbiguousInput, InputError, preview
 from annotrust.core.ids import as_text
 from annotrust.core.images import ENDINGS
 from annotrust.core.regions import gathered
+from annotrust.core.responses import Responses
 from annotrust.core.turns import READING
-from annotrust.io.read.options import ReadOptions
-from annotrust.io.read.owners import Owners, Route, n_shared, owners_of, route_to
-from annotrust.io.read.per_person import is_verdict, verdicts_left_out
+from annotrust.io.read.columns import words
+from annotrust.io.read.options import SUBFOLDERS, ReadOptions
+from annotrust.io.read.owners import Route, owners_of, route_to
+from annotrust.io.read.per_person import verdicts_left_out
 from annotrust.io.read.raw import RawAnswers
-from annotrust.io.read.rounds import SPLITS, names_nobody
+from annotrust.io.read.rounds import SPLITS, TOOLS_WORDS, names_nobody
 from annotrust.io.read.tables.table import spell
 
-SUBFOLDERS = ("rounds", "items")
 ALIKE = 0.25
-"""How much of the way from chance to equality two files' marks are, if they are of one item."""
+"""How much of the way from chance to equality two files' boxes are, if they are of one image."""
 FEW = 3
 """Fewer corrections than this may well have nothing in common with what they correct."""
+EARLIER = -1
+"""The turn of the project's answers."""
 
 
 class Named(NamedTuple):
     item: str
     annotator: str
-    turn: str
-    """The folder that it was handed in with."""
+    turn: int
+    """The number of its folder."""
 
 
 class ItemFiles:
     """An item is named by its file and the folders that are neither an annotator nor a round."""
 
     def __init__(self, paths: Sequence[PurePath], options: ReadOptions, *, is_gold: bool) -> None:
-        if options.subfolders is not None:
-            check_choice("subfolders", options.subfolders, SUBFOLDERS)
-        routes = {folder: route_to(folder) for folder in dict.fromkeys(p.parent for p in paths)}
+        number = {folder: k for k, folder in enumerate(dict.fromkeys(p.parent for p in paths))}
         self.options, self.is_gold = options, is_gold
-        self.owners = owners_of([*routes.values()], options, are_folders=True)
+        self.owners = owners_of([*map(route_to, number)], options, are_folders=True)
+        self.rests = [self.owners.rest(k, is_gold=is_gold) for k in number.values()]
         earlier = () if options.earlier is None else as_text(options.earlier.items)
         self.known = {_bare(item): item for item in earlier}
-        number = {folder: k for k, folder in enumerate(routes)}
-        self.files = pd.DataFrame(
-            {"route": [number[p.parent] for p in paths], "unit": [spell(p.stem) for p in paths]}
-        )
-        named = dict(zip(paths, self._names(), strict=True))
-        verdicts = {name for name in self.owners.names if is_verdict(name) and not is_gold}
-        verdicts = verdicts if verdicts < {*self.owners.names} else set()
-        self.named = {path: own for path, own in named.items() if own.annotator not in verdicts}
-        self.warnings = verdicts_left_out(sorted(verdicts))
+        self.files = [(number[path.parent], spell(path.stem)) for path in paths]
+        self.left_out = set() if is_gold else self.owners.verdicts
+        named = zip(paths, self._names(), strict=True)
+        self.named = {path: own for path, own in named if own.annotator not in self.left_out}
 
-    def is_known(self, item: str) -> bool:
+    def has_earlier(self, item: str) -> bool:
         return _bare(item) in self.known
 
     def confirmed(self, raw: RawAnswers) -> RawAnswers:
-        """Ask unless the marks bear the names out.
+        """Ask unless the answers, whose `turn` is as in `Named`, bear the names out.
 
-        Files of one name must be alike if they were taken for one item, and unlike if not.
+        Files of one name must be alike if they were taken for one item, and unlike if not. Where
+        the answers have a `text`, that tells.
         """
         if not self.is_gold:
             if self.options.subfolders is None:
                 self._compare(raw.answers)
-            self.owners.confirm(self.files, may_repeat=True)
-        return replace(raw, warnings=[*raw.warnings, *self.warnings])
+            answered = pd.DataFrame(self.files, columns=["route", "unit"])
+            self.owners.confirm(answered, may_repeat=True)
+        rows = raw.answers.drop(columns="text", errors="ignore")
+        rows["route"] = rows["turn"].map(dict(enumerate(self.owners.routes)))
+        left_out = verdicts_left_out(sorted(self.left_out))
+        return replace(raw, answers=rows, warnings=[*raw.warnings, *left_out])
 
     def _names(self) -> list[Named]:
-        owners, known = self.owners, self.known
-        top = n_shared(owners.routes)
-        by_stem = {name.rpartition("/")[2]: item for name, item in reversed(known.items())}
-        folders = [self._folders(owners, k, top) for k in range(len(owners.routes))]
-        files = [(owners.names[k], *folders[k], stem) for k, stem in self.files.to_numpy().tolist()]
-        # Each split may number its images from 1.
-        splits = {
-            (who, kept, stem, own[-1:]) for who, own, kept, _, stem in files if _is_split(own)
-        }
-        twice = {stem for (*_, stem), n in Counter(own[:3] for own in splits).items() if n > 1}
+        kept = [self._naming(*rest) for rest in self.rests]
+        split = [[name for name in own if name.casefold() in SPLITS][-1:] for _, own in self.rests]
+        splits, namesakes = defaultdict(set), defaultdict(list)
+        for k, stem in self.files:
+            splits[self.owners.names[k], kept[k], stem].update(split[k])
+        twice = {own[1:] for own, found in splits.items() if len(found) > 1}
+        for name in self.known if self.options.subfolders == "rounds" else ():
+            namesakes[name.rpartition("/")[2]].append(name)
 
-        def name(who: str, own: Route, kept: Route, turn: str, stem: str) -> Named:
+        def item_of(k: int, stem: str) -> str:
+            own, folders = (*self.rests[k][0], *self.rests[k][1]), kept[k]
             if self.options.subfolders == "rounds":
-                return Named(by_stem.get(stem, stem), who, turn)
-            if stem in twice and _is_split(own) and kept[-1:] != own[-1:]:
-                kept = (*kept, own[-1])
+                return _corrected(namesakes[stem], own) or stem
+            if (folders, stem) in twice:  # Each split may number its images from 1.
+                folders = tuple(dict.fromkeys((*folders, *split[k])))
             # The project may have the item under a longer path than this batch was given by.
-            longer = ("/".join((*own[k:], stem)) for k in range(len(own) - len(kept)) if known)
-            item = next(filter(known.__contains__, longer), "/".join((*kept, stem)))
-            return Named(known.get(item, item), who, turn)
+            starts = range(len(own) - len(folders)) if self.known else ()
+            longer = ("/".join((*own[start:], stem)) for start in starts)
+            return next(filter(self.known.__contains__, longer), "/".join((*folders, stem)))
 
-        return [name(*file) for file in files]
+        items = [item_of(*file) for file in self.files]
+        return [
+            Named(self.known.get(item, item), self.owners.names[k], k)
+            for item, (k, _) in zip(items, self.files, strict=True)
+        ]
 
-    def _folders(self, owners: Owners, k: int, top: int) -> tuple[Route, Route, str]:
-        """A route without its annotator, the folders of it that name the item, and its name."""
-        route, at = owners.routes[k], owners.level.positions[k]
-        start, own = (top, route) if self.is_gold else (min(top, at), route[:at] + route[at + 1 :])
-        if self.options.subfolders == "items":
-            kept = own[start - names_nobody(own[start - 1]) :]
-        elif self.options.subfolders == "rounds":
-            kept = ()
-        else:
-            kept = tuple(name for name in own[start:] if not names_nobody(name))
-        return own, kept, "/".join(route[start:]) or route[-1]
+    def _naming(self, above: Route, own: Route) -> Route:
+        """The folders that are a part of the item's name."""
+        if self.options.subfolders != "items":
+            return tuple(name for name in own if not names_nobody(name))
+        own = tuple(name for name in own if not TOOLS_WORDS.issuperset(words(name)))
+        is_round = names_nobody(above[-1]) and not TOOLS_WORDS.issuperset(words(above[-1]))
+        return own or above[-1:] * is_round
 
     def _compare(self, marks: pd.DataFrame) -> None:
-        earlier = self.options.earlier
-        if earlier is not None:
-            marks = pd.concat([earlier.to_frame().assign(turn=""), marks])
+        if self.options.earlier is not None:
+            marks = pd.concat([_marks_of(self.options.earlier, "text" in marks), marks])
         marks = marks.astype(dict.fromkeys(READING, str))
-        file = marks.groupby([*Named._fields], sort=False).ngroup().to_numpy()
-        files = marks.drop_duplicates([*Named._fields])[[*Named._fields]].reset_index(drop=True)
+        marks["file"] = marks.groupby([*Named._fields], sort=False).ngroup().to_numpy()
+        files = marks.drop_duplicates("file").filter([*Named._fields, "file", "text"])
         files["bare"] = files["item"].map(_bare)
         files["stem"] = files["bare"].str.rpartition("/")[2]
-        files = files.sort_values(["stem", "annotator"], kind="stable").reset_index(names="file")
-        one, other = files[:-1], files[1:].reset_index(drop=True)
+        files["round"] = np.append(pd.factorize(pd.Series(self.rests))[0], EARLIER)[files["turn"]]
+        files = files.sort_values(["stem", "annotator"], kind="stable")
+        one, other = (own.reset_index(drop=True) for own in (files[:-1], files[1:]))
         same = one == other
-        is_pair = same["stem"] & ((one["turn"] != "") | (other["turn"] != ""))
         for is_merged in (True, False):
-            rows = is_pair & (same["item"] & same["annotator"] if is_merged else ~same["bare"])
-            if rows.any() and _is_doubtful(marks, file, one[rows], other[rows], is_merged):
+            rows = same["stem"] & ~same["round"] & (same["bare"] == is_merged)
+            if rows.any() and _is_doubtful(marks, one[rows], other[rows], is_merged):
                 raise self._question(one[rows].iloc[0], other[rows].iloc[0])
 
-    def _question(self, one: pd.Series, other: pd.Series) -> AmbiguousInput:
+    def _question(self, *files: pd.Series) -> AmbiguousInput:
+        owners = self.owners
         first, second = (
-            f"{own['turn']}/{own['stem']}" if own["turn"] else f"the project's {own['item']}"
-            for own in (one, other)
+            f"the project's {own['item']}"
+            if own["turn"] == EARLIER
+            else "/".join((*owners.routes[own["turn"]][-2:], own["stem"]))
+            for own in files
         )
-        ways, n_rivals = self.owners.ways[1:], len(self.owners.rivals)
+        whose = [
+            f", and whether {preview(sorted({*x.names}), 3)} are people" for x in owners.rivals
+        ]
+        usual = owners.way_to(owners.level) if owners.rivals else {}
         return AmbiguousInput(
-            f"It is unclear whether {first} and {second} are the same item.",
-            [*ways[:n_rivals], *({"subfolders": way} for way in SUBFOLDERS), *ways[n_rivals:]],
+            f"It is unclear whether {first} and {second} are the same item{''.join(whose[:1])}.",
+            [
+                *map(owners.way_to, owners.rivals),
+                *({**usual, "subfolders": way} for way in SUBFOLDERS),
+                *map(owners.way_to, owners.unlikely),
+            ],
             "Subfolders are rounds if a later file corrects the earlier one of its name, and items "
             "if each has items of its own.",
         )
 
 
+def _corrected(namesakes: list[str], folders: Route) -> str | None:
+    """The one among the project's items that a file in these folders can be a later round of."""
+    near = [name for name in namesakes if {*name.split("/")[:-1]} <= {*folders}]
+    if len(found := near or namesakes) > 1:
+        raise InputError(
+            f"A file in {folders[-1]} could correct any of {preview(namesakes, 3)}. Put it in a "
+            "folder that is called as that item's is."
+        )
+    return next(iter(found), None)
+
+
+def _marks_of(data: Responses, with_text: bool) -> pd.DataFrame:
+    marks = data.to_frame().assign(turn=EARLIER)
+    texts = data.content.text
+    return marks.assign(text=texts[data.item]) if with_text and texts is not None else marks
+
+
 def _is_doubtful(
-    marks: pd.DataFrame, file: Ints, one: pd.DataFrame, other: pd.DataFrame, is_merged: bool
+    marks: pd.DataFrame, one: pd.DataFrame, other: pd.DataFrame, is_merged: bool
 ) -> bool:
     """Whether these pairs of files may not be as they were taken: of one item, or of two."""
+    if "text" in one:
+        return bool(((one["text"] == other["text"]).mean() > 0.5) != is_merged)
     ends = zip("/" + one["bare"], "/" + other["bare"], strict=True)
     if not is_merged and any(a.endswith(b) or b.endswith(a) for a, b in ends):
         return True
-    is_mark = marks["label"].notna().to_numpy()
-    places = _as_rectangles(marks[is_mark], file[is_mark])
-    has_marks = (one["file"].isin(places.item) & other["file"].isin(places.item)).to_numpy()
-    one, other = one[has_marks], other[has_marks]
-    if not len(one) or (is_merged and len(one) < FEW and (one["turn"] == "").all()):
+    drawn = marks[marks["width"].fillna(0).gt(0) & marks["height"].fillna(0).gt(0)]
+    drawn = drawn.sort_values("file", kind="stable").assign(label=0)
+    boxes = Rectangles.of(drawn[["file", *PLACE, "label"]].to_numpy(float))
+    has_boxes = one["file"].isin(boxes.item) & other["file"].isin(boxes.item)
+    one, other = one[has_boxes], other[has_boxes]
+    is_added = (one["turn"] == EARLIER) | (other["turn"] == EARLIER)
+    if one.empty or (is_merged and one["stem"].nunique() < FEW and is_added.all()):
         return False
     shifted = other.take(np.roll(np.arange(len(other)), len(other) // 2))
     is_foreign = shifted["stem"].to_numpy() != one["stem"].to_numpy()
-    found = _likeness(places, one, other)
-    chance = _likeness(places, one[is_foreign], shifted[is_foreign]) if is_foreign.any() else 0
+    found = _likeness(boxes, one, other)
+    chance = _likeness(boxes, one[is_foreign], shifted[is_foreign]) if is_foreign.any() else 0
     bar = chance + ALIKE * (1 - chance)
     return found < bar - 1e-9 if is_merged else found > bar + 1e-9
 
 
-def _as_rectangles(marks: pd.DataFrame, file: Ints) -> Rectangles:
-    """The marks in the order of their files. A span is a box of height 1."""
-    if "start" in marks:
-        marks = marks.assign(x=marks["start"], y=0, width=marks["end"] - marks["start"], height=1)
-    boxes = Rectangles.of(np.column_stack([file, marks[[*PLACE]].to_numpy(float), 0 * file]))
-    boxes = boxes.take((boxes.width > 0) & (boxes.height > 0))
-    return boxes.take(np.argsort(boxes.item, kind="stable"))
-
-
-def _likeness(places: Rectangles, ones: pd.DataFrame, others: pd.DataFrame) -> float:
-    """The mean IoU of a mark with the nearest one in the other file of its pair."""
-    left, right = (gathered(places, own["file"].to_numpy()) for own in (ones, others))
+def _likeness(boxes: Rectangles, ones: pd.DataFrame, others: pd.DataFrame) -> float:
+    """The mean IoU of a box with the nearest one in the other file of its pair."""
+    left, right = (gathered(boxes, own["file"].to_numpy()) for own in (ones, others))
     row, _, iou = left.overlaps(right, 0.01)
     best = np.zeros(len(left.item))
     np.maximum.at(best, row, iou)
     return float(best.mean())
-
-
-def _is_split(route: Route) -> bool:
-    return route[-1].casefold() in SPLITS
 
 
 def _bare(item: str) -> str:

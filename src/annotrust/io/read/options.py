@@ -8,12 +8,14 @@ from numbers import Real
 from typing import Any, Literal
 
 from annotrust.core.errors import InputError, SettingError, check_choice
+from annotrust.core.ids import as_text
 from annotrust.core.responses import Responses
 
 Flags = Mapping[str, Any]
 """Changes to `ReadOptions`."""
 BESIDE_ANSWERS = ("time", "duration", "confidence", "reason")
 """The options that name a column with something about each answer."""
+SUBFOLDERS = ("rounds", "items")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,11 +102,21 @@ class ReadOptions:
     """Labels that are known to be answers, as a model's classes are."""
     earlier: Responses | None = None
     """The answers that these are to be added to, whose names the paths may have."""
+    folders: tuple[tuple[str, ...], ...] = ()
+    """The routes to the folders and archives that were named, whose files are sorted by name."""
     n_rows: int | None = None
     """In a trial, how many rows of each table are read."""
     merge_labels: bool = True
     encoding: str | None = None
     limits: Limits = field(default_factory=Limits)
+
+    def __post_init__(self) -> None:
+        if self.subfolders is not None:
+            check_choice("subfolders", self.subfolders, SUBFOLDERS)
+
+    @property
+    def known_annotators(self) -> set[str]:
+        return set() if self.earlier is None else {*as_text(self.earlier.annotators)}
 
 
 def refuse_columns(options: ReadOptions, format: str | None, but: Collection[str] = ()) -> None:

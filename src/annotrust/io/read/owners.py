@@ -2,7 +2,7 @@
 
 `ann/may.csv` and `may/ann.csv` have the same shape, and so may their answers. The annotators' level
 of the paths is therefore one that the caller or the project names, or else the only one whose names
-could be people's. Among several, the usual one stands if the answers bear it out.
+could all be people's. Among several, the usual one stands if the answers bear it out.
 """
 
 from collections.abc import Collection, Iterable, Sequence
@@ -15,13 +15,13 @@ import numpy as np
 import pandas as pd
 
 from annotrust.core.errors import AmbiguousInput, SettingError, preview
-from annotrust.core.ids import as_text
+from annotrust.io.read.columns import has_role
 from annotrust.io.read.options import Flags, ReadOptions
-from annotrust.io.read.rounds import ALSO_PEOPLE, SPLITS, names_nobody
+from annotrust.io.read.rounds import ALSO_PEOPLE, SPLITS, names_nobody, without_round
 from annotrust.io.read.tables.table import spell
 
 SELDOM = 0.2
-"""People give at most this share of their answers a second time."""
+"""A person gives at most this share of their answers a second time."""
 
 Route = tuple[str, ...]
 """The names that lead to someone's work: of folders, and perhaps of a file and a sheet."""
@@ -37,8 +37,20 @@ class Level(NamedTuple):
     def grouping(self) -> tuple[int, ...]:
         return tuple(pd.factorize(np.array(self.names, object))[0])
 
+    @property
+    def oddness(self) -> int:
+        """0 if all its names could be people's, 1 if some could, and 2 if none could."""
+        odd = {name for name in self.names if names_nobody(name)}
+        if odd == {*self.names}:
+            return 2
+        return int(any(name.casefold() not in ALSO_PEOPLE for name in odd))
+
     def meets(self, other: "Level") -> bool:
         return any(np.equal(self.positions, other.positions))
+
+    def is_tighter_than(self, other: "Level") -> bool:
+        """Beside `ann.csv`, the owner of `late/ann.csv` is not `late`."""
+        return self.meets(other) and {*self.names} < {*other.names}
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +61,6 @@ class Owners:
     """The other levels that may be the annotators'."""
     unlikely: Sequence[Level] = ()
     """Those whose names or places speak against that."""
-    is_known: bool = False
-    """Whether the caller or the project has named the level."""
     is_in_doubt: bool = False
     """Whether its names are unlike the project's annotators', whatever the answers say."""
 
@@ -59,46 +69,72 @@ class Owners:
         return self.level.names
 
     @property
-    def ways(self) -> list[Flags]:
-        """The options that choose each level."""
-        levels = [self.level, *self.rivals, *self.unlikely]
-        return [{"annotator_like": self._example(level, levels)} for level in levels]
+    def others(self) -> list[Level]:
+        return [*self.rivals, *self.unlikely]
+
+    @property
+    def verdicts(self) -> set[str]:
+        """Among annotators, one called `gold` or `final` is nobody, and nor is `gold/key`."""
+        top = n_shared(self.routes)
+        voters = {
+            name
+            for name, route in zip(self.names, self.routes, strict=True)
+            if not (
+                has_role(name, "gold", "verdict") or any(has_role(x, "gold") for x in route[top:])
+            )
+        }
+        return {*self.names} - voters if voters else set()
+
+    def way_to(self, level: Level) -> Flags:
+        """Choose it by a name that no other level has, or else by one with the name before it."""
+        taken = {name for own in (self.level, *self.others) if own != level for name in own.names}
+        both = "/".join((*self.routes[0][: level.positions[0]][-1:], level.names[0]))
+        return {"annotator_like": next((name for name in level.names if name not in taken), both)}
+
+    def rest(self, k: int, *, is_gold: bool) -> tuple[Route, Route]:
+        """A route without its annotator: what it shares with all the others, and what follows."""
+        route, at, top = self.routes[k], self.level.positions[k], n_shared(self.routes)
+        own, start = (route, top) if is_gold else (route[:at] + route[at + 1 :], min(top, at))
+        return own[:start], own[start:]
 
     def confirm(self, answered: pd.DataFrame, *, may_repeat: bool = False) -> None:
         """Ask unless the answers fit. `answered` has a row for each `route` and `unit`.
 
-        Under another level, one name has many people's answers, and so gives many a second time.
+        Under a wrong level, one name has many people's answers, and so gives many a second time.
         With `may_repeat`, units of one name need not be the same, as with frames of several films.
         """
-
-        def repeats(level: Level) -> bool:
-            rows = answered.assign(route=np.take(level.grouping, answered["route"]))
-            return bool(rows.duplicated().mean() > SELDOM)
-
-        if not (self.rivals or self.unlikely) or answered.empty:
+        if not self.others or answered.empty:
             return
-        is_odd = repeats(self.level)
-        fits = not self.is_in_doubt and (may_repeat or not is_odd)
-        others = [level for level in self.rivals if not (fits and repeats(level))]
-        others += [level for level in self.unlikely if is_odd and not repeats(level)]
+
+        def repeats(level: Level) -> tuple[float, float]:
+            """Their share of all the answers, and their highest share of one name's."""
+            who = np.take(level.grouping, answered["route"])
+            is_again = answered.assign(route=who).duplicated()
+            return is_again.mean(), is_again.groupby(who).mean().max()
+
+        own, worst = repeats(self.level)
+        # A name with a single file cannot repeat itself, so a few repeats elsewhere show nothing.
+        least = SELDOM * (len({*self.names}) == len(self.names))
+        least = least if may_repeat else max(least, min(own / SELDOM, 1))
+        others = [x for x in self.rivals if self.is_in_doubt or repeats(x)[0] <= least]
+        others += [
+            x for x in self.unlikely if repeats(x)[1] <= SELDOM < (own if x.oddness == 2 else worst)
+        ]
         if others:
-            one, other = (preview(sorted({*own.names}), 3) for own in (self.level, others[0]))
+            one, other = ({*level.names} for level in (self.level, others[0]))
+            names = [
+                preview(sorted(a - b) + sorted(a & b), 3) for a, b in ((one, other), (other, one))
+            ]
             raise AmbiguousInput(
-                f"The files do not name their annotators, who could be {one} or else {other}.",
-                self.ways,
+                f"The files do not name their annotators, who could be {' or else '.join(names)}.",
+                [self.way_to(level) for level in (self.level, *others)],
                 "If the files are about different questions, aggregate each question by itself.",
             )
-
-    def _example(self, level: Level, levels: Sequence[Level]) -> str:
-        """A name that no other level has, or else one with the name before it."""
-        taken = {name for other in levels if other is not level for name in other.names}
-        both = "/".join(self.routes[0][: level.positions[0] + 1][-2:])
-        return next((name for name in level.names if name not in taken), both)
 
 
 def route_to(path: PurePath, *more: str) -> Route:
     """The names of a folder and those above it, and then any `more`."""
-    return (*map(spell, Path(normpath(Path(path).absolute())).parts), *more)
+    return tuple(map(spell, (*Path(normpath(Path(path).absolute())).parts, *more)))
 
 
 def n_shared(routes: Sequence[Route]) -> int:
@@ -109,60 +145,72 @@ def n_shared(routes: Sequence[Route]) -> int:
 
 def owners_of(routes: Sequence[Route], options: ReadOptions, *, are_folders: bool) -> Owners:
     """Choose the level. The usual one of folders is the outermost, and of files their own name."""
-    top = min(n_shared(routes), *(len(route) - 1 for route in routes))
-    inner, plain = _levels(routes, [range(top, len(own)) for own in routes]), _plain(routes, top)
-    outer = _levels(routes, [range(top - 1, -1, -1)] * len(routes))
-    likely, varied = _varied(_levels(routes, plain)), _varied(inner)
+    levels, known = _levels(routes), options.known_annotators
+    varied = [level for level in levels if len({*level.names}) > 1]
+    shared = [level for level in levels[::-1] if level not in varied]
     if options.annotator_like is not None:
-        level = _named(options.annotator_like, routes, [*likely, *inner, *outer])
-        return Owners(routes, level, is_known=True)
-
-    known = set() if options.earlier is None else {*as_text(options.earlier.annotators)}
-    if met := [level for level in [*likely, *varied] if known.intersection(level.names)]:
-        level = _usual(met, routes, plain, are_folders)
-        return Owners(routes, level, _apart(met, [level]), is_known=True)
-    # All of it may be one person's work.
-    shared = [level for level in [*inner[::-1], *outer] if len({*level.names}) == 1]
-    nearest = [level for level in shared if not names_nobody(level.names[0])][:1]
-    hosts = [level for level in shared if level.names[0] in known][:1]
-    if hosts and not likely and (hosts == nearest or not nearest):
-        return Owners(routes, hosts[0], is_known=True)
-    if likely:
-        level = _usual(likely, routes, plain, are_folders)
+        ranked = sorted(varied, key=lambda level: (level.oddness, len({*level.names})))
+        return Owners(routes, _named(options.annotator_like, routes, [*ranked, *shared]))
+    if met := _tightest([level for level in varied if known.intersection(level.names)]):
+        level = _usual(met, are_folders)
+        return Owners(routes, level, _apart(met, [level]))
+    if likely := _likeliest(varied):
+        level = _usual(likely, are_folders)
         # A subfolder that only some annotators have, beside their files, is seldom a person.
-        partial = [own for own in likely if are_folders and own.meets(level)]
-        rivals = _apart([own for own in (*likely, *hosts) if own not in partial], [level])
-        rounds = [own for own in varied if all(map(names_nobody, own.names))]
-        return Owners(routes, level, rivals, _apart([*partial, *rounds], [level, *rivals]))
+        rivals = [own for own in likely if not (are_folders and own.meets(level))]
+        hosts = [own for own in shared if own.names[0] in known][:1]
+        rivals = _apart([*rivals, *hosts], [level])
+        unlikely = [own for own in varied if not level.is_tighter_than(own)]
+        return Owners(routes, level, rivals, _apart(unlikely, [level, *rivals]))
+    return _of_one_person(routes, varied, shared, known, are_folders)
+
+
+def _of_one_person(
+    routes: Sequence[Route],
+    varied: list[Level],
+    shared: list[Level],
+    known: Collection[str],
+    are_folders: bool,
+) -> Owners:
+    """No names that differ could be people's. The files may be one person's, or runs or jobs."""
+    nearest = [level for level in shared if not level.oddness][:1]
+    hosts = [level for level in shared if level.names[0] in known][:1]
+    if hosts and shared.index(hosts[0]) <= shared.index([*nearest, *hosts][0]):
+        return Owners(routes, hosts[0])
     if varied := [level for level in varied if not SPLITS.issuperset(level.names)]:
-        level = _usual(varied, routes, [range(len(own)) for own in routes], are_folders)
-        is_unlike = bool(known) and not any(map(names_nobody, known))
-        rivals = _apart([*varied, *(hosts or nearest)], [level])
-        return Owners(routes, level, rivals, is_in_doubt=is_unlike)
-    level = (nearest or shared)[0] if are_folders or len(routes) > 1 else shared[0]
-    return Owners(routes, level, [host for host in hosts if host != level])
+        level = _usual(varied, are_folders)
+    else:
+        level = (nearest or shared)[0] if are_folders or len(routes) > 1 else shared[0]
+    is_unlike = bool(level.oddness and known) and not any(map(names_nobody, known))
+    persons = hosts or (nearest if varied or is_unlike else [])
+    rivals = [*_apart(varied, [level]), *(own for own in persons if own != level)]
+    return Owners(routes, level, rivals, is_in_doubt=is_unlike)
 
 
-def _levels(routes: Sequence[Route], positions: Sequence[Sequence[int]]) -> list[Level]:
-    """A level for each of the positions in turn. A route that has run out stays at its last."""
-    depths = range(max(map(len, positions)))
-    columns = (tuple(own[min(depth, len(own) - 1)] for own in positions) for depth in depths)
-    return [Level(tuple(map(tuple.__getitem__, routes, own)), own) for own in columns]
+def _levels(routes: Sequence[Route]) -> list[Level]:
+    """From the outermost. Routes of unequal length may line up at their starts or at their ends."""
+    top, longest = min(n_shared(routes), min(map(len, routes)) - 1), max(map(len, routes))
+    columns = [[min(k, len(own) - 1) for own in routes] for k in range(longest)]
+    columns += [[max(len(own) - k, top) for own in routes] for k in range(longest - top, 0, -1)]
+    plain = [[k for k in range(top, len(own)) if not names_nobody(own[k])] for own in routes]
+    if all(len(own) == 1 for own in plain):
+        columns.append([own[0] for own in plain])
+    levels = []
+    for positions in sorted(dict.fromkeys(map(tuple, columns)), key=sum):
+        names = tuple(map(tuple.__getitem__, routes, positions))
+        levels += [Level(own, positions) for own in (names, tuple(map(without_round, names)))]
+    return list(dict.fromkeys(levels))
 
 
-def _plain(routes: Sequence[Route], top: int) -> list[list[int]]:
-    """In each route, the positions from `top` of the names that could be a person's."""
-    seen = {(k, name) for route in routes for k, name in enumerate(route[top:], top)}
-    plain = {(k, name) for k, name in seen if not names_nobody(name)}
-    # Among people, Jan and May are people too.
-    peopled = {k for k, _ in plain}
-    plain |= {(k, name) for k, name in seen if k in peopled and name.casefold() in ALSO_PEOPLE}
-    found = [[k for k in range(top, len(own)) if (k, own[k]) in plain] for own in routes]
-    return [own or [top] for own in found] if plain else [[top - 1]] * len(routes)
+def _likeliest(levels: list[Level]) -> list[Level]:
+    """Those whose names are most like people's, and have no round in them."""
+    bare = [level for level in levels if level.names == tuple(map(without_round, level.names))]
+    least = min((level.oddness for level in bare), default=2)
+    return _tightest([level for level in bare if level.oddness == least < 2])
 
 
-def _varied(levels: Iterable[Level]) -> list[Level]:
-    return [level for level in dict.fromkeys(levels) if len({*level.names}) > 1]
+def _tightest(levels: list[Level]) -> list[Level]:
+    return [level for level in levels if not any(own.is_tighter_than(level) for own in levels)]
 
 
 def _apart(levels: Iterable[Level], others: Collection[Level]) -> list[Level]:
@@ -172,27 +220,23 @@ def _apart(levels: Iterable[Level], others: Collection[Level]) -> list[Level]:
     return [level for grouping, level in by_grouping.items() if grouping not in taken]
 
 
+def _usual(levels: list[Level], are_folders: bool) -> Level:
+    """Files that have the same names in several folders go by those folders."""
+    if are_folders:
+        return levels[0]
+    n_paths = len({*zip(*(level.names for level in levels), strict=True)})
+    return levels[-1] if len({*levels[-1].names}) == n_paths else levels[-2]
+
+
 def _named(name: str, routes: Sequence[Route], levels: Sequence[Level]) -> Level:
-    """The first level that has this name, which may follow those above it, as in `may/ann`."""
+    """The first level that has this name, which may follow the one above it, as in `may/ann`."""
     given = PurePath(name)
-    for wanted in (given.parts, (*given.parent.parts, given.stem)):
+    for wanted in (given.name, given.stem):
         for level in levels:
-            ends = (
-                own[: k + 1][-len(wanted) :] for own, k in zip(routes, level.positions, strict=True)
-            )
-            if wanted in ends:
-                return level
+            for route, own, k in zip(routes, *level, strict=True):
+                if own == wanted and given.parent.name in ("", route[k - 1]):
+                    return level
     raise SettingError(
         f"No file, sheet or folder is called {name!r}, so it cannot show which are the annotators. "
         f"Give annotator_like (--annotator-like) a name in a path like {'/'.join(routes[0][-3:])}."
     )
-
-
-def _usual(
-    levels: list[Level], routes: Sequence[Route], plain: Sequence[Sequence[int]], are_folders: bool
-) -> Level:
-    """Files that have the same names in several folders go by those folders."""
-    if are_folders:
-        return levels[0]
-    n_paths = len({tuple(route[k] for k in own) for route, own in zip(routes, plain, strict=True)})
-    return levels[-1] if len({*levels[-1].names}) == n_paths else levels[-2:][0]

@@ -14,15 +14,17 @@ from annotrust.io.read.formats.recognition import TOOLS, recognise
 from annotrust.io.read.formats.tool import Tool
 from annotrust.io.read.once import once
 from annotrust.io.read.options import ReadOptions
-from annotrust.io.read.owners import Owners, owners_of, route_to
-from annotrust.io.read.per_person import of_their_owners, with_texts_as_ids
+from annotrust.io.read.owners import Owners, Route, owners_of, route_to
+from annotrust.io.read.per_person import of_their_owners
 from annotrust.io.read.plain.matrix import read_matrix
 from annotrust.io.read.plain.reader import read_table
 from annotrust.io.read.raw import RawAnswers, differing_fields
 from annotrust.io.read.reader import MATRICES, Reader
+from annotrust.io.read.renumbering import with_texts_as_ids
+from annotrust.io.read.rounds import names_nobody
 from annotrust.io.read.tables.files import SHEET_MARK
 from annotrust.io.read.tables.loading import load_tables
-from annotrust.io.read.tables.table import Table, spell
+from annotrust.io.read.tables.table import Table
 
 FORMATS = (*LAYOUTS, *MATRICES, *TOOLS)
 
@@ -53,7 +55,7 @@ def read_answers(source: Any, options: ReadOptions, reader: Reader) -> list[RawA
         elif options.format in MATRICES:
             answers = [read_matrix(table, options) for table in own]
         else:
-            are_own = len(tables) > 1 or _is_ones_own(owners, options)
+            are_own = len(tables) > 1 or _is_ones_own(options)
             answers = [
                 read_table(t, options, reader, own_file=are_own and bool(t.owner)) for t in own
             ]
@@ -96,9 +98,16 @@ def _with_owners(tables: list[Table], options: ReadOptions) -> tuple[list[Table]
     files = [table for table in tables if table.owner]
     if not files:
         return tables, None
-    routes = [
-        route_to(t.path.parent, spell(t.path.stem), *[t.sheet] * bool(t.sheet)) for t in files
-    ]
+    names = options.known_annotators | {t.sheet for t in files if t.sheet == t.owner}
+
+    def route(table: Table) -> Route:
+        """A workbook's only sheet may be called anything, unless it is a person's like others."""
+        is_named = table.sheet in names or (names and names_nobody(table.path.stem))
+        return route_to(
+            table.path.parent, table.path.stem, *[table.sheet] * bool(is_named and table.sheet)
+        )
+
+    routes = list(map(route, files))
     owners = owners_of(routes, options, are_folders=False)
     named = {
         table: once((_with_owners, table, name), partial(replace, table, owner=name))
@@ -108,12 +117,10 @@ def _with_owners(tables: list[Table], options: ReadOptions) -> tuple[list[Table]
     return [named.get(table, table) for table in tables], owners
 
 
-def _is_ones_own(owners: Owners | None, options: ReadOptions) -> bool:
+def _is_ones_own(options: ReadOptions) -> bool:
     """Whether even a single table is an annotator's: if so named, or in a project of such files."""
-    if owners is None or not owners.is_known:
-        return False
     if options.annotator_like is not None or options.earlier is None:
-        return True
+        return options.annotator_like is not None
     source = options.earlier.source
     return source.format == "long" and not source.has_annotator_column
 

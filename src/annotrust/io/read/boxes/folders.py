@@ -19,7 +19,7 @@ from annotrust.io.read.per_person import of_their_owners
 from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.silence import doubts_about
 from annotrust.io.read.tables.decoding import to_utf8
-from annotrust.io.read.tables.files import File
+from annotrust.io.read.tables.files import File, short_names
 
 CLASS_LISTS = ("classes.txt", "obj.names", "data.yaml", "dataset.yaml", "data.yml", "labels.txt")
 """What YOLO's classes are listed in."""
@@ -44,8 +44,9 @@ def read_cvat(files: list[File], options: ReadOptions) -> list[RawAnswers]:
                 size = image.get("width"), image.get("height")
                 drawings[file.path].append(Drawing(image.attrib["name"], who, boxes, size))
     may_doubt = doubts_about((path, d.item) for path, own in drawings.items() for d in own)
+    names = short_names(drawings)
     parts = [
-        as_answers(own, "cvat", _name(path), in_doubt=[may_doubt and not d.boxes for d in own])
+        as_answers(own, "cvat", names[path], in_doubt=[may_doubt and not d.boxes for d in own])
         for path, own in drawings.items()
     ]
     return of_their_owners(parts, owners)
@@ -59,7 +60,7 @@ def read_voc(files: list[File], items: ItemFiles) -> RawAnswers:
             root, (item, who, _) = _xml(file), items.named[file.path]
             # A file that was copied or renamed keeps another image's name inside.
             ending = PurePath(root.findtext("filename", "").strip()).suffix
-            if ending.lower() in ENDINGS and not items.is_known(item):
+            if ending.lower() in ENDINGS and not items.has_earlier(item):
                 endings[item] = ending
             size = root.findtext("size/width"), root.findtext("size/height")
             drawings.append(Drawing(item, who, list(map(_of_voc, root.findall("object"))), size))

@@ -35,6 +35,7 @@ class BoxReader(MarkReader):
         """XML and YOLO's files are no tables, so they are looked for first."""
         files = files_among(source, options)
         formats = {*filter(None, (file.box_format for file in files))}
+        formats = formats or ({"yolo"} if _is_emptied(files, options) else set())
         formats = formats if options.format is None else {options.format} & {*BOX_FORMATS}
         if not formats:
             return read_answers(source, options, self)
@@ -42,11 +43,10 @@ class BoxReader(MarkReader):
             raise InputError(f"There are files of {preview(formats)}. Choose one with --format.")
         own = [file for file in files if file.box_format in formats]
         refuse_columns(options, format := formats.pop())
-        if not own:
+        if not (own := list(filter(_may_be_yolo, files)) if format == "yolo" else own):
             raise InputError(f"Found no {format} files there. Name their folder or paths.")
         if format == "cvat":
             return folders.read_cvat(own, options)
-        own = own if format == "voc" else list(filter(_may_be_yolo, files))
         items = ItemFiles([file.path for file in own], options, is_gold=self.is_gold)
         own = [file for file in own if file.path in items.named]
         if format == "voc":
@@ -54,6 +54,13 @@ class BoxReader(MarkReader):
         above = sorted({folder.parent for folder in folders_among(source)})
         lists = [folder / name for folder in above for name in folders.CLASS_LISTS]
         return [folders.read_yolo(own, items, [*files_among(lists, options), *files], options)]
+
+
+def _is_emptied(files: list[File], options: ReadOptions) -> bool:
+    """Whether this is a batch of YOLO's files that are all empty, and so show no format."""
+    own = [file.data.strip() for file in files if _may_be_yolo(file)]
+    is_yolos = options.earlier is not None and options.earlier.source.format == "yolo"
+    return is_yolos and bool(own) and not any(own)
 
 
 def _may_be_yolo(file: File) -> bool:

@@ -21,7 +21,7 @@ def read_brat(files: Mapping[PurePath, str], items: ItemFiles) -> RawAnswers:
     readings: list[tuple[str, str, str, list[Span]]] = []
     texts, turns, n_broken = [], [], 0
     for path, (item, annotator, turn) in items.named.items():
-        name, n_before = f"{turn}/{path.name}", len(readings)
+        name, n_before = f"{annotator}/{item}.ann", len(readings)
         if (text := files.get(path.with_suffix(".txt"))) is None:
             raise InputError(f"{name} has no {path.stem}.txt beside it. Pass the whole folder.")
         has_mark, text = text.startswith("\ufeff"), text.removeprefix("\ufeff")
@@ -44,8 +44,9 @@ def read_brat(files: Mapping[PurePath, str], items: ItemFiles) -> RawAnswers:
                 spans = _fragments(text, 0, *found.groups())  # An editor added it later.
             n_broken += len(spans) > 1
             readings.append((item, annotator, f"{name}, line {number}", spans))
-        turns += [turn] * sum(len(own[-1]) or 1 for own in readings[n_before:])
-    rows = offsets.with_numbers(offsets.span_rows(readings)).assign(turn=turns)
+        turns += [(turn, text)] * sum(len(own[-1]) or 1 for own in readings[n_before:])
+    rows = offsets.with_numbers(offsets.span_rows(readings))
+    rows[["turn", "text"]] = pd.DataFrame(turns, rows.index)
     rows = rows[rows["label"].notna() | ~rows.duplicated([*Named._fields], keep=False)]
     rows["in_doubt"] = rows["label"].isna()  # brat makes the file before anyone opens the text.
     warning = (

@@ -1,7 +1,6 @@
 """A source of spans, handed to the reader of its format."""
 
 from codecs import BOM_UTF8
-from collections import Counter
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
@@ -11,9 +10,10 @@ from annotrust.io.read.formats.tool import Tool
 from annotrust.io.read.marks import MarkReader
 from annotrust.io.read.namesakes import ItemFiles
 from annotrust.io.read.options import ReadOptions, refuse_columns
-from annotrust.io.read.owners import n_shared, owners_of, route_to
+from annotrust.io.read.owners import Owners, owners_of, route_to
 from annotrust.io.read.per_person import of_their_owners
 from annotrust.io.read.raw import RawAnswers
+from annotrust.io.read.renumbering import with_texts_as_ids
 from annotrust.io.read.sources import read_answers
 from annotrust.io.read.spans.brat import read_brat
 from annotrust.io.read.spans.conll import looks_like_conll, read_conll
@@ -21,7 +21,7 @@ from annotrust.io.read.spans.exports import read_span_export
 from annotrust.io.read.spans.offsets import COLUMNS
 from annotrust.io.read.spans.plain import LABELS, span_columns, with_spans
 from annotrust.io.read.tables.decoding import to_utf8
-from annotrust.io.read.tables.files import CONLL, File
+from annotrust.io.read.tables.files import CONLL, File, short_names
 from annotrust.io.read.tables.loading import files_among
 from annotrust.io.read.tables.table import Table
 
@@ -67,24 +67,31 @@ class SpanReader(MarkReader):
         """A file per annotator, a folder per annotator, or a column per annotator in one file."""
         routes = [route_to(path.parent, path.stem) for path in texts]
         owners = owners_of(routes, options, are_folders=len(routes) > 1)
-        top, names = n_shared(routes), Counter(path.name for path in texts)
-        documents = [
-            "/".join(name for k, name in enumerate(route[top:], top) if k != at or self.is_gold)
-            for route, at in zip(routes, owners.level.positions, strict=True)
-        ]
+        documents = ["/".join(_document(owners, k, self.is_gold)) for k in range(len(routes))]
+        names = short_names(texts)
         has_documents = len({*documents}) > 1 and options.subfolders != "rounds"
-        is_owned = len(texts) > 1 or self.is_gold or owners.is_known
+        is_owned = len(texts) > 1 or self.is_gold or bool(options.annotator_like)
+        is_owned |= owners.names[0] in options.known_annotators
         parts = [
             read_conll(
                 texts[path],
-                f"{path.parent.name}/{path.name}" if names[path.name] > 1 else path.name,
+                names[path],
                 owner if is_owned else None,
                 f"{document}:" if has_documents and document else "",
                 options.missing or (),
             )
             for path, owner, document in zip(texts, owners.names, documents, strict=True)
         ]
-        return parts if self.is_gold else of_their_owners(parts, owners)
+        if self.is_gold:
+            return parts
+        return of_their_owners(with_texts_as_ids(parts, options.earlier), owners)
+
+
+def _document(owners: Owners, k: int, is_gold: bool) -> tuple[str, ...]:
+    """What a file's path says besides its annotator, be it the `week1` of `ann_week1`."""
+    name = owners.routes[k][owners.level.positions[k]]
+    beside = "" if is_gold else name.replace(owners.names[k], "", 1).strip("-_ ")
+    return (*[beside] * bool(beside), *owners.rest(k, is_gold=is_gold)[1])
 
 
 def _is_conll(file: File, options: ReadOptions) -> bool:

@@ -7,7 +7,8 @@ import os
 import re
 import sys
 import tarfile
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BytesIO
@@ -85,6 +86,17 @@ def open_files(source: Path | IO[Any], limits: Limits) -> list[File]:
 def files_in(folder: Path) -> list[Path]:
     paths = sorted((path for path in folder.rglob("*") if path.is_file()), key=place_in_order)
     return [path for path in paths if not _is_hidden(path.relative_to(folder))]
+
+
+def short_names(paths: Iterable[PurePath]) -> dict[PurePath, str]:
+    """Each file's name, with as many of its folders as tell it from the others."""
+    names, left, depth = dict[PurePath, str](), {*paths}, 0
+    while left:
+        depth += 1
+        names |= {path: "/".join(path.parts[-depth:]) for path in left}
+        counts = Counter(map(names.get, left))
+        left = {path for path in left if counts[names[path]] > 1 and len(path.parts) > depth}
+    return names
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Paths, streams and frames to `Table`s. A file's kind is recognised from its content."""
 
-from collections import Counter
 from dataclasses import replace
 from functools import partial
 from os import PathLike
@@ -18,6 +17,7 @@ from annotrust.io.read.tables.files import (
     File,
     files_in,
     open_files,
+    short_names,
     split_sheet,
 )
 from annotrust.io.read.tables.frames import read_frame, read_typed_file
@@ -51,6 +51,14 @@ def files_among(source: Any, options: ReadOptions) -> list[File]:
 
 def folders_among(source: Any) -> list[Path]:
     return [path for path in _named_paths(source) if path.is_dir()]
+
+
+def containers_among(source: Any) -> list[Path]:
+    """The folders that the source's files may be in. An archive's are in one of its name."""
+    return [
+        path if path.is_dir() else path.parent / path.stem.removesuffix(".tar")
+        for path in _named_paths(source)
+    ]
 
 
 def buffered(source: Any, options: ReadOptions) -> Any:
@@ -100,14 +108,11 @@ def _load(source: Any, what: str, options: ReadOptions, header: bool) -> list[Ta
     ignored = [file.path.name for file, _ in files if not file.holds_data]
     # An idle annotator's file in an archive can be empty.
     files = [(f, sheet) for f, sheet in files if f.holds_data and (f.data or not f.is_member)]
-    namesakes = Counter(path.name for path in {file.path for file, _ in files})
+    names = short_names(file.path for file, _ in files)
     for file, sheet in files:
-        path = file.path
-        name = f"{path.parent.name}/{path.name}" if namesakes[path.name] > 1 else path.name
-        for table in _parse(file, spell(name), options, header, sheet):
-            title = table.sheet or sheet or ""
-            table = replace(table, path=path, sheet=title, is_member=file.is_member)
-            tables.append(replace(table, owner=title or spell(path.stem)))
+        for table in _parse(file, spell(names[file.path]), options, header, sheet):
+            owner = table.owner or sheet or spell(file.path.stem)
+            tables.append(replace(table, path=file.path, owner=owner, is_member=file.is_member))
     if not tables:
         raise InputError(f"Found no {what} in {preview(_parts(source)) or 'an empty list'}.")
     if ignored:

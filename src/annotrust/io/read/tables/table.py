@@ -36,7 +36,6 @@ class Table:
     """The name of its file, its sheet or a folder of it, which may be an annotator's."""
     path: PurePath = field(default_factory=PurePath)
     sheet: str = ""
-    """The name of its sheet, if that was named or is one of several."""
     is_member: bool = False
     """Whether its file was found in a folder or an archive, rather than named."""
     from_file: bool = True

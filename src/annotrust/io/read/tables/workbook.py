@@ -40,12 +40,15 @@ def read_workbook(
     if not titles:
         raise InputError(f"{name} is empty, so it has no annotations.")
     if len(sheets) == 1:
-        return [_table(sheets[titles[0]], merged[titles[0]], name, limits, header)]
+        table = _table(sheets[titles[0]], merged[titles[0]], name, limits, header)
+        return [replace(table, sheet=titles[0])]
     tables = [
         _table(sheets[t], merged[t], f"{name}{SHEET_MARK}{t}", limits, header) for t in titles
     ]
-    if len(tables) > 1:
-        tables = [replace(table, sheet=title) for table, title in zip(tables, titles, strict=True)]
+    tables = [
+        replace(table, sheet=title, owner=title * (len(titles) > 1))
+        for table, title in zip(tables, titles, strict=True)
+    ]
     if not sheet and (left := [title for title in sheets if title not in titles]):
         warning = (
             f"Did not read the sheets {preview(left)} of {name}, which are hidden or look like "
