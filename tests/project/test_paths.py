@@ -374,3 +374,23 @@ def test_conlls_sentences_are_known_by_their_words_in_a_later_round(at_once, lat
     data = (result if at_once else project.add(tmp_path / "in/week2")).data
 
     assert sorted(data.content.text) == sorted({f"Bo said{k}" for k in (*range(6), *later)})
+
+
+@pytest.mark.parametrize("other", ["ann_fixed", "cy_final", "late/cy"])
+def test_conlls_sentences_keep_their_places_as_ids_beside_a_round(other, tmp_path):
+    for name in [*PEOPLE, other]:
+        own = [3] if name == "ann_fixed" else range(6)
+        write(tmp_path / f"{name}.conll", "".join(f"Bo B-PER\nsaid{k} O\n\n" for k in own))
+
+    data = annotrust.read(tmp_path, answer="spans")
+
+    assert (list(data.items), {*data.annotators} - {"cy"}) == ([*"123456"], {*PEOPLE})
+
+
+@pytest.mark.parametrize("name", ["gold", "gold__key"])
+def test_gold_is_not_added_as_a_newcomer(name, tmp_path):
+    project = annotrust.Project(tmp_path / "out")
+    project.aggregate(tables(tmp_path / "one", ann="ab", bob="ab"), method="majority")
+
+    with pytest.raises(InputError, match="Pass it as --gold"):
+        project.add(tables(tmp_path / "two", **{name: "ab"}))

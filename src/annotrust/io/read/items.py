@@ -59,7 +59,7 @@ def extended(known: pd.Index, new: pd.Index) -> pd.Index:
     """`known` and `new` ids together, sorted. The new ones take the type of the known."""
     if not len(known) and known.dtype == object:
         return ids.encode(new, known.name)[1]
-    if pd.api.types.is_string_dtype(known):
+    if pd.api.types.is_string_dtype(known) or pd.api.types.is_bool_dtype(new):
         new = ids.as_text(new)
     elif known.dtype.kind in "iu" and ids.as_text(new).str.fullmatch(r"0|-?[1-9]\d{0,17}").all():
         new = ids.as_text(new).astype("int64")

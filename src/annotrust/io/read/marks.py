@@ -92,7 +92,7 @@ def as_written(rows: pd.DataFrame, places: Iterable[str]) -> pd.DataFrame:
     ]
     by_turn = rows.assign(gold=marks).groupby([*READING, "turn"], sort=False, dropna=False)
     joined = by_turn["gold"].agg(" ".join)
-    return joined.str.strip().replace("", NO_MARKS).reset_index()[["item", "gold"]]
+    return joined.astype(str).str.strip().replace("", NO_MARKS).reset_index()[["item", "gold"]]
 
 
 def refuse_versions(raw: RawAnswers, columns: Sequence[str], what: str, marks: str) -> None:

@@ -1,7 +1,7 @@
 """Which item each file is of, where an annotator has a file per item in folders of any depth."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 from typing import NamedTuple
@@ -42,15 +42,23 @@ class Named(NamedTuple):
 class ItemFiles:
     """An item is named by its file and the folders that are neither an annotator nor a round."""
 
-    def __init__(self, paths: Sequence[PurePath], options: ReadOptions, *, is_gold: bool) -> None:
+    def __init__(
+        self,
+        paths: Sequence[PurePath],
+        options: ReadOptions,
+        *,
+        is_gold: bool,
+        parts: Collection[str] = (),
+    ) -> None:
+        """Folders that are called by the words in `parts` stay in the items' names."""
         number = {folder: k for k, folder in enumerate(dict.fromkeys(p.parent for p in paths))}
-        self.options, self.is_gold = options, is_gold
+        self.options, self.is_gold, self.parts = options, is_gold, {*parts}
         self.owners = owners_of([*map(route_to, number)], options, are_folders=True)
         self.rests = [self.owners.rest(k, is_gold=is_gold) for k in number.values()]
         earlier = () if options.earlier is None else as_text(options.earlier.items)
         self.known = {_bare(item): item for item in earlier}
         self.files = [(number[path.parent], spell(path.stem)) for path in paths]
-        self.left_out = set() if is_gold else self.owners.verdicts
+        self.left_out = set() if is_gold else self.owners.verdicts(options)
         named = zip(paths, self._names(), strict=True)
         self.named = {path: own for path, own in named if own.annotator not in self.left_out}
 
@@ -103,7 +111,9 @@ class ItemFiles:
     def _naming(self, above: Route, own: Route) -> Route:
         """The folders that are a part of the item's name."""
         if self.options.subfolders != "items":
-            return tuple(name for name in own if not names_nobody(name))
+            return tuple(
+                name for name in own if not names_nobody(name) or {*words(name)} <= self.parts
+            )
         own = tuple(name for name in own if not TOOLS_WORDS.issuperset(words(name)))
         is_round = names_nobody(above[-1]) and not TOOLS_WORDS.issuperset(words(above[-1]))
         return own or above[-1:] * is_round

@@ -7,6 +7,7 @@ could all be people's. Among several, the usual one stands if the answers bear i
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from os.path import normpath
 from pathlib import Path, PurePath
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from annotrust.core.errors import AmbiguousInput, SettingError, preview
+from annotrust.core.errors import AmbiguousInput, InputError, SettingError, preview
 from annotrust.io.read.columns import has_role
 from annotrust.io.read.options import Flags, ReadOptions
 from annotrust.io.read.rounds import ALSO_PEOPLE, SPLITS, names_nobody, without_round
@@ -72,18 +73,32 @@ class Owners:
     def others(self) -> list[Level]:
         return [*self.rivals, *self.unlikely]
 
-    @property
-    def verdicts(self) -> set[str]:
+    @cached_property
+    def top(self) -> int:
+        return n_shared(self.routes)
+
+    @cached_property
+    def has_one_each(self) -> bool:
+        return len({*self.names}) == len(self.names)
+
+    def verdicts(self, options: ReadOptions) -> set[str]:
         """Among annotators, one called `gold` or `final` is nobody, and nor is `gold/key`."""
-        top = n_shared(self.routes)
+        names, known = {*self.names}, options.known_annotators
         voters = {
             name
             for name, route in zip(self.names, self.routes, strict=True)
-            if not (
-                has_role(name, "gold", "verdict") or any(has_role(x, "gold") for x in route[top:])
+            if not has_role(name, "gold", "verdict")
+            and not any(
+                has_role(own, "gold")
+                for own in route[min(self.top, len(route) - 2 * (len(names) < 2)) :]
             )
         }
-        return {*self.names} - voters if voters else set()
+        if not voters and known and not (names <= known or options.annotator_like):
+            raise InputError(
+                f"{'/'.join(self.routes[0][-2:])} seems to be no annotator's. Pass it as --gold or "
+                f"--rulings. If it is one's, add --annotator-like {self.names[0]}."
+            )
+        return names - voters if voters else set()
 
     def way_to(self, level: Level) -> Flags:
         """Choose it by a name that no other level has, or else by one with the name before it."""
@@ -93,7 +108,7 @@ class Owners:
 
     def rest(self, k: int, *, is_gold: bool) -> tuple[Route, Route]:
         """A route without its annotator: what it shares with all the others, and what follows."""
-        route, at, top = self.routes[k], self.level.positions[k], n_shared(self.routes)
+        route, at, top = self.routes[k], self.level.positions[k], self.top
         own, start = (route, top) if is_gold else (route[:at] + route[at + 1 :], min(top, at))
         return own[:start], own[start:]
 
@@ -114,7 +129,7 @@ class Owners:
 
         own, worst = repeats(self.level)
         # A name with a single file cannot repeat itself, so a few repeats elsewhere show nothing.
-        least = SELDOM * (len({*self.names}) == len(self.names))
+        least = SELDOM * self.has_one_each
         least = least if may_repeat else max(least, min(own / SELDOM, 1))
         others = [x for x in self.rivals if self.is_in_doubt or repeats(x)[0] <= least]
         others += [
@@ -177,7 +192,9 @@ def _of_one_person(
     hosts = [level for level in shared if level.names[0] in known][:1]
     if hosts and shared.index(hosts[0]) <= shared.index([*nearest, *hosts][0]):
         return Owners(routes, hosts[0])
-    if varied := [level for level in varied if not SPLITS.issuperset(level.names)]:
+    if varied := [
+        level for level in varied if not (are_folders and SPLITS.issuperset(level.names))
+    ]:
         level = _usual(varied, are_folders)
     else:
         level = (nearest or shared)[0] if are_folders or len(routes) > 1 else shared[0]
@@ -230,7 +247,7 @@ def _usual(levels: list[Level], are_folders: bool) -> Level:
 
 def _named(name: str, routes: Sequence[Route], levels: Sequence[Level]) -> Level:
     """The first level that has this name, which may follow the one above it, as in `may/ann`."""
-    given = PurePath(name)
+    given = PurePath(spell(name))
     for wanted in (given.name, given.stem):
         for level in levels:
             for route, own, k in zip(routes, *level, strict=True):

@@ -9,19 +9,20 @@ from pandas.util import hash_pandas_object
 
 from annotrust.core.errors import preview
 from annotrust.core.source import LAYOUTS
+from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.owners import Owners, Route
 from annotrust.io.read.raw import RawAnswers
 
 
 def of_their_owners(
-    parts: list[RawAnswers], owners: Owners, *, may_rename: bool = False
+    parts: list[RawAnswers], owners: Owners, options: ReadOptions
 ) -> list[RawAnswers]:
     """Check the parts whose annotator is their owner, and leave out those that are nobody's vote.
 
-    With `may_rename`, files that all have one account go by their owners too.
+    Files that all have one account go by their owners too.
     """
     is_owned = list(map(_is_named_by_path, parts, owners.names))
-    if may_rename and _share_an_account(parts, owners.names):
+    if not options.annotators and _share_an_account(parts, owners.names):
         warning = (
             "Several files have one and the same user, so each is taken for another person's work."
         )
@@ -39,7 +40,8 @@ def of_their_owners(
     if any(is_owned) and owners.others:
         owned = compress(enumerate(parts), is_owned)
         owners.confirm(pd.concat(_units(part).assign(route=k) for k, part in owned))
-    parts, verdicts = list(map(_with_route, parts, owners.routes)), owners.verdicts
+    parts = list(map(_with_route, parts, owners.routes))
+    verdicts = owners.verdicts(options) if any(is_owned) or not options.known_annotators else set()
     is_vote = [
         not (who in verdicts and part.answers["annotator"].eq(who).all())
         for part, who in zip(parts, owners.names, strict=True)

@@ -111,5 +111,7 @@ def _n_renumbered(shown: list[pd.Series], *, are_chosen: bool, are_places: bool)
     if not is_prose or (count <= len(ids) / 2 and not are_places):
         return 0
     share = rows["text"].isin(ids.index[ids > 1]).groupby(rows["file"]).mean().max()
-    is_common = not are_chosen and count >= FEW and share > RECURRING
+    is_common = (
+        not are_chosen and (count >= FEW or (are_places and share == 1)) and share > RECURRING
+    )
     return count if is_common or _n_reused(shown) >= count else 0

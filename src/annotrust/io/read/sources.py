@@ -21,7 +21,7 @@ from annotrust.io.read.plain.reader import read_table
 from annotrust.io.read.raw import RawAnswers, differing_fields
 from annotrust.io.read.reader import MATRICES, Reader
 from annotrust.io.read.renumbering import with_texts_as_ids
-from annotrust.io.read.rounds import names_nobody
+from annotrust.io.read.rounds import ALSO_PEOPLE, names_nobody
 from annotrust.io.read.tables.files import SHEET_MARK
 from annotrust.io.read.tables.loading import load_tables
 from annotrust.io.read.tables.table import Table
@@ -55,7 +55,7 @@ def read_answers(source: Any, options: ReadOptions, reader: Reader) -> list[RawA
         elif options.format in MATRICES:
             answers = [read_matrix(table, options) for table in own]
         else:
-            are_own = len(tables) > 1 or _is_ones_own(options)
+            are_own = len(tables) > 1 or (bool(tables[0].path.suffix) and _is_ones_own(options))
             answers = [
                 read_table(t, options, reader, own_file=are_own and bool(t.owner)) for t in own
             ]
@@ -67,7 +67,7 @@ def read_answers(source: Any, options: ReadOptions, reader: Reader) -> list[RawA
     if owners is not None:
         of_files = [part for part, table in zip(parts, tables, strict=True) if table.owner]
         of_frames = [part for part, table in zip(parts, tables, strict=True) if not table.owner]
-        parts = [*of_frames, *of_their_owners(of_files, owners, may_rename=not options.annotators)]
+        parts = [*of_frames, *of_their_owners(of_files, owners, options)]
     _refuse_pooled_items(parts)
     if options.format is None and not options.annotators:
         _refuse_pooled_questions(parts)
@@ -102,10 +102,11 @@ def _with_owners(tables: list[Table], options: ReadOptions) -> tuple[list[Table]
 
     def route(table: Table) -> Route:
         """A workbook's only sheet may be called anything, unless it is a person's like others."""
-        is_named = table.sheet in names or (names and names_nobody(table.path.stem))
-        return route_to(
-            table.path.parent, table.path.stem, *[table.sheet] * bool(is_named and table.sheet)
+        stem = table.path.stem
+        is_named = table.sheet in names or (
+            names and names_nobody(stem) and stem.casefold() not in ALSO_PEOPLE
         )
+        return route_to(table.path.parent, stem, *[table.sheet] * bool(is_named and table.sheet))
 
     routes = list(map(route, files))
     owners = owners_of(routes, options, are_folders=False)

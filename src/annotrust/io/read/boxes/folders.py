@@ -49,7 +49,7 @@ def read_cvat(files: list[File], options: ReadOptions) -> list[RawAnswers]:
         as_answers(own, "cvat", names[path], in_doubt=[may_doubt and not d.boxes for d in own])
         for path, own in drawings.items()
     ]
-    return of_their_owners(parts, owners)
+    return of_their_owners(parts, owners, options)
 
 
 def read_voc(files: list[File], items: ItemFiles) -> RawAnswers:

@@ -14,6 +14,7 @@ from annotrust.io.read.owners import Owners, owners_of, route_to
 from annotrust.io.read.per_person import of_their_owners
 from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.renumbering import with_texts_as_ids
+from annotrust.io.read.rounds import SPLITS, TOOLS_WORDS
 from annotrust.io.read.sources import read_answers
 from annotrust.io.read.spans.brat import read_brat
 from annotrust.io.read.spans.conll import looks_like_conll, read_conll
@@ -50,9 +51,8 @@ class SpanReader(MarkReader):
             texts |= {
                 f.path: f"\ufeff{texts[f.path]}" for f in wanted if f.data.startswith(BOM_UTF8)
             }
-            read = [
-                read_brat(texts, ItemFiles([f.path for f in anns], options, is_gold=self.is_gold))
-            ]
+            paths, parts = [file.path for file in anns], SPLITS | TOOLS_WORDS
+            read = [read_brat(texts, ItemFiles(paths, options, is_gold=self.is_gold, parts=parts))]
         elif tagged := [file for file in files if _is_conll(file, options)]:
             texts, warnings = _decoded(tagged, options)
             read = self._conll(texts, options)
@@ -66,8 +66,10 @@ class SpanReader(MarkReader):
     def _conll(self, texts: dict[PurePath, str], options: ReadOptions) -> list[RawAnswers]:
         """A file per annotator, a folder per annotator, or a column per annotator in one file."""
         routes = [route_to(path.parent, path.stem) for path in texts]
-        owners = owners_of(routes, options, are_folders=len(routes) > 1)
+        owners = owners_of(routes, options, are_folders=len(routes) > 1 == len({*map(len, routes)}))
         documents = ["/".join(_document(owners, k, self.is_gold)) for k in range(len(routes))]
+        if not self.is_gold and owners.has_one_each and len({*map(len, routes)}) > 1:
+            documents = [""] * len(routes)  # A latecomer's folder is no document.
         names = short_names(texts)
         has_documents = len({*documents}) > 1 and options.subfolders != "rounds"
         is_owned = len(texts) > 1 or self.is_gold or bool(options.annotator_like)
@@ -84,13 +86,15 @@ class SpanReader(MarkReader):
         ]
         if self.is_gold:
             return parts
-        return of_their_owners(with_texts_as_ids(parts, options.earlier), owners)
+        return of_their_owners(with_texts_as_ids(parts, options.earlier), owners, options)
 
 
 def _document(owners: Owners, k: int, is_gold: bool) -> tuple[str, ...]:
     """What a file's path says besides its annotator, be it the `week1` of `ann_week1`."""
     name = owners.routes[k][owners.level.positions[k]]
-    beside = "" if is_gold else name.replace(owners.names[k], "", 1).strip("-_ ")
+    beside = name.replace(owners.names[k], "", 1).strip("-_ ") * (
+        not is_gold and not owners.has_one_each
+    )
     return (*[beside] * bool(beside), *owners.rest(k, is_gold=is_gold)[1])
 
 

@@ -22,6 +22,7 @@ from annotrust.core.images import ENDINGS as IMAGE_ENDINGS
 from annotrust.io.read.options import Limits
 from annotrust.io.read.rounds import place_in_order
 from annotrust.io.read.tables.inspect_logs import as_json_log, is_inspect_log
+from annotrust.io.read.tables.table import spell
 
 if sys.version_info >= (3, 14):
     import zipfile
@@ -88,12 +89,17 @@ def files_in(folder: Path) -> list[Path]:
     return [path for path in paths if not _is_hidden(path.relative_to(folder))]
 
 
+def folder_of(archive: PurePath) -> PurePath:
+    """Where an archive's files are taken to be. Each annotator's may have the same names inside."""
+    return archive.parent / archive.stem.removesuffix(".tar")
+
+
 def short_names(paths: Iterable[PurePath]) -> dict[PurePath, str]:
     """Each file's name, with as many of its folders as tell it from the others."""
     names, left, depth = dict[PurePath, str](), {*paths}, 0
     while left:
         depth += 1
-        names |= {path: "/".join(path.parts[-depth:]) for path in left}
+        names |= {path: spell("/".join(path.parts[-depth:])) for path in left}
         counts = Counter(map(names.get, left))
         left = {path for path in left if counts[names[path]] > 1 and len(path.parts) > depth}
     return names
@@ -132,8 +138,7 @@ def _unless_image(path: Path) -> bytes:
 
 
 def _within(archive: File, name: str) -> PurePath:
-    """Each annotator's archive may have the same names inside."""
-    return archive.path.parent / archive.path.stem / name.lstrip("/")
+    return folder_of(archive.path) / name.lstrip("/")
 
 
 def _is_hidden(path: PurePath) -> bool:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 from os import PathLike
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from annotrust.core.errors import AmbiguousInput, InputError, preview
@@ -16,6 +16,7 @@ from annotrust.io.read.tables.files import (
     SHEET_MARK,
     File,
     files_in,
+    folder_of,
     open_files,
     short_names,
     split_sheet,
@@ -53,12 +54,9 @@ def folders_among(source: Any) -> list[Path]:
     return [path for path in _named_paths(source) if path.is_dir()]
 
 
-def containers_among(source: Any) -> list[Path]:
+def containers_among(source: Any) -> list[PurePath]:
     """The folders that the source's files may be in. An archive's are in one of its name."""
-    return [
-        path if path.is_dir() else path.parent / path.stem.removesuffix(".tar")
-        for path in _named_paths(source)
-    ]
+    return [path if path.is_dir() else folder_of(path) for path in _named_paths(source)]
 
 
 def buffered(source: Any, options: ReadOptions) -> Any:
@@ -110,7 +108,7 @@ def _load(source: Any, what: str, options: ReadOptions, header: bool) -> list[Ta
     files = [(f, sheet) for f, sheet in files if f.holds_data and (f.data or not f.is_member)]
     names = short_names(file.path for file, _ in files)
     for file, sheet in files:
-        for table in _parse(file, spell(names[file.path]), options, header, sheet):
+        for table in _parse(file, names[file.path], options, header, sheet):
             owner = table.owner or sheet or spell(file.path.stem)
             tables.append(replace(table, path=file.path, owner=owner, is_member=file.is_member))
     if not tables:
