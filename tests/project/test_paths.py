@@ -1,5 +1,6 @@
 """Annotators, items and rounds that only the paths of the files name."""
 
+import json
 import shutil
 from itertools import product
 
@@ -394,3 +395,86 @@ def test_gold_is_not_added_as_a_newcomer(name, tmp_path):
 
     with pytest.raises(InputError, match="Pass it as --gold"):
         project.add(tables(tmp_path / "two", **{name: "ab"}))
+
+
+@pytest.mark.parametrize(
+    ("files", "apart"),
+    [
+        ({"ann": "ab", "ann_v2": "ab", "bob": "ab"}, "ann_v2"),
+        ({"ann": "ab", "ann (1)": "ab", "bob": "ab"}, "ann (1)"),
+        ({"ann_1": "ab", "ann_2": "cd", "bob_1": "ab", "bob_2": "cd"}, "ann_1"),
+        ({"Batch 1 - ann": "ab", "ann_labels": "cd", "bob": "abcd"}, "ann_labels"),
+    ],
+)
+def test_names_that_differ_by_a_tail_may_be_one_persons(files, apart, tmp_path):
+    offers = offered(tables(tmp_path, **files))
+
+    assert offers == [f"--annotator-like {apart}", "--annotator-like ann"]
+    assert list(annotrust.read(tmp_path, annotator_like="ann").annotators) == PEOPLE
+    assert annotrust.read(tmp_path, annotator_like=apart).n_annotators == len(files)
+
+
+def test_a_batch_whose_name_has_a_tail_may_be_a_known_persons(tmp_path):
+    project = annotrust.Project(tmp_path / "out")
+    project.aggregate(tables(tmp_path / "one", ann="ab", bob="ab"), method="majority")
+    later = tables(tmp_path / "two", ann_v2="cd")
+
+    with pytest.raises(InputError, match="--annotator-like ann\n"):
+        project.add(later)
+    assert list(project.add(later, annotator_like="ann").data.annotators) == PEOPLE
+
+
+@pytest.mark.parametrize(
+    "names", ["rater_1 rater_2", "rater_1 rater_2 a b c d e f", "gpt-4 gpt-4.1 gpt-4-0613"]
+)
+def test_numbered_annotators_of_the_same_items_stay_apart(names, tmp_path):
+    tables(tmp_path, **dict.fromkeys(names.split(), "ab"))
+
+    assert {*annotrust.read(tmp_path).annotators} == {*names.split()}
+
+
+def test_a_folder_may_hold_the_gold_the_items_and_the_results_too(tmp_path):
+    tables(tmp_path, ann="abcd", bob="abcd", checked="ab")
+    write(tmp_path / "items.csv", "item,category\na,books\nb,food")
+    project = annotrust.Project(tmp_path / "results")
+
+    for source in tmp_path, tmp_path, sorted(tmp_path.glob("*.csv")):
+        data = project.aggregate(source, gold=tmp_path / "checked.csv", method="majority").data
+        assert (list(data.annotators), data.has_gold.sum()) == (PEOPLE, 2)
+    assert "Read no answers from items.csv, since it belongs to --items." in data.warnings
+
+
+def test_a_model_that_each_judges_file_names_may_be_what_was_judged(tmp_path):
+    for judge in PEOPLE:
+        write(tmp_path / f"{judge}.csv", "id,model,label\n1,x,good\n1,y,bad\n2,x,bad\n2,y,bad")
+
+    assert offered(tmp_path)[0] == "--item-column id --item-column model"
+
+
+def test_exports_of_one_account_go_by_their_files_in_later_batches_too(tmp_path):
+    def export(name, items, label):
+        result = [{"from_name": "pet", "type": "choices", "value": {"choices": [label]}}]
+        done = [{"completed_by": 1, "result": result}]
+        tasks = [{"id": k, "data": {"text": f"Text {k}"}, "annotations": done} for k in items]
+        return write(tmp_path / f"{name}.json", json.dumps(tasks))
+
+    project = annotrust.Project(tmp_path / "out")
+    judge = write(tmp_path / "gpt.csv", "item,label\n1,cat\n2,dog")
+    project.aggregate([export("ann", [1, 2], "cat"), export("bob", [1, 2], "dog"), judge])
+
+    for name in ("ann_week2", "bob_week2", "cy"):
+        rows = project.add(export(name, [3], "cat")).annotations
+
+    assert rows["annotator"].value_counts().to_dict() == {"ann": 3, "bob": 3, "gpt": 2, "cy": 1}
+
+
+def test_a_newcomers_conll_file_has_their_name_and_gold_is_found_by_its_words(tmp_path):
+    def conll(name, own):
+        return write(tmp_path / f"{name}.conll", "".join(f"Bo B-PER\nsaid{k} O\n\n" for k in own))
+
+    project = annotrust.Project(tmp_path / "out")
+    project.aggregate([conll(who, range(6)) for who in PEOPLE], answer="spans")
+
+    data = project.add(conll("cy", range(6)), gold=conll("key", [4, 5])).data
+
+    assert (list(data.annotators), list(data.items[data.has_gold])) == ([*PEOPLE, "cy"], ["5", "6"])

@@ -18,9 +18,16 @@ from annotrust.io.read.known import column_called, sheets_in, unguarded
 from annotrust.io.read.once import sharing_work
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.questions import list_questions
-from annotrust.io.read.tables.loading import load_table, load_tables, paths_in
+from annotrust.io.read.tables.loading import load_table, load_tables, paths_in, routes_in
 from annotrust.io.read.tables.table import Table, spell
-from annotrust.pipeline.reading import READING, read_batch, read_options, remembered, with_sheets
+from annotrust.pipeline.reading import (
+    OTHER_SOURCES,
+    READING,
+    read_batch,
+    read_options,
+    remembered,
+    with_sheets,
+)
 from annotrust.registry import DEFAULT, KINDS, Kind, kind_named
 
 BY_QUESTION = ("answer", "order", "gold", "rulings", "method", "prior", "target", "min_accuracy")
@@ -87,6 +94,7 @@ def read_questions(
     reading = read_options(
         **{name: options[name] for name in shared if name in options},
         earlier=next(iter(earlier.values()), None),
+        besides=routes_in(*map(options.get, OTHER_SOURCES)),
     )
     tables = load_tables(annotations, "annotations", reading, header=reading.header)
     with sharing_work():

@@ -66,4 +66,5 @@ def describe_layout(source: Mapping[str, Any]) -> dict[str, str]:
         if group["role"] not in ("item field", "unused"):
             names.setdefault(group["role"], []).extend(group["names"])
     parts = (f"{role} {preview(own, 3)}" for role, own in names.items())
-    return {"Layout": LAYOUTS[source["format"]], "Columns": "; ".join(parts)}
+    layout = {"Layout": LAYOUTS[source["format"]]} if source["format"] in LAYOUTS else {}
+    return layout | {"Columns": "; ".join(parts)}

@@ -86,7 +86,8 @@ def _option(kind: Any, flag: str, metavar: str | None, help: str, panel: str = L
 
 
 def _file(flag: str, help: str, panel: str = ITEMS) -> Any:
-    return _option(Path, flag, "FILE", help, panel)
+    """It is parsed as a list, or a second one would silently take the place of the first."""
+    return _option(list[Path], flag, "FILE", help, panel)
 
 
 # By the keyword of `annotrust.read` that each one sets; `no_x` sets `x=False`.
@@ -216,6 +217,10 @@ def _keywords(given: dict[str, Any]) -> dict[str, Any]:
                 flag = f"{name}-column" if name in ("annotator", "prompt") else name
                 raise SettingError(f"Give either --{flag} or --no-{name}, not both.")
             given[name] = False
+    for name in given.keys() & {"items", "annotators", "gold", "embeddings", "probabilities"}:
+        if given[name] and len(given[name]) > 1:
+            raise SettingError(f"--{name} takes one file. Join them, or add each with its batch.")
+        given[name] = given[name] and given[name][0]
     if "order" in given:
         given["order"] = [step.strip() for step in given["order"].split(",")]
     if "map" in given:

@@ -48,9 +48,8 @@ class Source(Mapping[str, Any]):
     unnamed: bool | None = None
     """True if the annotators are only the places of the votes within an item, and no people."""
 
-    @property
-    def has_annotator_column(self) -> bool:
-        return any(group["role"] == "annotator" for group in self.columns or ())
+    def columns_for(self, role: str) -> list[Any]:
+        return [name for own in self.columns or () if own["role"] == role for name in own["names"]]
 
     def __getitem__(self, name: str) -> Any:
         if (value := vars(self)[name]) is None or name == "batch":

@@ -24,13 +24,19 @@ from annotrust.io.read.items import text_columns, with_item_table
 from annotrust.io.read.offers import with_offers
 from annotrust.io.read.once import sharing_work
 from annotrust.io.read.options import BESIDE_ANSWERS, Limits, ReadOptions
-from annotrust.io.read.owners import route_to
+from annotrust.io.read.owners import Route, route_to
 from annotrust.io.read.raw import RawAnswers, completed, pool
 from annotrust.io.read.reader import Reader
 from annotrust.io.read.roster import with_roster
 from annotrust.io.read.rulings import with_rulings
 from annotrust.io.read.sources import read_answers
-from annotrust.io.read.tables.loading import buffered, containers_among, load_table, paths_in
+from annotrust.io.read.tables.loading import (
+    buffered,
+    containers_among,
+    load_table,
+    paths_in,
+    routes_in,
+)
 from annotrust.io.read.tables.table import Table
 from annotrust.io.read.vectors import with_embeddings, with_probabilities
 from annotrust.methods.trained import TrainedMethod
@@ -232,7 +238,10 @@ def _read(
             kind_of(data).check_options(**own)
             data = _with_items(data, table, options)
         else:
-            run = partial(_answers, buffered(source, options), table, repeats, own, gold is None)
+            besides = routes_in(*others)
+            run = partial(
+                _answers, buffered(source, options), table, besides, repeats, own, gold is None
+            )
             try:
                 data = replace(run(options), read_with=read_with)
             except AmbiguousInput as error:
@@ -328,13 +337,14 @@ def _no_answers(kind: Kind) -> Any:
 def _answers(
     source: Any,
     items: Table | None,
+    besides: frozenset[Route],
     repeats: Repeats,
     own: dict[str, Any],
     with_gold: bool,
     options: ReadOptions,
 ) -> Any:
     """The answers with their items. `own` has the keywords that only some kinds take."""
-    answering = _without_texts_of(items, options)
+    answering = replace(_without_texts_of(items, options), besides=besides)
     with sharing_work():
         kind, raw = _raw_answers(source, answering, own)
     data = completed(kind.codec.encode(raw, answering, repeats), raw)

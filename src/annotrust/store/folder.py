@@ -14,6 +14,7 @@ import pandas as pd
 from annotrust.core.errors import AnnotrustError, InputError, SettingError
 from annotrust.core.progress import stage
 from annotrust.io.read.options import ReadOptions
+from annotrust.io.read.tables.files import NOTES_FILE as NOTES_FILE
 from annotrust.io.read.tables.loading import load_table
 from annotrust.io.write.atomic import explaining, finish_interrupted
 from annotrust.io.write.tables import TABLE_FORMATS, write_json
@@ -21,7 +22,7 @@ from annotrust.methods.trained import TrainedMethod
 from annotrust.store.ledger import LEDGER_FILE, entries_of, read_ledger, with_time
 from annotrust.store.schema import MODEL_FILE, RESULT_FILE, read_model, read_result
 
-NOTES_FILE, LOCK_FILE = ".project.json", ".project.lock"
+LOCK_FILE = ".project.lock"
 SUMMARY_FILE, OVERVIEW_FILE = "summary.json", "overview.html"
 AGGREGATE, PREDICT, ALL_QUESTIONS = "aggregate", "predict", "aggregate --question all"
 """The jobs that write a project's results."""

@@ -33,7 +33,7 @@ _GROUPS = {
         "annotation answer response rating judgment judgement vote choice",
         "class category",
     ),
-    "gold": ("gold goldlabel truth groundtruth truelabel golden goldstandard",),
+    "gold": ("gold goldlabel truth groundtruth truelabel golden goldstandard goldset answerkey",),
     "text": ("text",),
     "text_pair": ("textpair",),
     "question": ("question criterion criteria aspect dimension",),

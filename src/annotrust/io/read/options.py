@@ -104,6 +104,8 @@ class ReadOptions:
     """The answers that these are to be added to, whose names the paths may have."""
     folders: tuple[tuple[str, ...], ...] = ()
     """The routes to the folders and archives that were named, whose files are sorted by name."""
+    besides: frozenset[tuple[str, ...]] = frozenset()
+    """The routes to the files of items, gold and the like, which may lie in those."""
     n_rows: int | None = None
     """In a trial, how many rows of each table are read."""
     merge_labels: bool = True

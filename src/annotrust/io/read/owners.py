@@ -5,8 +5,9 @@ of the paths is therefore one that the caller or the project names, or else the 
 could all be people's. Among several, the usual one stands if the answers bear it out.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os.path import normpath
 from pathlib import Path, PurePath
@@ -18,7 +19,7 @@ import pandas as pd
 from annotrust.core.errors import AmbiguousInput, InputError, SettingError, preview
 from annotrust.io.read.columns import has_role
 from annotrust.io.read.options import Flags, ReadOptions
-from annotrust.io.read.rounds import ALSO_PEOPLE, SPLITS, names_nobody, without_round
+from annotrust.io.read.rounds import ALSO_PEOPLE, SPLITS, names_nobody, without_round, without_tails
 from annotrust.io.read.tables.table import spell
 
 SELDOM = 0.2
@@ -46,6 +47,9 @@ class Level(NamedTuple):
             return 2
         return int(any(name.casefold() not in ALSO_PEOPLE for name in odd))
 
+    def unlike(self, other: "Level") -> list[str]:
+        return [own for own, name in zip(self.names, other.names, strict=True) if own != name]
+
     def meets(self, other: "Level") -> bool:
         return any(np.equal(self.positions, other.positions))
 
@@ -63,7 +67,7 @@ class Owners:
     unlikely: Sequence[Level] = ()
     """Those whose names or places speak against that."""
     is_in_doubt: bool = False
-    """Whether its names are unlike the project's annotators', whatever the answers say."""
+    """Whether the rivals stand whatever the answers say."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -87,7 +91,7 @@ class Owners:
         voters = {
             name
             for name, route in zip(self.names, self.routes, strict=True)
-            if not has_role(name, "gold", "verdict")
+            if not has_role(without_tails(name), "gold", "verdict")
             and not any(
                 has_role(own, "gold")
                 for own in route[min(self.top, len(route) - 2 * (len(names) < 2)) :]
@@ -104,6 +108,8 @@ class Owners:
         """Choose it by a name that no other level has, or else by one with the name before it."""
         taken = {name for own in (self.level, *self.others) if own != level for name in own.names}
         both = "/".join((*self.routes[0][: level.positions[0]][-1:], level.names[0]))
+        if level.positions == self.level.positions:
+            both = next(iter(level.unlike(self.level)), both)
         return {"annotator_like": next((name for name in level.names if name not in taken), both)}
 
     def rest(self, k: int, *, is_gold: bool) -> tuple[Route, Route]:
@@ -131,7 +137,13 @@ class Owners:
         # A name with a single file cannot repeat itself, so a few repeats elsewhere show nothing.
         least = SELDOM * self.has_one_each
         least = least if may_repeat else max(least, min(own / SELDOM, 1))
-        others = [x for x in self.rivals if self.is_in_doubt or repeats(x)[0] <= least]
+
+        def may_be(rival: Level) -> bool:
+            overall, highest = repeats(rival)
+            is_joined = rival.positions == self.level.positions
+            return self.is_in_doubt or (highest <= SELDOM if is_joined else overall <= least)
+
+        others = list(filter(may_be, self.rivals))
         others += [
             x for x in self.unlikely if repeats(x)[1] <= SELDOM < (own if x.oddness == 2 else worst)
         ]
@@ -164,8 +176,43 @@ def owners_of(routes: Sequence[Route], options: ReadOptions, *, are_folders: boo
     varied = [level for level in levels if len({*level.names}) > 1]
     shared = [level for level in levels[::-1] if level not in varied]
     if options.annotator_like is not None:
-        ranked = sorted(varied, key=lambda level: (level.oddness, len({*level.names})))
-        return Owners(routes, _named(options.annotator_like, routes, [*ranked, *shared]))
+        ranked = [*sorted(varied, key=lambda own: (own.oddness, len({*own.names}))), *shared]
+        like = spell(options.annotator_like)
+        pairs = ((_joined(level, known), level) for level in ranked)
+        merging = [joined for joined, level in pairs if like in joined.unlike(level)]
+        return Owners(routes, _named(like, routes, [*merging, *ranked]))
+    owners = _guessed(routes, varied, shared, known, are_folders)
+    if (joined := _joined(owners.level, known)) == owners.level:
+        return owners
+    # Beside `ann`, no answers can tell whether `ann_v2` is her correction or another judge.
+    is_in_doubt = owners.is_in_doubt or not {*joined.unlike(owners.level)}.isdisjoint(
+        {*owners.names, *known}
+    )
+    return replace(owners, rivals=[joined, *owners.rivals], is_in_doubt=is_in_doubt)
+
+
+def _joined(level: Level, known: set[str]) -> Level:
+    """The level with one name for those that differ only by their tails, as `ann_1` and `ann_2`."""
+    kin = defaultdict(set)
+    for name in {*level.names, *known}:
+        kin[without_tails(name)].add(name)
+    # If all have one stem, as `rater_1` and `rater_2`, or the project has several, the tails count.
+    first = {
+        name: min(own & known or {stem})
+        for stem, own in kin.items()
+        for name in own
+        if len(own) > 1 < len(kin) and len(own & known) < 2
+    }
+    return level._replace(names=tuple(first.get(name, name) for name in level.names))
+
+
+def _guessed(
+    routes: Sequence[Route],
+    varied: list[Level],
+    shared: list[Level],
+    known: set[str],
+    are_folders: bool,
+) -> Owners:
     if met := _tightest([level for level in varied if known.intersection(level.names)]):
         level = _usual(met, are_folders)
         return Owners(routes, level, _apart(met, [level]))
@@ -201,6 +248,8 @@ def _of_one_person(
     is_unlike = bool(level.oddness and known) and not any(map(names_nobody, known))
     persons = hosts or (nearest if varied or is_unlike else [])
     rivals = [*_apart(varied, [level]), *(own for own in persons if own != level)]
+    if is_unlike and rivals:
+        level, rivals = rivals[-1], [level, *rivals[:-1]]
     return Owners(routes, level, rivals, is_in_doubt=is_unlike)
 
 
@@ -247,7 +296,7 @@ def _usual(levels: list[Level], are_folders: bool) -> Level:
 
 def _named(name: str, routes: Sequence[Route], levels: Sequence[Level]) -> Level:
     """The first level that has this name, which may follow the one above it, as in `may/ann`."""
-    given = PurePath(spell(name))
+    given = PurePath(name)
     for wanted in (given.name, given.stem):
         for level in levels:
             for route, own, k in zip(routes, *level, strict=True):

@@ -13,6 +13,8 @@ from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.owners import Owners, Route
 from annotrust.io.read.raw import RawAnswers
 
+ONE_USER = "Each file has just one numbered user, and is taken for the work of whom its path names."
+
 
 def of_their_owners(
     parts: list[RawAnswers], owners: Owners, options: ReadOptions
@@ -22,21 +24,13 @@ def of_their_owners(
     Files that all have one account go by their owners too.
     """
     is_owned = list(map(_is_named_by_path, parts, owners.names))
-    if not options.annotators and _share_an_account(parts, owners.names):
-        warning = (
-            "Several files have one and the same user, so each is taken for another person's work."
-        )
-        is_owned, parts = (
-            [True] * len(parts),
-            [
-                replace(
-                    part,
-                    answers=part.answers.assign(annotator=who),
-                    warnings=[*part.warnings, warning],
-                )
-                for part, who in zip(parts, owners.names, strict=True)
-            ],
-        )
+    others = [k for k, own in enumerate(is_owned) if not own and not options.annotators]
+    if _share_an_account([parts[k] for k in others], [owners.names[k] for k in others], options):
+        parts = list(parts)
+        for k in others:
+            answers = parts[k].answers.assign(annotator=owners.names[k])
+            parts[k] = replace(parts[k], answers=answers, warnings=[*parts[k].warnings, ONE_USER])
+            is_owned[k] = True
     if any(is_owned) and owners.others:
         owned = compress(enumerate(parts), is_owned)
         owners.confirm(pd.concat(_units(part).assign(route=k) for k, part in owned))
@@ -66,16 +60,20 @@ def _with_route(part: RawAnswers, route: Route) -> RawAnswers:
     return replace(part, answers=part.answers.assign(route=[route] * len(part.answers)))
 
 
-def _share_an_account(parts: list[RawAnswers], owners: Sequence[str]) -> bool:
-    """Files in which one account answers the same items anew are different people's work."""
-    if len({*owners}) < 2:
-        return False
+def _share_an_account(parts: list[RawAnswers], owners: Sequence[str], options: ReadOptions) -> bool:
+    """Files in which one account answers the same items anew are different people's work.
+
+    So are the later files of a project that began so, and therefore has no such account.
+    """
     users = [part.answers["annotator"].dropna().unique() for part in parts]
     names = {str(user) for own in users for user in own}
     is_export = all(part.source.format not in LAYOUTS for part in parts)
     is_account = names <= {"1", "admin"} or (is_export and all(map(str.isdecimal, names)))
-    if not is_account or max(map(len, users)) > 1:
+    if not names or not is_account or max(map(len, users)) > 1:
         return False
+    known = options.known_annotators
+    if options.annotator_like or (known and not any(x.isdecimal() or x in names for x in known)):
+        return True
     marks = ["item", "annotator", "label", "time", "duration"]
     own = [
         part.answers.reindex(columns=marks).astype(str).assign(owner=owner)
@@ -89,7 +87,7 @@ def _share_an_account(parts: list[RawAnswers], owners: Sequence[str]) -> bool:
 
 def _is_named_by_path(part: RawAnswers, owner: str) -> bool:
     names = part.answers["annotator"].dropna()
-    return not part.source.has_annotator_column and bool(names.eq(owner).all())
+    return not part.source.columns_for("annotator") and bool(names.eq(owner).all())
 
 
 def _units(part: RawAnswers) -> pd.DataFrame:

@@ -37,6 +37,8 @@ class Reader:
     may_be_alone = False
     """Whether one annotator's answers are worth reading by themselves."""
     exact_text = False
+    is_gold = False
+    """Whether it reads known answers, which are nobody's."""
 
     def own_columns(self, table: Table, options: ReadOptions) -> dict[str, Any]:
         """The columns that an answer has beside its label, by role."""

@@ -52,6 +52,13 @@ def without_round(name: str) -> str:
     return name if names_nobody(rest) and rest.casefold() not in ALSO_PEOPLE else rest or name
 
 
+def without_tails(name: str) -> str:
+    """The `ann` of `ann_2`, `ann (1)` or `labels_ann`, which may or may not be all of the name."""
+    own = [part for part in re.split(r"[_ ]+", name) if words(part)]
+    own = [p for p in own if not (names_nobody(p) or "".join(words(p)).isdecimal() or p == "copy")]
+    return " ".join(own) or name
+
+
 def place_in_order(path: PurePath) -> list[tuple[int, bool, list[str], str]]:
     """A key to sort by: pilots, a folder's own files, its subfolders, and then corrections.
 

@@ -35,6 +35,7 @@ def read_answers(source: Any, options: ReadOptions, reader: Reader) -> list[RawA
         check_choice("format", options.format, FORMATS)
     header = options.header and options.format not in MATRICES
     tables = _without_summaries(load_tables(source, "annotations", options, header=header))
+    tables = _without_side_tables(tables, options)
     if options.format in (*LAYOUTS, *MATRICES) and options.format not in reader.layouts:
         raise SettingError(f"answer={options.answer!r} cannot have the format {options.format!r}.")
     if options.format in MATRICES and len(tables) > 1:
@@ -64,13 +65,14 @@ def read_answers(source: Any, options: ReadOptions, reader: Reader) -> list[RawA
     parts = [read[k] for k in range(len(tables))]
     if options.item is None and not any(tool and tool.has_lasting_ids for tool in by_tool):
         parts = with_texts_as_ids(parts, options.earlier)
-    if owners is not None:
+    if owners is not None and not reader.is_gold:
         of_files = [part for part, table in zip(parts, tables, strict=True) if table.owner]
         of_frames = [part for part, table in zip(parts, tables, strict=True) if not table.owner]
         parts = [*of_frames, *of_their_owners(of_files, owners, options)]
     _refuse_pooled_items(parts)
     if options.format is None and not options.annotators:
         _refuse_pooled_questions(parts)
+        _refuse_judged_models(parts)
     return parts
 
 
@@ -91,6 +93,24 @@ def _without_summaries(tables: list[Table]) -> list[Table]:
     return (
         [replace(kept[0], warnings=(*kept[0].warnings, warning)), *kept[1:]] if others else tables
     )
+
+
+def _without_side_tables(tables: list[Table], options: ReadOptions) -> list[Table]:
+    """Among files per annotator, `items.csv`, or one that is also passed as gold, is nobody's."""
+    stems = Counter(table.path.stem.casefold() for table in tables)
+    kept, left = [], []
+    for table in tables:
+        stem, has = table.path.stem.casefold(), partial(columns.candidates, table.columns)
+        is_passed = route_to(table.path) in options.besides
+        is_usual = stem in ("items", "annotators") and stems[stem] == 1
+        if not (is_passed or is_usual) or (has("annotator") and has("item")):
+            kept.append(table)
+        else:
+            why = "it is passed as something else" if is_passed else f"it belongs to --{stem}"
+            left.append(f"Read no answers from {table.name}, since {why}.")
+    if len(kept) < 2 and not (kept and columns.candidates(kept[0].columns, "annotator")):
+        return tables
+    return [replace(kept[0], warnings=(*kept[0].warnings, *left)), *kept[1:]] if left else tables
 
 
 def _with_owners(tables: list[Table], options: ReadOptions) -> tuple[list[Table], Owners | None]:
@@ -119,11 +139,13 @@ def _with_owners(tables: list[Table], options: ReadOptions) -> tuple[list[Table]
 
 
 def _is_ones_own(options: ReadOptions) -> bool:
-    """Whether even a single table is an annotator's: if so named, or in a project of such files."""
+    """Whether a lone table is an annotator's: if so named, or if the project's were."""
     if options.annotator_like is not None or options.earlier is None:
         return options.annotator_like is not None
     source = options.earlier.source
-    return source.format == "long" and not source.has_annotator_column
+    return source.format in TOOLS or (
+        source.format == "long" and not source.columns_for("annotator")
+    )
 
 
 def _refuse_pooled_items(parts: list[RawAnswers]) -> None:
@@ -134,16 +156,26 @@ def _refuse_pooled_items(parts: list[RawAnswers]) -> None:
     differing = differing_fields([own.drop_duplicates("item").set_index("item") for own in listed])
     cells = pd.concat(part.answers[["item", "annotator"]].drop_duplicates() for part in parts)
     if differing and cells.duplicated().mean() > 1 / 4:
-        item = [
-            c
-            for group in parts[0].source.columns or ()
-            if group["role"] == "item"
-            for c in group["names"]
-        ]
+        item = parts[0].source.columns_for("item")
         raise AmbiguousInput(
             f"{preview([part.name for part in parts], 3)} have the same ids and annotators, and "
             f"differ in {preview(differing)}, which may be a part of the item's name.",
             [{"item": (*item, *differing)}, {"ignore": differing}],
+        )
+
+
+def _refuse_judged_models(parts: list[RawAnswers]) -> None:
+    """In a file per judge, a column `model` names what was judged."""
+    named = {tuple(part.source.columns_for("annotator")) for part in parts}
+    if len(parts) < 2 or [[*map(columns.simplify, own)] for own in named] != [["model"]]:
+        return
+    cells = pd.concat(part.answers[["item", "annotator"]].drop_duplicates() for part in parts)
+    if cells.duplicated().mean() > 1 / 4:
+        item, column = parts[0].source.columns_for("item"), named.pop()
+        raise AmbiguousInput(
+            f"{preview([part.name for part in parts], 3)} have the same items and models. If each "
+            f"is one judge's, {preview(column)} is a part of the item's name.",
+            [{"item": (*item, *column)}, {"annotators": column}],
         )
 
 

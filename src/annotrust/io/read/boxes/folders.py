@@ -25,7 +25,7 @@ CLASS_LISTS = ("classes.txt", "obj.names", "data.yaml", "dataset.yaml", "data.ym
 """What YOLO's classes are listed in."""
 
 
-def read_cvat(files: list[File], options: ReadOptions) -> list[RawAnswers]:
+def read_cvat(files: list[File], options: ReadOptions, *, is_gold: bool) -> list[RawAnswers]:
     """A file per job, whose annotator is its assignee. Else its folder or name tells."""
     drawings: dict[PurePath, list[Drawing]] = {file.path: [] for file in files}
     routes = [route_to(path.parent, path.stem) for path in drawings]
@@ -49,7 +49,7 @@ def read_cvat(files: list[File], options: ReadOptions) -> list[RawAnswers]:
         as_answers(own, "cvat", names[path], in_doubt=[may_doubt and not d.boxes for d in own])
         for path, own in drawings.items()
     ]
-    return of_their_owners(parts, owners, options)
+    return parts if is_gold else of_their_owners(parts, owners, options)
 
 
 def read_voc(files: list[File], items: ItemFiles) -> RawAnswers:

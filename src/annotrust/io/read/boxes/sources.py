@@ -46,12 +46,13 @@ class BoxReader(MarkReader):
         if not (own := list(filter(_may_be_yolo, files)) if format == "yolo" else own):
             raise InputError(f"Found no {format} files there. Name their folder or paths.")
         if format == "cvat":
-            return folders.read_cvat(own, options)
+            return folders.read_cvat(own, options, is_gold=self.is_gold)
         items = ItemFiles([file.path for file in own], options, is_gold=self.is_gold)
         own = [file for file in own if file.path in items.named]
         if format == "voc":
             return [folders.read_voc(own, items)]
-        above = sorted({folder.parent for folder in folders_among(source)})
+        depth = 1 if options.earlier is None else 3  # A batch may be one person's round.
+        above = sorted({own for folder in folders_among(source) for own in folder.parents[:depth]})
         lists = [folder / name for folder in above for name in folders.CLASS_LISTS]
         return [folders.read_yolo(own, items, [*files_among(lists, options), *files], options)]
 

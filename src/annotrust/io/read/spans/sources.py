@@ -73,7 +73,7 @@ class SpanReader(MarkReader):
         names = short_names(texts)
         has_documents = len({*documents}) > 1 and options.subfolders != "rounds"
         is_owned = len(texts) > 1 or self.is_gold or bool(options.annotator_like)
-        is_owned |= owners.names[0] in options.known_annotators
+        is_owned |= not all(map(str.isdecimal, options.known_annotators))
         parts = [
             read_conll(
                 texts[path],
@@ -84,9 +84,8 @@ class SpanReader(MarkReader):
             )
             for path, owner, document in zip(texts, owners.names, documents, strict=True)
         ]
-        if self.is_gold:
-            return parts
-        return of_their_owners(with_texts_as_ids(parts, options.earlier), owners, options)
+        parts = with_texts_as_ids(parts, options.earlier)
+        return parts if self.is_gold else of_their_owners(parts, owners, options)
 
 
 def _document(owners: Owners, k: int, is_gold: bool) -> tuple[str, ...]:

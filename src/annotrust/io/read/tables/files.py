@@ -38,6 +38,8 @@ BOX_FORMATS = {
 }
 """The ending of such a file, and how it begins."""
 SHEET_MARK = "::"
+NOTES_FILE = ".project.json"
+"""What a results folder remembers, and is known by."""
 
 _DECOMPRESSORS: dict[bytes, Callable[[BytesIO], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -85,7 +87,10 @@ def open_files(source: Path | IO[Any], limits: Limits) -> list[File]:
 
 
 def files_in(folder: Path) -> list[Path]:
+    """In their order, without the hidden ones and those in a folder of results."""
     paths = sorted((path for path in folder.rglob("*") if path.is_file()), key=place_in_order)
+    results = {path.parent for path in paths if path.name == NOTES_FILE} - {folder}
+    paths = [path for path in paths if results.isdisjoint(path.parents)] if results else paths
     return [path for path in paths if not _is_hidden(path.relative_to(folder))]
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from annotrust.core.errors import AmbiguousInput, InputError, preview
 from annotrust.io.read.once import once
 from annotrust.io.read.options import ReadOptions
+from annotrust.io.read.owners import route_to
 from annotrust.io.read.tables.decoding import to_utf8
 from annotrust.io.read.tables.delimited import read_delimited
 from annotrust.io.read.tables.files import (
@@ -46,7 +47,7 @@ def load_tables(
 def files_among(source: Any, options: ReadOptions) -> list[File]:
     """All the files of a source, for a reader that looks for some that are no tables."""
     paths = [path for path in _named_paths(source) if path.exists()]
-    files = [file for path in paths for file in open_files(path, options.limits)]
+    files = [file for path in paths for file in _opened(path, options)]
     return files + [part for part in _parts(source) if isinstance(part, File)]
 
 
@@ -72,6 +73,14 @@ def buffered(source: Any, options: ReadOptions) -> Any:
     ]
 
 
+def _opened(source: Any, options: ReadOptions) -> list[File]:
+    """Its files, but for those of a folder that were also passed as something else."""
+    own = files = open_files(source, options.limits)
+    if options.besides:
+        own = [file for file in files if route_to(file.path) not in options.besides]
+    return own if any(file.holds_data or file.box_format for file in own) else files
+
+
 def _cut(table: Table, n_rows: int | None) -> Table:
     if n_rows is None or len(table.frame) <= n_rows:
         return table
@@ -93,7 +102,7 @@ def _load(source: Any, what: str, options: ReadOptions, header: bool) -> list[Ta
             files.append((part, None))
         elif _is_path(part) or _is_stream(part):
             path, sheet = split_sheet(part) if _is_path(part) else (part, None)
-            files += [(file, sheet) for file in open_files(path, options.limits)]
+            files += [(file, sheet) for file in _opened(path, options)]
         else:
             tables.append(read_frame(part, f"the table of {what}", options.limits))
 
@@ -137,6 +146,10 @@ def paths_in(*sources: Any) -> list[str]:
     ]
     paths = [file for path in named for file in (files_in(path) if path.is_dir() else [path])]
     return [str(Path(path).absolute()) for path in paths if path.is_file()]
+
+
+def routes_in(*sources: Any) -> frozenset[tuple[str, ...]]:
+    return frozenset(route_to(Path(path)) for path in paths_in(*sources))
 
 
 def is_dask(source: Any) -> bool:
