@@ -9,6 +9,7 @@ import pytest
 from annotrust.cli import console, main
 from annotrust.core.progress import stage
 from tests.io.support import LONG, save
+from tests.project.paths import export, tables
 from tests.support import SHARED, hub_encoder, long_table, shared
 
 FLAGS = {
@@ -142,3 +143,11 @@ def test_an_encoder_knows_words_that_no_labelled_text_has(aggregate, tmp_path, m
 
     assert status == 0
     assert outputs(tmp_path)[1]["label"].tolist()[-4:] == ["a", "c", "a", "c"]
+
+
+def test_an_export_may_come_with_a_table_but_gold_only_once(aggregate, tmp_path):
+    files = export(tmp_path, "ann", [1, 2], "cat"), tables(tmp_path, gpt="12") / "gpt.csv"
+
+    assert aggregate(*files)[0] == 0
+    status, _, error = aggregate(*files, "--gold", files[1], "--gold", files[1])
+    assert (status, "--gold takes one file" in error) == (2, True)

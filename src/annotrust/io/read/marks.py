@@ -17,10 +17,10 @@ from annotrust.core.turns import READING, Blanks, corrected
 from annotrust.io.read.columns import listed, matching
 from annotrust.io.read.labels import class_key, mapped, merge_spellings
 from annotrust.io.read.options import ReadOptions
-from annotrust.io.read.owners import n_shared
 from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.reader import Reader
 from annotrust.io.read.rounds import is_plainly_later
+from annotrust.io.read.routes import n_shared
 from annotrust.io.read.silence import with_presumed_readings
 from annotrust.io.read.tables.table import Table, spell
 from annotrust.io.read.vocabulary import MARKERS

@@ -18,10 +18,11 @@ from annotrust.core.responses import Responses
 from annotrust.core.turns import READING
 from annotrust.io.read.columns import words
 from annotrust.io.read.options import SUBFOLDERS, ReadOptions
-from annotrust.io.read.owners import Route, owners_of, route_to
+from annotrust.io.read.owners import owners_of
 from annotrust.io.read.per_person import verdicts_left_out
 from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.rounds import SPLITS, TOOLS_WORDS, names_nobody
+from annotrust.io.read.routes import Route, route_to
 from annotrust.io.read.tables.table import spell
 
 ALIKE = 0.25

@@ -5,57 +5,30 @@ of the paths is therefore one that the caller or the project names, or else the 
 could all be people's. Among several, the usual one stands if the answers bear it out.
 """
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from os.path import normpath
-from pathlib import Path, PurePath
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from annotrust.core.errors import AmbiguousInput, InputError, SettingError, preview
+from annotrust.core.errors import AmbiguousInput, InputError, preview
 from annotrust.io.read.columns import has_role
 from annotrust.io.read.options import Flags, ReadOptions
-from annotrust.io.read.rounds import ALSO_PEOPLE, SPLITS, names_nobody, without_round, without_tails
+from annotrust.io.read.rounds import SPLITS, names_nobody, without_round, without_tails
+from annotrust.io.read.routes import (
+    STEMS,
+    Level,
+    Route,
+    joined_by,
+    level_named,
+    levels_of,
+    n_shared,
+)
 from annotrust.io.read.tables.table import spell
 
 SELDOM = 0.2
 """A person gives at most this share of their answers a second time."""
-
-Route = tuple[str, ...]
-"""The names that lead to someone's work: of folders, and perhaps of a file and a sheet."""
-
-
-class Level(NamedTuple):
-    """For each route, one of its names and the position of that."""
-
-    names: tuple[str, ...]
-    positions: tuple[int, ...]
-
-    @property
-    def grouping(self) -> tuple[int, ...]:
-        return tuple(pd.factorize(np.array(self.names, object))[0])
-
-    @property
-    def oddness(self) -> int:
-        """0 if all its names could be people's, 1 if some could, and 2 if none could."""
-        odd = {name for name in self.names if names_nobody(name)}
-        if odd == {*self.names}:
-            return 2
-        return int(any(name.casefold() not in ALSO_PEOPLE for name in odd))
-
-    def unlike(self, other: "Level") -> list[str]:
-        return [own for own, name in zip(self.names, other.names, strict=True) if own != name]
-
-    def meets(self, other: "Level") -> bool:
-        return any(np.equal(self.positions, other.positions))
-
-    def is_tighter_than(self, other: "Level") -> bool:
-        """Beside `ann.csv`, the owner of `late/ann.csv` is not `late`."""
-        return self.meets(other) and {*self.names} < {*other.names}
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,51 +132,25 @@ class Owners:
             )
 
 
-def route_to(path: PurePath, *more: str) -> Route:
-    """The names of a folder and those above it, and then any `more`."""
-    return tuple(map(spell, (*Path(normpath(Path(path).absolute())).parts, *more)))
-
-
-def n_shared(routes: Sequence[Route]) -> int:
-    """How many names all the routes begin with."""
-    differing = (k for k, names in enumerate(zip(*routes, strict=False)) if len({*names}) > 1)
-    return next(differing, min(map(len, routes)))
-
-
 def owners_of(routes: Sequence[Route], options: ReadOptions, *, are_folders: bool) -> Owners:
     """Choose the level. The usual one of folders is the outermost, and of files their own name."""
-    levels, known = _levels(routes), options.known_annotators
+    levels, known = levels_of(routes), options.known_annotators
     varied = [level for level in levels if len({*level.names}) > 1]
     shared = [level for level in levels[::-1] if level not in varied]
     if options.annotator_like is not None:
         ranked = [*sorted(varied, key=lambda own: (own.oddness, len({*own.names}))), *shared]
         like = spell(options.annotator_like)
-        pairs = ((_joined(level, known), level) for level in ranked)
+        pairs = ((joined_by(level, known, stem), level) for level in ranked for stem in STEMS)
         merging = [joined for joined, level in pairs if like in joined.unlike(level)]
-        return Owners(routes, _named(like, routes, [*merging, *ranked]))
+        return Owners(routes, level_named(like, routes, [*merging, *ranked]))
     owners = _guessed(routes, varied, shared, known, are_folders)
-    if (joined := _joined(owners.level, known)) == owners.level:
-        return owners
+    joined = [joined_by(owners.level, known, stem) for stem in STEMS]
     # Beside `ann`, no answers can tell whether `ann_v2` is her correction or another judge.
-    is_in_doubt = owners.is_in_doubt or not {*joined.unlike(owners.level)}.isdisjoint(
-        {*owners.names, *known}
+    is_redone = not {*owners.names, *known}.isdisjoint(joined[0].unlike(owners.level))
+    rivals = [level for level in dict.fromkeys(joined) if level != owners.level]
+    return replace(
+        owners, rivals=[*rivals, *owners.rivals], is_in_doubt=owners.is_in_doubt or is_redone
     )
-    return replace(owners, rivals=[joined, *owners.rivals], is_in_doubt=is_in_doubt)
-
-
-def _joined(level: Level, known: set[str]) -> Level:
-    """The level with one name for those that differ only by their tails, as `ann_1` and `ann_2`."""
-    kin = defaultdict(set)
-    for name in {*level.names, *known}:
-        kin[without_tails(name)].add(name)
-    # If all have one stem, as `rater_1` and `rater_2`, or the project has several, the tails count.
-    first = {
-        name: min(own & known or {stem})
-        for stem, own in kin.items()
-        for name in own
-        if len(own) > 1 < len(kin) and len(own & known) < 2
-    }
-    return level._replace(names=tuple(first.get(name, name) for name in level.names))
 
 
 def _guessed(
@@ -213,7 +160,10 @@ def _guessed(
     known: set[str],
     are_folders: bool,
 ) -> Owners:
-    if met := _tightest([level for level in varied if known.intersection(level.names)]):
+    # With their rounds or without, the names are the ones that the project has more of.
+    ranked = sorted(varied, key=lambda level: len(known.intersection(level.names)))
+    best = {level.positions: level for level in ranked}.values()
+    if met := _tightest([own for own in varied if own in best and known.intersection(own.names)]):
         level = _usual(met, are_folders)
         return Owners(routes, level, _apart(met, [level]))
     if likely := _likeliest(varied):
@@ -253,21 +203,6 @@ def _of_one_person(
     return Owners(routes, level, rivals, is_in_doubt=is_unlike)
 
 
-def _levels(routes: Sequence[Route]) -> list[Level]:
-    """From the outermost. Routes of unequal length may line up at their starts or at their ends."""
-    top, longest = min(n_shared(routes), min(map(len, routes)) - 1), max(map(len, routes))
-    columns = [[min(k, len(own) - 1) for own in routes] for k in range(longest)]
-    columns += [[max(len(own) - k, top) for own in routes] for k in range(longest - top, 0, -1)]
-    plain = [[k for k in range(top, len(own)) if not names_nobody(own[k])] for own in routes]
-    if all(len(own) == 1 for own in plain):
-        columns.append([own[0] for own in plain])
-    levels = []
-    for positions in sorted(dict.fromkeys(map(tuple, columns)), key=sum):
-        names = tuple(map(tuple.__getitem__, routes, positions))
-        levels += [Level(own, positions) for own in (names, tuple(map(without_round, names)))]
-    return list(dict.fromkeys(levels))
-
-
 def _likeliest(levels: list[Level]) -> list[Level]:
     """Those whose names are most like people's, and have no round in them."""
     bare = [level for level in levels if level.names == tuple(map(without_round, level.names))]
@@ -292,17 +227,3 @@ def _usual(levels: list[Level], are_folders: bool) -> Level:
         return levels[0]
     n_paths = len({*zip(*(level.names for level in levels), strict=True)})
     return levels[-1] if len({*levels[-1].names}) == n_paths else levels[-2]
-
-
-def _named(name: str, routes: Sequence[Route], levels: Sequence[Level]) -> Level:
-    """The first level that has this name, which may follow the one above it, as in `may/ann`."""
-    given = PurePath(name)
-    for wanted in (given.name, given.stem):
-        for level in levels:
-            for route, own, k in zip(routes, *level, strict=True):
-                if own == wanted and given.parent.name in ("", route[k - 1]):
-                    return level
-    raise SettingError(
-        f"No file, sheet or folder is called {name!r}, so it cannot show which are the annotators. "
-        f"Give annotator_like (--annotator-like) a name in a path like {'/'.join(routes[0][-3:])}."
-    )

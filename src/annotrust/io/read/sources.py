@@ -14,7 +14,7 @@ from annotrust.io.read.formats.recognition import TOOLS, recognise
 from annotrust.io.read.formats.tool import Tool
 from annotrust.io.read.once import once
 from annotrust.io.read.options import ReadOptions
-from annotrust.io.read.owners import Owners, Route, owners_of, route_to
+from annotrust.io.read.owners import Owners, owners_of
 from annotrust.io.read.per_person import of_their_owners
 from annotrust.io.read.plain.matrix import read_matrix
 from annotrust.io.read.plain.reader import read_table
@@ -22,6 +22,7 @@ from annotrust.io.read.raw import RawAnswers, differing_fields
 from annotrust.io.read.reader import MATRICES, Reader
 from annotrust.io.read.renumbering import with_texts_as_ids
 from annotrust.io.read.rounds import ALSO_PEOPLE, names_nobody
+from annotrust.io.read.routes import Route, route_to
 from annotrust.io.read.tables.files import SHEET_MARK
 from annotrust.io.read.tables.loading import load_tables
 from annotrust.io.read.tables.table import Table

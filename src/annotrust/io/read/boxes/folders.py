@@ -14,9 +14,10 @@ from annotrust.core.images import ENDINGS
 from annotrust.io.read.boxes.drawings import Box, Drawing, as_answers, refuse_shape
 from annotrust.io.read.namesakes import ItemFiles
 from annotrust.io.read.options import ReadOptions
-from annotrust.io.read.owners import owners_of, route_to
+from annotrust.io.read.owners import owners_of
 from annotrust.io.read.per_person import of_their_owners
 from annotrust.io.read.raw import RawAnswers
+from annotrust.io.read.routes import route_to
 from annotrust.io.read.silence import doubts_about
 from annotrust.io.read.tables.decoding import to_utf8
 from annotrust.io.read.tables.files import File, short_names

@@ -10,11 +10,12 @@ from annotrust.io.read.formats.tool import Tool
 from annotrust.io.read.marks import MarkReader
 from annotrust.io.read.namesakes import ItemFiles
 from annotrust.io.read.options import ReadOptions, refuse_columns
-from annotrust.io.read.owners import Owners, owners_of, route_to
+from annotrust.io.read.owners import Owners, owners_of
 from annotrust.io.read.per_person import of_their_owners
 from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.renumbering import with_texts_as_ids
 from annotrust.io.read.rounds import SPLITS, TOOLS_WORDS
+from annotrust.io.read.routes import route_to
 from annotrust.io.read.sources import read_answers
 from annotrust.io.read.spans.brat import read_brat
 from annotrust.io.read.spans.conll import looks_like_conll, read_conll

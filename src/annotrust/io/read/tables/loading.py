@@ -9,7 +9,7 @@ from typing import Any
 from annotrust.core.errors import AmbiguousInput, InputError, preview
 from annotrust.io.read.once import once
 from annotrust.io.read.options import ReadOptions
-from annotrust.io.read.owners import route_to
+from annotrust.io.read.routes import Route, route_to
 from annotrust.io.read.tables.decoding import to_utf8
 from annotrust.io.read.tables.delimited import read_delimited
 from annotrust.io.read.tables.files import (
@@ -148,7 +148,7 @@ def paths_in(*sources: Any) -> list[str]:
     return [str(Path(path).absolute()) for path in paths if path.is_file()]
 
 
-def routes_in(*sources: Any) -> frozenset[tuple[str, ...]]:
+def routes_in(*sources: Any) -> frozenset[Route]:
     return frozenset(route_to(Path(path)) for path in paths_in(*sources))
 
 
