@@ -6,7 +6,9 @@ from scipy import sparse, stats
 
 import annotrust
 from annotrust import simulate
+from annotrust.engine.shards import LocalShards
 from annotrust.kinds.choice.audit import overlap
+from annotrust.methods.copies import find_links
 from annotrust.simulate import Annotator
 from benchmarks.accuracy import sets
 from benchmarks.audit import real
@@ -185,6 +187,14 @@ def test_good_annotators_who_agree_are_no_copiers(accuracies):
         frame = simulate.crowd("plain", graded(*accuracies), seed=seed).annotations
 
         assert set(audit(frame)["flag"]) == {"ok"}
+
+
+def test_however_many_pairs_there_are_few_are_linked_by_luck():
+    crowd = simulate.crowd("plain", 400, n_items=12_000, n_classes=5, labels_per_item=20)
+
+    links = find_links(LocalShards(annotrust.read(crowd.annotations)))
+
+    assert len(links.first) <= 3  # A Poisson count with a mean of 1 is so in 98% of draws.
 
 
 def test_the_worst_of_a_good_crowd_is_not_flagged():

@@ -11,6 +11,7 @@ group of copies can outvote everyone else and so make its own mistakes look righ
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
 from annotrust.core.arrays import Bools, Floats, Ints, normalize
 from annotrust.engine.shards import Shard, Shards, Sums, dense
@@ -24,7 +25,7 @@ MIN_LIKENESS = 0.4
 COPY_LIKENESS = 0.87
 """Copying 19 answers in 20 passes this. One model that is asked in two ways usually does not."""
 STANDARD_ERRORS = 3.5
-"""Strict, since a crowd has thousands of pairs."""
+"""Strict, since a crowd has thousands of pairs. With more, it rises until one passes by luck."""
 SKILL_ERRORS = 2.0
 """Skills are taken this many standard errors above their estimates, in the annotators' favour."""
 MIN_TOTAL_LIKENESS = 0.75
@@ -109,13 +110,15 @@ def _beyond_skill(pairs: Links, ceiling: Floats) -> Links:
     if not len(suspect):
         return suspects
 
+    errors = max(STANDARD_ERRORS, -scipy.special.ndtri(1 / np.sum(pairs.shared >= MIN_SHARED)))
+
     def given_skills(skill: Floats) -> Links:
         expected = np.clip(chance + skill[first] * skill[second], 0.01, 0.99)
         return suspects._replace(expected=expected)
 
     def exceeds(skill: Floats) -> Bools:
         expected = given_skills(skill).expected
-        return agreement - expected > STANDARD_ERRORS * np.sqrt(expected * (1 - expected) / shared)
+        return agreement - expected > errors * np.sqrt(expected * (1 - expected) / shared)
 
     cells = pairs.second * len(ceiling) + pairs.first
 
