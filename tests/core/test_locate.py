@@ -18,3 +18,12 @@ def test_an_id_is_found_where_it_is_spelled_alike(wanted, among, has_many):
     found = ids.locate(wanted, pd.Index(among))
 
     assert found.tolist() == [places.get(str(name), -1) for name in wanted]
+
+
+@given(st.sampled_from(["t", "é_"]), st.sets(st.text("019", max_size=20)), st.booleans())
+def test_ids_go_by_their_stem_and_then_by_their_number(stem, tails, has_other):
+    names = [stem + tail for tail in sorted(tails)] + ["u1"] * has_other
+
+    order = ids.natural_order(pd.Index(names, dtype=object))
+
+    assert [names[k] for k in order] == sorted(names, key=lambda x: (x[0], len(x), x))

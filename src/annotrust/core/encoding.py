@@ -136,7 +136,7 @@ def _sorted_rows(pair: Ints, label: Ints) -> Ints:
     n_classes, row_bits = int(label.max(initial=0)) + 1, len(pair).bit_length()
     if (int(pair.max(initial=0)) + 1) * n_classes << row_bits < 2**63:
         keys = (pair * n_classes + label) << row_bits | np.arange(len(pair))
-        keys.sort(kind="stable")  # This one is quick where rows come in order of item.
+        keys.sort()
         return np.asarray(keys & (1 << row_bits) - 1)
     if int(pair.max(initial=0)) * n_classes < 2**62:
         return np.argsort(pair * n_classes + label, kind="stable")

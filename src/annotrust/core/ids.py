@@ -43,8 +43,16 @@ def natural_order(ids: pd.Index) -> Ints:
 
     text = pa.array(as_text(ids), type=pa.large_string())
     keys = {"stem": pc.utf8_rtrim(text, "0123456789"), "length": pc.binary_length(text)}
+    stem = keys["stem"][0].as_py() if len(ids) else ""
     if pc.all(pc.match_substring_regex(text, r"^-?\d+(\.\d+)?$")).as_py():
         keys = {"value": text.cast(pa.float64())}
+    elif (
+        pc.all(pc.equal(keys["stem"], stem)).as_py()
+        and pc.max(keys["length"]).as_py() < len(stem) + 18
+    ):
+        # Numbers are far quicker to sort. A 1 before each keeps 7 and 007 apart.
+        numbers = pc.utf8_replace_slice(text, 0, len(stem), "1").cast(pa.int64())
+        return np.argsort(np.asarray(numbers))
     table = pa.table({**keys, "text": text})
     order = pc.sort_indices(table, [(key, "ascending") for key in table.column_names])
     return np.asarray(order, dtype=np.int64)

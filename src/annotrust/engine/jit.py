@@ -76,7 +76,9 @@ def item_kernel(function: Callable[..., Lanes]) -> Callable[..., float]:
 def _is_small(shard: Shard) -> bool:
     votes, allowed = shard.votes, MAX_UNCOMPILED / shard.n_shards
     cost = len(votes.label) * max(shard.n_classes, FEWEST_CLASSES)
-    return cost <= allowed and cost + CALL_COST * int(_sizes(votes.offsets).sum()) <= allowed
+    if cost + CALL_COST * shard.most_votes > allowed:  # Once one shard compiles, all may as well.
+        return False
+    return cost + CALL_COST * int(_sizes(votes.offsets).sum()) <= allowed
 
 
 def _sizes(offsets: Ints) -> Ints:

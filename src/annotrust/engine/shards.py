@@ -76,6 +76,8 @@ class Shard:
     """Whatever else a method keeps between sweeps."""
     n_shards: int = 1
     """How many like it the data has."""
+    most_votes: int = 0
+    """On any one item of those."""
 
     @property
     def n_classes(self) -> int:
@@ -167,6 +169,7 @@ class LocalShards:
         count = min(2 ** int(np.log2(max(len(data) / size, 1))), MAX_SHARDS)
         inner = np.searchsorted(data.offsets, np.arange(1, count) * len(data) // count)
         self.spans = [slice(*span) for span in pairwise([0, *inner, data.n_items])]
+        self.most_votes = int(data.per_item.max(initial=0))
         self.shards = [self._cut(data, items) for items in self.spans]
 
     def _cut(self, data: Annotations, items: slice) -> Shard:
@@ -176,7 +179,9 @@ class LocalShards:
             offsets - offsets[0], data.annotator[rows], data.label[rows], data.gold[items]
         )
         state = {"kin_share": data.kin_share[rows]} if len(data.kin_share) > 1 else {}
-        return Shard(votes, data.n_annotators, self.posterior[items], state, len(self.spans))
+        return Shard(
+            votes, data.n_annotators, self.posterior[items], state, len(self.spans), self.most_votes
+        )
 
     def scatter(
         self, name: str, *, by_item: Array | None = None, by_annotation: Array | None = None

@@ -67,10 +67,12 @@ def _share_an_account(parts: list[RawAnswers], owners: Sequence[str], options: R
     So are the later files of a project that began so, and therefore has no such account.
     """
     users = [part.answers["annotator"].dropna().unique() for part in parts]
+    if max(map(len, users), default=0) != 1:
+        return False
     names = {str(user) for own in users for user in own}
     is_export = all(part.source.format not in LAYOUTS for part in parts)
     is_account = names <= {"1", "admin"} or (is_export and all(map(str.isdecimal, names)))
-    if not names or not is_account or max(map(len, users)) > 1:
+    if not is_account:
         return False
     known = options.known_annotators
     if options.annotator_like or (known and not any(x.isdecimal() or x in names for x in known)):
