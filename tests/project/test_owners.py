@@ -216,6 +216,7 @@ def test_a_folder_may_hold_the_gold_the_items_and_the_results_too(tmp_path):
     for source in tmp_path, tmp_path, sorted(tmp_path.glob("*.csv")):
         data = project.aggregate(source, gold=tmp_path / "checked.csv", method="majority").data
         assert (list(data.annotators), data.has_gold.sum()) == (PEOPLE, 2)
+    assert any("'results/'" in own for own in annotrust.read(tmp_path).warnings)
     assert "Read no answers from items.csv, since it belongs to --items." in data.warnings
 
 

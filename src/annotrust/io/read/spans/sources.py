@@ -67,9 +67,10 @@ class SpanReader(MarkReader):
     def _conll(self, texts: dict[PurePath, str], options: ReadOptions) -> list[RawAnswers]:
         """A file per annotator, a folder per annotator, or a column per annotator in one file."""
         routes = [route_to(path.parent, path.stem) for path in texts]
-        owners = owners_of(routes, options, are_folders=len(routes) > 1 == len({*map(len, routes)}))
+        is_even = len({*map(len, routes)}) == 1
+        owners = owners_of(routes, options, are_folders=is_even and len(routes) > 1)
         documents = ["/".join(_document(owners, k, self.is_gold)) for k in range(len(routes))]
-        if not self.is_gold and owners.has_one_each and len({*map(len, routes)}) > 1:
+        if not self.is_gold and owners.has_one_each and not is_even:
             documents = [""] * len(routes)  # A latecomer's folder is no document.
         names = short_names(texts)
         has_documents = len({*documents}) > 1 and options.subfolders != "rounds"
@@ -92,10 +93,9 @@ class SpanReader(MarkReader):
 def _document(owners: Owners, k: int, is_gold: bool) -> tuple[str, ...]:
     """What a file's path says besides its annotator, be it the `week1` of `ann_week1`."""
     name = owners.routes[k][owners.level.positions[k]]
-    beside = name.replace(owners.names[k], "", 1).strip("-_ ") * (
-        not is_gold and not owners.has_one_each
-    )
-    return (*[beside] * bool(beside), *owners.rest(k, is_gold=is_gold)[1])
+    beside = name.replace(owners.names[k], "", 1).strip("-_ ")
+    rest = owners.rest(k, is_gold=is_gold)[1]
+    return (beside, *rest) if beside and not (is_gold or owners.has_one_each) else rest
 
 
 def _is_conll(file: File, options: ReadOptions) -> bool:

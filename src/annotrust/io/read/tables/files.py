@@ -89,9 +89,13 @@ def open_files(source: Path | IO[Any], limits: Limits) -> list[File]:
 def files_in(folder: Path) -> list[Path]:
     """In their order, without the hidden ones and those in a folder of results."""
     paths = sorted((path for path in folder.rglob("*") if path.is_file()), key=place_in_order)
-    results = {path.parent for path in paths if path.name == NOTES_FILE} - {folder}
+    results = results_in(folder)
     paths = [path for path in paths if results.isdisjoint(path.parents)] if results else paths
     return [path for path in paths if not _is_hidden(path.relative_to(folder))]
+
+
+def results_in(folder: Path) -> set[Path]:
+    return {path.parent for path in folder.rglob(NOTES_FILE)} - {folder}
 
 
 def folder_of(archive: PurePath) -> PurePath:

@@ -19,6 +19,7 @@ from annotrust.io.read.tables.files import (
     files_in,
     folder_of,
     open_files,
+    results_in,
     short_names,
     split_sheet,
 )
@@ -113,6 +114,7 @@ def _load(source: Any, what: str, options: ReadOptions, header: bool) -> list[Ta
         problem = "These are CVAT's, VOC's or YOLO's files, which hold boxes."
         raise AmbiguousInput(problem, [{"answer": "boxes"}], "Add --answer boxes.")
     ignored = [file.path.name for file, _ in files if not file.holds_data]
+    ignored += sorted(f"{own.name}/" for top in folders_among(source) for own in results_in(top))
     # An idle annotator's file in an archive can be empty.
     files = [(f, sheet) for f, sheet in files if f.holds_data and (f.data or not f.is_member)]
     names = short_names(file.path for file, _ in files)
