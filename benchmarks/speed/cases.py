@@ -77,10 +77,13 @@ class Bench:
         return [title, *cells, f"{os.getloadavg()[0]:.1f}"]
 
 
-def versus(bench, title, size, target, own, peer, integer_ids=False, **settings):
+def versus(bench, title, size, target, own, peer, integer_ids=False, turns=1, **settings):
     folder = bench.folder(size)
-    ours = apart(runs.ours, folder, integer_ids, **own)
-    theirs = apart(runs.crowd_kit, folder, peer, integer_ids, **settings)
+    ours, theirs = runs.repeated(
+        partial(apart, runs.ours, folder, integer_ids, **own),
+        partial(apart, runs.crowd_kit, folder, peer, integer_ids, **settings),
+        turns=turns,
+    )
     lead = theirs.seconds / ours.seconds
     yield bench.row(
         title, lead >= target, _all(ours), _all(theirs), f"{lead:,.{int(lead < 10)}f}", str(target)
@@ -188,7 +191,8 @@ def help_text(bench):
 
 
 def growth(bench, title, *sizes):
-    small, large = (apart(runs.ours, bench.folder(s), content=s.words > 0) for s in sizes)
+    both = (partial(apart, runs.ours, bench.folder(s), content=s.words > 0) for s in sizes)
+    small, large = runs.repeated(*both, turns=3)
     time, memory = large.seconds / small.seconds, large.gigabytes / small.gigabytes
     cells = _all(small), _all(large), f"{time:.1f}", f"{memory:.1f}"
     yield bench.row(title, max(time, memory) <= 13, *cells)
@@ -237,7 +241,13 @@ CASES = {
     ),
     "bare": bare,
     "auto": lambda bench: both_ids(
-        bench, "`auto` and crowd-kit's Dawid-Skene, 1M annotations", MILLION, 4, {}, "DawidSkene"
+        bench,
+        "`auto` and crowd-kit's Dawid-Skene, 1M annotations",
+        MILLION,
+        4,
+        {},
+        "DawidSkene",
+        turns=3,
     ),
     "glad": lambda bench: versus(bench, "`glad` on RTE", bench.rte, 50, {"method": "glad"}, "GLAD"),
     "mace": lambda bench: versus(bench, "`mace` on RTE", bench.rte, 30, {"method": "mace"}, "MACE"),

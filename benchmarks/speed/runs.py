@@ -96,11 +96,13 @@ def command(*arguments, **options) -> Run:
     return repeated(lambda: call("-m", "annotrust", *arguments, **options))[0]
 
 
-def repeated(*programs: Callable[[], Run]) -> list[Run]:
+def repeated(*programs: Callable[[], Run], turns: int | None = None) -> list[Run]:
     """The median of each one's runs. They take turns, so that all meet the same machine."""
     rounds = []
-    while len(rounds) < MAX_REPEATS and sum(turn[0].seconds for turn in rounds) < PATIENCE:
+    for _ in range(turns or MAX_REPEATS):
         rounds.append([program() for program in programs])
+        if turns is None and sum(turn[0].seconds for turn in rounds) >= PATIENCE:
+            break
     return [Run(*np.median(runs, axis=0).tolist()) for runs in zip(*rounds, strict=True)]
 
 

@@ -62,13 +62,15 @@ def cards(result: ChoiceResult, annotators: pd.DataFrame, topics: Topics | None)
     data, auditor, fits = result.data, result.auditor, has_matrices(result)
     codes, checked = annotators["code"].to_numpy(), checked_items(data)
     matrices = auditor.matrices(codes) if fits else np.zeros(0)
-    work = zip(annotators.itertuples(), _rows_by_annotator(result, codes), strict=True)
-    for n, (annotator, rows) in enumerate(work):
-        rows = rows[checked[data.item[rows]]]
+    work = [rows[checked[data.item[rows]]] for rows in _rows_by_annotator(result, codes)]
+    # Once for all, since an item that everyone answered is on every card.
+    items = np.unique(data.item[np.concatenate(work)] if fits and work else data.item[:0])
+    chances = auditor.class_chances(items)
+    for n, (annotator, rows) in enumerate(zip(annotators.itertuples(), work, strict=True)):
         final, given = result.measure.winners[0][data.item[rows]], data.label[rows]
         yield Card(
             annotator,
-            matrix=_matrix_rows(matrices[n], auditor.class_chances(data.item[rows]))
+            matrix=_matrix_rows(matrices[n], chances[np.searchsorted(items, data.item[rows])])
             if fits
             else [],
             mix_ups=[] if fits else mix_ups(data.classes, final, given),
