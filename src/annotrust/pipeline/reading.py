@@ -27,9 +27,9 @@ from annotrust.io.read.options import BESIDE_ANSWERS, Limits, ReadOptions
 from annotrust.io.read.raw import RawAnswers, completed, pool
 from annotrust.io.read.reader import Reader
 from annotrust.io.read.roster import with_roster
-from annotrust.io.read.routes import Route, route_to
 from annotrust.io.read.rulings import with_rulings
 from annotrust.io.read.sources import read_answers
+from annotrust.io.read.tables.files import Route, route_to
 from annotrust.io.read.tables.loading import (
     buffered,
     containers_among,

@@ -22,7 +22,7 @@ from annotrust.io.read.owners import owners_of
 from annotrust.io.read.per_person import verdicts_left_out
 from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.rounds import SPLITS, TOOLS_WORDS, names_nobody
-from annotrust.io.read.routes import Route, route_to
+from annotrust.io.read.tables.files import Route, route_to
 from annotrust.io.read.tables.table import spell
 
 ALIKE = 0.25

@@ -16,15 +16,8 @@ from annotrust.core.errors import AmbiguousInput, InputError, preview
 from annotrust.io.read.columns import has_role
 from annotrust.io.read.options import Flags, ReadOptions
 from annotrust.io.read.rounds import SPLITS, names_nobody, without_round, without_tails
-from annotrust.io.read.routes import (
-    STEMS,
-    Level,
-    Route,
-    joined_by,
-    level_named,
-    levels_of,
-    n_shared,
-)
+from annotrust.io.read.routes import STEMS, Level, joined_by, level_named, levels_of, n_shared
+from annotrust.io.read.tables.files import Route
 from annotrust.io.read.tables.table import spell
 
 SELDOM = 0.2

@@ -12,7 +12,7 @@ from annotrust.core.source import LAYOUTS
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.owners import Owners
 from annotrust.io.read.raw import RawAnswers
-from annotrust.io.read.routes import Route
+from annotrust.io.read.tables.files import Route
 
 ONE_USER = "Each file has just one numbered user, and is taken for the work of whom its path names."
 

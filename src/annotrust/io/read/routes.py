@@ -3,8 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from os.path import normpath
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +11,10 @@ import pandas as pd
 
 from annotrust.core.errors import SettingError
 from annotrust.io.read.rounds import ALSO_PEOPLE, names_nobody, without_round, without_tails
-from annotrust.io.read.tables.table import spell
+from annotrust.io.read.tables.files import Route
 
 STEMS = without_tails, lambda name: re.sub(r"(?<=.)_[^_]+$|(?<=[a-z]{2})\d$", "", name)
 """What of a name may be the person's: all but its numbers and rounds, or all but its last part."""
-
-Route = tuple[str, ...]
-"""The names that lead to someone's work: of folders, and perhaps of a file and a sheet."""
 
 
 class Level(NamedTuple):
@@ -48,11 +44,6 @@ class Level(NamedTuple):
     def is_tighter_than(self, other: "Level") -> bool:
         """Beside `ann.csv`, the owner of `late/ann.csv` is not `late`."""
         return self.meets(other) and {*self.names} < {*other.names}
-
-
-def route_to(path: PurePath, *more: str) -> Route:
-    """The names of a folder and those above it, and then any `more`."""
-    return tuple(map(spell, (*Path(normpath(Path(path).absolute())).parts, *more)))
 
 
 def n_shared(routes: Sequence[Route]) -> int:

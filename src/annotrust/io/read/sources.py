@@ -22,8 +22,7 @@ from annotrust.io.read.raw import RawAnswers, differing_fields
 from annotrust.io.read.reader import MATRICES, Reader
 from annotrust.io.read.renumbering import with_texts_as_ids
 from annotrust.io.read.rounds import ALSO_PEOPLE, names_nobody
-from annotrust.io.read.routes import Route, route_to
-from annotrust.io.read.tables.files import SHEET_MARK
+from annotrust.io.read.tables.files import SHEET_MARK, Route, route_to
 from annotrust.io.read.tables.loading import load_tables
 from annotrust.io.read.tables.table import Table
 

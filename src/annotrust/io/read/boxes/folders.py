@@ -17,10 +17,9 @@ from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.owners import owners_of
 from annotrust.io.read.per_person import of_their_owners
 from annotrust.io.read.raw import RawAnswers
-from annotrust.io.read.routes import route_to
 from annotrust.io.read.silence import doubts_about
 from annotrust.io.read.tables.decoding import to_utf8
-from annotrust.io.read.tables.files import File, short_names
+from annotrust.io.read.tables.files import File, route_to, short_names
 
 CLASS_LISTS = ("classes.txt", "obj.names", "data.yaml", "dataset.yaml", "data.yml", "labels.txt")
 """What YOLO's classes are listed in."""

@@ -15,7 +15,6 @@ from annotrust.io.read.per_person import of_their_owners
 from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.renumbering import with_texts_as_ids
 from annotrust.io.read.rounds import SPLITS, TOOLS_WORDS
-from annotrust.io.read.routes import route_to
 from annotrust.io.read.sources import read_answers
 from annotrust.io.read.spans.brat import read_brat
 from annotrust.io.read.spans.conll import looks_like_conll, read_conll
@@ -23,7 +22,7 @@ from annotrust.io.read.spans.exports import read_span_export
 from annotrust.io.read.spans.offsets import COLUMNS
 from annotrust.io.read.spans.plain import LABELS, span_columns, with_spans
 from annotrust.io.read.tables.decoding import to_utf8
-from annotrust.io.read.tables.files import CONLL, File, short_names
+from annotrust.io.read.tables.files import CONLL, File, route_to, short_names
 from annotrust.io.read.tables.loading import files_among
 from annotrust.io.read.tables.table import Table
 

@@ -51,6 +51,10 @@ _PACKED = {".gz", ".bz2", ".xz", ".zst", ".zip", ".tar", ".tgz", ".eval"}
 _DATA = {"", ".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", *_PACKED}
 
 
+Route = tuple[str, ...]
+"""The names that lead to someone's work: of folders, and perhaps of a file and a sheet."""
+
+
 @dataclass(frozen=True)
 class File:
     path: PurePath
@@ -92,6 +96,11 @@ def files_in(folder: Path) -> list[Path]:
     results = results_in(folder)
     paths = [path for path in paths if results.isdisjoint(path.parents)] if results else paths
     return [path for path in paths if not _is_hidden(path.relative_to(folder))]
+
+
+def route_to(path: PurePath, *more: str) -> Route:
+    """The names of a folder and those above it, and then any `more`."""
+    return tuple(map(spell, (*Path(os.path.normpath(Path(path).absolute())).parts, *more)))
 
 
 def results_in(folder: Path) -> set[Path]:

@@ -9,17 +9,18 @@ from typing import Any
 from annotrust.core.errors import AmbiguousInput, InputError, preview
 from annotrust.io.read.once import once
 from annotrust.io.read.options import ReadOptions
-from annotrust.io.read.routes import Route, route_to
 from annotrust.io.read.tables.decoding import to_utf8
 from annotrust.io.read.tables.delimited import read_delimited
 from annotrust.io.read.tables.files import (
     CONLL,
     SHEET_MARK,
     File,
+    Route,
     files_in,
     folder_of,
     open_files,
     results_in,
+    route_to,
     short_names,
     split_sheet,
 )
