@@ -22,6 +22,12 @@ def turns_in(answers: pd.DataFrame, name: str) -> pd.Series:
     return answers.groupby(READING, sort=False, dropna=False).cumcount().astype(str) + name
 
 
+def rows_among(rows: pd.DataFrame, others: pd.DataFrame) -> Bools:
+    """Which rows `others` has too, in these columns."""
+    own, known = (pd.MultiIndex.from_frame(x[rows.columns]) for x in (rows, others))
+    return np.asarray(own.isin(known))
+
+
 def corrected(rows: pd.DataFrame, form: Any, blanks: Blanks, is_layered: bool) -> Bools:
     """Which rows a later `turn` replaces. A row without a `label` marks nothing.
 
@@ -34,8 +40,7 @@ def corrected(rows: pd.DataFrame, form: Any, blanks: Blanks, is_layered: bool) -
     pairs = pairs[pairs["turn"] > pairs["turn_own"]]
 
     def later_has(*columns: str) -> pd.Series:
-        own, later = (pd.MultiIndex.from_frame(x[["turn", *columns]]) for x in (pairs, marks))
-        return pd.Series(own.isin(later), pairs.index)
+        return pd.Series(rows_among(pairs[["turn", *columns]], marks), pairs.index)
 
     def within(values: pd.Series, column: str, how: str) -> pd.Series:
         return values.groupby([pairs[k] for k in ("annotator", "turn", column)]).transform(how)
@@ -80,8 +85,7 @@ def _share_a_class(pairs: pd.DataFrame, marks: pd.DataFrame) -> Bools:
         .merge(used.rename(columns={"turn": "turn_own"}))
         .merge(used)
     )
-    own, shared = (pd.MultiIndex.from_frame(x[TWO_TURNS]) for x in (pairs, both))
-    return np.asarray(own.isin(shared))
+    return rows_among(pairs[TWO_TURNS], both)
 
 
 def _is_drawn_over(pairs: pd.DataFrame, marks: pd.DataFrame, form: Any) -> pd.Series:

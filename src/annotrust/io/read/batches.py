@@ -44,8 +44,8 @@ def joined(old: R, new: R, name: str, repeats: Repeats, *, merge: bool, anew: bo
             "that is a part of the item's name, aggregate the files together. If not, add "
             "--ignore-column, or choose the answers that count with --repeats."
         )
-    digests = {*old.batches.digests, digest(old, before)}
-    if not len(new) or digest(new, now) in digests:
+    digests, own_digest = {*old.batches.digests, digest(old, before)}, digest(new, now)
+    if not len(new) or own_digest in digests:
         is_counted = np.ones(len(new), dtype=bool)
     else:
         is_counted = copied_rows(old, new, (before, now), name, all_count=repeats == "all")
@@ -70,7 +70,7 @@ def joined(old: R, new: R, name: str, repeats: Repeats, *, merge: bool, anew: bo
         roster=old.roster.updated(new.roster),
         batches=replace(
             old.batches,
-            digests=tuple(sorted({*digests, digest(new, now)})),
+            digests=tuple(sorted({*digests, own_digest})),
             warnings=tuple(warnings),
         ),
         skipped=dict(Counter(old.skipped) + Counter({} if is_counted.any() else new.skipped)),

@@ -173,15 +173,15 @@ def _check_order(
     rows = rows.assign(answer=pd.util.hash_pandas_object(rows[mark], index=False))
     turns = rows.groupby([*READING, "turn"], sort=False).agg({"route": "first", "answer": "sum"})
     turns = turns.reset_index().astype({"answer": str})
-    before = turns.groupby(READING, sort=False)[["route", "answer"]].shift()
-    changes = turns.assign(before=before["route"])[
-        before["answer"].notna() & (before["answer"] != turns["answer"])
-    ]
+    previous = turns.groupby(READING, sort=False)[["route", "answer"]].shift()
+    is_changed = previous["answer"].notna() & (previous["answer"] != turns["answer"])
+    changes = turns.assign(before=previous["route"])[is_changed]
     for own in changes.drop_duplicates(["before", "route"]).itertuples():
         shared = own.route[: n_shared([own.before, own.route])]
         is_sorted = any(shared[: len(folder)] == folder for folder in options.folders)
-        if is_sorted and own.before != own.route and not is_plainly_later(own.before, own.route):
-            one, other = ("/".join(route[len(shared) - 1 :]) for route in (own.before, own.route))
+        before, after = own.before[len(shared) :], own.route[len(shared) :]
+        if is_sorted and before != after and not is_plainly_later(before, after):
+            one, other = ("/".join((*shared[-1:], *rest)) for rest in (before, after))
             raise InputError(
                 f"{own.annotator} marked item {own.item} differently in {one} and in {other}, and "
                 "those names do not show which is the later. Pass the rounds' files or folders one "

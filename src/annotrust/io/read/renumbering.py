@@ -24,9 +24,9 @@ def with_texts_as_ids(parts: list[RawAnswers], earlier: Responses | None) -> lis
     are the only ids, it keeps the first id that it had and no other text has.
     """
     listed = [p.items for p in parts if p.items is not None and "text" in p.items]
-    before = [] if earlier is None or earlier.content.text is None else [_items_of(earlier)]
     if len(listed) < len(parts) or any("right" in part.answers for part in parts):
         return parts
+    before = [] if earlier is None or earlier.content.text is None else [_items_of(earlier)]
     if len(listed) + len(before) < 2:
         return parts
     shown, known = ([*map(_shown, own)] for own in (listed, before))

@@ -70,9 +70,8 @@ def place_in_order(path: PurePath) -> list[tuple[int, bool, list[str], str]]:
 
 
 def is_plainly_later(earlier: Sequence[str], later: Sequence[str]) -> bool:
-    """Whether the names on two paths, which were sorted so, leave no doubt of their order."""
-    k = next(k for k, own in enumerate([*earlier, ""]) if own != [*later, ""][k] or not own)
-    one, other = (words([*names, ""][k]) for names in (earlier, later))
+    """Whether two sorted paths, from where they part, leave no doubt of their order."""
+    one, other = (words("".join(names[:1])) for names in (earlier, later))
     if _stage(" ".join(one)) != _stage(" ".join(other)) or LATE & ({*other} - {*one}):
         return True
     if one and other[: len(one)] == one and re.fullmatch(r"v?\d+", "".join(other[len(one) :])):

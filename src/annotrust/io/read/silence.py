@@ -7,7 +7,7 @@ import pandas as pd
 
 from annotrust.core.errors import plural
 from annotrust.core.responses import Responses
-from annotrust.core.turns import READING
+from annotrust.core.turns import READING, rows_among
 
 DEALT = 0.8
 """If this share of the items has one number of annotators, they were dealt out to so many. If those
@@ -61,8 +61,7 @@ def with_presumed_readings(
     is_read = doubted["annotator"].isin(readers) & is_plain
     if "in_doubt" in rows:
         seen = pd.concat([marks, *([] if earlier is None else [earlier.to_frame()[READING]])])
-        own, known = (pd.MultiIndex.from_frame(x[READING].astype(str)) for x in (doubted, seen))
-        is_read |= own.isin(known)
+        is_read |= rows_among(doubted[READING].astype(str), seen.astype(str))
     read = doubted[is_read]
     warning = (
         f"{why} Counted {plural(len(read), 'item')} as read, by those who marked most of the "

@@ -148,14 +148,18 @@ def _is_ones_own(options: ReadOptions) -> bool:
     )
 
 
+def _cells(parts: list[RawAnswers]) -> pd.DataFrame:
+    """Who answered which item, once for each part in which they did."""
+    return pd.concat(part.answers[["item", "annotator"]].drop_duplicates() for part in parts)
+
+
 def _refuse_pooled_items(parts: list[RawAnswers]) -> None:
     """With a file per system, the same people answer the same ids, and only a column differs."""
     listed = [part.items for part in parts if part.items is not None and part.source.columns]
     if len(parts) < 2 or len(listed) < len(parts):
         return
     differing = differing_fields([own.drop_duplicates("item").set_index("item") for own in listed])
-    cells = pd.concat(part.answers[["item", "annotator"]].drop_duplicates() for part in parts)
-    if differing and cells.duplicated().mean() > 1 / 4:
+    if differing and _cells(parts).duplicated().mean() > 1 / 4:
         item = parts[0].source.columns_for("item")
         raise AmbiguousInput(
             f"{preview([part.name for part in parts], 3)} have the same ids and annotators, and "
@@ -169,8 +173,7 @@ def _refuse_judged_models(parts: list[RawAnswers]) -> None:
     named = {tuple(part.source.columns_for("annotator")) for part in parts}
     if len(parts) < 2 or [[*map(columns.simplify, own)] for own in named] != [["model"]]:
         return
-    cells = pd.concat(part.answers[["item", "annotator"]].drop_duplicates() for part in parts)
-    if cells.duplicated().mean() > 1 / 4:
+    if _cells(parts).duplicated().mean() > 1 / 4:
         item, column = parts[0].source.columns_for("item"), named.pop()
         raise AmbiguousInput(
             f"{preview([part.name for part in parts], 3)} have the same items and models. If each "
@@ -184,7 +187,7 @@ def _refuse_pooled_questions(parts: list[RawAnswers]) -> None:
     tables = [part for part in parts if part.source.format == "wide"]
     if len(tables) < 2 or "right" in tables[0].answers:
         return
-    cells = pd.concat(part.answers[["item", "annotator"]].drop_duplicates() for part in tables)
+    cells = _cells(tables)
     if cells.duplicated().sum() > len(cells) / 4:
         raise AmbiguousInput(
             f"{preview([part.name for part in tables], 3)} fill the same columns "

@@ -59,9 +59,10 @@ class BoxReader(MarkReader):
 
 def _is_emptied(files: list[File], options: ReadOptions) -> bool:
     """Whether this is a batch of YOLO's files that are all empty, and so show no format."""
+    if options.earlier is None or options.earlier.source.format != "yolo":
+        return False
     own = [file.data.strip() for file in files if _may_be_yolo(file)]
-    is_yolos = options.earlier is not None and options.earlier.source.format == "yolo"
-    return is_yolos and bool(own) and not any(own)
+    return bool(own) and not any(own)
 
 
 def _may_be_yolo(file: File) -> bool:

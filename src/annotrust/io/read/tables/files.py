@@ -93,7 +93,7 @@ def open_files(source: Path | IO[Any], limits: Limits) -> list[File]:
 def files_in(folder: Path) -> list[Path]:
     """In their order, without the hidden ones and those in a folder of results."""
     paths = sorted((path for path in folder.rglob("*") if path.is_file()), key=place_in_order)
-    results = results_in(folder)
+    results = results_in(folder, paths)
     paths = [path for path in paths if results.isdisjoint(path.parents)] if results else paths
     return [path for path in paths if not _is_hidden(path.relative_to(folder))]
 
@@ -103,8 +103,9 @@ def route_to(path: PurePath, *more: str) -> Route:
     return tuple(map(spell, (*Path(os.path.normpath(Path(path).absolute())).parts, *more)))
 
 
-def results_in(folder: Path) -> set[Path]:
-    return {path.parent for path in folder.rglob(NOTES_FILE)} - {folder}
+def results_in(folder: Path, files: Iterable[Path]) -> set[Path]:
+    """The folders of results within a folder that has these files."""
+    return {path.parent for path in files if path.name == NOTES_FILE} - {folder}
 
 
 def folder_of(archive: PurePath) -> PurePath:

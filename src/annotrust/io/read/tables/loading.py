@@ -13,6 +13,7 @@ from annotrust.io.read.tables.decoding import to_utf8
 from annotrust.io.read.tables.delimited import read_delimited
 from annotrust.io.read.tables.files import (
     CONLL,
+    NOTES_FILE,
     SHEET_MARK,
     File,
     Route,
@@ -115,7 +116,8 @@ def _load(source: Any, what: str, options: ReadOptions, header: bool) -> list[Ta
         problem = "These are CVAT's, VOC's or YOLO's files, which hold boxes."
         raise AmbiguousInput(problem, [{"answer": "boxes"}], "Add --answer boxes.")
     ignored = [file.path.name for file, _ in files if not file.holds_data]
-    ignored += sorted(f"{own.name}/" for top in folders_among(source) for own in results_in(top))
+    results = (results_in(top, top.rglob(NOTES_FILE)) for top in folders_among(source))
+    ignored += sorted(f"{folder.name}/" for own in results for folder in own)
     # An idle annotator's file in an archive can be empty.
     files = [(f, sheet) for f, sheet in files if f.holds_data and (f.data or not f.is_member)]
     names = short_names(file.path for file, _ in files)
