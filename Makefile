@@ -76,7 +76,10 @@ bench-review: $(VENV)/.dev
 bench-routing: $(VENV)/.base
 	$(BIN)/python -m benchmarks.routing $(ARGS)
 
-.PHONY: bench-known bench-projects
+.PHONY: bench-batches bench-known bench-projects
+bench-batches: $(VENV)/.dev
+	$(BIN)/python -m benchmarks.batches $(ARGS)
+
 bench-projects: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.projects $(ARGS)
 

@@ -46,11 +46,17 @@ def test_folders_of_other_items_belong_to_the_items_names(format, tmp_path):
 @pytest.mark.parametrize(
     ("layout", "inner", "scene", "flags", "n_items"),
     [
-        ("{who}/{inner}", "batch1 batch2", "{inner}", {"subfolders": "items"}, 12),
-        ("{who}/{inner}", "rough careful", "", {"subfolders": "rounds"}, 6),
-        ("{who}/{inner}", ". mine", "", {"subfolders": "rounds"}, 6),
+        ("{who}/{inner}", "batch1 batch2", "{inner}", {"item_ids": "per-batch"}, 12),
+        ("{who}/{inner}", "rough careful", "", {"item_ids": "shared"}, 6),
+        ("{who}/{inner}", ". mine", "", {"item_ids": "shared"}, 6),
         ("{inner}/{who}", "east west", "{inner}", {"annotator_like": "ann"}, 12),
-        ("{who}/{inner}", "rgb ir", "{who}", {"annotator_like": "ann", "subfolders": "items"}, 24),
+        (
+            "{who}/{inner}",
+            "rgb ir",
+            "{who}",
+            {"annotator_like": "ann", "item_ids": "per-batch"},
+            24,
+        ),
     ],
 )
 def test_files_of_one_name_that_may_be_of_one_item_or_two_are_asked_about(
@@ -76,9 +82,9 @@ def test_a_batch_that_numbers_its_items_afresh_overwrites_nothing(format, tmp_pa
     project = annotrust.Project(tmp_path / "out")
     project.aggregate(tmp_path / "batch1", answer=FORMATS[format])
 
-    with pytest.raises(InputError, match=r"the project's 0 and .*ann/0 are the same item"):
+    with pytest.raises(InputError, match="--item-ids per-batch"):
         project.add(tmp_path / "batch2")
-    assert project.add(tmp_path / "batch2", subfolders="items").data.n_items == 12
+    assert project.add(tmp_path / "batch2", item_ids="per-batch").data.n_items == 12
 
 
 def test_a_batchs_folders_may_have_a_round_in_only_some_names(tmp_path):
@@ -118,8 +124,8 @@ def test_other_peoples_round_may_number_its_items_afresh_too(format, tmp_path):
     for batch, who in ("batch1", "ann"), ("batch1", "bob"), ("batch2", "cy"), ("batch2", "dan"):
         draw(format, tmp_path / "data" / batch / who, batch)
 
-    assert "--subfolders items" in offered(tmp_path / "data", answer=FORMATS[format])
-    data = annotrust.read(tmp_path / "data", answer=FORMATS[format], subfolders="items")
+    assert "--item-ids per-batch" in offered(tmp_path / "data", answer=FORMATS[format])
+    data = annotrust.read(tmp_path / "data", answer=FORMATS[format], item_ids="per-batch")
     assert (data.n_items, data.items[0]) == (12, "batch1/0")
 
 
@@ -130,7 +136,7 @@ def test_a_correction_must_show_which_of_two_namesakes_it_is_of(tmp_path):
     project.aggregate(tmp_path / "in", answer="boxes")
 
     with pytest.raises(InputError, match="could correct any of 'east/0', 'west/0'"):
-        project.add(draw("yolo", tmp_path / "ann/fixes", "west", [0], 1), subfolders="rounds")
+        project.add(draw("yolo", tmp_path / "ann/fixes", "west", [0], 1), item_ids="shared")
 
 
 def test_a_batch_of_empty_yolo_files_removes_their_boxes(tmp_path):

@@ -78,7 +78,7 @@ def _tested(sums: pd.DataFrame, epsilon: float) -> dict[str, float]:
 
 def _duels(result: Outcome) -> Iterator[pd.DataFrame]:
     """Counts by model and person, for a block of units at a time."""
-    data, measure = result.data, result.measure
+    data = result.data
     rows = _one_reading_each(data)
     is_machine = data.who.is_machine[data.annotator[rows]]
     n_people = np.bincount(data.unit[rows[~is_machine]], minlength=data.n_units)
@@ -92,7 +92,7 @@ def _duels(result: Outcome) -> Iterator[pd.DataFrame]:
             np.searchsorted(data.unit[own[people]], data.unit[own], s) for s in ("left", "right")
         )
         one, other = ranges(*ends)
-        distance: Floats = measure.distances(own, one, other := people[other])
+        distance: Floats = data.distances(own, one, other := people[other])
         total, is_duel = np.bincount(one, distance, len(own)), ~is_person[one]
         ahead = np.sign((total[one] - distance - total[other]).round(9))[is_duel]
         names = {"model": data.annotator[own[one]], "person": data.annotator[own[other]]}

@@ -237,11 +237,6 @@ class Measure(ABC, Generic[R, F]):
         """Where a true mean may lie if the figure is this poor, and all errors go one way."""
         return Interval(mean, mean * poorest, 1 - (1 - mean) * poorest)
 
-    def distances(self, rows: Ints, one: Ints, other: Ints) -> Floats:
-        """How far apart pairs of readings are. `one` and `other` point into their first `rows`."""
-        code = pd.factorize(np.asarray(self.data.spell_readings(rows), object))[0]
-        return (code[one] != code[other]) * 1.0
-
     def answer_errors(self, rows: Ints) -> Floats:
         """The error of each reading that begins at these rows. Its square is a loss."""
         data, units = self.data, self.data.unit[rows]

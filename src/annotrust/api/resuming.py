@@ -67,6 +67,14 @@ def with_batch(earlier: Result, annotations: Any, options: dict[str, Any]) -> An
     how = read_options(**keywords)
     if "repeats" in options and annotations is None:
         raise InputError("The repeats option is the rule for a batch. Name that batch's file too.")
+    about_items = sources | {"gold": None if gold is False else gold}
+    given = [name for name, source in about_items.items() if source is not None]
+    if given and options.get("item_ids") == "per-batch":
+        raise InputError(
+            f"With ids per batch, the items get names such as batch2/7, and the ids in "
+            f"{preview(given)} might be taken for the project's. Add the answers first, and then "
+            "the rest under the new names."
+        )
     if "order" in options:
         read_with = {**data.read_with, **remembered({"order": options["order"]})}
         data = codec.resumed(replace(data, read_with=read_with), how)

@@ -155,8 +155,8 @@ _READING = {
     "annotator_like": _option(
         str, "--annotator-like", "NAME", "One annotator's file or folder, among nested ones."
     ),
-    "subfolders": _option(
-        str, "--subfolders", "ROLE", "Whether files of one name are rounds or different items."
+    "item_ids": _option(
+        str, "--item-ids", "SCOPE", "shared, or per-batch if each batch numbers its own items."
     ),
     "label": _option(
         list[str], "--label-column", "NAME", "The column that holds the label. Repeatable."

@@ -90,6 +90,19 @@ class Rectangles(NamedTuple):
         row, other, iou = map(np.concatenate, zip(*found, strict=True))
         return row, other, iou
 
+    def likeness(self, others: "Rectangles", n_items: int) -> Floats:
+        """Per item, the mean IoU of a box with its nearest on the other side, whatever their class.
+
+        The better of the two sides counts, since a correction may add or remove many boxes.
+        """
+        *rows, iou = self.overlaps(others, 0.01)
+        means = []
+        for boxes, row in zip((self, others), rows, strict=True):
+            np.maximum.at(best := np.zeros(len(boxes.item)), row, iou)
+            count = np.bincount(boxes.item, minlength=n_items)
+            means.append(np.bincount(boxes.item, best, n_items) / count.clip(1))
+        return np.asarray(np.maximum(*means))
+
     def touching(self, others: "Rectangles") -> tuple[Ints, Ints]:
         return self.overlaps(others, TOUCHING)[:2]
 
@@ -108,6 +121,7 @@ class Boxes(Regions):
     PER_ANSWER = (*PLACE, "label")
     MARKS = Rectangles
     NOUN = "box"
+    SHOWS_ITEM = True
 
     x: Floats
     y: Floats
@@ -139,6 +153,10 @@ class Boxes(Regions):
     def stated_size(self, item: int) -> tuple[float, ...] | None:
         size = self.stated_sizes[item]
         return tuple(size.tolist()) if (size > 0).all() else None
+
+    def unlikeness(self, rows: Ints, one: Ints, other: Ints) -> Floats:
+        ones, others = (self.marks_of(self.reading[rows[side]]) for side in (one, other))
+        return 1 - ones.likeness(others, len(one))
 
     def _listed(self, text: str) -> list[tuple[str, tuple[float, ...]]]:
         return parse_boxes(text) or []

@@ -88,6 +88,10 @@ class Comparisons(Responses):
     def labels(self, rows: Ints | slice) -> Any:
         return self.winners(self.item[rows], self.right[rows], self.won[rows])
 
+    def distances(self, rows: Ints, one: Ints, other: Ints) -> Floats:
+        of_first = np.where(self.item < self.right, self.won, 1 - self.won)[rows]
+        return np.asarray(of_first[one] != of_first[other], float)
+
     def winners(self, left: Ints, right: Ints, won: Floats) -> pd.Index:
         """The id of each winner, or `tie`."""
         ids = self.items.take(np.where(won > 0.5, left, right))

@@ -50,6 +50,9 @@ class Ratings(Responses):
         values = self.value[rows]
         return self.classes.take(np.searchsorted(self.steps, values)) if self.n_classes else values
 
+    def distances(self, rows: Ints, one: Ints, other: Ints) -> Floats:
+        return np.asarray((self.value[rows[one]] - self.value[rows[other]]) ** 2)
+
     def spell(self, values: Floats) -> Sequence[Any]:
         named = dict(zip(self.steps, self.classes, strict=True))
         return [named.get(value, value) for value in values]

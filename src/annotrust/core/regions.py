@@ -114,6 +114,11 @@ class Regions(Responses):
         """The marks of each of these readings, with its position among them as their `item`."""
         return gathered(self.marks._replace(item=self.reading[self.is_mark]), readings)
 
+    def distances(self, rows: Ints, one: Ints, other: Ints) -> Floats:
+        readings = self.reading[rows]
+        ones, others = map(self.marks_of, (readings[one], readings[other]))
+        return f1_distance(ones, others, len(one))
+
     def write(self, marks: Any, items: Iterable[int]) -> list[str]:
         """The marks of each of these items with semicolons between them, or `(none)`."""
         items = list(items)
@@ -262,6 +267,13 @@ def gathered(marks: Any, items: Ints) -> Any:
     """The marks of each of these items, with its position among them as their `item`."""
     place, rows = rows_of(marks.item, items)
     return marks.take(rows)._replace(item=place)
+
+
+def f1_distance(ones: Any, others: Any, n_items: int) -> Floats:
+    """Per item, one less the F1 between two sets of marks."""
+    total = sum(np.bincount(marks.item, minlength=n_items) for marks in (ones, others))
+    matched = np.bincount(ones.item, ones.find(others) >= 0, n_items)
+    return np.asarray((total - 2 * matched) / np.maximum(total, 1))
 
 
 def candidate_ranges(

@@ -49,6 +49,8 @@ class Responses(ABC):
     """The arrays per answer that hold codes of items."""
     PICKS_CLASSES: ClassVar[bool] = False
     """Whether answers name classes from an open list, to which a later batch may add."""
+    SHOWS_ITEM: ClassVar[bool] = False
+    """Whether a few answers show what they are about, since even poor ones lie near it."""
     EXACT_TEXT: ClassVar[bool] = False
     """Whether answers point into the texts, so that even the space around those must stay."""
 
@@ -112,6 +114,15 @@ class Responses(ABC):
     def spell_for(self, units: Ints, values: Array) -> Sequence[Any]:
         """`spell`, for someone who does not have the units' sheet before them."""
         return self.spell(values)
+
+    def distances(self, rows: Ints, one: Ints, other: Ints) -> Floats:
+        """How far apart pairs of readings are. `one` and `other` point into their first `rows`."""
+        code = pd.factorize(np.asarray(self.spell_readings(rows), object))[0]
+        return (code[one] != code[other]) * 1.0
+
+    def unlikeness(self, rows: Ints, one: Ints, other: Ints) -> Floats:
+        """`distances`, as a sign that the two are not about the same thing."""
+        return self.distances(rows, one, other)
 
     def to_frame(self) -> pd.DataFrame:
         """One row per annotation: `item`, `annotator` and `label`, in the caller's ids."""

@@ -49,6 +49,11 @@ class Selections(Responses):
     def parts(self, rows: Ints) -> list[tuple[Any, ...]]:
         return [names or (NONE,) for names in self.sets(self.ticks[rows])]
 
+    def distances(self, rows: Ints, one: Ints, other: Ints) -> Floats:
+        """One less their F1."""
+        a, b = (self.ticks[rows[side]] for side in (one, other))
+        return np.asarray((a != b).sum(axis=1) / (a.sum(axis=1) + b.sum(axis=1)).clip(1))
+
     def sum_over_ticks(self, table: Floats) -> Floats:
         """Per answer: the sum of an (n_items, n_classes) table over the classes that it ticks."""
         row, label = self.picks

@@ -45,6 +45,9 @@ class Texts(Responses):
     def labels(self, rows: Ints | slice) -> Sequence[Any]:
         return list(self.value[rows])
 
+    def distances(self, rows: Ints, one: Ints, other: Ints) -> Floats:
+        return distances(self.words[rows[one]], self.words[rows[other]])
+
     def spell(self, values: Array) -> Sequence[Any]:
         return list(values)
 

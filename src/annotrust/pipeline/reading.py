@@ -19,6 +19,7 @@ from annotrust.core.responses import R, Responses
 from annotrust.io.read.columns import matching
 from annotrust.io.read.formats.export import declared_kind
 from annotrust.io.read.formats.tool import Tool
+from annotrust.io.read.id_scopes import with_ids_in_scope
 from annotrust.io.read.images import with_images
 from annotrust.io.read.items import text_columns, with_item_table
 from annotrust.io.read.offers import with_offers
@@ -29,6 +30,7 @@ from annotrust.io.read.reader import Reader
 from annotrust.io.read.roster import with_roster
 from annotrust.io.read.rulings import with_rulings
 from annotrust.io.read.sources import read_answers
+from annotrust.io.read.strangers import refuse_strangers
 from annotrust.io.read.tables.files import Route, route_to
 from annotrust.io.read.tables.loading import (
     buffered,
@@ -48,7 +50,7 @@ OF_SOME_KINDS = (*_OF_CELLS, "separator")
 ONLY_WHILE_READING = (
     *_OF_CELLS,
     *BESIDE_ANSWERS,
-    *("format", "question", "label", "ignore", "missing", "map", "annotator_like", "subfolders"),
+    *("format", "question", "label", "ignore", "missing", "map", "annotator_like", "item_ids"),
 )
 
 
@@ -76,7 +78,7 @@ def read(
     item: str | Sequence[str] | None = None,
     annotator: str | Sequence[str] | Literal[False] | None = None,
     annotator_like: str | None = None,
-    subfolders: str | None = None,
+    item_ids: str | None = None,
     label: str | Sequence[str] | None = None,
     text: str | Literal[False] | None = None,
     text_pair: str | None = None,
@@ -145,9 +147,9 @@ def read(
         `annotator=False` says that the votes are unnamed. See docs/reference/input.md.
     annotator_like
         Where paths such as `east/ann.csv` name the annotators: any one of those, such as `ann`.
-    subfolders
-        With a file per item: whether files of one name in different folders are `rounds` of one
-        item, or different `items`.
+    item_ids
+        `shared` if an id means the same item in every file and folder, or `per-batch` if each batch
+        numbers its own. By default they are shared, and the run stops if the answers deny that.
     time, duration
         The columns of a long table that say when each answer was given, and in how many seconds.
     confidence, reason
@@ -271,7 +273,8 @@ def _read(
 def remembered(keywords: Mapping[str, Any]) -> dict[str, Any]:
     """The keywords of `read` that say how to read and are not at their default, as JSON."""
     usual = signature(read).parameters
-    passing = (*OTHER_SOURCES, "annotator_like")  # A later batch goes by the annotators' names.
+    # A later batch goes by the names that the project has.
+    passing = (*OTHER_SOURCES, "annotator_like", "item_ids")
     own = (name for name in keywords if name in usual and name not in passing)
     given = {name: keywords[name] for name in own if keywords[name] is not usual[name].default}
     listed: dict[str, Any] = {
@@ -386,7 +389,10 @@ def _raw_answers(source: Any, options: ReadOptions, own: dict[str, Any]) -> tupl
     else:
         (kind := kind_named(options.answer)).check_options(**own)
         parts = kind.codec.read_answers(source, options)
-    return kind, pool([kind.codec.reader.finished(part, options) for part in parts])
+    parts = [kind.codec.reader.finished(part, options) for part in parts]
+    parts = with_ids_in_scope(parts, options)
+    refuse_strangers(parts, kind.codec, options)
+    return kind, pool(parts)
 
 
 def _check_already_read(data: Responses, options: ReadOptions, repeats: Repeats) -> None:

@@ -83,6 +83,13 @@ def joined(old: R, new: R, name: str, repeats: Repeats, *, merge: bool, anew: bo
     return data.with_item_fields(merged[list({**old.item_fields, **new.item_fields})])
 
 
+def side_by_side(old: R, new: R, *, merge: bool) -> R:
+    """Only the answers of two batches, all of which are kept."""
+    ids = _union(old.items, new.items), _union(old.annotators, new.annotators)
+    bare = (replace(own, content=Content(), item_fields=pd.DataFrame()) for own in (old, new))
+    return _stacked(*(_over(own, *ids, _all_classes(old, new, merge), merge) for own in bare))
+
+
 def with_gold_from(data: R, other: R, *, merge: bool) -> R:
     """Take the gold of `other` for the units that have none."""
     if not other.has_gold.any():

@@ -10,25 +10,23 @@ import numpy as np
 import pandas as pd
 
 from annotrust.core.boxes import PLACE, Rectangles
-from annotrust.core.errors import AmbiguousInput, InputError, preview
+from annotrust.core.errors import AmbiguousInput, preview
 from annotrust.core.ids import as_text
 from annotrust.core.images import ENDINGS
 from annotrust.core.regions import gathered
 from annotrust.core.responses import Responses
 from annotrust.core.turns import READING
 from annotrust.io.read.columns import words
-from annotrust.io.read.options import SUBFOLDERS, ReadOptions
+from annotrust.io.read.id_scopes import ID_WAYS, WHICH_IDS, several_namesakes
+from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.owners import owners_of
 from annotrust.io.read.per_person import verdicts_left_out
 from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.rounds import SPLITS, TOOLS_WORDS, names_nobody
+from annotrust.io.read.strangers import UNRELATED
 from annotrust.io.read.tables.files import Route, route_to
 from annotrust.io.read.tables.table import spell
 
-ALIKE = 0.25
-"""How much of the way from chance to equality two files' boxes are, if they are of one image."""
-FEW = 3
-"""Fewer corrections than this may well have nothing in common with what they correct."""
 EARLIER = -1
 """The turn of the project's answers."""
 
@@ -69,16 +67,18 @@ class ItemFiles:
     def confirmed(self, raw: RawAnswers) -> RawAnswers:
         """Ask unless the answers, whose `turn` is as in `Named`, bear the names out.
 
-        Files of one name must be alike if they were taken for one item, and unlike if not. Where
-        the answers have a `text`, that tells.
+        Files of one name must be unlike if they were taken for two items. Where the answers have a
+        `text`, it must also be the same if they were taken for one.
         """
         if not self.is_gold:
-            if self.options.subfolders is None:
+            if self.options.item_ids is None:
                 self._compare(raw.answers)
             answered = pd.DataFrame(self.files, columns=["route", "unit"])
             self.owners.confirm(answered, may_repeat=True)
         rows = raw.answers.drop(columns="text", errors="ignore")
         rows["route"] = rows["turn"].map(dict(enumerate(self.owners.routes)))
+        batches = self.owners.batches([True] * len(self.rests))
+        rows["batch"] = rows["turn"].map(dict(enumerate(batches)))
         left_out = verdicts_left_out(sorted(self.left_out))
         return replace(raw, answers=rows, warnings=[*raw.warnings, *left_out])
 
@@ -89,12 +89,12 @@ class ItemFiles:
         for k, stem in self.files:
             splits[self.owners.names[k], kept[k], stem].update(split[k])
         twice = {own[1:] for own, found in splits.items() if len(found) > 1}
-        for name in self.known if self.options.subfolders == "rounds" else ():
+        for name in self.known if self.options.item_ids == "shared" else ():
             namesakes[name.rpartition("/")[2]].append(name)
 
         def item_of(k: int, stem: str) -> str:
             own, folders = (*self.rests[k][0], *self.rests[k][1]), kept[k]
-            if self.options.subfolders == "rounds":
+            if self.options.item_ids == "shared":
                 return _corrected(namesakes[stem], own) or stem
             if (folders, stem) in twice:  # Each split may number its images from 1.
                 folders = tuple(dict.fromkeys((*folders, *split[k])))
@@ -111,7 +111,7 @@ class ItemFiles:
 
     def _naming(self, above: Route, own: Route) -> Route:
         """The folders that are a part of the item's name."""
-        if self.options.subfolders != "items":
+        if self.options.item_ids != "per-batch":
             return tuple(
                 name for name in own if not names_nobody(name) or {*words(name)} <= self.parts
             )
@@ -152,11 +152,10 @@ class ItemFiles:
             f"It is unclear whether {first} and {second} are the same item{''.join(whose[:1])}.",
             [
                 *map(owners.way_to, owners.rivals),
-                *({**usual, "subfolders": way} for way in SUBFOLDERS),
+                *({**usual, **way} for way in ID_WAYS[::-1]),
                 *map(owners.way_to, owners.unlikely),
             ],
-            "Subfolders are rounds if a later file corrects the earlier one of its name, and items "
-            "if each has items of its own.",
+            WHICH_IDS,
         )
 
 
@@ -164,10 +163,7 @@ def _corrected(namesakes: list[str], folders: Route) -> str | None:
     """The one among the project's items that a file in these folders can be a later round of."""
     near = [name for name in namesakes if {*name.split("/")[:-1]} <= {*folders}]
     if len(found := near or namesakes) > 1:
-        raise InputError(
-            f"A file in {folders[-1]} could correct any of {preview(namesakes, 3)}. Put it in a "
-            "folder that is called as that item's is."
-        )
+        raise several_namesakes(f"A file in {folders[-1]}", namesakes)
     return next(iter(found), None)
 
 
@@ -184,31 +180,25 @@ def _is_doubtful(
     if "text" in one:
         return bool(((one["text"] == other["text"]).mean() > 0.5) != is_merged)
     ends = zip("/" + one["bare"], "/" + other["bare"], strict=True)
-    if not is_merged and any(a.endswith(b) or b.endswith(a) for a, b in ends):
-        return True
+    if is_merged or any(a.endswith(b) or b.endswith(a) for a, b in ends):
+        return not is_merged
     drawn = marks[marks["width"].fillna(0).gt(0) & marks["height"].fillna(0).gt(0)]
     drawn = drawn.sort_values("file", kind="stable").assign(label=0)
     boxes = Rectangles.of(drawn[["file", *PLACE, "label"]].to_numpy(float))
     has_boxes = one["file"].isin(boxes.item) & other["file"].isin(boxes.item)
     one, other = one[has_boxes], other[has_boxes]
-    is_added = (one["turn"] == EARLIER) | (other["turn"] == EARLIER)
-    if one.empty or (is_merged and one["stem"].nunique() < FEW and is_added.all()):
+    if one.empty:
         return False
     shifted = other.take(np.roll(np.arange(len(other)), len(other) // 2))
     is_foreign = shifted["stem"].to_numpy() != one["stem"].to_numpy()
     found = _likeness(boxes, one, other)
     chance = _likeness(boxes, one[is_foreign], shifted[is_foreign]) if is_foreign.any() else 0
-    bar = chance + ALIKE * (1 - chance)
-    return found < bar - 1e-9 if is_merged else found > bar + 1e-9
+    return found > chance + UNRELATED * (1 - chance) + 1e-9
 
 
 def _likeness(boxes: Rectangles, ones: pd.DataFrame, others: pd.DataFrame) -> float:
-    """The mean IoU of a box with the nearest one in the other file of its pair."""
     left, right = (gathered(boxes, own["file"].to_numpy()) for own in (ones, others))
-    row, _, iou = left.overlaps(right, 0.01)
-    best = np.zeros(len(left.item))
-    np.maximum.at(best, row, iou)
-    return float(best.mean())
+    return float(left.likeness(right, len(ones)).mean())
 
 
 def _bare(item: str) -> str:

@@ -21,7 +21,7 @@ _SINGLE = {
     "question": "--question",
     "offsets": "--offsets",
     "annotator_like": "--annotator-like",
-    "subfolders": "--subfolders",
+    "item_ids": "--item-ids",
 }
 _REPEATED = {
     "item": "--item-column",

@@ -15,7 +15,7 @@ Flags = Mapping[str, Any]
 """Changes to `ReadOptions`."""
 BESIDE_ANSWERS = ("time", "duration", "confidence", "reason")
 """The options that name a column with something about each answer."""
-SUBFOLDERS = ("rounds", "items")
+ITEM_IDS = ("per-batch", "shared")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,8 +64,8 @@ class ReadOptions:
     """Whether the table may say who gave each label."""
     annotator_like: str | None = None
     """The name of one annotator's file, sheet or folder, which shows the level of the others'."""
-    subfolders: str | None = None
-    """Whether files of one name in different folders are `rounds` of one item, or other `items`."""
+    item_ids: str | None = None
+    """Whether an id is `shared`, and means one item everywhere, or holds only `per-batch`."""
     label: Any = None
     time: Any = None
     duration: Any = None
@@ -113,8 +113,8 @@ class ReadOptions:
     limits: Limits = field(default_factory=Limits)
 
     def __post_init__(self) -> None:
-        if self.subfolders is not None:
-            check_choice("subfolders", self.subfolders, SUBFOLDERS)
+        if self.item_ids is not None:
+            check_choice("item_ids", self.item_ids, ITEM_IDS)
 
     @property
     def known_annotators(self) -> set[str]:

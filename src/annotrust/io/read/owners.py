@@ -13,10 +13,18 @@ import numpy as np
 import pandas as pd
 
 from annotrust.core.errors import AmbiguousInput, InputError, preview
-from annotrust.io.read.columns import has_role
+from annotrust.io.read.columns import has_role, words
 from annotrust.io.read.options import Flags, ReadOptions
-from annotrust.io.read.rounds import SPLITS, names_nobody, without_round, without_tails
-from annotrust.io.read.routes import STEMS, Level, joined_by, level_named, levels_of, n_shared
+from annotrust.io.read.rounds import SPLITS, TOOLS_WORDS, names_nobody, without_round, without_tails
+from annotrust.io.read.routes import (
+    STEMS,
+    Level,
+    joined_by,
+    level_named,
+    levels_of,
+    n_shared,
+    tails_of,
+)
 from annotrust.io.read.tables.files import Route
 from annotrust.io.read.tables.table import spell
 
@@ -84,6 +92,22 @@ class Owners:
         own, start = (route, top) if is_gold else (route[:at] + route[at + 1 :], min(top, at))
         return own[:start], own[start:]
 
+    def beside(self, k: int) -> str:
+        """What else the name that has the annotator says, as the `week1` of `ann_week1`."""
+        name = self.routes[k][self.level.positions[k]]
+        return name.replace(self.names[k], "", 1).strip("-_ ")
+
+    def batches(self, is_personal: Sequence[bool]) -> list[str]:
+        """A name for each route's batch: what its path says besides a person, if it is one's."""
+        paths = []
+        for k, tail in enumerate(tails_of(self.names)):
+            above, own = self.rest(k, is_gold=not is_personal[k])
+            beside = [self.beside(k), tail] if is_personal[k] else []
+            own = (*own, *filter(None, beside)) or above[-1:]
+            paths.append((own, _telling(own) or _telling(above)[-1:] or own))
+        are_told = len({own for own, _ in paths}) == len({short for _, short in paths})
+        return ["/".join(path[are_told]) for path in paths]
+
     def confirm(self, answered: pd.DataFrame, *, may_repeat: bool = False) -> None:
         """Ask unless the answers fit. `answered` has a row for each `route` and `unit`.
 
@@ -144,6 +168,10 @@ def owners_of(routes: Sequence[Route], options: ReadOptions, *, are_folders: boo
     return replace(
         owners, rivals=[*rivals, *owners.rivals], is_in_doubt=owners.is_in_doubt or is_redone
     )
+
+
+def _telling(names: Route) -> Route:
+    return tuple(name for name in names if not TOOLS_WORDS.issuperset(words(name)))
 
 
 def _guessed(

@@ -1,5 +1,6 @@
 """A file per person, whom a tool may call user 1 in each, and of whom one may be the gold."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
@@ -12,7 +13,6 @@ from annotrust.core.source import LAYOUTS
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.owners import Owners
 from annotrust.io.read.raw import RawAnswers
-from annotrust.io.read.tables.files import Route
 
 ONE_USER = "Each file has just one numbered user, and is taken for the work of whom its path names."
 
@@ -35,7 +35,7 @@ def of_their_owners(
     if any(is_owned) and owners.others:
         owned = compress(enumerate(parts), is_owned)
         owners.confirm(pd.concat(_units(part).assign(route=k) for k, part in owned))
-    parts = list(map(_with_route, parts, owners.routes))
+    parts = _with_paths(parts, owners)
     verdicts = owners.verdicts(options) if any(is_owned) or not options.known_annotators else set()
     is_vote = [
         not (who in verdicts and part.answers["annotator"].eq(who).all())
@@ -54,11 +54,22 @@ def verdicts_left_out(names: Sequence[str]) -> list[str]:
     return [warning] if names else []
 
 
-def _with_route(part: RawAnswers, route: Route) -> RawAnswers:
-    """Marks correct one another, so it matters where each was found."""
-    if "turn" not in part.answers:
-        return part
-    return replace(part, answers=part.answers.assign(route=[route] * len(part.answers)))
+def _with_paths(parts: list[RawAnswers], owners: Owners) -> list[RawAnswers]:
+    """Give each its `route` and `batch`. One person's two files are never of one batch."""
+    people = [tuple(part.answers["annotator"].dropna().unique()) for part in parts]
+    batches = owners.batches([len(own) == 1 for own in people])
+    counts = Counter(zip(people, batches, strict=True))
+    batches = owners.batches(
+        [len(own) == 1 == counts[own, batch] for own, batch in zip(people, batches, strict=True)]
+    )
+    placed = []
+    for part, route, batch in zip(parts, owners.routes, batches, strict=True):
+        answers = part.answers
+        if "turn" in answers:  # Marks correct one another, so it matters where each was found.
+            answers = answers.assign(route=[route] * len(answers))
+        own = route[min(owners.top, len(route) - 1) :]
+        placed.append(replace(part, answers=answers, route=own, batch=batch))
+    return placed
 
 
 def _share_an_account(parts: list[RawAnswers], owners: Sequence[str], options: ReadOptions) -> bool:

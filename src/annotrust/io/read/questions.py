@@ -1,6 +1,9 @@
 """Which questions an export or a table has."""
 
+from dataclasses import replace
+
 from annotrust.core.errors import AmbiguousInput, InputError
+from annotrust.io.read.criteria import criteria_of
 from annotrust.io.read.formats.choices import all_questions
 from annotrust.io.read.formats.export import parse_export
 from annotrust.io.read.formats.recognition import recognise
@@ -20,7 +23,9 @@ def list_questions(tables: list[Table], options: ReadOptions, reader: Reader) ->
             if tool is not None:
                 questions += all_questions(parse_export(tool, own, None)[1])
             else:
-                read_answers(own, options, reader)
+                parts = read_answers(own, replace(options, item_ids="shared"), reader)
+                is_asked = options.earlier is not None and options.earlier.source.question
+                questions += named if len(named := criteria_of(parts)) > 1 or is_asked else []
         except AmbiguousInput as error:
             questions += error.questions
         except InputError:

@@ -1,7 +1,7 @@
 """The names on the way to each file, and the levels at which those line up."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
@@ -80,6 +80,13 @@ def joined_by(level: Level, known: set[str], stem_of: Callable[[str], str]) -> L
         if len(own) > 1 < len(kin) and len(own & known) < 2
     }
     return level._replace(names=tuple(first.get(name, name) for name in level.names))
+
+
+def tails_of(names: Sequence[str]) -> list[str]:
+    """The `x` of `ann_x`, if there are also such names as `bob_x`, `ann_y` and `bob_y`."""
+    split = [name.rpartition("_")[::2] for name in names]
+    stems, tails = (Counter[str](own) for own in zip(*{*split}, strict=True))
+    return [tail if stem and min(stems[stem], tails[tail]) > 1 else "" for stem, tail in split]
 
 
 def level_named(name: str, routes: Sequence[Route], levels: Sequence[Level]) -> Level:

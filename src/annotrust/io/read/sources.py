@@ -10,6 +10,7 @@ import pandas as pd
 from annotrust.core.errors import AmbiguousInput, SettingError, check_choice, preview
 from annotrust.core.source import LAYOUTS
 from annotrust.io.read import columns
+from annotrust.io.read.criteria import of_one_question
 from annotrust.io.read.formats.recognition import TOOLS, recognise
 from annotrust.io.read.formats.tool import Tool
 from annotrust.io.read.once import once
@@ -63,17 +64,26 @@ def read_answers(source: Any, options: ReadOptions, reader: Reader) -> list[RawA
         for (k, table), part in zip(numbered.items(), answers, strict=True):
             read[k] = replace(part, warnings=[*table.warnings, *part.warnings])
     parts = [read[k] for k in range(len(tables))]
-    if options.item is None and not any(tool and tool.has_lasting_ids for tool in by_tool):
+    are_chosen = options.item is not None or options.item_ids == "per-batch"
+    if not are_chosen and not any(tool and tool.has_lasting_ids for tool in by_tool):
         parts = with_texts_as_ids(parts, options.earlier)
     if owners is not None and not reader.is_gold:
         of_files = [part for part, table in zip(parts, tables, strict=True) if table.owner]
         of_frames = [part for part, table in zip(parts, tables, strict=True) if not table.owner]
         parts = [*of_frames, *of_their_owners(of_files, owners, options)]
+    if not reader.is_gold:
+        parts = of_one_question(_with_frames_numbered(parts, options), options)
     _refuse_pooled_items(parts)
     if options.format is None and not options.annotators:
         _refuse_pooled_questions(parts)
         _refuse_judged_models(parts)
     return parts
+
+
+def _with_frames_numbered(parts: list[RawAnswers], options: ReadOptions) -> list[RawAnswers]:
+    """A table without a path is a batch of its own."""
+    first = 1 if options.earlier is None else max(len(options.earlier.batches.digests), 1) + 1
+    return [replace(part, batch=part.batch or f"batch{k}") for k, part in enumerate(parts, first)]
 
 
 def _without_summaries(tables: list[Table]) -> list[Table]:

@@ -57,11 +57,6 @@ class MultiMeasure(Measure[Selections, SelectionFit]):
     def class_probabilities(self, predictions: Floats) -> Floats:
         return predictions
 
-    def distances(self, rows: Ints, one: Ints, other: Ints) -> Floats:
-        """One less their F1."""
-        a, b = (self.data.ticks[rows[side]] for side in (one, other))
-        return np.asarray((a != b).sum(axis=1) / (a.sum(axis=1) + b.sum(axis=1)).clip(1))
-
     def pull(self, say: Floats) -> Floats:
         return self.data.sum_by_item(say[:, None] * (2 * self.data.ticks - 1))
 

@@ -140,9 +140,6 @@ class RatingMeasure(Measure[Ratings, RatingFit]):
     def presumed_mean(self, mean: Floats, poorest: float) -> Interval:
         return Interval(mean, mean - poorest, mean + poorest)
 
-    def distances(self, rows: Ints, one: Ints, other: Ints) -> Floats:
-        return np.asarray((self.data.value[rows[one]] - self.data.value[rows[other]]) ** 2)
-
     def answer_errors(self, rows: Ints) -> Floats:
         """Each rating's error in true units, without its annotator's bias and scale."""
         who = self.data.annotator[rows]

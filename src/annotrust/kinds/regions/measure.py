@@ -1,7 +1,7 @@
 """The maths of marks. A prediction is a row of `MarkCounts`, and the figure is the F1."""
 
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from annotrust.analysis.totals import Totals
 from annotrust.core.arrays import Array, Floats, Ints
 from annotrust.core.errors import plural_of
 from annotrust.core.ids import locate
-from annotrust.core.regions import MarkCounts, RegionFit, Regions, gathered
+from annotrust.core.regions import MarkCounts, RegionFit, Regions, f1_distance, gathered
 from annotrust.stats.intervals import Interval
 
 D = TypeVar("D", bound=Regions)
@@ -79,27 +79,15 @@ class RegionMeasure(Measure[D, F]):
         kept = max(poorest, 1e-9) / (2 - poorest)
         return Interval(mean, mean * kept, mean / kept)
 
-    def distances(self, rows: Ints, one: Ints, other: Ints) -> Floats:
-        readings = self.data.reading[rows]
-        ones, others = map(self.data.marks_of, (readings[one], readings[other]))
-        return _unlikeness(ones, others, len(one))
-
     def answer_errors(self, rows: Ints) -> Floats:
         data = self.data
         given, true = data.marks_of(data.reading[rows]), gathered(data.known_marks, data.item[rows])
-        return np.sqrt(_unlikeness(given, true, len(rows)))
+        return np.sqrt(f1_distance(given, true, len(rows)))
 
     def against(self, data: D) -> Self:
         code, marks = locate(self.data.classes, data.classes), self.fit.candidates
         fit = self.fit.with_candidates(marks._replace(label=code[marks.label]))
         return type(self)(data, fit, self.method)
-
-
-def _unlikeness(ones: Any, others: Any, n_items: int) -> Floats:
-    """Per item, one less the F1 between two sets of marks."""
-    total = sum(np.bincount(marks.item, minlength=n_items) for marks in (ones, others))
-    matched = np.bincount(ones.item, ones.find(others) >= 0, n_items)
-    return np.asarray((total - 2 * matched) / np.maximum(total, 1))
 
 
 def _losses(right: Floats, found: Floats, true: Floats) -> Floats:

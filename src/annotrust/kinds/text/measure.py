@@ -7,7 +7,7 @@ import numpy as np
 from annotrust.analysis.measure import Figure, Measure, Quantity
 from annotrust.analysis.totals import Totals
 from annotrust.core.arrays import Array, Floats, Ints
-from annotrust.core.texts import TextFit, Texts, distances, error_rates, keys_of, lengths
+from annotrust.core.texts import TextFit, Texts, error_rates, keys_of, lengths
 from annotrust.kinds.text.agreement import agreeing
 from annotrust.stats.calibration import share_range
 from annotrust.stats.intervals import Interval
@@ -94,9 +94,6 @@ class TextMeasure(Measure[Texts, TextFit]):
 
     def least_confidence(self, figure: float) -> float:
         return float(np.mean((1 - min(figure, 1)) ** self.predictions[:, 2].clip(1)))
-
-    def distances(self, rows: Ints, one: Ints, other: Ints) -> Floats:
-        return distances(self.data.words[rows[one]], self.data.words[rows[other]])
 
     def answer_errors(self, rows: Ints) -> Floats:
         true = keys_of(self.data.known[self.data.item[rows]])

@@ -72,7 +72,7 @@ class SpanReader(MarkReader):
         if not self.is_gold and owners.has_one_each and not is_even:
             documents = [""] * len(routes)  # A latecomer's folder is no document.
         names = short_names(texts)
-        has_documents = len({*documents}) > 1 and options.subfolders != "rounds"
+        has_documents = len({*documents}) > 1 and options.item_ids != "shared"
         is_owned = len(texts) > 1 or self.is_gold or bool(options.annotator_like)
         is_owned |= not all(map(str.isdecimal, options.known_annotators))
         parts = [
@@ -90,10 +90,8 @@ class SpanReader(MarkReader):
 
 
 def _document(owners: Owners, k: int, is_gold: bool) -> tuple[str, ...]:
-    """What a file's path says besides its annotator, be it the `week1` of `ann_week1`."""
-    name = owners.routes[k][owners.level.positions[k]]
-    beside = name.replace(owners.names[k], "", 1).strip("-_ ")
-    rest = owners.rest(k, is_gold=is_gold)[1]
+    """What a file's path says besides its annotator."""
+    beside, rest = owners.beside(k), owners.rest(k, is_gold=is_gold)[1]
     return (beside, *rest) if beside and not (is_gold or owners.has_one_each) else rest
 
 
