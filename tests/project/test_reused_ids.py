@@ -9,7 +9,7 @@ import pytest
 
 import annotrust
 from annotrust import InputError
-from tests.project.paths import offered, write
+from tests.project.paths import export, offered, write
 
 PEOPLE, N_ITEMS = ["ann", "bob", "cy"], 60
 KINDS = ["choice", "rating", "multi", "pair", "spans", "text", "boxes"]
@@ -93,23 +93,107 @@ def test_a_batch_is_named_by_what_its_path_says_besides_the_annotator(layout, tm
     )
 
 
-def test_later_work_finds_its_batch_by_name_or_else_is_asked_about(tmp_path):
-    def late(name, who, scene):
-        return write(tmp_path / name, answers("choice", scene, who).to_csv(index=False))
+def late(folder, name, scene):
+    who = name.rpartition("/")[2]
+    return write(folder / f"{name}.csv", answers("choice", scene, who).to_csv(index=False))
 
+
+@pytest.fixture
+def weeks(tmp_path):
+    """A project whose first week has bare ids, and whose second has its own."""
     project = annotrust.Project(tmp_path / "out")
-    source = files("choice", tmp_path / "in", "{name}/{who}", {"week1": "a", "week2": "b"})
-    project.aggregate(source, item_ids="per-batch")
+    files("choice", tmp_path / "in", "{name}/{who}", {"week1": "a", "week2": "b"})
+    project.aggregate(tmp_path / "in/week1", method="majority")
+    project.add(tmp_path / "in/week2", item_ids="per-batch")
+    return project
 
-    assert project.add(late("week2/dee.csv", "dee", "b")).data.n_items == 2 * N_ITEMS
-    with pytest.raises(InputError, match="is a new item, since the project has week1/i0"):
-        project.add(fixes := late("fixes/ann.csv", "ann", "b"))
-    with pytest.raises(InputError, match="could correct any of 'week1/i0', 'week2/i0'"):
-        project.add(fixes, item_ids="shared")
-    with pytest.raises(InputError, match="a name of its own"):
-        project.add(late("again/week1/ann.csv", "ann", "c"), item_ids="per-batch")
-    with pytest.raises(InputError, match="Add the answers first"):
-        project.add(fixes, item_ids="per-batch", gold={"i0": "cat"})
+
+@pytest.mark.parametrize("name", ["week2/dee", "fixes/Week2/dee", "week2_fixes/dee"])
+def test_later_work_finds_its_batch_by_name(name, weeks, tmp_path):
+    rows = weeks.add(late(tmp_path, name, "b")).annotations
+
+    assert rows["item"][rows["annotator"] == "dee"].str.startswith("week2/").sum() == N_ITEMS
+
+
+def test_later_work_of_no_known_name_is_asked_about(weeks, tmp_path):
+    for scene, flags in ("a", "--item-ids shared"), ("b", "--batch week2"), ("c", "per-batch"):
+        with pytest.raises(InputError) as caught:
+            weeks.add(late(tmp_path, "more/dee", scene))
+        assert flags in " ".join(caught.value.offers[0][0])
+    with pytest.raises(InputError, match="give --batch a name that is new"):
+        weeks.add(more := late(tmp_path, "more/ann", "c"), batch="week2")
+    with pytest.raises(InputError, match="has a batch week2 already"):
+        weeks.add(late(tmp_path, "week2/ann", "c"), item_ids="per-batch")
+    assert weeks.add(more, batch="week3").data.items[-1] == "week3/i59"
+
+
+def test_a_growing_folder_adds_only_its_new_batch(weeks, tmp_path):
+    assert len(weeks.add(tmp_path / "in").data) == 2 * N_ITEMS * len(PEOPLE)
+    files("choice", tmp_path / "in", "{name}/{who}", {"week3": "c"})
+
+    assert weeks.add(tmp_path / "in", item_ids="per-batch").data.n_items == 3 * N_ITEMS
+
+
+def test_gold_and_items_may_have_their_batchs_own_ids(weeks, tmp_path):
+    items = pd.DataFrame({"item": ["i1"], "text": ["A hen"]})
+
+    with pytest.raises(InputError, match="add them with --batch week2"):
+        weeks.add(gold={"i0": "cat"})
+    weeks.add(gold={"i0": "cat"}, batch="week2")
+    third = late(tmp_path, "week3/ann", "c")
+    data = weeks.add(third, item_ids="per-batch", gold={"i0": "cat"}, items=items).data
+
+    assert list(data.items[data.has_gold]) == ["week2/i0", "week3/i0"]
+    assert list(data.items[data.content.text != ""]) == ["week3/i1"]
+
+
+def test_each_frame_is_a_new_batch_unless_the_project_has_it(tmp_path):
+    first, second, third = (batch("choice", scene) for scene in "abc")
+    project = annotrust.Project(tmp_path)
+    project.aggregate([first, second], item_ids="per-batch", method="majority")
+
+    project.add(third, item_ids="per-batch")
+    data = project.add(third, item_ids="per-batch").data
+
+    assert (data.n_items, data.items[-1]) == (3 * N_ITEMS, "batch3/i59")
+
+
+def test_ids_with_a_slash_of_their_own_are_of_no_batch(tmp_path):
+    rows, project = batch("choice", ""), annotrust.Project(tmp_path)
+    project.aggregate(rows.assign(item="train/" + rows["item"]), method="majority")
+
+    assert project.add(rows).data.n_items == 2 * N_ITEMS
+
+
+def test_wide_tables_and_lone_annotators_may_number_afresh_too(tmp_path):
+    for week, who in ("week1", "ann"), ("week2", "bob"):
+        wide = batch("choice", week).pivot(index="item", columns="annotator", values="label")
+        write(tmp_path / f"wide/{week}.csv", wide.to_csv())
+        write(tmp_path / f"lone/{week}.csv", batch("choice", week, [who]).to_csv(index=False))
+
+    assert offered(tmp_path / "wide")[0] == "--item-ids per-batch"
+    for name in "wide", "lone":
+        assert annotrust.read(tmp_path / name, item_ids="per-batch").n_items == 2 * N_ITEMS
+
+
+def test_some_reused_names_among_the_images_are_enough():
+    first, again, other = (batch("boxes", scene) for scene in "aab")
+    is_reused = first["item"].isin(first["item"][:20])
+    later = pd.concat([again[~is_reused], other[is_reused].assign(y=200)])
+
+    assert "--item-ids per-batch" in offered([first, later], answer="boxes")
+
+
+def test_one_accounts_exports_are_not_pooled_when_they_come_one_by_one(tmp_path):
+    project = annotrust.Project(tmp_path / "out")
+    project.aggregate(export(tmp_path, "ann", range(4), "cat"))
+
+    for who in "bob", "cy":
+        with pytest.raises(InputError, match=f"--annotator-like {who}"):
+            project.add(path := export(tmp_path, who, range(4), "dog"))
+        data = project.add(path, annotator_like=who).data
+
+    assert (list(data.annotators), len(data)) == (["1", "bob", "cy"], 12)
 
 
 @pytest.mark.parametrize("at_once", [True, False])
@@ -142,33 +226,42 @@ def test_cocos_frames_of_another_film_replace_no_boxes(at_once, tmp_path):
 @pytest.mark.parametrize("layout", ["{who}_{name}", "{name}/{who}"])
 def test_files_named_after_several_criteria_are_several_questions(answer, layout, tmp_path):
     files(answer, tmp_path, layout, {"fluency": "", "style": ""})
-    options = {"answer": answer, "annotator_like": None if "_" in layout else "ann"}
 
-    data = annotrust.read(tmp_path, question="style", **options)
+    data = annotrust.read(tmp_path, answer=answer, question="style")
 
-    assert offered(tmp_path, **options)[:2] == ["--question fluency", "--question style"]
-    assert (len(data), data.source.question) == (N_ITEMS * len(PEOPLE), "style")
+    assert offered(tmp_path, answer=answer)[:2] == ["--question fluency", "--question style"]
+    assert (len(data), list(data.annotators)) == (N_ITEMS * len(PEOPLE), PEOPLE)
+    assert not any("question" in warning for warning in data.warnings)
 
 
-def test_a_project_takes_no_file_of_another_criterion_unless_it_has_all_questions(tmp_path):
-    files("choice", tmp_path / "in", "{who}_{name}", {"fluency": "a", "style": "a"})
-    late = write(tmp_path / "dee_style.csv", answers("choice", "a", "dee").to_csv(index=False))
+@pytest.mark.parametrize("layout", ["{who}_quality_{name}", "{name}/{who}", "{name}-{who}_week1"])
+def test_all_that_stands_in_a_criterions_place_is_a_question(layout, tmp_path):
+    names = ["context_relevance", "fluency", "relevance", "wit"]
+    files("choice", tmp_path, layout, dict.fromkeys(names, ""))
+
+    results = annotrust.aggregate_questions(tmp_path, method="majority")
+
+    assert {q: len(own.data) for q, own in results.items()} == dict.fromkeys(names, 3 * N_ITEMS)
+
+
+@pytest.mark.parametrize("layout", ["{name}/{who}_{name}", "{name}/{who}"])
+def test_a_project_takes_no_file_of_another_criterion_unless_it_has_all_questions(layout, tmp_path):
+    files("choice", tmp_path / "in", layout, {"fluency": "a", "style": "a"})
+    style = late(tmp_path, layout.format(who="dee", name="style"), "a")
     one, both = (annotrust.Project(tmp_path / name) for name in ("one", "both"))
-    one.aggregate(sorted(tmp_path.glob("in/*_fluency.csv")))
+    one.aggregate(tmp_path / "in/fluency")
     both.aggregate(tmp_path / "in", question="all")
 
-    with pytest.raises(InputError, match="several questions: 'fluency', 'style'"):
-        one.add(late)
-    counts = {question: own.data.n_annotators for question, own in both.add(late).items()}
-    assert counts == {"fluency": 3, "style": 4}
+    with pytest.raises(InputError, match="about 'style' and the project about 'fluency'"):
+        one.add(style)
+    found = {question: list(own.data.annotators) for question, own in both.add(style).items()}
+    assert found == {"fluency": PEOPLE, "style": [*PEOPLE, "dee"]}
 
 
-@pytest.mark.parametrize(("scene", "is_one"), [("a", True), ("b", False)])
-def test_other_endings_are_questions_only_if_the_answers_say_so(scene, is_one, tmp_path):
-    files("choice", tmp_path, "{who}_{name}", {"plain": "a", "cot": scene})
+def test_other_endings_are_questions_only_if_the_answers_say_so(tmp_path):
+    files("choice", tmp_path / "one", "{who}_{name}", {"plain": "a", "cot": "a"})
+    files("choice", tmp_path / "two", "{who}_{name}", {"plain": "a", "wit": "b"})
 
-    if is_one:
-        assert annotrust.read(tmp_path).n_annotators == 2 * len(PEOPLE)
-    else:
-        assert "--question cot" in offered(tmp_path)
-        assert len(annotrust.read(tmp_path, question="cot")) == N_ITEMS * len(PEOPLE)
+    assert annotrust.read(tmp_path / "one").n_annotators == 2 * len(PEOPLE)
+    with pytest.raises(InputError, match="another question"):
+        annotrust.read(tmp_path / "two")

@@ -5,6 +5,7 @@ from dataclasses import fields, replace
 from numbers import Real
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from annotrust.api.aggregation import aggregate
@@ -93,7 +94,7 @@ def read_questions(
     earlier = earlier or {}
     reading = read_options(
         **{name: options[name] for name in shared if name in options},
-        earlier=next(iter(earlier.values()), None),
+        earlier=next(map(_names_only, earlier.values()), None),
         besides=routes_in(*map(options.get, OTHER_SOURCES)),
     )
     tables = load_tables(annotations, "annotations", reading, header=reading.header)
@@ -108,7 +109,8 @@ def read_questions(
                 own |= {"answer": before.answer, "order": before.read_with.get("order")}
             try:
                 asking = _asking(question, questions, tables, reading)
-                data = _read(tables, own | asking | {"rulings": None}, reading.earlier)
+                project = earlier.get(question, reading.earlier)
+                data = _read(tables, own | asking | {"rulings": None}, project)
             except InputError as error:
                 # Whoever says something about a question wants it read.
                 if question in earlier or any(
@@ -129,6 +131,11 @@ def read_questions(
     return {
         q: ReadQuestion(data, sheets[q], fitting) for q, (data, fitting) in found.items()
     }, warnings
+
+
+def _names_only(data: Responses) -> Responses:
+    """Another question has the same people and items, and its answers say nothing of this one."""
+    return replace(data.take(np.zeros(0, int)), source=replace(data.source, criteria=None))
 
 
 def lasting_options(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -20,6 +20,7 @@ from annotrust.io.read.batches import (
     joined,
     with_gold_from,
 )
+from annotrust.io.read.id_scopes import only_batch
 from annotrust.io.read.labels import locate_classes
 from annotrust.io.read.roster import with_roster
 from annotrust.io.read.tables.loading import paths_in
@@ -67,14 +68,6 @@ def with_batch(earlier: Result, annotations: Any, options: dict[str, Any]) -> An
     how = read_options(**keywords)
     if "repeats" in options and annotations is None:
         raise InputError("The repeats option is the rule for a batch. Name that batch's file too.")
-    about_items = sources | {"gold": None if gold is False else gold}
-    given = [name for name, source in about_items.items() if source is not None]
-    if given and options.get("item_ids") == "per-batch":
-        raise InputError(
-            f"With ids per batch, the items get names such as batch2/7, and the ids in "
-            f"{preview(given)} might be taken for the project's. Add the answers first, and then "
-            "the rest under the new names."
-        )
     if "order" in options:
         read_with = {**data.read_with, **remembered({"order": options["order"]})}
         data = codec.resumed(replace(data, read_with=read_with), how)
@@ -91,6 +84,10 @@ def with_batch(earlier: Result, annotations: Any, options: dict[str, Any]) -> An
             data, batch, name, repeats, merge=merge, anew=options.get("repeats") == "last"
         )
         data = with_gold_from(both, batch, merge=merge)
+        if len(batch) and (own := only_batch(batch)) is not None:  # Its gold has the batch's ids.
+            how = replace(how, batch=own)
+        elif len(batch) and not batch.source.id_prefixes:
+            how = replace(how, item_ids="shared", batch=None)
     data = codec.with_content_checked(codec.resumed(data, how), how)
     if earlier.prior is not None:
         data = codec.adopt(data, earlier.prior.classes)

@@ -158,6 +158,7 @@ _READING = {
     "item_ids": _option(
         str, "--item-ids", "SCOPE", "shared, or per-batch if each batch numbers its own items."
     ),
+    "batch": _option(str, "--batch", "NAME", "The batch that these ids are of, as in NAME/7."),
     "label": _option(
         list[str], "--label-column", "NAME", "The column that holds the label. Repeatable."
     ),

@@ -26,13 +26,17 @@ def is_web(name: str) -> bool:
 def located(names: Sequence[str], folders: Iterable[Path]) -> Array:
     """The absolute path of each file that is in one of the folders, and else its name as it is.
 
-    A tool may have put folders of its own before a name, and YOLO leaves out the ending.
+    A tool may have put folders of its own before a name, a batch may have its own folder `images`,
+    and YOLO leaves out the ending.
     """
     bare = [re.split(r"[/\\=]", name)[-1] for name in names]
-    spellings = [names, bare] if len({*bare}) == len({*names}) else [names]
+    spellings = [names, [re.sub(r"(?<=/)(?=[^/]*$)", "images/", name) for name in names]]
+    spellings += [bare] if len({*bare}) == len({*names}) else []
     probes = np.flatnonzero(bare)[:: len(names) // N_PROBES + 1].tolist()
     paths, is_open = np.array(names, object), np.array(list(map(bool, bare)), bool)
-    for folder, spelled in product(filter(Path.is_dir, folders), spellings):
+    for folder, spelled in product(
+        filter(Path.is_dir, folders), dict.fromkeys(map(tuple, spellings))
+    ):
         if any(_found(folder / spelled[k]) for k in probes):
             for k in np.flatnonzero(is_open).tolist():
                 if path := _found(folder / spelled[k]):

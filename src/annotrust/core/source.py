@@ -48,6 +48,11 @@ class Source(Mapping[str, Any]):
     unnamed: bool | None = None
     """True if the annotators are only the places of the votes within an item, and no people."""
 
+    criteria: Sequence[str] | None = None
+    """The words in the files' names that say what was asked, such as `fluency`."""
+    id_prefixes: Sequence[str] | None = None
+    """The batches that number their own items, which are named as `batch/id`."""
+
     def columns_for(self, role: str) -> list[Any]:
         return [name for own in self.columns or () if own["role"] == role for name in own["names"]]
 

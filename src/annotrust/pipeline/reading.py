@@ -19,7 +19,6 @@ from annotrust.core.responses import R, Responses
 from annotrust.io.read.columns import matching
 from annotrust.io.read.formats.export import declared_kind
 from annotrust.io.read.formats.tool import Tool
-from annotrust.io.read.id_scopes import with_ids_in_scope
 from annotrust.io.read.images import with_images
 from annotrust.io.read.items import text_columns, with_item_table
 from annotrust.io.read.offers import with_offers
@@ -29,8 +28,8 @@ from annotrust.io.read.raw import RawAnswers, completed, pool
 from annotrust.io.read.reader import Reader
 from annotrust.io.read.roster import with_roster
 from annotrust.io.read.rulings import with_rulings
+from annotrust.io.read.scoping import with_ids_in_scope
 from annotrust.io.read.sources import read_answers
-from annotrust.io.read.strangers import refuse_strangers
 from annotrust.io.read.tables.files import Route, route_to
 from annotrust.io.read.tables.loading import (
     buffered,
@@ -40,6 +39,7 @@ from annotrust.io.read.tables.loading import (
     routes_in,
 )
 from annotrust.io.read.tables.table import Table
+from annotrust.io.read.unrelated import refuse_unrelated
 from annotrust.io.read.vectors import with_embeddings, with_probabilities
 from annotrust.methods.trained import TrainedMethod
 from annotrust.registry import KINDS, Kind, kind_named, kind_of
@@ -50,7 +50,7 @@ OF_SOME_KINDS = (*_OF_CELLS, "separator")
 ONLY_WHILE_READING = (
     *_OF_CELLS,
     *BESIDE_ANSWERS,
-    *("format", "question", "label", "ignore", "missing", "map", "annotator_like", "item_ids"),
+    *("format", "question", "label", "ignore", "missing", "map", "annotator_like"),
 )
 
 
@@ -79,6 +79,7 @@ def read(
     annotator: str | Sequence[str] | Literal[False] | None = None,
     annotator_like: str | None = None,
     item_ids: str | None = None,
+    batch: str | None = None,
     label: str | Sequence[str] | None = None,
     text: str | Literal[False] | None = None,
     text_pair: str | None = None,
@@ -150,6 +151,8 @@ def read(
     item_ids
         `shared` if an id means the same item in every file and folder, or `per-batch` if each batch
         numbers its own. By default they are shared, and the run stops if the answers deny that.
+    batch
+        The name of the batch whose own ids these are. The items are then named as `batch/id`.
     time, duration
         The columns of a long table that say when each answer was given, and in how many seconds.
     confidence, reason
@@ -274,7 +277,7 @@ def remembered(keywords: Mapping[str, Any]) -> dict[str, Any]:
     """The keywords of `read` that say how to read and are not at their default, as JSON."""
     usual = signature(read).parameters
     # A later batch goes by the names that the project has.
-    passing = (*OTHER_SOURCES, "annotator_like", "item_ids")
+    passing = (*OTHER_SOURCES, "annotator_like", "item_ids", "batch")
     own = (name for name in keywords if name in usual and name not in passing)
     given = {name: keywords[name] for name in own if keywords[name] is not usual[name].default}
     listed: dict[str, Any] = {
@@ -390,8 +393,8 @@ def _raw_answers(source: Any, options: ReadOptions, own: dict[str, Any]) -> tupl
         (kind := kind_named(options.answer)).check_options(**own)
         parts = kind.codec.read_answers(source, options)
     parts = [kind.codec.reader.finished(part, options) for part in parts]
-    parts = with_ids_in_scope(parts, options)
-    refuse_strangers(parts, kind.codec, options)
+    parts = with_ids_in_scope(parts, kind.codec, options)
+    refuse_unrelated(parts, kind.codec, options)
     return kind, pool(parts)
 
 
@@ -399,6 +402,10 @@ def _check_already_read(data: Responses, options: ReadOptions, repeats: Repeats)
     late = {
         "answer": options.answer not in (None, data.answer),
         "repeats": repeats != "distinct",
+        "item_ids": len(data) and options.item_ids == "per-batch",
+        "batch": len(data)
+        and options.batch
+        and options.batch not in (data.source.id_prefixes or ()),
         **{name: getattr(options, name) for name in ONLY_WHILE_READING},
     }
     if given := [name for name, value in late.items() if value]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,10 @@ from annotrust.core.errors import InputError, plural, preview
 from annotrust.core.ids import as_text, locate
 from annotrust.core.responses import R, Responses
 from annotrust.io.read.copies import copied_rows, digest
+from annotrust.io.read.formats.recognition import TOOLS
 from annotrust.io.read.items import extended
 from annotrust.io.read.labels import locate_classes
+from annotrust.io.read.per_person import are_accounts
 from annotrust.io.read.plausibility import shape_warnings
 from annotrust.io.read.raw import differing_fields
 
@@ -29,11 +32,10 @@ def joined(old: R, new: R, name: str, repeats: Repeats, *, merge: bool, anew: bo
     new = new.in_units_of(old)
     if old.PICKS_CLASSES and len(old.classes) and len(new.classes):
         _refuse_other_coding(old, new, name)
-    items, classes = _union(old.items, new.items), _all_classes(old, new, merge)
-    annotators = _union(old.annotators, new.annotators)
-    fields = old.item_fields, new.item_fields
-    is_new_item = locate(items, old.items) < 0
-    old, new = (_over(part, items, annotators, classes, merge) for part in (old, new))
+    fields, earlier_items = (old.item_fields, new.item_fields), old.items
+    is_one_account = repeats == "distinct" and _has_one_account(old, new)
+    old, new = _over_both(old, new, merge)
+    is_new_item = locate(old.items, earlier_items) < 0
     content, warnings = _content(old, new, is_new_item, name)
     old, new = replace(old, content=content), replace(new, content=content)
     before, now = checksums(old), checksums(new)
@@ -49,6 +51,12 @@ def joined(old: R, new: R, name: str, repeats: Repeats, *, merge: bool, anew: bo
         is_counted = np.ones(len(new), dtype=bool)
     else:
         is_counted = copied_rows(old, new, (before, now), name, all_count=repeats == "all")
+    if is_one_account and (is_in(now.key, before.key) & ~is_counted).any():
+        user, person = new.annotators[new.annotator[0]], PurePath([*new.paths, name][0]).stem
+        raise InputError(
+            f"{name} has other answers by user {user} to the project's items. If it is another "
+            f"person's work, add --annotator-like {person}. For corrections, add --repeats last."
+        )
     is_left_out = is_counted & (not anew)
     if count := int(np.sum(is_left_out & new.opens_reading)):
         warnings.append(
@@ -63,7 +71,8 @@ def joined(old: R, new: R, name: str, repeats: Repeats, *, merge: bool, anew: bo
     keys = before.key, now.key
     answers = _stacked(*_with_repeats_settled(old, new, keys, is_left_out, repeats, warnings))
     batch = [part.source.batch for part in (old, new) if part.source.batch is not None]
-    merged = new.item_fields.combine_first(old.item_fields).reindex(items)
+    prefixes = [own for part in (old, new) for own in part.source.id_prefixes or ()]
+    merged = new.item_fields.combine_first(old.item_fields).reindex(old.items)
     data = replace(
         answers,
         item_fields=pd.DataFrame(),
@@ -75,7 +84,9 @@ def joined(old: R, new: R, name: str, repeats: Repeats, *, merge: bool, anew: bo
         ),
         skipped=dict(Counter(old.skipped) + Counter({} if is_counted.any() else new.skipped)),
         source=replace(
-            old.source, batch=pd.concat(batch).fillna("").drop_duplicates() if batch else None
+            old.source,
+            batch=pd.concat(batch).fillna("").drop_duplicates() if batch else None,
+            id_prefixes=[*dict.fromkeys(prefixes)] or None,
         ),
         warnings=tuple(dict.fromkeys([*new.warnings, *shape_warnings(answers), *warnings])),
         paths=new.paths,
@@ -85,9 +96,8 @@ def joined(old: R, new: R, name: str, repeats: Repeats, *, merge: bool, anew: bo
 
 def side_by_side(old: R, new: R, *, merge: bool) -> R:
     """Only the answers of two batches, all of which are kept."""
-    ids = _union(old.items, new.items), _union(old.annotators, new.annotators)
-    bare = (replace(own, content=Content(), item_fields=pd.DataFrame()) for own in (old, new))
-    return _stacked(*(_over(own, *ids, _all_classes(old, new, merge), merge) for own in bare))
+    old, new = (replace(own, content=Content(), item_fields=pd.DataFrame()) for own in (old, new))
+    return _stacked(*_over_both(old, new, merge))
 
 
 def with_gold_from(data: R, other: R, *, merge: bool) -> R:
@@ -141,6 +151,20 @@ def _union(known: pd.Index, others: pd.Index) -> pd.Index:
 def _all_classes(one: Responses, other: Responses, merge: bool) -> pd.Index:
     is_new = locate_classes(other.classes, one.classes, merge=merge) < 0
     return _union(one.classes, other.classes[is_new])
+
+
+def _has_one_account(old: Responses, new: Responses) -> bool:
+    """Whether an export's only user may be anyone, as the project's only numbered one may."""
+    formats, user = [new.source.format], as_text(new.annotators)
+    if len(user) != 1 or new.source.format not in TOOLS or not are_accounts(user, formats):
+        return False
+    return [name for name in as_text(old.annotators) if are_accounts([name], formats)] == [*user]
+
+
+def _over_both(old: R, new: R, merge: bool) -> tuple[R, R]:
+    ids = _union(old.items, new.items), _union(old.annotators, new.annotators)
+    classes = _all_classes(old, new, merge)
+    return _over(old, *ids, classes, merge), _over(new, *ids, classes, merge)
 
 
 def _over(data: R, items: pd.Index, annotators: pd.Index, classes: pd.Index, merge: bool) -> R:

@@ -14,6 +14,7 @@ from annotrust.core.ids import locate
 from annotrust.core.responses import R, Responses
 from annotrust.io.read import known
 from annotrust.io.read.formats.tool import Tool
+from annotrust.io.read.id_scopes import as_named_in
 from annotrust.io.read.labels import locate_classes
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.raw import RawAnswers
@@ -115,7 +116,8 @@ class Codec(ABC, Generic[R]):
 
     def attach_gold(self, data: R, rows: pd.DataFrame, table: Table, options: ReadOptions) -> R:
         data = data.without_gold().with_warnings(*table.warnings)
-        data, rows = self.located(data, rows[known.keys(rows["label"]) != ""])
+        rows = as_named_in(data, rows[known.keys(rows["label"]) != ""], options)
+        data, rows = self.located(data, rows)
         if len(lost := rows["item"][rows["unit"] < 0].unique()):
             data = data.with_warnings(
                 f"Ignored the gold labels of {plural(len(lost), 'id')} in {table.name} that match "

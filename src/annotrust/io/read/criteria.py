@@ -1,16 +1,21 @@
 """Files whose paths name their question, as `gpt_fluency.csv` and `style/ann.csv` do."""
 
+import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
-import pandas as pd
-
-from annotrust.core.errors import AmbiguousInput, preview
-from annotrust.core.ids import as_text
-from annotrust.io.read.columns import words
+from annotrust.core.errors import AmbiguousInput, InputError, preview
+from annotrust.core.responses import Responses
+from annotrust.io.read.columns import candidates, words
+from annotrust.io.read.id_scopes import ids_in, ids_of
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.raw import RawAnswers
+from annotrust.io.read.rounds import names_nobody
+from annotrust.io.read.routes import n_shared
+from annotrust.io.read.tables.files import Route, route_to
+from annotrust.io.read.tables.table import Table
 
 _CRITERIA = (
     "accuracy adequacy clarity coherence completeness complexity conciseness consistency "
@@ -22,59 +27,107 @@ _CRITERIA = (
 )
 CRITERIA = frozenset(_CRITERIA.split())
 """What answers are often about, and no annotator is called."""
+OF_WORK = frozenset(("team", "check", "control", "review", "assurance", "high", "low"))
+"""Beside these, a criterion names people or a step of their work."""
 
 
-def of_one_question(parts: list[RawAnswers], options: ReadOptions) -> list[RawAnswers]:
-    """The parts that are about the chosen question. Two on the same items are never pooled."""
-    if any(part.source.question for part in parts):
-        return parts
-    wanted = {*words(options.question or "")}
-    if wanted and (chosen := [part for part in parts if wanted <= _words_of(part)]):
-        return _only(chosen, parts, options)
-    if options.item_ids is not None:
-        return parts
-    listed = [(_words_of(part) & CRITERIA, part.answers["item"]) for part in parts]
-    before = _asked_before(options)
-    if options.earlier is not None and len(before) == 1:
-        listed.append((before, options.earlier.items.to_series()))
-    if len(listed := [own for own in listed if own[0]]) < 2:
-        return parts
-    items = defaultdict[str, set[str]](set)
-    for criteria, ids in listed if not set.intersection(*(own for own, _ in listed)) else ():
-        items[" ".join(sorted(criteria))].update(as_text(pd.Index(ids.unique())))
-    if len(before) > 1 or len({*chain(*items.values())}) == sum(map(len, items.values())):
-        return parts
-    raise AmbiguousInput(
-        f"By their names, the files answer several questions: {preview(sorted(items))}.",
-        [*({"question": q} for q in sorted(items) if not before), {"item_ids": "shared"}],
-        "Each question is aggregated by itself. If they are one, their ids are shared.",
-    )
+def questions_in_paths(tables: Sequence[Table], options: ReadOptions) -> list[str]:
+    """Each table's question, or nothing. It is what its path says besides people and rounds."""
+    routes = [route_to(t.path.parent, t.path.stem) if t.owner else () for t in tables]
+    top = n_shared([*filter(None, routes)] or [()])
+    said = [[*map(_words_in, own[max(min(top, len(own) - 1) - 1, 0) :])] for own in routes]
+    everywhere = [{*chain(*own)} for own in said if own]
+    common = set.intersection(*everywhere) if everywhere else set()
+    differing = [[w for w in dict.fromkeys(chain(*own)) if w not in common] for own in said]
+    if len({CRITERIA.intersection(own) for own in differing} - {frozenset()}) > 1:
+        return ["_".join(own) for own in _without_people(differing)]
+    people = {*words(" ".join(options.known_annotators))} - CRITERIA
+    return ["_".join(_lone_question(*own, people)) for own in zip(tables, said, strict=True)]
 
 
-def criteria_of(parts: list[RawAnswers]) -> list[str]:
-    """The questions that the paths name."""
-    return sorted({" ".join(sorted(_words_of(part) & CRITERIA)) for part in parts} - {""})
+def _words_in(name: str) -> list[str]:
+    own = [word for word in words(name) if not (word.isdecimal() or names_nobody(word))]
+    return own if OF_WORK.isdisjoint(own) else [word for word in own if word not in CRITERIA]
 
 
-def _only(
-    chosen: list[RawAnswers], parts: list[RawAnswers], options: ReadOptions
+def _without_people(paths: list[list[str]]) -> list[list[str]]:
+    """People are the words that go with several criteria, and any others beside a question."""
+    criteria = defaultdict(set)
+    for own in filter(CRITERIA.intersection, paths):
+        for word in {*own} - CRITERIA:
+            criteria[word].add(CRITERIA.intersection(own))
+    people = {word for word, found in criteria.items() if len(found) > 1}
+    plain = [[w for w in own if w not in people] for own in paths if people.intersection(own)]
+
+    def question(own: list[str]) -> list[str]:
+        if not people or people.intersection(own):
+            return [word for word in own if word not in people]
+        within = [known for known in plain if {*known} <= {*own}]
+        return max([[word for word in own if word in CRITERIA], *within], key=len)
+
+    return list(map(question, paths))
+
+
+def _lone_question(table: Table, names: list[list[str]], people: set[str]) -> list[str]:
+    """The innermost name with a criterion, of which the rest may be a newcomer's name."""
+    own = next(filter(CRITERIA.intersection, names[::-1]), [])
+    is_whole = people.intersection(chain(*names)) or candidates(table.columns, "annotator")
+    return [word for word in own if word in CRITERIA or (is_whole and word not in people)]
+
+
+def of_question(
+    tables: list[Table], asked: list[str], options: ReadOptions
+) -> tuple[list[Table], str] | None:
+    """The tables whose paths name the chosen question, with that name. None if there are none."""
+    name, named = "_".join(words(options.question or "")), {*asked} - {""}
+    if name not in named or (len(named) < 2 and "" in asked):
+        return None
+    first, *others = (table for table, own in zip(tables, asked, strict=True) if own == name)
+    left = [table.name for table, own in zip(tables, asked, strict=True) if not own]
+    warnings = [f"Left out {preview(left)}, whose path names no question."] if left else []
+    return [replace(first, warnings=(*first.warnings, *warnings)), *others], name
+
+
+def without_question(route: Route, question: str) -> Route:
+    """The route that a file would have if there were no other questions."""
+    if not question:
+        return route
+    spelled = rf"[-_ .]*(?<![^\W_])(?:{question.replace('_', '|')})(?![^\W_])"
+    rest = (re.sub(spelled, "", name, flags=re.IGNORECASE).lstrip("-_ ") for name in route[-3:])
+    return (*route[:-3], *filter(None, rest))
+
+
+def with_criteria(
+    parts: list[RawAnswers], asked: list[str], options: ReadOptions
 ) -> list[RawAnswers]:
-    """A file of the same batch that names no question is about the chosen one too."""
-    batches, kept, left = {part.batch for part in chosen}, [], []
-    for part in parts:
-        if part in chosen or (part.batch in batches and not criteria_of([part])):
-            kept.append(replace(part, source=replace(part.source, question=options.question)))
-        elif not criteria_of([part]):
-            left.append(part.name)
-    warning = f"Left out {preview(left)}, since {options.question!r} is not in the path."
-    return [replace(kept[0], warnings=[*kept[0].warnings, *[warning] * bool(left)]), *kept[1:]]
+    """Refuse several questions about the same items, and note the criteria for later batches."""
+    if not any(asked) or (options.question is None and any(p.source.question for p in parts)):
+        return parts
+    ids = defaultdict[str, set[str]](set)
+    for part, question in zip(parts, asked, strict=True):
+        ids[question].update(ids_in(part.answers) if question else ())
+    ids.pop("", None)
+    criteria = [CRITERIA.intersection(words(question)) for question in ids]
+    if options.item_ids != "shared":
+        if len({*criteria}) > 1 and len({*chain(*ids.values())}) < sum(map(len, ids.values())):
+            raise AmbiguousInput(
+                f"By their names, the files answer several questions: {preview(sorted(ids), 30)}.",
+                [*({"question": name} for name in sorted(ids)), {"item_ids": "shared"}],
+                "--question all aggregates each. If they are one after all, their ids are shared.",
+            )
+        for question, own in ids.items():
+            _refuse_other_question(question, own, options.earlier)
+    noted = sorted(frozenset.union(*criteria)) or None
+    return [replace(part, source=replace(part.source, criteria=noted)) for part in parts]
 
 
-def _words_of(part: RawAnswers) -> set[str]:
-    return {*words(" ".join([*part.route, part.batch]))}
-
-
-def _asked_before(options: ReadOptions) -> set[str]:
-    """The criteria in the project's question, or else in the names of its annotators."""
-    question = None if options.earlier is None else options.earlier.source.question
-    return {*CRITERIA.intersection(words(question or " ".join(options.known_annotators)))}
+def _refuse_other_question(question: str, ids: set[str], project: Responses | None) -> None:
+    before = () if project is None else project.source.criteria or ()
+    if project is None or not before or {*words(question)} & {*before}:
+        return
+    if ids_of(project).isin(ids).any():
+        raise InputError(
+            f"By the files' names, the batch is about {question!r} and the project about "
+            f"{preview(before)}. Aggregate each question into a folder of its own. If they are one "
+            "after all, add --item-ids shared."
+        )

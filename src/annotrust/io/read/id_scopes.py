@@ -1,78 +1,76 @@
-"""Ids that hold only within their batch, as where every export begins with `frame_0`."""
+"""Ids that hold only within their batch, as where every export begins with `frame_0`.
 
-from collections.abc import Sequence
-from dataclasses import replace
+Such items are named `batch/id`, and `Source.id_prefixes` has those batches.
+"""
 
 import numpy as np
 import pandas as pd
 
-from annotrust.core.errors import AmbiguousInput, InputError, preview
+from annotrust.core.errors import InputError, preview
 from annotrust.core.ids import as_text, locate
+from annotrust.core.responses import Responses
 from annotrust.io.read.options import ITEM_IDS, ReadOptions
-from annotrust.io.read.raw import RawAnswers
 
 ID_WAYS = [{"item_ids": way} for way in ITEM_IDS]
 WHICH_IDS = (
     "Ids are shared if each means the same item everywhere, and per-batch if each batch numbers "
-    "its own."
+    "its own. --batch NAME says which batch a file belongs to."
 )
 
 
-def with_ids_in_scope(parts: list[RawAnswers], options: ReadOptions) -> list[RawAnswers]:
-    """Name the items as `batch/id` where that is asked for, or where the project has them so."""
-    earlier = options.earlier
-    known = pd.Index([], dtype=str) if earlier is None else as_text(earlier.items)
-    if earlier is not None and earlier.unit_prompt is not None:
-        known = as_text(earlier.id_columns(np.arange(earlier.n_units))["prompt"].unique())
-    scoped = known[known.str.contains("/", regex=False)]
-    if options.item_ids != "per-batch" and scoped.empty:
-        return parts
-    return [_in_scope(part, known, scoped, options) for part in parts]
-
-
-def _in_scope(
-    part: RawAnswers, known: pd.Index, scoped: pd.Index, options: ReadOptions
-) -> RawAnswers:
-    if "batch" in part.answers:  # Its items are named by their paths already.
-        return part
-    ids = as_text(pd.Index(pd.concat(part.answers[c] for c in _id_columns(part)).dropna().unique()))
-    own = f"{part.batch}/" + ids
-    if options.item_ids == "per-batch" or own.isin(scoped).any():
-        return _renamed(part, pd.Series(own, ids))
-    namesakes = pd.Series(scoped, scoped.str.partition("/").get_level_values(2))
-    if (namesakes := namesakes[namesakes.index.isin(ids)]).empty:
-        return part
-    if options.item_ids is None:
-        raise AmbiguousInput(
-            f"It is unclear whether {namesakes.index[0]} in {part.name} is a new item, since the "
-            f"project has {namesakes.iloc[0]}.",
-            ID_WAYS,
-            f"{WHICH_IDS} More work on an earlier batch needs a file or folder of that name.",
-        )
-    namesakes = namesakes[~namesakes.index.isin(known)]
-    for name in namesakes.index[namesakes.index.duplicated()][:1]:
-        raise several_namesakes(part.name, namesakes[name].tolist())
-    return _renamed(part, namesakes)
-
-
-def several_namesakes(name: str, namesakes: Sequence[str]) -> InputError:
-    return InputError(
-        f"{name} could correct any of {preview(namesakes, 3)}. Put it in a folder that is called "
-        "as that item's is."
-    )
-
-
-def _id_columns(part: RawAnswers) -> list[str]:
+def id_columns(rows: pd.DataFrame) -> list[str]:
     """Where two items are compared on prompts, it is those that a batch has of its own."""
-    return ["prompt"] if "prompt" in part.answers else [*part.answers.filter(["item", "right"])]
+    has_prompts = "prompt" in rows and rows["prompt"].notna().any()
+    return ["prompt"] if has_prompts else [*rows.filter(["item", "right"])]
 
 
-def _renamed(part: RawAnswers, names: pd.Series) -> RawAnswers:
-    def renamed(table: pd.DataFrame) -> pd.DataFrame:
-        ids = table.filter(_id_columns(part)).astype(object)
-        at = {column: locate(ids[column], names.index) for column in ids}
-        new = np.append(names, "")
-        return table.assign(**{c: ids[c].mask(at[c] >= 0, new[at[c]]) for c in ids})
+def ids_in(rows: pd.DataFrame) -> pd.Index:
+    ids = pd.concat(rows[column].astype(object) for column in id_columns(rows))
+    return as_text(pd.Index(ids.dropna().unique()))
 
-    items = None if part.items is None else renamed(part.items)
-    return replace(part, answers=renamed(part.answers), items=items)
+
+def ids_of(data: Responses) -> pd.Index:
+    prompts = data.id_columns(np.arange(data.n_units)) if data.unit_prompt is not None else {}
+    return as_text(prompts.get("prompt", data.items).unique())
+
+
+def batches_with(ids: pd.Index, data: Responses) -> list[str]:
+    """The batches of `data` that have any of these ids, from the latest."""
+    known = ids_of(data)
+    batches = data.source.id_prefixes or ()
+    return [own for own in batches[::-1] if (f"{own}/" + ids).isin(known).any()]
+
+
+def as_named_in(data: Responses, rows: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
+    """Rows about items, such as gold, may have the ids that their batch was given with."""
+    project = data if len(data) or options.earlier is None else options.earlier
+    batches = project.source.id_prefixes or ()
+    if not batches or rows.empty or options.item_ids == "shared":
+        return rows
+    ids = ids_in(rows)
+    if ids.str.startswith(tuple(f"{own}/" for own in batches)).any():
+        return rows
+    if (batch := options.batch or only_batch(project)) is not None:
+        # The better of two items may be given by its id.
+        return prefixed(rows, [*id_columns(rows), *["label"] * ("right" in rows)], ids, batch)
+    if found := batches_with(ids, project):
+        raise InputError(
+            f"The ids {preview(ids, 3)} beside the answers may be those of {preview(found, 3)}. "
+            f"Name the items as {found[0]}/{ids[0]}, or add them with --batch {found[0]}. "
+            "--item-ids shared takes them as they are."
+        )
+    return rows
+
+
+def only_batch(data: Responses) -> str | None:
+    """The batch with ids of its own that all the items are of."""
+    if len(batches := data.source.id_prefixes or ()) != 1:
+        return None
+    return batches[0] if ids_of(data).str.startswith(f"{batches[0]}/").all() else None
+
+
+def prefixed(rows: pd.DataFrame, columns: list[str], ids: pd.Index, batch: str) -> pd.DataFrame:
+    ids = ids[~ids.str.startswith(f"{batch}/")]
+    names, cells = np.append(f"{batch}/" + ids, ""), rows.filter(columns).astype(object)
+    at = {column: locate(cells[column], ids) for column in cells}
+    return rows.assign(**{c: cells[c].mask(at[c] >= 0, names[at[c]]) for c in cells})

@@ -22,6 +22,7 @@ def with_images(data: R, folder: str | None, inputs: list[str]) -> R:
     if names is None:
         return data
     depth = 3 if data.source.format in BOX_FORMATS else 1  # Those lie in a folder per annotator.
+    depth += bool(data.source.id_prefixes)
     near = list(dict.fromkeys(p for path in inputs for p in Path(path).parents[:depth]))[:20]
     usual = [own for place in (*near, Path()) for own in (place, place / "images")]
     paths = located(names, usual if folder is None else [Path(folder)])

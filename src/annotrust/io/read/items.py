@@ -12,6 +12,7 @@ from annotrust.core.content import Content
 from annotrust.core.errors import plural, preview
 from annotrust.core.responses import R, Responses
 from annotrust.io.read import columns
+from annotrust.io.read.id_scopes import as_named_in
 from annotrust.io.read.numbers import numeric_columns
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.tables.table import Table, spell
@@ -19,6 +20,13 @@ from annotrust.io.read.tables.table import Table, spell
 
 def item_ids(table: Table, data: Responses, options: ReadOptions) -> tuple[pd.Series, Any]:
     """The item of each row of a table about `data`'s items, and the column that gave it, if any."""
+    written, column = _written_ids(table, data, options)
+    if data.unit_prompt is not None:  # It is the prompts that a batch has of its own.
+        return written, column
+    return as_named_in(data, written.to_frame("item"), options)["item"], column
+
+
+def _written_ids(table: Table, data: Responses, options: ReadOptions) -> tuple[pd.Series, Any]:
     parts = [columns.matching(table.columns, name) for name in columns.listed(options.item)]
     if len(parts) > 1 and all(parts):
         return table.joined_ids([found[0] for found in parts], "item"), parts[0][0]

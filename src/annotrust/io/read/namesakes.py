@@ -10,22 +10,22 @@ import numpy as np
 import pandas as pd
 
 from annotrust.core.boxes import PLACE, Rectangles
-from annotrust.core.errors import AmbiguousInput, preview
+from annotrust.core.errors import AmbiguousInput, InputError, preview
 from annotrust.core.ids import as_text
 from annotrust.core.images import ENDINGS
 from annotrust.core.regions import gathered
 from annotrust.core.responses import Responses
 from annotrust.core.turns import READING
 from annotrust.io.read.columns import words
-from annotrust.io.read.id_scopes import ID_WAYS, WHICH_IDS, several_namesakes
+from annotrust.io.read.id_scopes import ID_WAYS, WHICH_IDS
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.owners import owners_of
 from annotrust.io.read.per_person import verdicts_left_out
 from annotrust.io.read.raw import RawAnswers
-from annotrust.io.read.rounds import SPLITS, TOOLS_WORDS, names_nobody
-from annotrust.io.read.strangers import UNRELATED
+from annotrust.io.read.rounds import SPLITS, names_nobody, without_tools
 from annotrust.io.read.tables.files import Route, route_to
 from annotrust.io.read.tables.table import spell
+from annotrust.io.read.unrelated import UNRELATED
 
 EARLIER = -1
 """The turn of the project's answers."""
@@ -71,7 +71,7 @@ class ItemFiles:
         `text`, it must also be the same if they were taken for one.
         """
         if not self.is_gold:
-            if self.options.item_ids is None:
+            if self.options.item_ids is None and self.options.batch is None:
                 self._compare(raw.answers)
             answered = pd.DataFrame(self.files, columns=["route", "unit"])
             self.owners.confirm(answered, may_repeat=True)
@@ -115,9 +115,7 @@ class ItemFiles:
             return tuple(
                 name for name in own if not names_nobody(name) or {*words(name)} <= self.parts
             )
-        own = tuple(name for name in own if not TOOLS_WORDS.issuperset(words(name)))
-        is_round = names_nobody(above[-1]) and not TOOLS_WORDS.issuperset(words(above[-1]))
-        return own or above[-1:] * is_round
+        return without_tools(own) or tuple(filter(names_nobody, without_tools(above[-1:])))
 
     def _compare(self, marks: pd.DataFrame) -> None:
         if self.options.earlier is not None:
@@ -163,7 +161,10 @@ def _corrected(namesakes: list[str], folders: Route) -> str | None:
     """The one among the project's items that a file in these folders can be a later round of."""
     near = [name for name in namesakes if {*name.split("/")[:-1]} <= {*folders}]
     if len(found := near or namesakes) > 1:
-        raise several_namesakes(f"A file in {folders[-1]}", namesakes)
+        raise InputError(
+            f"A file in {folders[-1]} could correct any of {preview(namesakes, 3)}. Put it in a "
+            "folder that is called as that item's is."
+        )
     return next(iter(found), None)
 
 
@@ -180,8 +181,10 @@ def _is_doubtful(
     if "text" in one:
         return bool(((one["text"] == other["text"]).mean() > 0.5) != is_merged)
     ends = zip("/" + one["bare"], "/" + other["bare"], strict=True)
-    if is_merged or any(a.endswith(b) or b.endswith(a) for a, b in ends):
-        return not is_merged
+    if is_merged:  # That is checked for every format, once the boxes are read.
+        return False
+    if any(a.endswith(b) or b.endswith(a) for a, b in ends):
+        return True
     drawn = marks[marks["width"].fillna(0).gt(0) & marks["height"].fillna(0).gt(0)]
     drawn = drawn.sort_values("file", kind="stable").assign(label=0)
     boxes = Rectangles.of(drawn[["file", *PLACE, "label"]].to_numpy(float))

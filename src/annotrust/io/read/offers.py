@@ -22,6 +22,7 @@ _SINGLE = {
     "offsets": "--offsets",
     "annotator_like": "--annotator-like",
     "item_ids": "--item-ids",
+    "batch": "--batch",
 }
 _REPEATED = {
     "item": "--item-column",

@@ -66,6 +66,8 @@ class ReadOptions:
     """The name of one annotator's file, sheet or folder, which shows the level of the others'."""
     item_ids: str | None = None
     """Whether an id is `shared`, and means one item everywhere, or holds only `per-batch`."""
+    batch: str | None = None
+    """The name of the batch that the ids hold within."""
     label: Any = None
     time: Any = None
     duration: Any = None
@@ -115,6 +117,10 @@ class ReadOptions:
     def __post_init__(self) -> None:
         if self.item_ids is not None:
             check_choice("item_ids", self.item_ids, ITEM_IDS)
+        if self.batch is not None and not (isinstance(self.batch, str) and self.batch.strip("/ ")):
+            raise SettingError(f"batch must be a name such as 'week2', not {self.batch!r}.")
+        if self.batch is not None and self.item_ids == "shared":
+            raise SettingError("Ids cannot both be shared and be those of a batch. Pass only one.")
 
     @property
     def known_annotators(self) -> set[str]:

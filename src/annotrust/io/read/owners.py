@@ -13,9 +13,15 @@ import numpy as np
 import pandas as pd
 
 from annotrust.core.errors import AmbiguousInput, InputError, preview
-from annotrust.io.read.columns import has_role, words
+from annotrust.io.read.columns import has_role
 from annotrust.io.read.options import Flags, ReadOptions
-from annotrust.io.read.rounds import SPLITS, TOOLS_WORDS, names_nobody, without_round, without_tails
+from annotrust.io.read.rounds import (
+    SPLITS,
+    names_nobody,
+    without_round,
+    without_tails,
+    without_tools,
+)
 from annotrust.io.read.routes import (
     STEMS,
     Level,
@@ -99,14 +105,14 @@ class Owners:
 
     def batches(self, is_personal: Sequence[bool]) -> list[str]:
         """A name for each route's batch: what its path says besides a person, if it is one's."""
-        paths = []
+        paths, names = [], []
         for k, tail in enumerate(tails_of(self.names)):
             above, own = self.rest(k, is_gold=not is_personal[k])
             beside = [self.beside(k), tail] if is_personal[k] else []
             own = (*own, *filter(None, beside)) or above[-1:]
-            paths.append((own, _telling(own) or _telling(above)[-1:] or own))
-        are_told = len({own for own, _ in paths}) == len({short for _, short in paths})
-        return ["/".join(path[are_told]) for path in paths]
+            paths.append(own)
+            names.append(without_tools(own) or without_tools(above)[-1:] or own)
+        return ["/".join(own) for own in (names if len({*names}) == len({*paths}) else paths)]
 
     def confirm(self, answered: pd.DataFrame, *, may_repeat: bool = False) -> None:
         """Ask unless the answers fit. `answered` has a row for each `route` and `unit`.
@@ -168,10 +174,6 @@ def owners_of(routes: Sequence[Route], options: ReadOptions, *, are_folders: boo
     return replace(
         owners, rivals=[*rivals, *owners.rivals], is_in_doubt=owners.is_in_doubt or is_redone
     )
-
-
-def _telling(names: Route) -> Route:
-    return tuple(name for name in names if not TOOLS_WORDS.issuperset(words(name)))
 
 
 def _guessed(

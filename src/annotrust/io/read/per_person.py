@@ -1,7 +1,7 @@
 """A file per person, whom a tool may call user 1 in each, and of whom one may be the gold."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import compress
 
@@ -10,9 +10,11 @@ from pandas.util import hash_pandas_object
 
 from annotrust.core.errors import preview
 from annotrust.core.source import LAYOUTS
+from annotrust.io.read.columns import has_role
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.owners import Owners
 from annotrust.io.read.raw import RawAnswers
+from annotrust.io.read.rounds import names_nobody
 
 ONE_USER = "Each file has just one numbered user, and is taken for the work of whom its path names."
 
@@ -32,9 +34,9 @@ def of_their_owners(
             answers = parts[k].answers.assign(annotator=owners.names[k])
             parts[k] = replace(parts[k], answers=answers, warnings=[*parts[k].warnings, ONE_USER])
             is_owned[k] = True
-    if any(is_owned) and owners.others:
-        owned = compress(enumerate(parts), is_owned)
-        owners.confirm(pd.concat(_units(part).assign(route=k) for k, part in owned))
+    owned = [k for k, own in enumerate(is_owned) if own]
+    if owners.others and not all(has_role(owners.names[k], "gold", "verdict") for k in owned):
+        owners.confirm(pd.concat(_units(parts[k]).assign(route=k) for k in owned))
     parts = _with_paths(parts, owners)
     verdicts = owners.verdicts(options) if any(is_owned) or not options.known_annotators else set()
     is_vote = [
@@ -55,21 +57,28 @@ def verdicts_left_out(names: Sequence[str]) -> list[str]:
 
 
 def _with_paths(parts: list[RawAnswers], owners: Owners) -> list[RawAnswers]:
-    """Give each its `route` and `batch`. One person's two files are never of one batch."""
+    """Give each its `batch`. One person's two files are never of the same."""
     people = [tuple(part.answers["annotator"].dropna().unique()) for part in parts]
-    batches = owners.batches([len(own) == 1 for own in people])
-    counts = Counter(zip(people, batches, strict=True))
-    batches = owners.batches(
-        [len(own) == 1 == counts[own, batch] for own, batch in zip(people, batches, strict=True)]
-    )
+    is_ones = [
+        len(own) == 1 and (own[0] == name or not names_nobody(name))
+        for own, name in zip(people, owners.names, strict=True)
+    ]
+    work = list(zip(people, owners.batches(is_ones), strict=True))
+    counts = Counter(work)
+    is_ones = [is_one and counts[own] == 1 for own, is_one in zip(work, is_ones, strict=True)]
     placed = []
-    for part, route, batch in zip(parts, owners.routes, batches, strict=True):
+    for part, route, batch in zip(parts, owners.routes, owners.batches(is_ones), strict=True):
         answers = part.answers
         if "turn" in answers:  # Marks correct one another, so it matters where each was found.
             answers = answers.assign(route=[route] * len(answers))
-        own = route[min(owners.top, len(route) - 1) :]
-        placed.append(replace(part, answers=answers, route=own, batch=batch))
+        placed.append(replace(part, answers=answers, batch=batch))
     return placed
+
+
+def are_accounts(names: Collection[str], formats: Iterable[str | None]) -> bool:
+    """Whether these are names that a tool gives the user of every installation."""
+    is_export = all(format not in LAYOUTS for format in formats)
+    return {*names} <= {"1", "admin"} or (is_export and all(map(str.isdecimal, names)))
 
 
 def _share_an_account(parts: list[RawAnswers], owners: Sequence[str], options: ReadOptions) -> bool:
@@ -81,9 +90,7 @@ def _share_an_account(parts: list[RawAnswers], owners: Sequence[str], options: R
     if max(map(len, users), default=0) != 1:
         return False
     names = {str(user) for own in users for user in own}
-    is_export = all(part.source.format not in LAYOUTS for part in parts)
-    is_account = names <= {"1", "admin"} or (is_export and all(map(str.isdecimal, names)))
-    if not is_account:
+    if not are_accounts(names, [part.source.format for part in parts]):
         return False
     known = options.known_annotators
     if options.annotator_like or (known and not any(x.isdecimal() or x in names for x in known)):

@@ -1,9 +1,7 @@
 """Which questions an export or a table has."""
 
-from dataclasses import replace
-
 from annotrust.core.errors import AmbiguousInput, InputError
-from annotrust.io.read.criteria import criteria_of
+from annotrust.io.read.criteria import questions_in_paths
 from annotrust.io.read.formats.choices import all_questions
 from annotrust.io.read.formats.export import parse_export
 from annotrust.io.read.formats.recognition import recognise
@@ -23,11 +21,11 @@ def list_questions(tables: list[Table], options: ReadOptions, reader: Reader) ->
             if tool is not None:
                 questions += all_questions(parse_export(tool, own, None)[1])
             else:
-                parts = read_answers(own, replace(options, item_ids="shared"), reader)
-                is_asked = options.earlier is not None and options.earlier.source.question
-                questions += named if len(named := criteria_of(parts)) > 1 or is_asked else []
+                read_answers(own, options, reader)
         except AmbiguousInput as error:
             questions += error.questions
         except InputError:
             continue  # Another kind may read it. If none does, the same error comes again.
-    return list(dict.fromkeys(questions))
+    named = [*dict.fromkeys(filter(None, questions_in_paths(tables, options)))]
+    is_asked = options.earlier is not None and options.earlier.source.question
+    return list(dict.fromkeys(questions)) or (named if len(named) > 1 or is_asked else [])

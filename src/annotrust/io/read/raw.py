@@ -45,8 +45,6 @@ class RawAnswers:
     skipped: Counter[str] = field(default_factory=Counter)
     warnings: Sequence[str] = ()
     source: Source = field(default_factory=Source)
-    route: tuple[str, ...] = ()
-    """The names in its path that tell it from the other tables, or else its last one."""
     batch: str = ""
     """What it was handed in with. Where that differs by row, `answers` has such a column."""
 

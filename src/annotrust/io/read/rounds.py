@@ -52,6 +52,11 @@ def without_round(name: str) -> str:
     return name if names_nobody(rest) and rest.casefold() not in ALSO_PEOPLE else rest or name
 
 
+def without_tools(names: Sequence[str]) -> tuple[str, ...]:
+    """The names that are not a tool's own, as `labels` is."""
+    return tuple(name for name in names if not TOOLS_WORDS.issuperset(words(name)))
+
+
 def without_tails(name: str) -> str:
     """The `ann` of `ann_2`, `ann (1)` or `labels_ann`, which may or may not be all of the name."""
     own = [part for part in re.split(r"[_ ]+", name) if words(part)]

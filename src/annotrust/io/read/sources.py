@@ -10,11 +10,17 @@ import pandas as pd
 from annotrust.core.errors import AmbiguousInput, SettingError, check_choice, preview
 from annotrust.core.source import LAYOUTS
 from annotrust.io.read import columns
-from annotrust.io.read.criteria import of_one_question
+from annotrust.io.read.criteria import (
+    of_question,
+    questions_in_paths,
+    with_criteria,
+    without_question,
+)
 from annotrust.io.read.formats.recognition import TOOLS, recognise
 from annotrust.io.read.formats.tool import Tool
+from annotrust.io.read.id_scopes import ID_WAYS
 from annotrust.io.read.once import once
-from annotrust.io.read.options import ReadOptions
+from annotrust.io.read.options import Flags, ReadOptions
 from annotrust.io.read.owners import Owners, owners_of
 from annotrust.io.read.per_person import of_their_owners
 from annotrust.io.read.plain.matrix import read_matrix
@@ -41,7 +47,16 @@ def read_answers(source: Any, options: ReadOptions, reader: Reader) -> list[RawA
         raise SettingError(f"answer={options.answer!r} cannot have the format {options.format!r}.")
     if options.format in MATRICES and len(tables) > 1:
         raise SettingError(f"A {options.format} matrix has no ids to join files by. Pass one file.")
-    tables, owners = _with_owners(tables, options)
+    asked, question = (
+        [""] * len(tables) if reader.is_gold else questions_in_paths(tables, options),
+        "",
+    )
+    if (chosen := of_question(tables, asked, options)) is not None:
+        tables, question = chosen
+        asked = [question] * len(tables)
+        if not any(columns.matching(table.columns, question) for table in tables):
+            options = replace(options, question=None)
+    tables, owners = _with_owners(tables, question, options)
     by_tool: dict[Tool | None, dict[int, Table]] = defaultdict(dict)
     for k, table in enumerate(tables):
         tool, table = recognise(table, options)
@@ -63,27 +78,21 @@ def read_answers(source: Any, options: ReadOptions, reader: Reader) -> list[RawA
             ]
         for (k, table), part in zip(numbered.items(), answers, strict=True):
             read[k] = replace(part, warnings=[*table.warnings, *part.warnings])
-    parts = [read[k] for k in range(len(tables))]
-    are_chosen = options.item is not None or options.item_ids == "per-batch"
+    parts = with_criteria([read[k] for k in range(len(tables))], asked, options)
+    if question:
+        parts = [replace(part, source=replace(part.source, question=question)) for part in parts]
+    are_chosen = options.item is not None or options.item_ids == "per-batch" or options.batch
     if not are_chosen and not any(tool and tool.has_lasting_ids for tool in by_tool):
         parts = with_texts_as_ids(parts, options.earlier)
     if owners is not None and not reader.is_gold:
         of_files = [part for part, table in zip(parts, tables, strict=True) if table.owner]
         of_frames = [part for part, table in zip(parts, tables, strict=True) if not table.owner]
         parts = [*of_frames, *of_their_owners(of_files, owners, options)]
-    if not reader.is_gold:
-        parts = of_one_question(_with_frames_numbered(parts, options), options)
     _refuse_pooled_items(parts)
     if options.format is None and not options.annotators:
-        _refuse_pooled_questions(parts)
+        _refuse_pooled_questions(parts, options)
         _refuse_judged_models(parts)
     return parts
-
-
-def _with_frames_numbered(parts: list[RawAnswers], options: ReadOptions) -> list[RawAnswers]:
-    """A table without a path is a batch of its own."""
-    first = 1 if options.earlier is None else max(len(options.earlier.batches.digests), 1) + 1
-    return [replace(part, batch=part.batch or f"batch{k}") for k, part in enumerate(parts, first)]
 
 
 def _without_summaries(tables: list[Table]) -> list[Table]:
@@ -123,7 +132,9 @@ def _without_side_tables(tables: list[Table], options: ReadOptions) -> list[Tabl
     return [replace(kept[0], warnings=(*kept[0].warnings, *left)), *kept[1:]] if left else tables
 
 
-def _with_owners(tables: list[Table], options: ReadOptions) -> tuple[list[Table], Owners | None]:
+def _with_owners(
+    tables: list[Table], question: str, options: ReadOptions
+) -> tuple[list[Table], Owners | None]:
     """The tables, of which those from files are each taken for one annotator's."""
     files = [table for table in tables if table.owner]
     if not files:
@@ -134,9 +145,13 @@ def _with_owners(tables: list[Table], options: ReadOptions) -> tuple[list[Table]
         """A workbook's only sheet may be called anything, unless it is a person's like others."""
         stem = table.path.stem
         is_named = table.sheet in names or (
-            names and names_nobody(stem) and stem.casefold() not in ALSO_PEOPLE
+            names
+            and names_nobody(stem)
+            and stem.casefold() not in ALSO_PEOPLE
+            and not names_nobody(table.sheet)
         )
-        return route_to(table.path.parent, stem, *[table.sheet] * bool(is_named and table.sheet))
+        sheet = [table.sheet] if is_named and table.sheet else []
+        return without_question(route_to(table.path.parent, stem, *sheet), question)
 
     routes = list(map(route, files))
     owners = owners_of(routes, options, are_folders=False)
@@ -192,17 +207,19 @@ def _refuse_judged_models(parts: list[RawAnswers]) -> None:
         )
 
 
-def _refuse_pooled_questions(parts: list[RawAnswers]) -> None:
+def _refuse_pooled_questions(parts: list[RawAnswers], options: ReadOptions) -> None:
     """Annotators' own files with a column per question look just like wide tables."""
     tables = [part for part in parts if part.source.format == "wide"]
-    if len(tables) < 2 or "right" in tables[0].answers:
+    if len(tables) < 2 or "right" in tables[0].answers or options.item_ids is not None:
         return
     cells = _cells(tables)
     if cells.duplicated().sum() > len(cells) / 4:
+        ways: list[Flags] = [{"question": str(name)} for name in cells["annotator"].unique()]
+        are_rounds = all(names_nobody(part.batch) for part in tables)
         raise AmbiguousInput(
             f"{preview([part.name for part in tables], 3)} fill the same columns "
             f"({preview(cells['annotator'].unique())}) for the same items. If each is one "
-            "annotator's work, those columns are questions. If they are annotators, and the tables "
-            "share no ids, give them an item column.",
-            [{"question": str(name)} for name in cells["annotator"].unique()],
+            "annotator's work, those columns are questions. If they are annotators, and each "
+            "table numbers its own items, the ids are per-batch.",
+            [*ID_WAYS, *ways] if are_rounds else [*ways, *ID_WAYS],
         )

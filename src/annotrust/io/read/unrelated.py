@@ -17,23 +17,26 @@ from annotrust.core.responses import R, Responses
 from annotrust.core.turns import rows_among
 from annotrust.io.read.batches import side_by_side
 from annotrust.io.read.codec import Codec
+from annotrust.io.read.columns import words
 from annotrust.io.read.id_scopes import ID_WAYS, WHICH_IDS
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.raw import RawAnswers, pool
-from annotrust.io.read.rounds import names_nobody
+from annotrust.io.read.rounds import REDONE
 
 UNRELATED = 0.25
-"""Batches are strangers if they have under this much of the likeness that there is within them."""
-SURE = 3
-"""The standard errors by which the two must differ."""
+"""Batches are unrelated if they have under this much of the likeness that there is within them."""
+STANDARD_ERRORS = 3
+"""By so many the two must differ, which no fewer than ten units can."""
 FEW = 3
-"""Fewer corrections than this may well have nothing in common with what they correct."""
+"""Fewer images than this may well have been redrawn from scratch."""
+SOME = 0.1
+"""On a smaller share of the images, two groups may well have seen different objects."""
 MOST_ITEMS, MOST_READINGS, SHUFFLES = 300, 6, 4
 """How many shared items are looked at per batch, and how many readings of each on either side."""
 PROJECT = "the project"
 
 
-def refuse_strangers(parts: list[RawAnswers], codec: Codec[R], options: ReadOptions) -> None:
+def refuse_unrelated(parts: list[RawAnswers], codec: Codec[R], options: ReadOptions) -> None:
     """Compare each batch with all that came before it, and ask if it does not fit them."""
     parts = [own for part in parts for own in _by_batch(part)]
     batches = [PROJECT, *dict.fromkeys(part.batch for part in parts)]
@@ -43,14 +46,32 @@ def refuse_strangers(parts: list[RawAnswers], codec: Codec[R], options: ReadOpti
     if (data := _encoded(_sample(parts, number, options.earlier), codec, options)) is None:
         return
     readings = _readings(data, batches)
+    # Marks in tables may come in layers. A folder of them per class has items of its own.
+    may_be_layers = "turn" in parts[0].answers and "batch" not in parts[0].answers
     for k in np.unique(readings["batch"])[1:]:
-        gains = _gains(data, readings[readings["batch"] < k], readings[readings["batch"] == k])
-        if _are_strangers(gains, data.SHOWS_ITEM):
+        earlier, later = _on_shared_units(readings, k)
+        is_few = later["unit"].nunique() <= (0 if data.SHOWS_ITEM else STANDARD_ERRORS**2)
+        if is_few or REDONE.intersection(words(batches[k])):
+            continue
+        if may_be_layers and not _share_a_class(data, earlier, later):
+            continue
+        gains = _gains(data, earlier, later)
+        if _are_other_images(gains) if data.SHOWS_ITEM else _are_unrelated(gains):
             unit = np.array([gains["between"].idxmin()])
             first = readings["batch"][readings["unit"].isin(unit)].min()
             example = joined_names(data.id_columns(unit))[0]
-            one, other = (parts[number.index(j)] if j else None for j in (first, k))
-            raise _question(one, other, example, options)
+            names = [parts[number.index(j)].name if j else PROJECT for j in (first, k)]
+            both = " and ".join(names) if len({*names}) > 1 else "two tables"
+            raise _question(both, example, options)
+
+
+def goes_with_project(part: RawAnswers, codec: Codec[R], options: ReadOptions) -> bool:
+    """Whether its answers are well closer than by chance to the project's with the same ids."""
+    if (data := _encoded(_sample([part], [1], options.earlier), codec, options)) is None:
+        return False
+    earlier, later = _on_shared_units(_readings(data, [PROJECT, part.batch]), 1)
+    gains = _gains(data, earlier, later)
+    return bool(gains["between"].mean() > UNRELATED * gains["equal"].mean())
 
 
 def _by_batch(part: RawAnswers) -> list[RawAnswers]:
@@ -107,39 +128,41 @@ def _readings(data: Responses, batches: list[str]) -> pd.DataFrame:
     return pd.DataFrame({"row": rows, **columns}).sample(frac=1, random_state=0)
 
 
+def _on_shared_units(readings: pd.DataFrame, batch: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A few readings per unit from before this batch, and from it."""
+    earlier, later = readings[readings["batch"] < batch], readings[readings["batch"] == batch]
+    later = later[later["unit"].isin(earlier["unit"])].groupby("unit").head(MOST_READINGS)
+    earlier = earlier[earlier["unit"].isin(later["unit"])]
+    earlier = earlier.assign(is_redone=rows_among(earlier[["unit", "who"]], later))
+    earlier = earlier.sort_values("is_redone", ascending=False, kind="stable")
+    return earlier.groupby("unit").head(MOST_READINGS), later
+
+
+def _share_a_class(data: Responses, *sides: pd.DataFrame) -> bool:
+    rows, classes = data.picks
+    one, other = (classes[np.isin(data.reading[rows], data.reading[x["row"]])] for x in sides)
+    return bool(np.isin(one, other).any())
+
+
 def _gains(data: Responses, earlier: pd.DataFrame, later: pd.DataFrame) -> pd.DataFrame:
     """By unit, how much closer than by chance each sort of pair of its readings is.
 
-    The pairs are within the `earlier` or the `later` readings, or `between` the two. `own` has the
-    earlier pairs of those who answer again, and `most` is what equal readings would have.
+    The pairs are within the `earlier` or the `later` readings, or `between` the two. `redone` has
+    the earlier pairs of those who answer again, and `equal` is the gain of equal readings.
     """
-    later = later[later["unit"].isin(earlier["unit"])].groupby("unit").head(MOST_READINGS)
-    earlier = earlier[earlier["unit"].isin(later["unit"])]
-    earlier = earlier.assign(is_back=rows_among(earlier[["unit", "who"]], later))
-    earlier = earlier.sort_values("is_back", ascending=False, kind="stable")
-    earlier = earlier.groupby("unit").head(MOST_READINGS)
-    if _are_layers(data, earlier["row"], later["row"]):
-        earlier, later = earlier[:0], later[:0]
-    before, after = (own.merge(own, on="unit").query("who_x < who_y") for own in (earlier, later))
-    pairs = {
-        "earlier": before,
-        "later": after,
-        "own": before[before["is_back_x"] | before["is_back_y"]],
-        "between": earlier.merge(later, on="unit"),
-    }
-    most = _chance(data, pairs["between"], 1)
-    gains = {
-        sort: _chance(data, own, most) - _apart(data, own).groupby(own["unit"]).mean()
-        for sort, own in pairs.items()
-    }
-    return pd.DataFrame(gains).assign(most=most)
+    between = earlier.merge(later, on="unit")
+    before, after = (x.merge(x, on="unit") for x in (earlier, later))
+    before, after = (x[x["who_x"] < x["who_y"]] for x in (before, after))
+    redone = before[before["is_redone_x"] | before["is_redone_y"]]
+    chance = _chance(data, between, 1)
 
+    def gain(pairs: pd.DataFrame) -> pd.Series:
+        by_chance = chance if pairs is between else _chance(data, pairs, chance)
+        return by_chance - _unlikeness(data, pairs).groupby(pairs["unit"]).mean()
 
-def _are_layers(data: Responses, *rows: pd.Series) -> bool:
-    """Whether they have no class in common, so that nothing could be alike."""
-    picked, classes = data.picks
-    one, other = (classes[np.isin(data.reading[picked], data.reading[own])] for own in rows)
-    return data.PICKS_CLASSES and not np.isin(one, other).any()
+    sorts = {"earlier": before, "later": after, "redone": redone, "between": between}
+    gains = {sort: gain(pairs) for sort, pairs in sorts.items() if len(pairs)}
+    return pd.DataFrame(gains).reindex(columns=[*sorts]).assign(equal=chance)
 
 
 def _chance(data: Responses, pairs: pd.DataFrame, default: float) -> float:
@@ -147,42 +170,45 @@ def _chance(data: Responses, pairs: pd.DataFrame, default: float) -> float:
     pairs = pd.concat([pairs] * SHUFFLES, ignore_index=True)
     drawn = pairs.sample(frac=1, random_state=0, ignore_index=True)
     pairs = pairs.assign(row_y=drawn["row_y"])[pairs["unit"] != drawn["unit"]]
-    return float(_apart(data, pairs).mean()) if len(pairs) else default
+    return float(_unlikeness(data, pairs).mean()) if len(pairs) else default
 
 
-def _apart(data: Responses, pairs: pd.DataFrame) -> pd.Series:
+def _unlikeness(data: Responses, pairs: pd.DataFrame) -> pd.Series:
     rows, at = np.unique(np.append(pairs["row_x"], pairs["row_y"]), return_inverse=True)
     found: Floats = data.unlikeness(rows, *np.split(at, 2)) if len(rows) else np.zeros(0)
     return pd.Series(found, pairs.index)
 
 
-def _are_strangers(gains: pd.DataFrame, shows_item: bool) -> bool:
-    """A poor annotator or two are none: a side counts only if it agrees within itself."""
+def _is_closer(gains: pd.DataFrame, sort: str) -> bool:
+    return bool(max(gains["between"].mean(), 1e-9) < UNRELATED * gains[sort].mean())
 
-    def is_closer(sort: str) -> bool:
-        return bool(max(gains["between"].mean(), 1e-9) < UNRELATED * gains[sort].mean())
+
+def _are_unrelated(gains: pd.DataFrame) -> bool:
+    """The later side must agree within itself, or have agreed before. Else it may just be poor."""
 
     def is_surely_closer(sort: str) -> bool:
-        """The signs of the differences could be a coin's, so this takes ten units at the least."""
         excess = (gains[sort] - gains["between"]).dropna()
-        return is_closer(sort) and bool(excess.sum() > SURE * np.sqrt((excess**2).sum()))
+        return _is_closer(gains, sort) and excess.sum() > STANDARD_ERRORS * np.linalg.norm(excess)
 
-    if not shows_item:
-        return is_surely_closer("earlier") and any(map(is_surely_closer, ("later", "own")))
-    sides = [sort for sort in ("earlier", "later") if gains[sort].notna().any()]
-    return (len(gains) >= FEW or len(sides) == 2) and all(map(is_closer, sides or ["most"]))
+    return is_surely_closer("earlier") and any(map(is_surely_closer, ("later", "redone")))
 
 
-def _question(
-    one: RawAnswers | None, other: RawAnswers | None, example: str, options: ReadOptions
-) -> InputError:
-    names = " and ".join(PROJECT if part is None else part.name for part in (one, other))
+def _are_other_images(gains: pd.DataFrame) -> bool:
+    """Even poor boxes lie near an image's objects. Only some of the names may have been reused."""
+    within = gains[["earlier", "later"]]
+    least = within.min(axis=1, skipna=False)
+    is_other = (least > gains["equal"] / 2) & (gains["between"] < UNRELATED * least / 2)
+    if is_other.sum() >= max(FEW, SOME * len(gains)) or is_other.all():
+        return True
+    sides = [*within.dropna(axis=1, how="all")] or ["equal"]
+    return len(gains) >= FEW and all(_is_closer(gains, sort) for sort in sides)
+
+
+def _question(names: str, example: str, options: ReadOptions) -> InputError:
     problem = (
         f"The same ids, such as {example}, have answers in {names} that do not go together, as if "
         "to other items or another question."
     )
-    if options.item_ids == "per-batch":
-        return InputError(f"{problem} Give the new file or folder a name of its own.")
-    asked = [part.batch for part in (one, other) if one and part and not names_nobody(part.batch)]
-    advice = f"{WHICH_IDS} Each question is aggregated by itself."
-    return AmbiguousInput(problem, [*ID_WAYS, *({"question": name} for name in asked)], advice)
+    if options.batch is not None or options.item_ids == "per-batch":
+        return InputError(f"{problem} For new items, give --batch a name that is new.")
+    return AmbiguousInput(problem, ID_WAYS, f"{WHICH_IDS} Aggregate each question by itself.")
