@@ -3,6 +3,9 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 OLDEST ?= .venv-oldest
 
+# Or every process would compile pandas and PyTorch anew, since they are installed without bytecode.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo picture test pytest test-oldest docs lint format
 
 demo: $(VENV)/.base

@@ -22,6 +22,10 @@ os.environ["PYTHONPATH"] = str(ROOT / "src")
 # Test processes already fill the cores; more threads in each would only wait for one another.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# Thousands of small jobs would each hand their memory back, and fetch it again.
+os.environ.setdefault("MALLOC_TOP_PAD_", str(2**26))
+os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(2**25))
+os.environ.setdefault("DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED", "False")
 # PyTorch and the peers hold millions of objects, which every search for garbage would visit.
 gc.set_threshold(100_000)
 
@@ -37,17 +41,31 @@ def _forget_registered_methods():
         yield
 
 
+SHARING_FITS = ("situations", "designs", "decisions", "judges", "prompts")
+"""The modules that fit the same answers with one set of rulings after another."""
+WITH_PAGES = ("any_order", "commands", "ledger")
+"""The tests of projects that write the report as well."""
+
+
 @pytest.fixture(autouse=True, scope="module")
 def _spare_what_only_some_tests_check(request):
     """Thousands of small jobs run here. Each of these has tests that run it as users do."""
-    area = request.path.parent.name
+    area, name = request.path.parent.name, request.path.stem.removeprefix("test_")
     with pytest.MonkeyPatch.context() as patched:
         patched.setattr("annotrust.methods.spans.tagger.MAX_UNCOMPILED", 0)
         if area != "analysis":
             patched.setattr("annotrust.analysis.agreement.RESAMPLES", 100)
-        if area not in ("engine", "io"):
+        if area not in ("engine", "io") or name in ("every_kind", "round_trips"):
             patched.setenv("ANNOTRUST_THREADS", "1")
             patched.setattr(os, "fsync", lambda _: None)
+        if area != "cli":
+            patched.setattr("annotrust.pipeline.reading.release_unused", lambda: None)
+        if area in ("project", "report") or name in SHARING_FITS:
+            from tests.sharing import attempt_once
+
+            patched.setattr("annotrust.pipeline.jobs.Job.attempt", attempt_once)
+        if area == "project" and name not in WITH_PAGES:
+            patched.setattr("annotrust.pipeline.writing._render", lambda *_, **__: "")
         yield
 
 

@@ -22,6 +22,9 @@ from tests.support import long_table
 dd = pytest.importorskip("dask.dataframe")
 pytest.importorskip("distributed")
 
+BRIEF = {"tol": 1e-3}
+"""On a cluster, each round of a small fit costs far more than its work."""
+
 
 @pytest.fixture(scope="module")
 def client():
@@ -68,7 +71,7 @@ def assert_same(spread, local):
 
 @pytest.mark.parametrize("method", ["majority", "one-coin", "dawid-skene", "ibcc", "mace", "auto"])
 def test_every_table_equals_that_of_one_machine(client, crowd, method):
-    options = {"method": method} | ({} if method == "majority" else {"tol": 1e-3})
+    options = {"method": method} | ({} if method == "majority" else BRIEF)
 
     # First on one machine, so that the workers find the kernels compiled.
     local = annotrust.aggregate(crowd.annotations, **options)
@@ -80,7 +83,8 @@ def test_every_table_equals_that_of_one_machine(client, crowd, method):
 
 def test_gold_a_prior_the_audit_and_the_summary(client, crowd):
     first, second = crowd.annotations[:1200], crowd.annotations[1200:]
-    options = {"gold": crowd.gold[280:330], "prior": annotrust.aggregate(first, tol=1e-3).model}
+    options = {"gold": crowd.gold[280:330], "prior": annotrust.aggregate(first, **BRIEF).model}
+    options |= BRIEF
 
     spread = annotrust.aggregate(scattered(second), scheduler=client, **options)
     local = annotrust.aggregate(second, **options)
@@ -100,7 +104,7 @@ def test_an_adversary_is_flagged(client):
     panel = [*[simulate.Annotator.graded(0.9)] * 5, simulate.Annotator.graded(0.05)]
     rows = simulate.crowd("plain", panel, n_items=200).annotations
 
-    flags = annotrust.aggregate(scattered(rows), scheduler=client).annotators["flag"]
+    flags = annotrust.aggregate(scattered(rows), scheduler=client, **BRIEF).annotators["flag"]
 
     assert flags.value_counts().to_dict() == {"ok": 5, "adversarial": 1}
 
@@ -171,7 +175,7 @@ def test_the_texts_that_an_encoder_cuts_are_counted_over_all_shards(client, tmp_
     items = pd.DataFrame({"item": [f"i{i}" for i in range(12)], "text": texts})
     labels = scattered(long_table(*["aaa", "ccc"] * 6))
 
-    spread = annotrust.aggregate(labels, items=items, encoder="one", encoder_prompt="q")
+    spread = annotrust.aggregate(labels, items=items, encoder="one", encoder_prompt="q", **BRIEF)
 
     assert "cut 3 of 12 texts at 5 tokens" in " ".join(spread.summary["warnings"])
 
@@ -203,8 +207,10 @@ def test_content_helps_as_much_as_on_one_machine(client, labels_per_item):
     def accuracy(items):
         return (items["label"][truth.index] == truth).mean()
 
-    spread = annotrust.aggregate(scattered(texts.annotations), items=scattered(texts.items))
-    local = accuracy(annotrust.aggregate(texts.annotations, items=texts.items).items)
+    spread = annotrust.aggregate(
+        scattered(texts.annotations), items=scattered(texts.items), **BRIEF
+    )
+    local = accuracy(annotrust.aggregate(texts.annotations, items=texts.items, **BRIEF).items)
 
     assert local > accuracy(annotrust.aggregate(texts.annotations).items) + 0.01
     assert accuracy(spread.items.compute()) == pytest.approx(local, abs=0.005)
@@ -215,12 +221,12 @@ def test_no_item_is_scored_by_a_fit_that_saw_it(client, monkeypatch):
 
     monkeypatch.setattr("annotrust.methods.auto.method.SAMPLE_ITEMS", 300)
     texts = simulate.crowd("text", "topic-experts", n_items=600, labels_per_item=3)
-    rows, options = texts.annotations, {"items": texts.items, "tol": 1e-3}
+    rows, options = texts.annotations, {"items": texts.items, **BRIEF}
     chosen = texts.items[item_hash(texts.items["item"]) < 2**31]
 
     spread = annotrust.aggregate(scattered(rows), **options)
 
-    sample = annotrust.aggregate(rows[rows["item"].isin(chosen["item"])], items=chosen, tol=1e-3)
+    sample = annotrust.aggregate(rows[rows["item"].isin(chosen["item"])], items=chosen, **BRIEF)
     crossed = {**sample.fit.workings, "shift": sample.fit.log_odds_shift}
     model = ContentModel.of(sample.model.parameters)
     for shard in spread._shards.held.gather():

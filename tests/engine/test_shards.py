@@ -23,8 +23,8 @@ def test_threads_change_nothing_and_cuts_only_the_rounding(method, monkeypatch):
     monkeypatch.setattr(shards, "MIN_SHARD_SIZE", 100)
 
     assert len(shards.LocalShards(data).shards) == 8
-    assert_array_equal(fit(1), fit(3))
-    assert_allclose(fit(3), whole, atol=1e-4)
+    assert_array_equal(fit(1), threaded := fit(3))
+    assert_allclose(threaded, whole, atol=1e-4)
 
 
 def test_a_thread_count_that_is_no_number_is_refused(monkeypatch):

@@ -36,9 +36,15 @@ class BaseStudy:
     """Those who may be flagged."""
 
     def run(self, **options):
+        if options.keys() <= {"gold", "rulings", "method", "target"}:
+            return annotrust.aggregate(self.read, **options)
         return annotrust.aggregate(
             self.annotations, answer=self.answer, items=self.items, **options
         )
+
+    @cached_property
+    def read(self):
+        return annotrust.read(self.annotations, answer=self.answer, items=self.items)
 
     @cached_property
     def blind(self):

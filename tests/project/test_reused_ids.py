@@ -9,6 +9,7 @@ import pytest
 
 import annotrust
 from annotrust import InputError
+from tests.kinds.studies import study_type
 from tests.project.paths import export, offered, write
 
 PEOPLE, N_ITEMS = ["ann", "bob", "cy"], 60
@@ -62,7 +63,8 @@ def test_batches_that_each_number_their_own_items_are_not_pooled(answer, tmp_pat
 @pytest.mark.parametrize("people", [["ann"], ["dee", "eve"]])
 def test_a_batch_that_numbers_afresh_leaves_the_project_as_it_was(answer, people, tmp_path):
     project, later = annotrust.Project(tmp_path), batch(answer, "later", people)
-    before = project.aggregate(batch(answer, "first"), answer=answer).data.to_frame()
+    plain = study_type(answer).baseline
+    before = project.aggregate(batch(answer, "first"), answer=answer, method=plain).data.to_frame()
 
     with pytest.raises(InputError, match="do not go together"):
         project.add(later)

@@ -7,6 +7,8 @@ from annotrust import report, simulate
 
 # The browser's own look-ups fail too, so the tests reach no network whatever a page asks for.
 OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-quic"]
+CHROMIUM = ["chromium-headless-shell", "chromium", "chromium-browser"]
+"""The first opens a page in under half the time."""
 
 
 @pytest.fixture(scope="session")
@@ -36,7 +38,7 @@ def html(result):
 @pytest.fixture(scope="package")
 def browser():
     playwright = pytest.importorskip("playwright.sync_api")
-    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
+    path = next(filter(None, map(shutil.which, CHROMIUM)), None)
     if path is None:
         pytest.skip("needs chromium on PATH")
     with playwright.sync_playwright() as driver:

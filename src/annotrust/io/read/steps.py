@@ -48,5 +48,7 @@ def _in_steps(keys: list[str], width: float) -> list[str]:
 
 
 def _numbers(cells: pd.Series) -> pd.Series:
-    values = pd.to_numeric(cells.astype(str).str.replace(",", "."), errors="coerce").astype(float)
+    if cells.dtype.kind not in "iuf":
+        cells = pd.to_numeric(cells.astype(str).str.replace(",", "."), errors="coerce")
+    values = cells.astype(float)
     return values[np.isfinite(values)]
