@@ -296,6 +296,7 @@ def test_writing_replaces_everything_or_nothing(client, crowd, tmp_path, monkeyp
         ({"method": "glad"}, UnsupportedDataError, "cannot run on a cluster. These can: auto"),
         ({"method": "ibcc", "inference": "gibbs"}, UnsupportedDataError, "one machine only"),
         ({"embeddings": np.eye(2)}, SettingError, "'embeddings' cannot be used on a cluster"),
+        ({"batch": "week2"}, SettingError, "'batch' cannot be used on a cluster"),
         ({"label": "verdict"}, InputError, "there is no column 'verdict'"),
         ({"items": pd.DataFrame({"item": ["q"], "text": "?"})}, InputError, "none of its items"),
     ],

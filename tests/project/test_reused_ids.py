@@ -260,6 +260,18 @@ def test_a_project_takes_no_file_of_another_criterion_unless_it_has_all_question
     assert found == {"fluency": PEOPLE, "style": [*PEOPLE, "dee"]}
 
 
+def test_a_table_of_several_questions_may_be_named_after_one(tmp_path):
+    def week(k):
+        rows = (batch("choice", q).assign(question=q) for q in ("style", "wit"))
+        rows = pd.concat(rows).assign(item=lambda own: own["item"] + f"w{k}")
+        return write(tmp_path / f"style/week{k}.csv", rows.to_csv(index=False))
+
+    project = annotrust.Project(tmp_path / "out")
+    project.aggregate(week(1), question="style", method="majority")
+
+    assert len(project.add(week(2)).data) == 2 * N_ITEMS * len(PEOPLE)
+
+
 def test_other_endings_are_questions_only_if_the_answers_say_so(tmp_path):
     files("choice", tmp_path / "one", "{who}_{name}", {"plain": "a", "cot": "a"})
     files("choice", tmp_path / "two", "{who}_{name}", {"plain": "a", "wit": "b"})

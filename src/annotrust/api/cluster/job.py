@@ -35,6 +35,7 @@ SAMPLE_ANNOTATIONS = 5_000_000
 EXCERPT_ITEMS = 20_000
 """About how many items the client fetches in order to compare the known ones with."""
 LOCAL_OPTIONS = (
+    *("annotator_like", "item_ids", "batch"),
     "annotators",
     "embeddings",
     "probabilities",

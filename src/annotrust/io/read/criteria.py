@@ -75,17 +75,24 @@ def _lone_question(table: Table, names: list[list[str]], people: set[str]) -> li
     return [word for word in own if word in CRITERIA or (is_whole and word not in people)]
 
 
-def of_question(
-    tables: list[Table], asked: list[str], options: ReadOptions
-) -> tuple[list[Table], str] | None:
-    """The tables whose paths name the chosen question, with that name. None if there are none."""
+def chosen_in_paths(asked: list[str], options: ReadOptions) -> str:
+    """The chosen question, if the paths have several, or it is all that a later batch has."""
     name, named = "_".join(words(options.question or "")), {*asked} - {""}
-    if name not in named or (len(named) < 2 and "" in asked):
-        return None
-    first, *others = (table for table, own in zip(tables, asked, strict=True) if own == name)
+    is_later = options.earlier is not None and "" not in asked
+    return name if name in named and (len(named) > 1 or is_later) else ""
+
+
+def tables_about(question: str, tables: list[Table], asked: list[str]) -> list[Table]:
+    first, *others = (table for table, own in zip(tables, asked, strict=True) if own == question)
     left = [table.name for table, own in zip(tables, asked, strict=True) if not own]
     warnings = [f"Left out {preview(left)}, whose path names no question."] if left else []
-    return [replace(first, warnings=(*first.warnings, *warnings)), *others], name
+    return [replace(first, warnings=(*first.warnings, *warnings)), *others]
+
+
+def has_column_for(question: str, table: Table) -> bool:
+    """Whether the table may have other questions too."""
+    is_named = any({*words(question)} <= {*words(name)} for name in table.columns)
+    return is_named or bool(candidates(table.columns, "question"))
 
 
 def without_question(route: Route, question: str) -> Route:
@@ -103,31 +110,36 @@ def with_criteria(
     """Refuse several questions about the same items, and note the criteria for later batches."""
     if not any(asked) or (options.question is None and any(p.source.question for p in parts)):
         return parts
-    ids = defaultdict[str, set[str]](set)
-    for part, question in zip(parts, asked, strict=True):
-        ids[question].update(ids_in(part.answers) if question else ())
-    ids.pop("", None)
-    criteria = [CRITERIA.intersection(words(question)) for question in ids]
+    criteria = {CRITERIA.intersection(words(question)) for question in asked if question}
     if options.item_ids != "shared":
-        if len({*criteria}) > 1 and len({*chain(*ids.values())}) < sum(map(len, ids.values())):
-            raise AmbiguousInput(
-                f"By their names, the files answer several questions: {preview(sorted(ids), 30)}.",
-                [*({"question": name} for name in sorted(ids)), {"item_ids": "shared"}],
-                "--question all aggregates each. If they are one after all, their ids are shared.",
-            )
-        for question, own in ids.items():
-            _refuse_other_question(question, own, options.earlier)
+        if len(criteria) > 1:
+            _refuse_several(parts, asked)
+        if options.earlier is not None:
+            _refuse_another(parts, asked, options.earlier)
     noted = sorted(frozenset.union(*criteria)) or None
     return [replace(part, source=replace(part.source, criteria=noted)) for part in parts]
 
 
-def _refuse_other_question(question: str, ids: set[str], project: Responses | None) -> None:
-    before = () if project is None else project.source.criteria or ()
-    if project is None or not before or {*words(question)} & {*before}:
-        return
-    if ids_of(project).isin(ids).any():
-        raise InputError(
-            f"By the files' names, the batch is about {question!r} and the project about "
-            f"{preview(before)}. Aggregate each question into a folder of its own. If they are one "
-            "after all, add --item-ids shared."
+def _refuse_several(parts: list[RawAnswers], asked: list[str]) -> None:
+    ids = defaultdict[str, set[str]](set)
+    for part, question in zip(parts, asked, strict=True):
+        if question:
+            ids[question].update(ids_in(part.answers))
+    if len({*chain(*ids.values())}) < sum(map(len, ids.values())):
+        raise AmbiguousInput(
+            f"By their names, the files answer several questions: {preview(sorted(ids), 30)}.",
+            [*({"question": name} for name in sorted(ids)), {"item_ids": "shared"}],
+            "--question all aggregates each. If they are one after all, their ids are shared.",
         )
+
+
+def _refuse_another(parts: list[RawAnswers], asked: list[str], project: Responses) -> None:
+    before = project.source.criteria or ()
+    for part, question in zip(parts, asked, strict=True):
+        is_other = before and question and {*before}.isdisjoint(words(question))
+        if is_other and ids_of(project).isin(ids_in(part.answers)).any():
+            raise InputError(
+                f"By the files' names, the batch is about {question!r} and the project about "
+                f"{preview(before)}. Aggregate each question into a folder of its own. If they are "
+                "one after all, add --item-ids shared."
+            )

@@ -25,7 +25,7 @@ def id_columns(rows: pd.DataFrame) -> list[str]:
 
 
 def ids_in(rows: pd.DataFrame) -> pd.Index:
-    ids = pd.concat(rows[column].astype(object) for column in id_columns(rows))
+    ids = pd.concat(rows[column].drop_duplicates().astype(object) for column in id_columns(rows))
     return as_text(pd.Index(ids.dropna().unique()))
 
 
@@ -45,7 +45,7 @@ def as_named_in(data: Responses, rows: pd.DataFrame, options: ReadOptions) -> pd
     """Rows about items, such as gold, may have the ids that their batch was given with."""
     project = data if len(data) or options.earlier is None else options.earlier
     batches = project.source.id_prefixes or ()
-    if not batches or rows.empty or options.item_ids == "shared":
+    if not batches or rows.empty or (options.item_ids == "shared" and options.batch is None):
         return rows
     ids = ids_in(rows)
     if ids.str.startswith(tuple(f"{own}/" for own in batches)).any():

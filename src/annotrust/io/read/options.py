@@ -119,8 +119,6 @@ class ReadOptions:
             check_choice("item_ids", self.item_ids, ITEM_IDS)
         if self.batch is not None and not (isinstance(self.batch, str) and self.batch.strip("/ ")):
             raise SettingError(f"batch must be a name such as 'week2', not {self.batch!r}.")
-        if self.batch is not None and self.item_ids == "shared":
-            raise SettingError("Ids cannot both be shared and be those of a batch. Pass only one.")
 
     @property
     def known_annotators(self) -> set[str]:

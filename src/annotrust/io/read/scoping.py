@@ -34,7 +34,7 @@ def with_ids_in_scope(
     """Name the items as `batch/id` where that is asked for, or where the project has them so."""
     known = () if options.earlier is None else options.earlier.source.id_prefixes or ()
     parts = _with_frames_numbered(parts, [*known], options)
-    if options.item_ids == "shared" or not (known or options.item_ids or options.batch):
+    if options.batch is None and (options.item_ids == "shared" or not (known or options.item_ids)):
         return parts
     is_alone, used, named = len({part.batch for part in parts}) == 1, list[str](), []
     for part in parts:

@@ -11,8 +11,10 @@ from annotrust.core.errors import AmbiguousInput, SettingError, check_choice, pr
 from annotrust.core.source import LAYOUTS
 from annotrust.io.read import columns
 from annotrust.io.read.criteria import (
-    of_question,
+    chosen_in_paths,
+    has_column_for,
     questions_in_paths,
+    tables_about,
     with_criteria,
     without_question,
 )
@@ -47,15 +49,10 @@ def read_answers(source: Any, options: ReadOptions, reader: Reader) -> list[RawA
         raise SettingError(f"answer={options.answer!r} cannot have the format {options.format!r}.")
     if options.format in MATRICES and len(tables) > 1:
         raise SettingError(f"A {options.format} matrix has no ids to join files by. Pass one file.")
-    asked, question = (
-        [""] * len(tables) if reader.is_gold else questions_in_paths(tables, options),
-        "",
-    )
-    if (chosen := of_question(tables, asked, options)) is not None:
-        tables, question = chosen
+    asked = [""] * len(tables) if reader.is_gold else questions_in_paths(tables, options)
+    if question := chosen_in_paths(asked, options):
+        tables = tables_about(question, tables, asked)
         asked = [question] * len(tables)
-        if not any(columns.matching(table.columns, question) for table in tables):
-            options = replace(options, question=None)
     tables, owners = _with_owners(tables, question, options)
     by_tool: dict[Tool | None, dict[int, Table]] = defaultdict(dict)
     for k, table in enumerate(tables):
@@ -73,14 +70,14 @@ def read_answers(source: Any, options: ReadOptions, reader: Reader) -> list[RawA
             answers = [read_matrix(table, options) for table in own]
         else:
             are_own = len(tables) > 1 or (bool(tables[0].path.suffix) and _is_ones_own(options))
-            answers = [
-                read_table(t, options, reader, own_file=are_own and bool(t.owner)) for t in own
-            ]
+            is_all = question and not any(has_column_for(question, table) for table in own)
+            how = replace(options, question=None) if is_all else options
+            answers = [read_table(t, how, reader, own_file=are_own and bool(t.owner)) for t in own]
         for (k, table), part in zip(numbered.items(), answers, strict=True):
             read[k] = replace(part, warnings=[*table.warnings, *part.warnings])
     parts = with_criteria([read[k] for k in range(len(tables))], asked, options)
     if question:
-        parts = [replace(part, source=replace(part.source, question=question)) for part in parts]
+        parts = [replace(p, source=replace(p.source, question=options.question)) for p in parts]
     are_chosen = options.item is not None or options.item_ids == "per-batch" or options.batch
     if not are_chosen and not any(tool and tool.has_lasting_ids for tool in by_tool):
         parts = with_texts_as_ids(parts, options.earlier)

@@ -210,5 +210,6 @@ def _question(names: str, example: str, options: ReadOptions) -> InputError:
         "to other items or another question."
     )
     if options.batch is not None or options.item_ids == "per-batch":
-        return InputError(f"{problem} For new items, give --batch a name that is new.")
+        mend = "For new items, give --batch a name that is new. If not, add --item-ids shared."
+        return InputError(f"{problem} {mend}")
     return AmbiguousInput(problem, ID_WAYS, f"{WHICH_IDS} Aggregate each question by itself.")
