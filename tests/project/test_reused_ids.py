@@ -139,7 +139,7 @@ def test_a_growing_folder_adds_only_its_new_batch(weeks, tmp_path):
 def test_gold_and_items_may_have_their_batchs_own_ids(weeks, tmp_path):
     items = pd.DataFrame({"item": ["i1"], "text": ["A hen"]})
 
-    with pytest.raises(InputError, match="add them with --batch week2"):
+    with pytest.raises(InputError, match="with --batch week2"):
         weeks.add(gold={"i0": "cat"})
     weeks.add(gold={"i0": "cat"}, batch="week2")
     third = late(tmp_path, "week3/ann", "c")
@@ -147,6 +147,19 @@ def test_gold_and_items_may_have_their_batchs_own_ids(weeks, tmp_path):
 
     assert list(data.items[data.has_gold]) == ["week2/i0", "week3/i0"]
     assert list(data.items[data.content.text != ""]) == ["week3/i1"]
+
+
+def test_typed_rulings_must_say_which_batch_they_are_of(weeks, tmp_path):
+    def ruled(item):
+        data = weeks.rule(pd.DataFrame({"item": [item], "ruling": ["cat"]})).data
+        return list(data.items[data.is_ruled])
+
+    with pytest.raises(InputError, match="Write them as week2/i0, or as /i0"):
+        ruled("i0")
+    assert (ruled("/i0"), ruled("week2/i1")) == (["i0"], ["i0", "week2/i1"])
+    assert weeks.add(late(tmp_path, "week2/dee", "b")).data.is_ruled.sum() == 2
+    with pytest.raises(InputError, match="would lose under their batch's name"):
+        weeks.aggregate(tmp_path / "in", item_ids="per-batch")
 
 
 def test_each_frame_is_a_new_batch_unless_the_project_has_it(tmp_path):
@@ -258,6 +271,21 @@ def test_a_project_takes_no_file_of_another_criterion_unless_it_has_all_question
         one.add(style)
     found = {question: list(own.data.annotators) for question, own in both.add(style).items()}
     assert found == {"fluency": PEOPLE, "style": [*PEOPLE, "dee"]}
+
+
+def test_exports_with_one_control_each_go_by_their_names(tmp_path):
+    for name, label in ("style", "cat"), ("tone", "dog"):
+        export(tmp_path / "in", name, range(4), label)
+    gold = write(tmp_path / "gold_tone.csv", "item,label\n0,dog")
+
+    results = annotrust.aggregate_questions(tmp_path / "in", method="majority")
+
+    assert {q: {*own.items["label"]} for q, own in results.items()} == {
+        "style": {"cat"},
+        "tone": {"dog"},
+    }
+    with pytest.raises(InputError, match="this is not about 'style'"):
+        annotrust.read(tmp_path / "in", question="style", gold=gold)
 
 
 def test_a_table_of_several_questions_may_be_named_after_one(tmp_path):

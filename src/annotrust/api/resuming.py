@@ -20,7 +20,7 @@ from annotrust.io.read.batches import (
     joined,
     with_gold_from,
 )
-from annotrust.io.read.id_scopes import only_batch
+from annotrust.io.read.id_scopes import batches_with, ids_of, only_batch
 from annotrust.io.read.labels import locate_classes
 from annotrust.io.read.roster import with_roster
 from annotrust.io.read.tables.loading import paths_in
@@ -146,6 +146,7 @@ def in_place_of_earlier(
     if earlier is None or sign:
         return data, Thresholds(), remarks
     if len(ruled) or (keeps_gold and earlier.has_gold.any()):
+        _refuse_renamed(data, earlier, folder)
         data = data.in_units_of(earlier)
     if gone := earlier.n_items - _n_shared(earlier, data):
         remarks.append(f"These answers lack {plural(gone, 'item')} that the earlier run had.")
@@ -160,6 +161,17 @@ def in_place_of_earlier(
         count = plural(int(data.has_gold.sum()), data.UNIT)
         remarks.append(f"Kept the earlier gold for {count}. gold=False (--no-gold) leaves it out.")
     return _with_arrivals(data, earlier, folder), thresholds, remarks
+
+
+def _refuse_renamed(data: Responses, earlier: Responses, folder: Path) -> None:
+    if not data.source.id_prefixes:
+        return
+    gone = ids_of(earlier).difference(ids_of(data))
+    if batches_with(gone, data):
+        raise InputError(
+            f"{folder} has known answers, which items such as {gone[0]} would lose under their "
+            "batch's name. Use add, or write somewhere else (--out)."
+        )
 
 
 def _with_arrivals(data: R, earlier: Responses, folder: Path | None) -> R:

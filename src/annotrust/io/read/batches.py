@@ -1,5 +1,6 @@
 """Putting a new batch of answers with the earlier ones, and counting none twice."""
 
+import shlex
 from collections import Counter
 from dataclasses import replace
 from pathlib import PurePath
@@ -55,7 +56,8 @@ def joined(old: R, new: R, name: str, repeats: Repeats, *, merge: bool, anew: bo
         user, person = new.annotators[new.annotator[0]], PurePath([*new.paths, name][0]).stem
         raise InputError(
             f"{name} has other answers by user {user} to the project's items. If it is another "
-            f"person's work, add --annotator-like {person}. For corrections, add --repeats last."
+            f"person's work, add --annotator-like {shlex.quote(person)}. For corrections, add "
+            "--repeats last."
         )
     is_left_out = is_counted & (not anew)
     if count := int(np.sum(is_left_out & new.opens_reading)):
@@ -158,6 +160,9 @@ def _has_one_account(old: Responses, new: Responses) -> bool:
     formats, user = [new.source.format], as_text(new.annotators)
     if len(user) != 1 or new.source.format not in TOOLS or not are_accounts(user, formats):
         return False
+    before, now = (pd.Series(own.metadata.get("time", ())).dropna().unique() for own in (old, new))
+    if pd.Index(now).isin(before).sum() > max(1, min(len(before), len(now)) / 2):
+        return False  # It is a later export of the same project.
     return [name for name in as_text(old.annotators) if are_accounts([name], formats)] == [*user]
 
 

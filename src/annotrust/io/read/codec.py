@@ -13,6 +13,7 @@ from annotrust.core.errors import InputError, plural, preview
 from annotrust.core.ids import locate
 from annotrust.core.responses import R, Responses
 from annotrust.io.read import known
+from annotrust.io.read.criteria import refuse_gold_of_another
 from annotrust.io.read.formats.tool import Tool
 from annotrust.io.read.id_scopes import as_named_in
 from annotrust.io.read.labels import locate_classes
@@ -115,6 +116,7 @@ class Codec(ABC, Generic[R]):
         return self.attach_gold(data, *self.gold_rows(data, source, options), options)
 
     def attach_gold(self, data: R, rows: pd.DataFrame, table: Table, options: ReadOptions) -> R:
+        refuse_gold_of_another(table, data)
         data = data.without_gold().with_warnings(*table.warnings)
         rows = as_named_in(data, rows[known.keys(rows["label"]) != ""], options)
         data, rows = self.located(data, rows)

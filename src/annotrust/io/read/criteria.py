@@ -31,6 +31,10 @@ OF_WORK = frozenset(("team", "check", "control", "review", "assurance", "high", 
 """Beside these, a criterion names people or a step of their work."""
 
 
+def is_criterion(name: str | None) -> bool:
+    return not CRITERIA.isdisjoint(words(name or ""))
+
+
 def questions_in_paths(tables: Sequence[Table], options: ReadOptions) -> list[str]:
     """Each table's question, or nothing. It is what its path says besides people and rounds."""
     routes = [route_to(t.path.parent, t.path.stem) if t.owner else () for t in tables]
@@ -108,7 +112,7 @@ def with_criteria(
     parts: list[RawAnswers], asked: list[str], options: ReadOptions
 ) -> list[RawAnswers]:
     """Refuse several questions about the same items, and note the criteria for later batches."""
-    if not any(asked) or (options.question is None and any(p.source.question for p in parts)):
+    if not any(asked):
         return parts
     criteria = {CRITERIA.intersection(words(question)) for question in asked if question}
     if options.item_ids != "shared":
@@ -120,6 +124,13 @@ def with_criteria(
     return [replace(part, source=replace(part.source, criteria=noted)) for part in parts]
 
 
+def refuse_gold_of_another(table: Table, data: Responses) -> None:
+    name, question = table.path.stem, data.source.question
+    is_named = is_criterion(" ".join(_words_in(name))) and is_criterion(question)
+    if is_named and data.source.criteria and {*words(name)}.isdisjoint(data.source.criteria):
+        raise table.error(f"by its name, this is not about {question!r}. If it is, rename it.")
+
+
 def _refuse_several(parts: list[RawAnswers], asked: list[str]) -> None:
     ids = defaultdict[str, set[str]](set)
     for part, question in zip(parts, asked, strict=True):
@@ -129,7 +140,8 @@ def _refuse_several(parts: list[RawAnswers], asked: list[str]) -> None:
         raise AmbiguousInput(
             f"By their names, the files answer several questions: {preview(sorted(ids), 30)}.",
             [*({"question": name} for name in sorted(ids)), {"item_ids": "shared"}],
-            "--question all aggregates each. If they are one after all, their ids are shared.",
+            "Pass each one's files by themselves, or choose with --question, which may be all. If "
+            "they are one after all, their ids are shared.",
         )
 
 

@@ -50,14 +50,17 @@ def as_named_in(data: Responses, rows: pd.DataFrame, options: ReadOptions) -> pd
     ids = ids_in(rows)
     if ids.str.startswith(tuple(f"{own}/" for own in batches)).any():
         return rows
+    # The better of two items may be given by its id.
+    columns = [*id_columns(rows), *["label"] * ("right" in id_columns(rows))]
     if (batch := options.batch or only_batch(project)) is not None:
-        # The better of two items may be given by its id.
-        return prefixed(rows, [*id_columns(rows), *["label"] * ("right" in rows)], ids, batch)
+        return prefixed(rows, columns, ids, batch)
+    if ids.str.startswith("/").all() and ids.str[1:].isin(ids_of(project)).any():
+        return _renamed(rows, columns, ids, ids.str[1:])
     if found := batches_with(ids, project):
         raise InputError(
             f"The ids {preview(ids, 3)} beside the answers may be those of {preview(found, 3)}. "
-            f"Name the items as {found[0]}/{ids[0]}, or add them with --batch {found[0]}. "
-            "--item-ids shared takes them as they are."
+            f"Write them as {found[0]}/{ids[0]}, or as /{ids[0]} for an item of no batch. Gold and "
+            f"items may also be given alone to the command add, with --batch {found[0]}."
         )
     return rows
 
@@ -71,6 +74,10 @@ def only_batch(data: Responses) -> str | None:
 
 def prefixed(rows: pd.DataFrame, columns: list[str], ids: pd.Index, batch: str) -> pd.DataFrame:
     ids = ids[~ids.str.startswith(f"{batch}/")]
-    names, cells = np.append(f"{batch}/" + ids, ""), rows.filter(columns).astype(object)
-    at = {column: locate(cells[column], ids) for column in cells}
+    return _renamed(rows, columns, ids, f"{batch}/" + ids)
+
+
+def _renamed(rows: pd.DataFrame, columns: list[str], old: pd.Index, new: pd.Index) -> pd.DataFrame:
+    names, cells = np.append(new, ""), rows.filter(columns).astype(object)
+    at = {column: locate(cells[column], old) for column in cells}
     return rows.assign(**{c: cells[c].mask(at[c] >= 0, names[at[c]]) for c in cells})

@@ -1,7 +1,7 @@
 """Which questions an export or a table has."""
 
 from annotrust.core.errors import AmbiguousInput, InputError
-from annotrust.io.read.criteria import questions_in_paths
+from annotrust.io.read.criteria import is_criterion, questions_in_paths
 from annotrust.io.read.formats.choices import all_questions
 from annotrust.io.read.formats.export import parse_export
 from annotrust.io.read.formats.recognition import recognise
@@ -26,6 +26,8 @@ def list_questions(tables: list[Table], options: ReadOptions, reader: Reader) ->
             questions += error.questions
         except InputError:
             continue  # Another kind may read it. If none does, the same error comes again.
+    inside = list(dict.fromkeys(questions))
     named = [*dict.fromkeys(filter(None, questions_in_paths(tables, options)))]
-    is_asked = options.earlier is not None and options.earlier.source.question
-    return list(dict.fromkeys(questions)) or (named if len(named) > 1 or is_asked else [])
+    before = None if options.earlier is None else options.earlier.source.question
+    goes_by_paths = is_criterion(before) and not any(map(is_criterion, inside))
+    return named if len(inside) < 2 and len(named) > (0 if goes_by_paths else 1) else inside

@@ -14,6 +14,7 @@ from annotrust.core.responses import R, Responses
 from annotrust.core.rulings import DOUBT, SAMPLE, Rulings
 from annotrust.io.read import known
 from annotrust.io.read.codec import Codec
+from annotrust.io.read.id_scopes import as_named_in
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.sheets import taken_in
 from annotrust.io.read.tables.table import spell
@@ -26,6 +27,7 @@ LOGGED = ("ruling", "purpose", "round", "reviewer", "drawn_from", "entered", "fi
 def with_rulings(codec: Codec[R], data: R, sheets: list[pd.DataFrame], options: ReadOptions) -> R:
     """Attach what `Codec.ruling_rows` found. Of several rulings on a unit, the last is final."""
     n_earlier = len(data.warnings)
+    sheets = [_in_full(data, sheet, options) for sheet in sheets]
     rows = pd.concat(_of_question(data, sheet).assign(sheet=k) for k, sheet in enumerate(sheets))
     data, rows = codec.located(data, rows.assign(is_new=rows["entered"] == ""))
     data = data.with_warnings(*_lost(data, rows), *_unfinished(data, rows))
@@ -79,6 +81,12 @@ def log_of(data: Responses, rows: pd.DataFrame) -> pd.DataFrame:
     columns = {side: as_text(ids) for side, ids in sides.items()}
     columns |= {name: rows.get(name, [""] * len(rows)) for name in LOGGED}
     return pd.DataFrame({name: list(cells) for name, cells in columns.items()}, dtype=object)
+
+
+def _in_full(data: Responses, sheet: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
+    """A review's sheet and the ledger name the items in full, and a typed table may not."""
+    is_typed = sheet[["entered", "drawn_from"]].eq("").all(axis=None)
+    return as_named_in(data, sheet, options) if is_typed else sheet
 
 
 def _of_question(data: Responses, rows: pd.DataFrame) -> pd.DataFrame:

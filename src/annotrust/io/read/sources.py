@@ -18,6 +18,8 @@ from annotrust.io.read.criteria import (
     with_criteria,
     without_question,
 )
+from annotrust.io.read.formats.choices import all_questions
+from annotrust.io.read.formats.export import parse_export
 from annotrust.io.read.formats.recognition import TOOLS, recognise
 from annotrust.io.read.formats.tool import Tool
 from annotrust.io.read.id_scopes import ID_WAYS
@@ -61,17 +63,19 @@ def read_answers(source: Any, options: ReadOptions, reader: Reader) -> list[RawA
     for name in options.ignore if None in by_tool else ():
         having = [table for table in tables if columns.matching(table.columns, name)]
         (having or tables)[0].find("ignored", name)
-    read = {}
+    read, unasked = {}, replace(options, question=None)
     for tool, numbered in by_tool.items():
         own = list(numbered.values())
         if tool is not None:
-            answers = reader.export(tool, [table.with_distinct_names() for table in own], options)
+            exports = [table.with_distinct_names() for table in own]
+            is_all = question and len(all_questions(parse_export(tool, exports, None)[1])) < 2
+            answers = reader.export(tool, exports, unasked if is_all else options)
         elif options.format in MATRICES:
             answers = [read_matrix(table, options) for table in own]
         else:
             are_own = len(tables) > 1 or (bool(tables[0].path.suffix) and _is_ones_own(options))
             is_all = question and not any(has_column_for(question, table) for table in own)
-            how = replace(options, question=None) if is_all else options
+            how = unasked if is_all else options
             answers = [read_table(t, how, reader, own_file=are_own and bool(t.owner)) for t in own]
         for (k, table), part in zip(numbered.items(), answers, strict=True):
             read[k] = replace(part, warnings=[*table.warnings, *part.warnings])
