@@ -191,6 +191,12 @@ def test_wide_tables_and_lone_annotators_may_number_afresh_too(tmp_path):
         assert annotrust.read(tmp_path / name, item_ids="per-batch").n_items == 2 * N_ITEMS
 
 
+def test_a_batch_that_is_called_a_correction_is_checked_too(tmp_path):
+    files("boxes", tmp_path, "{name}/{who}", {"batch1": "a", "final_batch": "b"})
+
+    assert "--item-ids per-batch" in offered(tmp_path, answer="boxes")
+
+
 def test_some_reused_names_among_the_images_are_enough():
     first, again, other = (batch("boxes", scene) for scene in "aab")
     is_reused = first["item"].isin(first["item"][:20])

@@ -17,11 +17,9 @@ from annotrust.core.responses import R, Responses
 from annotrust.core.turns import rows_among
 from annotrust.io.read.batches import side_by_side
 from annotrust.io.read.codec import Codec
-from annotrust.io.read.columns import words
 from annotrust.io.read.id_scopes import ID_WAYS, WHICH_IDS
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.raw import RawAnswers, pool
-from annotrust.io.read.rounds import REDONE
 
 UNRELATED = 0.25
 """Batches are unrelated if they have under this much of the likeness that there is within them."""
@@ -50,8 +48,7 @@ def refuse_unrelated(parts: list[RawAnswers], codec: Codec[R], options: ReadOpti
     may_be_layers = "turn" in parts[0].answers and "batch" not in parts[0].answers
     for k in np.unique(readings["batch"])[1:]:
         earlier, later = _on_shared_units(readings, k)
-        is_few = later["unit"].nunique() <= (0 if data.SHOWS_ITEM else STANDARD_ERRORS**2)
-        if is_few or REDONE.intersection(words(batches[k])):
+        if later["unit"].nunique() <= (0 if data.SHOWS_ITEM else STANDARD_ERRORS**2):
             continue
         if may_be_layers and not _share_a_class(data, earlier, later):
             continue
