@@ -40,8 +40,10 @@ def questions_in_paths(tables: Sequence[Table], options: ReadOptions) -> list[st
     routes = [route_to(t.path.parent, t.path.stem) if t.owner else () for t in tables]
     top = n_shared([*filter(None, routes)] or [()])
     said = [[*map(_words_in, own[max(min(top, len(own) - 1) - 1, 0) :])] for own in routes]
+    if not any(CRITERIA.intersection(chain(*own)) for own in said):
+        return [""] * len(tables)
     everywhere = [{*chain(*own)} for own in said if own]
-    common = set.intersection(*everywhere) if everywhere else set()
+    common = set.intersection(*everywhere)
     differing = [[w for w in dict.fromkeys(chain(*own)) if w not in common] for own in said]
     if len({CRITERIA.intersection(own) for own in differing} - {frozenset()}) > 1:
         return ["_".join(own) for own in _without_people(differing)]

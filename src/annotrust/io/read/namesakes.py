@@ -129,7 +129,8 @@ class ItemFiles:
         files = files.sort_values(["stem", "annotator"], kind="stable")
         one, other = (own.reset_index(drop=True) for own in (files[:-1], files[1:]))
         same = one == other
-        for is_merged in (True, False):
+        # Boxes that were taken for one item are checked later, as those of every format are.
+        for is_merged in (True, False) if "text" in marks else (False,):
             rows = same["stem"] & ~same["round"] & (same["bare"] == is_merged)
             if rows.any() and _is_doubtful(marks, one[rows], other[rows], is_merged):
                 raise self._question(one[rows].iloc[0], other[rows].iloc[0])
@@ -181,8 +182,6 @@ def _is_doubtful(
     if "text" in one:
         return bool(((one["text"] == other["text"]).mean() > 0.5) != is_merged)
     ends = zip("/" + one["bare"], "/" + other["bare"], strict=True)
-    if is_merged:  # That is checked for every format, once the boxes are read.
-        return False
     if any(a.endswith(b) or b.endswith(a) for a, b in ends):
         return True
     drawn = marks[marks["width"].fillna(0).gt(0) & marks["height"].fillna(0).gt(0)]

@@ -17,6 +17,7 @@ from annotrust.io.read.id_scopes import (
     ids_in,
     prefixed,
 )
+from annotrust.io.read.once import once
 from annotrust.io.read.options import ReadOptions
 from annotrust.io.read.raw import RawAnswers
 from annotrust.io.read.rounds import REDONE
@@ -103,6 +104,6 @@ def _has_already(
     part = replace(part, answers=part.answers[is_early], items=None)
     with suppress(AnnotrustError):  # Reading the whole says better what is wrong.
         data = codec.encode(_in_batch(part, batch), options, "distinct")
-        found = overlap(by_reading(project), sketch(data))
+        found = overlap(once((by_reading, project), lambda: by_reading(project)), sketch(data))
         return found.is_the_same and found.by_chance >= FEW_DIFFERENT
     return False
