@@ -1,6 +1,8 @@
 """Boxes on a real crowd: F1, honesty of the confidence, the audit, and speed."""
 
 import argparse
+from collections import defaultdict
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +10,7 @@ import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
 import annotrust
+from annotrust.core.boxes import Rectangles
 from benchmarks import pages
 from benchmarks.costs import cost_of
 from benchmarks.spans import calibration_error
@@ -86,6 +89,36 @@ def with_sample(rows, gold, draws):
     }
 
 
+def teams(rows, size, count=50):
+    """The work of those who have most images in common, on these images."""
+    images = defaultdict(list)
+    for item, people in rows.groupby("item")["annotator"]:
+        for team in combinations(sorted({*people}), size):
+            images[team].append(item)
+    for team in sorted(images, key=lambda own: -len(images[own]))[:count]:
+        yield rows[rows["annotator"].isin(team) & rows["item"].isin(images[team])]
+
+
+def in_layers(rows, gold):
+    """Deal objects and annotators into two classes. Each keeps only the boxes of their own."""
+    gold = gold.assign(label=np.random.default_rng(0).choice(["a", "b"], len(gold)))
+    pairs = rows.dropna().reset_index().merge(gold, on="item", suffixes=("", "_true"))
+    sides = (pairs.filter(like="_true").iloc[:, :4], pairs.loc[:, "x":"height"])
+    true, own = (Rectangles(None, *side.to_numpy().T, None) for side in sides)
+    nearest = pairs.assign(iou=own.iou(true)).sort_values("iou").groupby("index").last()
+    asked = np.where(rows["annotator"].isin(rows["annotator"].value_counts().index[::2]), "a", "b")
+    rows = rows.assign(label=nearest["label_true"])
+    return pd.concat([rows[rows["label"] == asked], rows[["item", "annotator"]].drop_duplicates()])
+
+
+def f1_in_studies(studies, gold):
+    def score(rows, method):
+        boxes = annotrust.aggregate(rows, answer="boxes", method=method).boxes
+        return f1(boxes, gold[gold["item"].isin(rows["item"])])
+
+    return {f"`{m}`": np.mean([score(rows, m) for rows in studies]) for m in ("box-vote", "auto")}
+
+
 def speed(n_items, n_objects):
     crowd = annotrust.simulate.boxes(
         n_items=n_items, n_annotators=20, per_item=5, n_objects=n_objects
@@ -110,11 +143,12 @@ def main():
         "Two": 2,
     }.items():
         rows = everyone.merge(readings.groupby("item").head(most))
-        results = {
-            m: annotrust.aggregate(rows, answer="boxes", method=m) for m in ("box-vote", "auto")
-        }
-        scores[name] = {f"`{method}`": f1(r.boxes, gold) for method, r in results.items()}
-        claims[name] = honesty(results["auto"], rows, gold) | with_sample(rows, gold, options.draws)
+        scores[name] = f1_in_studies([rows], gold)
+        result = annotrust.aggregate(rows, answer="boxes")
+        claims[name] = honesty(result, rows, gold) | with_sample(rows, gold, options.draws)
+    for name, size in {"Teams of three": 3, "Teams of two": 2}.items():
+        scores[name] = f1_in_studies([*teams(everyone, size)], gold)
+    scores["Two layers"] = f1_in_studies([in_layers(everyone, gold)], gold)
     tables = {
         "f1": pages.markdown(pd.DataFrame(scores)),
         "honesty": pages.markdown(pd.DataFrame(claims)),

@@ -119,7 +119,7 @@ def test_cocos_files_of_a_class_each_are_layers_of_their_folders_annotator(tmp_p
         (path := tmp_path / who / f"{label}.json").parent.mkdir(exist_ok=True)
         path.write_text(json.dumps({"images": images, "annotations": [box], "categories": classes}))
 
-    data = annotrust.read(tmp_path)
+    data = annotrust.read(tmp_path, item_ids="shared")
 
     assert (list(data.annotators), len(data)) == (["ann", "bob"], 4)
 

@@ -162,6 +162,20 @@ def test_whoever_answers_at_random_is_flagged(answer):
     assert study.blind.annotators["flag"]["random"] not in ("ok", "too-few")
 
 
+@pytest.mark.parametrize("answer", ["spans", "boxes"])
+@pytest.mark.parametrize("finds", [[1, 0.1], [0.3, 0.3, 0.3]])
+def test_marks_that_others_may_have_overlooked_make_no_spammer(answer, finds):
+    true = getattr(annotrust.simulate, answer)(n_items=200).gold
+    shuffled, ends = true.sample(frac=1, random_state=0), np.cumsum([0, *finds]) * len(true)
+    shares = (np.roll(np.arange(len(true)), -int(end)) for end in ends)
+    rows = pd.concat(
+        pd.concat([shuffled.take(own[: int(x * len(true))]), true[["item"]]]).assign(annotator=k)
+        for k, (own, x) in enumerate(zip(shares, finds, strict=False))
+    )
+
+    assert "spammer" not in {*annotrust.aggregate(rows, answer=answer).annotators["flag"]}
+
+
 def test_repeated_answers_keep_their_proportions_within_one_voice():
     rows = [("i", "judge", label) for label in "aab"] + [("i", "ann", "b")]
     frame = pd.DataFrame(rows, columns=["item", "annotator", "label"])

@@ -217,6 +217,35 @@ def test_one_accounts_exports_are_not_pooled_when_they_come_one_by_one(tmp_path)
     assert (list(data.annotators), len(data)) == (["1", "bob", "cy"], 12)
 
 
+@pytest.mark.parametrize("answer", ["boxes", "spans"])
+@pytest.mark.parametrize("at_once", [True, False])
+def test_marks_of_other_classes_may_be_layers_or_other_items(answer, at_once, tmp_path):
+    first, second = batch(answer, "a"), batch(answer, "b").assign(label="car")
+    second = second.assign(**{c: second[c] + 300 for c in second.filter(["x", "start", "end"])})
+
+    def read(name, **options):
+        if at_once:
+            return annotrust.read([first, second], answer=answer, **options)
+        project = annotrust.Project(tmp_path / name)
+        project.aggregate(first, answer=answer, method=study_type(answer).baseline)
+        return project.add(second, **options).data
+
+    with pytest.raises(InputError, match="no class in common"):
+        read("unsaid")
+    layers, apart = (read(way, item_ids=way) for way in ("shared", "per-batch"))
+    assert (layers.n_items, apart.n_items) == (N_ITEMS, 2 * N_ITEMS)
+    assert len(layers) == len(apart) == 2 * len(first)
+
+
+def test_one_text_shows_that_spans_of_other_classes_are_a_layer():
+    layers = [batch("spans", "a"), batch("spans", "b").assign(label="car")]
+    layers[1][["start", "end"]] += 40
+    items = layers[0][["item"]].drop_duplicates().assign(text="cat " * 20)
+
+    assert annotrust.read(layers, answer="spans", items=items).n_items == N_ITEMS
+    assert annotrust.read([own.merge(items) for own in layers], answer="spans").n_items == N_ITEMS
+
+
 @pytest.mark.parametrize("at_once", [True, False])
 def test_cocos_frames_of_another_film_replace_no_boxes(at_once, tmp_path):
     for who, film in product(PEOPLE, ["day1", "day2"]):

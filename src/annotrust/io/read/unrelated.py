@@ -13,6 +13,7 @@ import pandas as pd
 from annotrust.core.arrays import Floats
 from annotrust.core.errors import AmbiguousInput, AnnotrustError, InputError
 from annotrust.core.ids import as_text, joined_names, locate
+from annotrust.core.regions import Regions
 from annotrust.core.responses import R, Responses
 from annotrust.core.turns import rows_among
 from annotrust.io.read.batches import side_by_side
@@ -44,14 +45,13 @@ def refuse_unrelated(parts: list[RawAnswers], codec: Codec[R], options: ReadOpti
     if (data := _encoded(_sample(parts, number, options.earlier), codec, options)) is None:
         return
     readings = _readings(data, batches)
-    # Marks in tables may come in layers. A folder of them per class has items of its own.
-    may_be_layers = "turn" in parts[0].answers and "batch" not in parts[0].answers
     for k in np.unique(readings["batch"])[1:]:
         earlier, later = _on_shared_units(readings, k)
         if later["unit"].nunique() <= (0 if data.SHOWS_ITEM else STANDARD_ERRORS**2):
             continue
-        if may_be_layers and not _share_a_class(data, earlier, later):
-            continue
+        may_be_layers = isinstance(data, Regions) and not _share_a_class(data, earlier, later)
+        if may_be_layers and not data.SHOWS_ITEM and _has_texts(parts, options):
+            continue  # Marks that are checked against one text are of one item.
         gains = _gains(data, earlier, later)
         if _are_other_images(gains) if data.SHOWS_ITEM else _are_unrelated(gains):
             unit = np.array([gains["between"].idxmin()])
@@ -59,7 +59,7 @@ def refuse_unrelated(parts: list[RawAnswers], codec: Codec[R], options: ReadOpti
             example = joined_names(data.id_columns(unit))[0]
             names = [parts[number.index(j)].name if j else PROJECT for j in (first, k)]
             both = " and ".join(names) if len({*names}) > 1 else "two tables"
-            raise _question(both, example, options)
+            raise _question(both, example, may_be_layers, options)
 
 
 def goes_with_project(part: RawAnswers, codec: Codec[R], options: ReadOptions) -> bool:
@@ -141,6 +141,12 @@ def _share_a_class(data: Responses, *sides: pd.DataFrame) -> bool:
     return bool(np.isin(one, other).any())
 
 
+def _has_texts(parts: list[RawAnswers], options: ReadOptions) -> bool:
+    in_project = options.earlier is not None and options.earlier.content.text is not None
+    in_answers = all(part.items is not None and "text" in part.items for part in parts)
+    return in_project or in_answers or not options.guess_text
+
+
 def _gains(data: Responses, earlier: pd.DataFrame, later: pd.DataFrame) -> pd.DataFrame:
     """By unit, how much closer than by chance each sort of pair of its readings is.
 
@@ -201,12 +207,19 @@ def _are_other_images(gains: pd.DataFrame) -> bool:
     return len(gains) >= FEW and all(_is_closer(gains, sort) for sort in sides)
 
 
-def _question(names: str, example: str, options: ReadOptions) -> InputError:
+def _question(names: str, example: str, may_be_layers: bool, options: ReadOptions) -> InputError:
     problem = (
         f"The same ids, such as {example}, have answers in {names} that do not go together, as if "
         "to other items or another question."
     )
+    advice = f"{WHICH_IDS} Aggregate each question by itself."
+    if may_be_layers:
+        problem = (
+            f"The same ids, such as {example}, have marks in {names} with no class in common. They "
+            "may be other items, or layers of the same ones."
+        )
+        advice = f"{WHICH_IDS} Layers with shared ids add up."
     if options.batch is not None or options.item_ids == "per-batch":
         mend = "For new items, give --batch a name that is new. If not, add --item-ids shared."
         return InputError(f"{problem} {mend}")
-    return AmbiguousInput(problem, ID_WAYS, f"{WHICH_IDS} Aggregate each question by itself.")
+    return AmbiguousInput(problem, ID_WAYS, advice)

@@ -78,8 +78,11 @@ class RegionAuditor(Auditor[RegionMeasure[Any, Any]]):
         usual = rates[counts["true"] >= MIN_CHECKED][
             ["missed", "boundary_errors", "class_errors"]
         ].median()
-        if data.n_annotators < 3 and not data.is_known.any():
-            usual["missed"] = 1  # What one of two misses, the other may have made up.
+        # What one of two misses, the other may have made up. So it is where nobody agrees.
+        is_sound = (counts["marked"] > 0) & (rates["spurious"] <= SPURIOUS)
+        can_tell = data.is_known.any() or (data.n_annotators > 2 and is_sound.any())
+        if not can_tell:
+            usual["missed"] = 1
         columns = {
             "n_items": people.total(data.opens_reading).astype(int),
             "n_checked": counts["marked"].array,
@@ -94,6 +97,7 @@ class RegionAuditor(Auditor[RegionMeasure[Any, Any]]):
             noun=data.NOUN,
             counts=list(counts.itertuples(index=False, name=None)),
             usual=[tuple(usual.fillna(0))] * people.size,
+            can_tell=can_tell,
             is_proven=data.has_gold.any() & (f1.low > pd.Series(f1.estimate).dropna().median()),
         )
 
@@ -234,10 +238,10 @@ def _judge(row: Any) -> tuple[str, str]:
         return "ok", f"{record} By the gold, they do better than most."
     # A class that everyone gives otherwise than the gold does is a fault of the guidelines.
     if least(wrong - min(wrong_class, usually_mixed * marked), marked) > SPURIOUS:
-        return (
-            "spammer",
-            f"{wrong:,} of their {marked:,} {nouns} overlap no final {row.noun} of that class.",
-        )
+        fact = f"{wrong:,} of their {marked:,} {nouns} overlap no final {row.noun} of that class."
+        if row.can_tell:
+            return "spammer", fact
+        return "too-few", f"{fact} Only known answers can show whether others overlooked them."
     if 1 - least(missed, true) < INCOMPLETE * (1 - usually_missed):
         return "incomplete", (
             f"Missed {missed:,} of {true:,} final {nouns}, where {usually_missed:.0%} is usual."

@@ -5,8 +5,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from annotrust.core.arrays import Floats, Ints, ranges, sum_by
+from annotrust.core.arrays import Floats, Ints, cheapest, pair_codes, ranges, sum_by
 from annotrust.core.boxes import MATCHING, Boxes, Rectangles, one_to_one
+
+COINCIDENCE = 0.1
+"""The chance that two annotators' unrelated boxes on one image are in the same place."""
 
 
 class Clusters(NamedTuple):
@@ -21,13 +24,19 @@ class Clusters(NamedTuple):
     def total(self, values: Floats) -> Floats:
         return sum_by(self.of_mark, values, self.size)
 
+    def labels(self, marks: Rectangles) -> Ints:
+        """The class that most of each one's boxes have."""
+        votes = pair_codes(self.of_mark, marks.label)
+        return marks.label[cheapest(self.of_mark, -np.bincount(votes)[votes])]
+
 
 def cluster(data: Boxes, least: float) -> Clusters:
     """Take each item's annotators in turn, from the one who drew most, for all items at once.
 
     A box joins the cluster whose mean box it overlaps best, if their IoU is at least `least`, and
     no cluster gets two boxes of one annotator. Objects of different classes overlap as a rider and
-    a bicycle do, so one of the box's own class comes first, and another must fully match.
+    a bicycle do, so one of the box's own class comes first, and another must fully match. A
+    larger cluster draws more, or an object that someone drew twice would split its votes.
     """
     marks, first = data.marks, np.flatnonzero(data.opens_reading)
     reading, corners = data.reading[data.is_mark], marks.corners
@@ -47,7 +56,8 @@ def cluster(data: Boxes, least: float) -> Clusters:
         row, other, iou = marks.take(rows).overlaps(means, least)
         is_alike = marks.label[rows[row]] == means.label[other]
         may = is_alike | (iou >= MATCHING)
-        partner = one_to_one(row[may], other[may], (iou * (1 + is_alike))[may], len(rows))
+        score = iou * (1 + is_alike) * (2 - 1 / counts[open_[other]])
+        partner = one_to_one(row[may], other[may], score[may], len(rows))
         joining = rows[partner >= 0]
         founder[joining] = open_[partner[partner >= 0]]
         sums[founder[joining]] += corners[joining]

@@ -9,19 +9,18 @@ image, seldom coincide.
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import scipy
 
-from annotrust.core.arrays import Bools, Floats, Ints
+from annotrust.core.arrays import Floats
 from annotrust.core.boxes import Boxes
-from annotrust.methods.boxes.clusters import Clusters
+from annotrust.methods.boxes.clusters import COINCIDENCE, Clusters
+from annotrust.methods.boxes.layers import Parts
 
 VISIBILITY = np.array([0.1, 0.3, 0.5, 0.7, 0.9, 1])
-COINCIDENCE = 0.1
-"""The chance that two annotators' false boxes on one image are in the same place."""
 PRIOR_CASES = 5
 """An annotator's rates are pulled toward the crowd's as if by so many average cases."""
 
@@ -38,50 +37,57 @@ class Belief(NamedTuple):
     real: Floats
     """(cluster, visibility): the chance that it is an object with that visibility."""
     unseen: Floats
-    """(item, visibility): the expected objects that nobody drew."""
+    """(part, visibility): the expected objects that nobody drew."""
 
 
 @dataclass(frozen=True, eq=False)
 class Sightings:
-    """Who drew each cluster, and who saw each image."""
+    """Who drew each cluster, and who looked at each part of an image."""
 
     data: Boxes
     clusters: Clusters
+    parts: Parts
 
     def start(self) -> Rates:
         """Until answers are checked, nine boxes in ten are right and as many objects are drawn."""
-        usual = (self.drew.sum() + 1) / (self.saw.sum() + 1)
+        usual = (self.drew.sum() + 1) / ((self.parts.share @ self.parts.saw).sum() + 1)
         everyone = np.ones(self.data.n_annotators + 1)
         return Rates(
             0.9 * everyone, 0.1 * usual * everyone, usual * everyone, 1 - 1 / len(VISIBILITY)
         )
 
     def believe(self, rates: Rates) -> Belief:
-        drawn = rates.hit[:-1, None] * VISIBILITY
+        drawn, saw = rates.hit[:-1, None] * VISIBILITY, self.parts.saw
         n_faint = len(VISIBILITY) - 1
         shares = np.append(np.full(n_faint, (1 - rates.plain) / n_faint), rates.plain)
-        objects = (self.saw @ rates.objects[:-1]).clip(1e-9) / self.saw.sum(axis=1).clip(1e-9)
-        unseen = np.log(objects[:, None] * shares) + self.saw @ np.log1p(-drawn)
-        real = unseen[self.clusters.item] + self.drew @ scipy.special.logit(drawn)
+        objects = saw @ rates.objects[:-1] / saw.sum(axis=1).clip(1e-9)
+        objects[self.parts.n_annotators == 0] = rates.objects[:-1].mean()
+        unseen = np.log(objects[:, None].clip(1e-9) * shares) + saw @ np.log1p(-drawn)
+        # A part has its share of the objects and of the false boxes alike.
+        real = unseen[self.parts.of_cluster] + self.drew @ scipy.special.logit(drawn)
         false = self.drew @ np.log(COINCIDENCE * rates.false[:-1]) - np.log(COINCIDENCE)
         chances = scipy.special.softmax(np.column_stack([real, false]), axis=1)
-        return Belief(chances[:, :-1], np.exp(unseen))
+        return Belief(chances[:, :-1], np.exp(unseen) * self.parts.share[:, None])
 
-    def learn(self, belief: Belief, is_checked: Bools) -> Rates:
-        """Learn the rates from the items that `is_checked`."""
-        start, item = self.start(), self.clusters.item
-        counted = is_checked[item]
+    def learn(self, belief: Belief, rates: Rates) -> Rates:
+        """Learn the rates from the parts that colleagues or gold can check."""
+        start, data, (item, share, saw, own) = self.start(), self.data, self.parts
+        is_checked = (data.is_shared[item] & (self.parts.n_annotators > 1)) | data.has_gold[item]
+        counted, seen = is_checked[own], (is_checked * share) @ saw
         real, unseen = belief.real * counted[:, None], belief.unseen * is_checked[:, None]
         is_real = real.sum(axis=1)
-        visible = np.bincount(item, real @ VISIBILITY, len(unseen)) + unseen @ VISIBILITY
-        present = np.bincount(item, is_real, len(unseen)) + unseen.sum(axis=1)
+        visible = np.bincount(own, real @ VISIBILITY, len(unseen)) + unseen @ VISIBILITY
+        present = np.bincount(own, is_real, len(unseen)) + unseen.sum(axis=1)
         by_visibility = real.sum(axis=0) + unseen.sum(axis=0)
-        hit = pooled(is_real @ self.drew, visible @ self.saw, start.hit[-1])
-        false = pooled((counted - is_real) @ self.drew, is_checked @ self.saw, start.false[-1])
+        hit = pooled(is_real @ self._drew_as_asked, visible @ saw, start.hit[-1])
+        # False boxes that meet a colleague's come on top of the rate. If they counted toward it,
+        # it would rise in every round, until only what all drew was left.
+        occasions = seen + COINCIDENCE * self._of_colleagues(rates.false[:-1], is_checked * share)
+        false = pooled((counted - is_real) @ self._drew_as_asked, occasions, start.false[-1])
         return Rates(
             hit=hit.clip(max=0.99),
             false=false.clip(1e-9),
-            objects=pooled(present @ self.saw, is_checked @ self.saw, start.objects[-1]),
+            objects=pooled(present @ saw, seen, start.objects[-1]),
             plain=(by_visibility[-1] + start.plain) / (by_visibility.sum() + 1),
         )
 
@@ -89,16 +95,27 @@ class Sightings:
         """Whether anyone's boxes are more often objects than not."""
         return bool(np.any((belief.real.sum(axis=1) - 0.5) @ self.drew > 0))
 
+    def _of_colleagues(self, rates: Floats, weight: Floats) -> Floats:
+        """Per annotator: the others' mean rate on each of their parts, summed with its `weight`."""
+        saw = self.parts.saw
+        weight = weight / (saw.sum(axis=1) - 1).clip(1)
+        return np.asarray((weight * (saw @ rates)) @ saw - rates * (weight @ saw**2))
+
     @cached_property
     def drew(self) -> scipy.sparse.csr_array:
         """(cluster, annotator)"""
-        return self._table(self.clusters.of_mark, self.clusters.size, self.data.is_mark, self._heed)
+        data = self.data
+        say = np.broadcast_to(data.kin_share, len(data))[data.is_mark] * self._heed
+        cells = self.clusters.of_mark, data.annotator[data.is_mark]
+        return scipy.sparse.csr_array((say, cells), (self.clusters.size, data.n_annotators))
 
     @cached_property
-    def saw(self) -> scipy.sparse.csr_array:
-        """(item, annotator)"""
-        rows = self.data.opens_reading
-        return self._table(self.data.item[rows], self.data.n_items, rows)
+    def _drew_as_asked(self) -> scipy.sparse.csr_array:
+        """`drew`, without the boxes of what their annotator was not looking for."""
+        drew = self.drew.tocoo(copy=True)
+        if drew.nnz:
+            drew.data *= self.parts.saw[self.parts.of_cluster[drew.row], drew.col] > 0
+        return drew.tocsr()
 
     @property
     def _heed(self) -> Floats:
@@ -110,15 +127,8 @@ class Sightings:
         who = data.annotator[data.is_mark]
         times = pd.Series(who).groupby([who, *data.marks.corners.T]).transform("size").to_numpy()
         is_stock = times > PRIOR_CASES + np.bincount(data.annotator[data.opens_reading])[who] / 2
-        is_disputed = 2 * np.bincount(own) <= data.per_unit[self.clusters.item]
+        is_disputed = 2 * np.bincount(own) <= self.parts.n_annotators[self.parts.of_cluster]
         return np.asarray(1.0 - (is_disputed & (self.clusters.total(1.0 - is_stock) == 0))[own])
-
-    def _table(self, owner: Ints, size: int, rows: Bools, heed: Any = 1) -> scipy.sparse.csr_array:
-        data = self.data
-        say = np.broadcast_to(data.kin_share, len(data))[rows] * heed
-        return scipy.sparse.csr_array(
-            (say, (owner, data.annotator[rows])), (size, data.n_annotators)
-        )
 
 
 def pooled(found: Floats, cases: Floats, usual: float) -> Floats:

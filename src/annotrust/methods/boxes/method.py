@@ -8,13 +8,14 @@ import pandas as pd
 from scipy import special
 
 from annotrust.core.annotations import NO_GOLD, Annotations
-from annotrust.core.arrays import Floats, Ints, cheapest, pair_codes, sum_by
+from annotrust.core.arrays import Floats, Ints, normalize, sum_by
 from annotrust.core.boxes import MATCHING, TOUCHING, Boxes, BoxFit, Rectangles, one_to_one
 from annotrust.core.fit import Fit, Parameters
 from annotrust.engine.em import run_em
 from annotrust.methods import auto as classes
 from annotrust.methods.boxes.clusters import Clusters, cluster, medians, scatter, stray_share
 from annotrust.methods.boxes.detection import Belief, Rates, Sightings, pooled
+from annotrust.methods.boxes.layers import class_shares, ignored_classes, layer_warnings, parts_of
 from annotrust.methods.frames.base import BaseMethod, Context
 from annotrust.methods.frames.options import option
 from annotrust.stats.calibration import FITTED, damping
@@ -44,8 +45,7 @@ class BoxVote(BoxMethod):
 
     def predict(self, data: Boxes, parameters: Parameters) -> BoxFit:
         clusters, marks = cluster(data, MATCHING), data.marks
-        ones, votes = np.ones(len(marks.item)), pair_codes(clusters.of_mark, marks.label)
-        label = marks.label[cheapest(clusters.of_mark, -np.bincount(votes)[votes])]
+        ones, label = np.ones(len(marks.item)), clusters.labels(marks)
         boxes = Rectangles.between(clusters.item, medians(clusters, marks.corners, ones), label)
         share = clusters.total(ones) / data.per_unit[clusters.item]
         right = share[clusters.of_mark] * (marks.label == label[clusters.of_mark])
@@ -72,15 +72,17 @@ class Auto(BoxMethod):
 
     def fit(self, data: Boxes, context: Context) -> BoxFit:
         clusters = cluster(data, TOUCHING)
-        sightings, is_checked = Sightings(data, clusters), data.is_shared | data.has_gold
         looseness, true_class = _looseness(data, clusters), _true_classes(data, clusters)
         has_gold, is_true = data.has_gold[clusters.item], true_class != NO_GOLD
+        ignores = ignored_classes(data, clusters, has_gold & ~is_true)
+        shares = class_shares(data, ignores)
+        sightings = Sightings(data, clusters, parts_of(data, clusters, ignores, shares))
 
         def step(rates: Rates) -> tuple[Rates, float]:
             real, unseen = sightings.believe(rates)
             own = real[has_gold] + 1e-300
             real[has_gold] = own / own.sum(axis=1, keepdims=True) * is_true[has_gold, None]
-            learned = sightings.learn(Belief(real, unseen), is_checked)
+            learned = sightings.learn(Belief(real, unseen), rates)
             # Where nobody agrees, the likeliest story is that all boxes are false. It helps nobody.
             if data.has_gold.any() or sightings.credits_someone(sightings.believe(learned)):
                 rates = learned
@@ -92,33 +94,52 @@ class Auto(BoxMethod):
         named = classes.Auto().fit(votes, inner) if _has_choice(votes) else None
         of_classes = Parameters() if named is None else named.parameters
         own = {name: getattr(run.state, name) for name in PER_ANNOTATOR} | {"looseness": looseness}
-        shared = {"plain": run.state.plain, "stray": stray_share(clusters, data.marks)}
+        shared = {
+            "plain": run.state.plain,
+            "stray": stray_share(clusters, data.marks),
+            "shares": shares,
+        }
         parameters = Parameters(
             shared={k: np.array(v) for k, v in shared.items()} | _renamed(of_classes.shared),
-            per_annotator={k: v[:-1] for k, v in own.items()} | _renamed(of_classes.per_annotator),
+            per_annotator={k: v[:-1] for k, v in own.items()}
+            | {"ignores": ignores}
+            | _renamed(of_classes.per_annotator),
             newcomer={k: v[-1:].reshape(()) for k, v in own.items()}
             | _renamed(of_classes.newcomer),
         )
         fit = _fused(sightings, parameters, named)
-        return replace(fit, parameters=parameters, history=run.history, converged=run.converged)
+        return replace(
+            fit,
+            parameters=parameters,
+            history=run.history,
+            converged=run.converged,
+            warnings=layer_warnings(data, ignores),
+        )
 
     def predict(self, data: Boxes, parameters: Parameters) -> BoxFit:
         clusters = cluster(data, TOUCHING)
-        parts = ("shared", "per_annotator", "newcomer")
-        of_classes = Parameters(**{part: _of_classes(getattr(parameters, part)) for part in parts})
+        of_classes = Parameters(
+            **{k: _of_classes(arrays) for k, arrays in vars(parameters).items()}
+        )
         votes = _class_votes(data, clusters)
         can_tell = of_classes.shared and _has_choice(votes)
         named = classes.Auto().predict(votes, of_classes) if can_tell else None
-        return _fused(Sightings(data, clusters), parameters, named)
+        parts = parts_of(data, clusters, parameters["ignores"], parameters["shares"])
+        return _fused(Sightings(data, clusters, parts), parameters, named)
 
 
 def _fused(sightings: Sightings, parameters: Parameters, named: Fit | None) -> BoxFit:
-    data, clusters, marks = sightings.data, sightings.clusters, sightings.data.marks
+    data, clusters, parts = sightings.data, sightings.clusters, sightings.parts
+    marks = data.marks
     hit, false, objects = (np.append(parameters[name], np.nan) for name in PER_ANNOTATOR)
     belief = sightings.believe(Rates(hit, false, objects, float(parameters["plain"])))
     odds, own = special.logit(belief.real.sum(axis=1).clip(0, 1)), clusters.of_mark
-    real = special.expit(odds / damping(sightings.saw.sum(axis=1))[clusters.item])
+    real = special.expit(odds / damping(parts.saw.sum(axis=1))[parts.of_cluster])
     chances = np.ones((clusters.size, 1)) if named is None else named.posterior
+    if named is not None and parameters["ignores"].any():  # A class is one that was looked for.
+        may_be = sightings.drew @ ~parameters["ignores"] > 0
+        may_be[own, marks.label] = True
+        chances = normalize(chances * may_be)
     weight = (data.kin_share / np.sqrt(parameters["looseness"][data.annotator]))[data.is_mark]
     corners = medians(clusters, marks.corners, weight)
     boxes = Rectangles.between(clusters.item, corners, chances.argmax(axis=1))
@@ -126,9 +147,8 @@ def _fused(sightings: Sightings, parameters: Parameters, named: Fit | None) -> B
     astray = parameters["stray"] ** sightings.drew.sum(axis=1).clip(1)
     placed = real * (1 - astray) * (1 - FITTED["spans"]["shared"])
     probability = placed * chances.max(axis=1, initial=0)
-    unlisted = belief.unseen.sum(axis=1) + np.bincount(
-        clusters.item, real - probability, data.n_items
-    )
+    unlisted = sum_by(parts.item, belief.unseen.sum(axis=1), data.n_items)
+    unlisted += sum_by(clusters.item, real - probability, data.n_items)
     right = placed[own] * chances[own, marks.label.clip(max=chances.shape[1] - 1)]
     return _as_fit(data, clusters, boxes, probability, real > 0.5, right, unlisted)
 
