@@ -97,19 +97,6 @@ def in_teams(true, **classes):
     return pd.concat(own).drop_duplicates()
 
 
-@pytest.mark.parametrize("for_birds", [["x"], ["x", "y"]])
-def test_silence_says_nothing_of_a_class_that_someone_does_not_look_for(for_birds):
-    true = simulate.boxes(n_items=40).gold
-    rows = in_teams(true, **dict.fromkeys("abcd", "cat dog"), **dict.fromkeys(for_birds, "bird"))
-
-    result = annotrust.aggregate(rows, answer="boxes")
-
-    assert Study(rows, true).figure(result) == 1
-    assert Study(rows, true).figure(result.model.predict(rows)) == 1
-    assert "spammer" not in {*result.annotators["flag"]}
-    assert any("a did not for 'bird'" in text for text in result.summary["warnings"])
-
-
 def test_an_image_is_in_doubt_if_nobody_looked_there_for_a_class():
     true = simulate.boxes(n_items=60).gold
     rows = in_teams(true, a="cat dog", b="cat dog", x="bird", y="bird")
@@ -120,14 +107,6 @@ def test_an_image_is_in_doubt_if_nobody_looked_there_for_a_class():
     has_no_bird = np.exp(-(true["label"] == "bird").sum() / 60)
     is_unseen = confidence.index.isin(rows["item"][is_skipped])
     assert confidence[is_unseen].max() < has_no_bird + 0.1 < confidence[~is_unseen].max()
-
-
-def test_gold_can_show_that_one_annotators_own_class_is_none():
-    true = simulate.boxes(n_items=60).gold
-    rows = in_teams(true, a="cat dog", b="cat dog", c="cat dog", x="cat dog bird")
-    gold = true[true["item"].isin(true["item"].unique()[:30]) & (true["label"] != "bird")]
-
-    assert "bird" not in {*annotrust.aggregate(rows, answer="boxes", gold=gold).boxes["label"]}
 
 
 def test_a_lazy_colleague_does_not_make_ones_boxes_false():

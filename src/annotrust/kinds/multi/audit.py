@@ -11,6 +11,7 @@ from annotrust.core.arrays import Bools, Floats, Ints
 from annotrust.core.errors import plural
 from annotrust.core.selections import UNKNOWN
 from annotrust.kinds.multi.measure import MultiMeasure
+from annotrust.methods.multi.rates import Ticks
 from annotrust.report.wording import quoted
 from annotrust.stats.blending import rate
 from annotrust.stats.intervals import Interval, wilson
@@ -52,7 +53,7 @@ class MultiAuditor(Auditor[MultiMeasure]):
             {key: v for column in self.columns for key, v in column.of(rates[column.name]).items()},
             _judge,
             n_checked=data.sum_by_annotator(~np.isnan(self.answer_scores())).astype(int),
-            most_lead=self._most_lead(by_answer),
+            most_lead=self._most_lead(),
             **{f"usual_{name}": found / max(cases, 1) for name, (found, cases) in crowd.items()},
         )
 
@@ -75,14 +76,21 @@ class MultiAuditor(Auditor[MultiMeasure]):
             self.measure.data.is_shared[:, None] | (self.measure.data.known != UNKNOWN)
         )
 
-    def _most_lead(self, cases: dict[str, tuple[Floats, Floats]]) -> Floats:
-        """By how much each annotator's hit rate may exceed their false-alarm rate."""
-        total = self.measure.data.sum_by_annotator
-        hits, alarms = (
-            wilson((total(found) / total(n).clip(1e-9)).clip(0, 1), total(n))
-            for found, n in (cases["hit_rate"], cases["false_alarm_rate"])
+    def _most_lead(self) -> Floats:
+        """By how much each one's hit rate may exceed their false alarms, where they look at all."""
+        data, ignores = self.measure.data, self.measure.fit.parameters.per_annotator.get("ignores")
+        ticks = Ticks(data, data.voice, ignores)
+        totals = (
+            (part.sum(axis=1) for part in ticks.counts(t)) for t in self._cells(self._checked)
         )
+        hits, alarms = (wilson((found / n.clip(1e-9)).clip(0, 1), n) for found, n in totals)
         return np.asarray(hits.high - alarms.low)
+
+    def _cells(self, counted: Bools) -> tuple[Floats, Floats]:
+        """Per item and class: the chance that it applies, and that it does not."""
+        fit = self.measure.fit
+        posterior = fit.posterior if fit.raw is None else fit.raw
+        return posterior * counted, (1 - posterior) * counted
 
     def _rates(self, people: People) -> dict[str, Interval]:
         is_gold = self.measure.data.gold != UNKNOWN
@@ -94,9 +102,7 @@ class MultiAuditor(Auditor[MultiMeasure]):
 
     def _cases(self, counted: Bools) -> dict[str, tuple[Floats, Floats]]:
         """For each rate and answer: what it found, and among how many of the `counted` cells."""
-        data, fit = self.measure.data, self.measure.fit
-        posterior = fit.posterior if fit.raw is None else fit.raw
-        tables = posterior * counted, (1 - posterior) * counted
+        data, tables = self.measure.data, self._cells(counted)
         hits, alarms = map(data.sum_over_ticks, tables)
         present, absent = (table.sum(axis=1)[data.item] for table in tables)
         return {

@@ -8,9 +8,6 @@ import pandas as pd
 from annotrust.core.arrays import Floats, Ints, cheapest, pair_codes, ranges, sum_by
 from annotrust.core.boxes import MATCHING, Boxes, Rectangles, one_to_one
 
-COINCIDENCE = 0.1
-"""The chance that two annotators' unrelated boxes on one image are in the same place."""
-
 
 class Clusters(NamedTuple):
     of_mark: Ints

@@ -17,10 +17,13 @@ import scipy
 
 from annotrust.core.arrays import Floats
 from annotrust.core.boxes import Boxes
-from annotrust.methods.boxes.clusters import COINCIDENCE, Clusters
+from annotrust.methods.boxes.clusters import Clusters
 from annotrust.methods.boxes.layers import Parts
+from annotrust.methods.specialists import readings_of
 
 VISIBILITY = np.array([0.1, 0.3, 0.5, 0.7, 0.9, 1])
+COINCIDENCE = 0.1
+"""The chance that two annotators' false boxes on one image are in the same place."""
 PRIOR_CASES = 5
 """An annotator's rates are pulled toward the crowd's as if by so many average cases."""
 
@@ -126,7 +129,7 @@ class Sightings:
         data, own = self.data, self.clusters.of_mark
         who = data.annotator[data.is_mark]
         times = pd.Series(who).groupby([who, *data.marks.corners.T]).transform("size").to_numpy()
-        is_stock = times > PRIOR_CASES + np.bincount(data.annotator[data.opens_reading])[who] / 2
+        is_stock = times > PRIOR_CASES + readings_of(data)[who] / 2
         is_disputed = 2 * np.bincount(own) <= self.parts.n_annotators[self.parts.of_cluster]
         return np.asarray(1.0 - (is_disputed & (self.clusters.total(1.0 - is_stock) == 0))[own])
 

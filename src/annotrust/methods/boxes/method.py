@@ -15,9 +15,10 @@ from annotrust.engine.em import run_em
 from annotrust.methods import auto as classes
 from annotrust.methods.boxes.clusters import Clusters, cluster, medians, scatter, stray_share
 from annotrust.methods.boxes.detection import Belief, Rates, Sightings, pooled
-from annotrust.methods.boxes.layers import class_shares, ignored_classes, layer_warnings, parts_of
+from annotrust.methods.boxes.layers import class_shares, parts_of
 from annotrust.methods.frames.base import BaseMethod, Context
 from annotrust.methods.frames.options import option
+from annotrust.methods.specialists import ignored_classes, specialist_warnings
 from annotrust.stats.calibration import FITTED, damping
 
 PER_ANNOTATOR = Rates._fields[:3]
@@ -74,7 +75,8 @@ class Auto(BoxMethod):
         clusters = cluster(data, TOUCHING)
         looseness, true_class = _looseness(data, clusters), _true_classes(data, clusters)
         has_gold, is_true = data.has_gold[clusters.item], true_class != NO_GOLD
-        ignores = ignored_classes(data, clusters, has_gold & ~is_true)
+        of_mark = clusters.of_mark
+        ignores = ignored_classes(data, of_mark, is_true[of_mark], (has_gold & ~is_true)[of_mark])
         shares = class_shares(data, ignores)
         sightings = Sightings(data, clusters, parts_of(data, clusters, ignores, shares))
 
@@ -113,7 +115,7 @@ class Auto(BoxMethod):
             parameters=parameters,
             history=run.history,
             converged=run.converged,
-            warnings=layer_warnings(data, ignores),
+            warnings=specialist_warnings(data, ignores),
         )
 
     def predict(self, data: Boxes, parameters: Parameters) -> BoxFit:

@@ -14,7 +14,8 @@ from annotrust.engine.em import EMRun, run_em
 from annotrust.methods.frames.base import BaseMethod, Context
 from annotrust.methods.frames.options import option
 from annotrust.methods.multi import prior
-from annotrust.methods.multi.rates import Rates, Ticks, pooled_rate
+from annotrust.methods.multi.rates import Rates, Ticks, classes_ignored, pooled_rate
+from annotrust.methods.specialists import specialist_warnings
 from annotrust.stats.calibration import FITTED
 from annotrust.stats.shift import label_shift
 
@@ -63,10 +64,8 @@ class Auto(MultiMethod):
 
     def fit(self, data: Selections, context: Context) -> SelectionFit:
         # The mean of an annotator's repeats is surer than one answer, so EM hears just one of them.
-        heard, ticks = (
-            Ticks(data, one_per_voice(data.item, data.annotator) * data.kin_share),
-            Ticks(data, data.say),
-        )
+        voice, ignores = one_per_voice(data.item, data.annotator), classes_ignored(data)
+        heard, ticks = Ticks(data, voice * data.kin_share, ignores), Ticks(data, data.say, ignores)
         run = self._run(heard)
         share, rates, newcomer = _m_step(heard, run.state)
         log_prior = special.logit(share) + ticks.batch_shift(run.state, share)
@@ -75,16 +74,16 @@ class Auto(MultiMethod):
         weights = prior.weigh_sources(sources.shifts, log_prior, log_ratio)
         parameters = Parameters(
             shared={"share": share, "source_weights": weights, **sources.arrays},
-            per_annotator={"hit": rates.hit, "false_alarm": rates.false_alarm},
+            per_annotator={"hit": rates.hit, "false_alarm": rates.false_alarm, "ignores": ignores},
             newcomer=newcomer,
         )
         fit = _pooled(ticks, log_prior + log_ratio + np.tensordot(weights, sources.shifts, 1))
+        fit = replace(fit, warnings=specialist_warnings(data, ignores))
         return replace(fit, parameters=parameters, history=run.history, converged=run.converged)
 
     def predict(self, data: Selections, parameters: Parameters) -> SelectionFit:
-        log_ratio = (ticks := Ticks(data, data.say)).log_ratio(
-            Rates(parameters["hit"], parameters["false_alarm"])
-        )
+        ticks = Ticks(data, data.say, parameters.per_annotator.get("ignores"))
+        log_ratio = ticks.log_ratio(Rates(parameters["hit"], parameters["false_alarm"]))
         log_odds = special.logit(parameters["share"]) + log_ratio
         answered = special.expit(log_odds[data.per_item > 0])
         for k, share in enumerate(parameters["share"]):
@@ -118,15 +117,16 @@ class Auto(MultiMethod):
 def _m_step(ticks: Ticks, posterior: Floats) -> tuple[Floats, Rates, dict[str, Floats]]:
     """Each class's share, the annotators' rates, and the rates of a newcomer."""
     data = ticks.data
-    answered = data.per_item > 0
-    share = (answered @ posterior + 1) / (answered.sum() + 2)
+    answered = ticks.n_looking > 0
+    n_cases = posterior.sum(axis=0, where=answered).clip(*ticks.plausible_cases)
+    share = (n_cases + 1) / (answered.sum(axis=0) + 2)
     # An answer counts only if its item has gold or an independent annotator.
-    checked = data.is_shared[:, None] | (data.gold != UNKNOWN)
+    checked = (ticks.n_looking > 1) | (data.gold != UNKNOWN)
     hit, crowd_hit = pooled_rate(*ticks.counts(posterior * checked), USUAL_HIT)
     # Or the ticks of a rare class would all be presumed false.
-    most = (
-        USUAL_FALSE_SHARE * (np.bincount(ticks.label, minlength=len(share)) + 1) / (len(data) + 2)
-    )
+    n_ticks = np.bincount(ticks.label, minlength=len(share))
+    n_answers = len(data) if ticks.looks is None else data.per_annotator @ ticks.looks
+    most = USUAL_FALSE_SHARE * (n_ticks + 1) / (n_answers + 2)
     alarm, crowd_alarm = pooled_rate(
         *ticks.counts((1 - posterior) * checked), USUAL_FALSE_ALARM, most
     )
@@ -135,7 +135,7 @@ def _m_step(ticks: Ticks, posterior: Floats) -> tuple[Floats, Rates, dict[str, F
 
 def _pooled(ticks: Ticks, log_odds: Floats) -> SelectionFit:
     data, model = ticks.data, special.expit(log_odds)
-    voted = np.where(data.per_item[:, None] > 0, ticks.vote_shares(), model)
+    voted = np.where(ticks.n_looking > 0, ticks.vote_shares(), model)
     posterior = np.tensordot(FITTED[data.answer]["weights"], [model, voted], 1)
     return SelectionFit(posterior=posterior, raw=model)
 

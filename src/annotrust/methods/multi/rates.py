@@ -1,14 +1,16 @@
 """How often each annotator ticks a class that applies (a hit), and one that does not."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from annotrust.core.arrays import Floats, sum_by
-from annotrust.core.selections import Selections
+from annotrust.core.arrays import Bools, Floats, pair_codes, sum_by
+from annotrust.core.selections import UNKNOWN, Selections
 from annotrust.methods.frames.unsharded import one_hot
 from annotrust.methods.multi.prior import log_odds_shift
+from annotrust.methods.specialists import SELDOM, ignored_classes, readings_of
 from annotrust.stats.camps import carry_over
 
 CROWD_WEIGHT = 20
@@ -32,7 +34,7 @@ class Rates(NamedTuple):
 class Ticks:
     """The answers as sparse matrices, so that no step makes a table of answers by classes."""
 
-    def __init__(self, data: Selections, voice: Floats) -> None:
+    def __init__(self, data: Selections, voice: Floats, ignores: Bools | None = None) -> None:
         row, self.label = data.picks
         self.item, self.annotator, self.data = data.item[row], data.annotator[row], data
         by_item = one_hot(data.item, data.n_items).T
@@ -40,11 +42,31 @@ class Ticks:
         self.seen = (by_item @ one_hot(data.annotator, data.n_annotators)).sign()
         if data.n_annotators <= min(data.n_classes, FEW_ANNOTATORS):
             self.seen = self.seen.toarray()
+        self.looks = None if ignores is None or not ignores.any() else ~ignores
+        """Per annotator and class, unless everyone looks for every class."""
+
+    @cached_property
+    def n_looking(self) -> Floats:
+        """Per item and class, or in one column for all classes."""
+        everyone = np.ones((self.data.n_annotators, 1))
+        return np.asarray(self.seen @ (everyone if self.looks is None else self.looks * 1.0))
+
+    @cached_property
+    def plausible_cases(self) -> tuple[Floats, Floats]:
+        """Per class: the fewest and the most of the answered items that it may apply to.
+
+        Two answers cannot tell a rare class from a common one that is mostly missed, and EM would
+        drift to either end. The limits are half of the vote's, and what twice the answers find.
+        """
+        shares, is_answered = self.vote_shares(), self.n_looking > 0
+        shares = np.where(self.data.gold == UNKNOWN, shares, self.data.gold)
+        voted, found = ((shares > least).sum(axis=0, where=is_answered) for least in (0.5, 0))
+        return voted / 2, found * (2 - found / is_answered.sum(axis=0).clip(1))
 
     def vote_shares(self) -> Floats:
         """Per item and class."""
         ticked = self._add(self.item, 1.0, self.data.gold.shape)
-        return np.asarray((ticked / self.seen.sum(axis=1).clip(1)[:, None]).round(12))
+        return np.asarray((ticked / self.n_looking.clip(1)).round(12))
 
     def batch_shift(self, posterior: Floats, share: Floats) -> Floats:
         """Per item and class: the log odds by which its annotators' other items differ from all.
@@ -61,20 +83,33 @@ class Ticks:
 
     def counts(self, posterior: Floats) -> tuple[Floats, Floats]:
         """Per annotator and class: how many such cases they ticked, and how many they saw."""
-        seen = self.seen.T @ posterior
+        seen = self._where_looking(self.seen.T @ posterior)
         return self._add(self.annotator, posterior[self.item, self.label], seen.shape), seen
 
     def log_ratio(self, rates: Rates) -> Floats:
         """Per item and class: what the answers add to the log odds that it applies."""
-        silent = np.log1p(-rates.hit) - np.log1p(-rates.false_alarm)
+        silent = self._where_looking(np.log1p(-rates.hit) - np.log1p(-rates.false_alarm))
         ticked = (np.log(rates.hit / rates.false_alarm) - silent)[self.annotator, self.label]
         ratio = np.asarray(self.seen @ silent)
         np.add.at(ratio, (self.item, self.label), ticked * self.voice)
         return ratio
 
+    def _where_looking(self, table: Floats) -> Floats:
+        return table if self.looks is None else table * self.looks
+
     def _add(self, owner: np.ndarray, values: Floats | float, shape: tuple[int, int]) -> Floats:
         cell = owner.astype(np.int64) * shape[1] + self.label
         return sum_by(cell, values * self.voice, shape[0] * shape[1]).reshape(shape)
+
+
+def classes_ignored(data: Selections) -> Bools:
+    """(annotator, class). Ticks that someone puts on nearly every item make no layer."""
+    row, label = data.picks
+    who, item = data.annotator[row], data.item[row]
+    habit, known = pair_codes(who, label), data.gold[item, label]
+    is_stock = np.bincount(habit)[habit] > (1 - SELDOM) * (readings_of(data)[who] + 1)
+    is_chosen = sum_by(label, 0.5 - is_stock, data.n_classes) > 0
+    return ignored_classes(data, pair_codes(item, label), known == 1, known == 0) & is_chosen
 
 
 def pooled_rate(
