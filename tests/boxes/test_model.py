@@ -10,7 +10,7 @@ import annotrust
 from annotrust import simulate
 from annotrust.core.boxes import Rectangles
 from benchmarks import boxes as benchmark
-from tests.kinds.boxes_case import COLUMNS, Study, by_item, iou, matched
+from tests.kinds.boxes_case import COLUMNS, Study, by_item, f1, iou, matched
 from tests.support import shared
 
 corner, side = st.integers(-5, 20), st.integers(1, 15)
@@ -107,6 +107,20 @@ def test_an_image_is_in_doubt_if_nobody_looked_there_for_a_class():
     has_no_bird = np.exp(-(true["label"] == "bird").sum() / 60)
     is_unseen = confidence.index.isin(rows["item"][is_skipped])
     assert confidence[is_unseen].max() < has_no_bird + 0.1 < confidence[~is_unseen].max()
+
+
+def test_a_teams_mix_ups_do_not_take_its_class_away():
+    crowd = simulate.boxes(n_annotators=6, per_item=5)
+    rows = crowd.annotations
+    is_own = (rows["label"] == "bird") == (rows["annotator"] > "a3")
+    rows = pd.concat([rows[is_own], rows[["item", "annotator"]]]).drop_duplicates()
+    teams = (own for _, own in rows.groupby(rows["annotator"] > "a3"))
+
+    joint = annotrust.aggregate(rows, answer="boxes")
+
+    apart = pd.concat(annotrust.aggregate(own, answer="boxes").boxes for own in teams)
+    true, items = by_item(crowd.gold), crowd.items["item"]
+    assert f1(by_item(joint.boxes), true, items) > f1(by_item(apart), true, items) - 0.02
 
 
 def test_a_lazy_colleague_does_not_make_ones_boxes_false():

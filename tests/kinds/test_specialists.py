@@ -5,10 +5,12 @@ import pandas as pd
 import pytest
 
 import annotrust
+from tests.support import shared
 
 N_ITEMS, CLASSES = 150, ["cat", "dog", "hen", "owl"]
 TRUTH = np.random.default_rng(0).random((N_ITEMS, 4)) < [0.4, 0.3, 0.3, 0]
 each_kind = pytest.mark.parametrize("answer", ["multi", "spans", "boxes"])
+ticks_and_boxes = pytest.mark.parametrize("answer", ["multi", "boxes"])
 
 
 def answers(answer, who, view, items=range(N_ITEMS)):
@@ -40,8 +42,11 @@ def found(result):
 
 
 @each_kind
-@pytest.mark.parametrize("others", [only("hen"), TRUTH], ids=["a team", "generalists"])
-@pytest.mark.parametrize("n_others", [1, 2])
+@pytest.mark.parametrize(
+    ("others", "n_others"),
+    [(only("hen"), 1), (only("hen"), 2), (TRUTH, 2)],
+    ids=["a specialist", "a team", "generalists"],
+)
 def test_silence_says_nothing_of_a_class_that_someone_does_not_look_for(answer, others, n_others):
     parts = [answers(answer, who, only("cat", "dog")) for who in "abcd"]
     parts += [answers(answer, who, others) for who in "xy"[:n_others]]
@@ -53,7 +58,82 @@ def test_silence_says_nothing_of_a_class_that_someone_does_not_look_for(answer, 
     assert "spammer" not in {*result.annotators["flag"]}
 
 
-@pytest.mark.parametrize("answer", ["multi", "boxes"])
+def two_teams(answer, hits=1, seed=0):
+    rng = np.random.default_rng(seed)
+    views = dict.fromkeys("abc", only("cat", "dog")) | dict.fromkeys("xy", only("hen"))
+    return [answers(answer, k, v & (rng.random(v.shape) < hits)) for k, v in views.items()]
+
+
+@ticks_and_boxes
+@pytest.mark.parametrize("families", ["abcxy", "fffgg", "fffff"])
+def test_teams_that_overlook_some_keep_their_classes_and_their_good_name(answer, families):
+    who = pd.DataFrame({"annotator": list("abcxy"), "family": list(families)})
+
+    result = run(answer, two_teams(answer, 0.9), annotators=who)
+
+    assert not (found(result) & ~TRUTH).any()
+    assert np.all(found(result).sum(axis=0) >= 0.6 * TRUTH.sum(axis=0))
+    assert {*result.annotators["flag"]} <= {"ok", "too-few"}
+
+
+@ticks_and_boxes
+def test_a_team_is_judged_on_its_own_classes_and_a_shirker_on_all(answer):
+    recall = "hit_rate" if answer == "multi" else "recall"
+    everything = [answers(answer, who, TRUTH) for who in "abc"]
+
+    teams = run(answer, two_teams(answer)).annotators
+    shirking = run(answer, [*everything, answers(answer, "x", only("hen"))]).annotators
+
+    assert teams[recall].min() > 0.85
+    assert shirking[recall]["x"] == pytest.approx(only("hen").sum() / TRUTH.sum(), abs=0.05)
+
+
+@ticks_and_boxes
+def test_a_slip_does_not_make_someone_look_for_a_class(answer):
+    hens = np.flatnonzero(TRUTH[:, 2])
+    parts = [
+        answers(answer, who, np.where(np.arange(N_ITEMS)[:, None] == k, TRUTH, only("cat", "dog")))
+        for who, k in zip("abcd", hens, strict=False)
+    ]
+
+    assert np.array_equal(found(run(answer, [*parts, *two_teams(answer)[3:]])), TRUTH)
+
+
+@ticks_and_boxes
+def test_a_saved_model_hears_those_who_now_give_the_other_class(answer):
+    model = run(answer, two_teams(answer)).model
+
+    result = model.predict(pd.concat(answers(answer, who, TRUTH) for who in "abc"))
+
+    assert np.array_equal(found(result), TRUTH)
+    assert result.items["confidence"].between(0.5, 1).all()
+
+
+@ticks_and_boxes
+def test_one_persons_own_class_among_the_usual_ones_needs_gold(answer):
+    parts = [*two_teams(answer)[:3], answers(answer, "x", TRUTH)]
+    gold = answers(answer, "", TRUTH, range(50)).drop(columns="annotator")
+
+    alone, backed = run(answer, parts), run(answer, parts, gold=gold)
+
+    assert np.array_equal(found(alone), only("cat", "dog"))
+    assert any("Only x gives 'hen'" in text for text in alone.summary["warnings"])
+    assert np.array_equal(found(backed), TRUTH)
+
+
+def test_two_ticks_per_item_do_not_make_a_class_apply_everywhere():
+    rows = pd.read_csv(shared("data/multi/chest-fourteen") / "annotations.csv")
+    ticks = rows["label"].str.get_dummies("|").drop(columns="(none)")
+    is_second = rows["annotator"].isin(rows["annotator"].value_counts().index[1::2]).to_numpy()
+    ticks *= ticks.columns.isin(ticks.sum().sort_values().index[::2]) == is_second[:, None]
+    rows["label"] = ticks.dot(ticks.columns + "|").str.rstrip("|").replace("", "(none)")
+
+    applies = annotrust.aggregate(rows, answer="multi").probabilities.gt(0.5).sum()
+
+    assert applies.max() < 1.2 * ticks.groupby(rows["item"]).max().sum().max()
+
+
+@ticks_and_boxes
 def test_the_members_of_a_team_need_not_each_have_done_much(answer):
     parts = [
         answers(answer, f"{name}{k}", only(*names), range(start, start + 10))
@@ -68,7 +148,7 @@ def test_the_members_of_a_team_need_not_each_have_done_much(answer):
     assert any("a00 did not for 'hen'" in text for text in result.summary["warnings"])
 
 
-@pytest.mark.parametrize("answer", ["multi", "boxes"])
+@ticks_and_boxes
 @pytest.mark.parametrize("shares", [[0.1], [0.5, 0.5], [1]])
 def test_a_class_that_only_guessers_give_is_none(answer, shares):
     rng = np.random.default_rng(1)
@@ -89,11 +169,20 @@ def test_a_tick_that_someone_puts_on_everything_is_none():
     assert np.array_equal(found(run("multi", parts)), TRUTH)
 
 
-@pytest.mark.parametrize("answer", ["multi", "boxes"])
-def test_gold_can_show_that_one_annotators_own_class_is_none(answer):
+@ticks_and_boxes
+def test_gold_can_show_that_a_teams_class_is_none(answer):
     parts = [answers(answer, who, only("cat", "dog")) for who in "abc"]
     gold = answers(answer, "", only("cat", "dog"), range(60)).drop(columns="annotator")
 
-    result = run(answer, [*parts, answers(answer, "x", TRUTH)], gold=gold)
+    result = run(answer, [*parts, answers(answer, "x", only("hen"))], gold=gold)
 
     assert np.array_equal(found(result), only("cat", "dog"))
+
+
+def test_a_batch_without_any_tick_has_none_of_the_earlier_classes(tmp_path):
+    project, empty = annotrust.Project(tmp_path), answers("multi", "a", TRUTH & False, [0])
+    model = project.aggregate(pd.concat(two_teams("multi")), answer="multi").model
+
+    for result in model.predict(empty.assign(item=999)), project.add(empty.assign(item=999)):
+        assert result.annotations["label"].iloc[-1] == "(none)"
+        assert result.probabilities.loc[999].max() < 0.5

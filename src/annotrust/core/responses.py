@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from annotrust.core.arrays import Array, Bools, Floats, Ints, sum_by
 from annotrust.core.batches import Batches, Design, Frame
@@ -179,6 +180,17 @@ class Responses(ABC):
     def per_annotator(self) -> Ints:
         """How many answers each annotator gave."""
         return np.bincount(self.annotator, minlength=self.n_annotators)
+
+    @cached_property
+    def n_readings(self) -> Ints:
+        """How many readings each annotator gave."""
+        return np.bincount(self.annotator[self.opens_reading], minlength=self.n_annotators)
+
+    def seen_by(self, weight: Floats | float) -> Any:
+        """Sparse (item, annotator): the sum of their readings' weights, which are given per row."""
+        rows, shape = self.opens_reading, (self.n_items, self.n_annotators)
+        cells = self.item[rows], self.annotator[rows]
+        return scipy.sparse.csr_array(((weight * np.ones(len(self)))[rows], cells), shape)
 
     @cached_property
     def offsets(self) -> Ints:

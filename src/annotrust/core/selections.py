@@ -74,7 +74,8 @@ class Selections(Responses):
     def _recoded(self, classes: pd.Index, code: Ints) -> Self:
         def widened(table: Array) -> Array:
             # An answer that covers all the classes rules out a new one too.
-            is_whole = (table != UNKNOWN).all(axis=1, keepdims=True) & (self.n_classes > 0)
+            is_whole = (table != UNKNOWN).all(axis=1, keepdims=True)
+            is_whole &= self.n_classes > 0 or table is self.ticks
             wide = np.where(is_whole, 0, UNKNOWN).astype(table.dtype).repeat(len(classes), axis=1)
             wide[:, code] = table
             return wide

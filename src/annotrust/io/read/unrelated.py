@@ -144,7 +144,8 @@ def _share_a_class(data: Responses, *sides: pd.DataFrame) -> bool:
 def _has_texts(parts: list[RawAnswers], options: ReadOptions) -> bool:
     in_project = options.earlier is not None and options.earlier.content.text is not None
     in_answers = all(part.items is not None and "text" in part.items for part in parts)
-    return in_project or in_answers or not options.guess_text
+    in_item_table = not options.guess_text
+    return in_project or in_answers or in_item_table
 
 
 def _gains(data: Responses, earlier: pd.DataFrame, later: pd.DataFrame) -> pd.DataFrame:

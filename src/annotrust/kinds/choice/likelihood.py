@@ -7,7 +7,7 @@ from annotrust.core.arrays import Bools, Floats
 from annotrust.core.fit import Fit
 from annotrust.kinds.choice.metrics import SMALLEST_PROBABILITY
 from annotrust.methods.frames.base import BaseMethod, Context
-from annotrust.methods.frames.unsharded import one_hot, overlap
+from annotrust.methods.frames.unsharded import one_hot
 
 HELD_OUT_SHARE = 0.2
 SMOOTHING = 10
@@ -52,6 +52,6 @@ def _chances(fit: Fit, kept: Annotations, held: Annotations) -> Floats:
         kept.item, kept.n_items
     )
     gave = (items_by_answer @ fit.posterior)[answer[len(kept) :]]
-    met = (overlap(kept).T @ fit.posterior)[held.annotator]
+    met = (kept.seen_by(1).T @ fit.posterior)[held.annotator]
     given = (gave + SMOOTHING * usual) / (met + SMOOTHING)
     return np.einsum("ak,ak->a", belief, given)

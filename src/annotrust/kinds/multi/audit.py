@@ -1,5 +1,6 @@
 """How much each annotator finds of what applies, and how much they invent."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -7,11 +8,11 @@ import pandas as pd
 
 from annotrust.analysis.audit.auditor import MIN_CHECKED, Auditor, People
 from annotrust.analysis.audit.terms import SPAMMER, TOO_FEW, Column, Flag
-from annotrust.core.arrays import Bools, Floats, Ints
+from annotrust.core.arrays import Bools, Floats, Ints, distinct_rows
 from annotrust.core.errors import plural
 from annotrust.core.selections import UNKNOWN
 from annotrust.kinds.multi.measure import MultiMeasure
-from annotrust.methods.multi.rates import Ticks
+from annotrust.methods.specialists import left_to_others, still_ignored
 from annotrust.report.wording import quoted
 from annotrust.stats.blending import rate
 from annotrust.stats.intervals import Interval, wilson
@@ -47,7 +48,7 @@ class MultiAuditor(Auditor[MultiMeasure]):
 
     def judged(self) -> pd.DataFrame:
         data, checked, rates = self.measure.data, self._checked, self._rates(self.everyone)
-        by_answer = self._cases(checked)
+        by_answer = self._cases(checked, self._excused)
         crowd = {name: np.sum(part, axis=1) for name, part in by_answer.items()}
         return self.flagged(
             {key: v for column in self.columns for key, v in column.of(rates[column.name]).items()},
@@ -63,7 +64,8 @@ class MultiAuditor(Auditor[MultiMeasure]):
 
     def departures(self) -> tuple[Ints, list[str]]:
         data, names = self.measure.data, [quoted(name) for name in self.measure.data.classes]
-        rows, label = np.nonzero(data.ticks != (self.measure.fit.posterior > 0.5)[data.item])
+        applies = (self.measure.fit.posterior > 0.5)[data.item] & ~self._excused[data.annotator]
+        rows, label = np.nonzero(data.ticks != applies)
         cells = zip(label, data.ticks[rows, label], strict=True)
         return rows, [
             f"Ticked {names[k]} where it does not apply" if is_ticked else f"Left out {names[k]}"
@@ -78,33 +80,39 @@ class MultiAuditor(Auditor[MultiMeasure]):
 
     def _most_lead(self) -> Floats:
         """By how much each one's hit rate may exceed their false alarms, where they look at all."""
-        data, ignores = self.measure.data, self.measure.fit.parameters.per_annotator.get("ignores")
-        ticks = Ticks(data, data.voice, ignores)
-        totals = (
-            (part.sum(axis=1) for part in ticks.counts(t)) for t in self._cells(self._checked)
+        data, total = self.measure.data, self.measure.data.sum_by_annotator
+        cases = self._cases(self._checked, still_ignored(data, self.measure.fit.parameters))
+        hits, alarms = (
+            wilson((total(found) / total(n).clip(1e-9)).clip(0, 1), total(n))
+            for found, n in (cases["hit_rate"], cases["false_alarm_rate"])
         )
-        hits, alarms = (wilson((found / n.clip(1e-9)).clip(0, 1), n) for found, n in totals)
         return np.asarray(hits.high - alarms.low)
 
-    def _cells(self, counted: Bools) -> tuple[Floats, Floats]:
-        """Per item and class: the chance that it applies, and that it does not."""
-        fit = self.measure.fit
-        posterior = fit.posterior if fit.raw is None else fit.raw
-        return posterior * counted, (1 - posterior) * counted
+    @cached_property
+    def _excused(self) -> Bools:
+        return left_to_others(self.measure.data, self.measure.fit.parameters)
 
     def _rates(self, people: People) -> dict[str, Interval]:
         is_gold = self.measure.data.gold != UNKNOWN
-        by_crowd, by_gold = self._cases(self._checked & ~is_gold), self._cases(is_gold)
+        by_crowd, by_gold = (
+            self._cases(x, self._excused) for x in (self._checked & ~is_gold, is_gold)
+        )
         return {
             k: rate(people.of_answer, people.size, by_crowd[k], by_gold[k], self.gold_overlap)
             for k in by_crowd
         }
 
-    def _cases(self, counted: Bools) -> dict[str, tuple[Floats, Floats]]:
-        """For each rate and answer: what it found, and among how many of the `counted` cells."""
-        data, tables = self.measure.data, self._cells(counted)
+    def _cases(self, counted: Bools, skipped: Bools) -> dict[str, tuple[Floats, Floats]]:
+        """For each rate and answer: what it found, and among how many of the `counted` cells.
+
+        `skipped` has the classes that do not count for each annotator.
+        """
+        data, fit = self.measure.data, self.measure.fit
+        posterior = fit.posterior if fit.raw is None else fit.raw
+        tables = posterior * counted, (1 - posterior) * counted
         hits, alarms = map(data.sum_over_ticks, tables)
-        present, absent = (table.sum(axis=1)[data.item] for table in tables)
+        patterns, own = distinct_rows(~skipped)
+        present, absent = ((t @ patterns.T)[data.item, own[data.annotator]] for t in tables)
         return {
             "f1": (hits, (hits + alarms + present) / 2),
             "hit_rate": (hits, present),

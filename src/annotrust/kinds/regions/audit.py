@@ -9,10 +9,11 @@ import pandas as pd
 
 from annotrust.analysis.audit.auditor import MIN_CHECKED, Auditor, People
 from annotrust.analysis.audit.terms import TOO_FEW, Column, Flag
-from annotrust.core.arrays import Floats, Ints
+from annotrust.core.arrays import Bools, Floats, Ints, normalize, sum_by
 from annotrust.core.errors import plural, plural_of
 from annotrust.core.regions import MarkCounts, gathered, rows_of
 from annotrust.kinds.regions.measure import RegionMeasure
+from annotrust.methods.specialists import left_to_others
 from annotrust.report.wording import quoted
 from annotrust.stats.calibration import annotator_range
 from annotrust.stats.intervals import Interval, wilson
@@ -78,7 +79,7 @@ class RegionAuditor(Auditor[RegionMeasure[Any, Any]]):
         usual = rates[counts["true"] >= MIN_CHECKED][
             ["missed", "boundary_errors", "class_errors"]
         ].median()
-        # What one of two misses, the other may have made up. So it is where nobody agrees.
+        # What one of two misses, the other may have made up. So too if nobody's are mostly final.
         is_sound = (counts["marked"] > 0) & (rates["spurious"] <= SPURIOUS)
         can_tell = data.is_known.any() or (data.n_annotators > 2 and is_sound.any())
         if not can_tell:
@@ -163,14 +164,33 @@ class RegionAuditor(Auditor[RegionMeasure[Any, Any]]):
         data, (given, due), first = self.measure.data, self.beside_final, self._first
         is_missed = np.ones(len(due.item), bool)
         is_missed[self.touching[1]] = False
+        is_due = ~(is_missed & self._excused[data.annotator[first[due.item]], due.label])
+        is_missed &= is_due
         parts: list[tuple[Any, ...]] = [
             (first[given.item], given.label, self.matches),
             (first[given.item], given.label, COUNTS.index("marked")),
-            (first[due.item], due.label, COUNTS.index("true")),
+            (first[due.item[is_due]], due.label[is_due], COUNTS.index("true")),
             (first[due.item[is_missed]], due.label[is_missed], COUNTS.index("missed")),
         ]
         tallies = np.hstack([np.array(np.broadcast_arrays(*part), np.int32) for part in parts])
         return np.asarray(tallies[:, data.is_checked[data.item[tallies[0]]]])
+
+    @cached_property
+    def _excused(self) -> Bools:
+        return left_to_others(self.measure.data, self.measure.fit.parameters)
+
+    def _expected_true(self) -> Floats:
+        """Per row: the true marks that its item is expected to have, of its annotator's classes."""
+        data, fit = self.measure.data, self.measure.fit
+        true = MarkCounts(*self.measure.predictions.T).expected_true[data.item]
+        if not self._excused.any():
+            return np.asarray(true)
+        rows, label = self._first, fit.candidates.label
+        reading, mark = rows_of(fit.candidates.item, data.item[rows])
+        is_excused = self._excused[data.annotator[rows[reading]], label[mark]]
+        true[rows] -= np.bincount(reading, fit.probability[mark] * is_excused, len(rows))
+        share = self._excused @ normalize(sum_by(label, fit.probability, data.n_classes))
+        return np.asarray(true - fit.unlisted[data.item] * share[data.annotator]).clip(0)
 
     def _total(self, owner: Ints, n: int) -> pd.DataFrame:
         cells = np.bincount(
@@ -195,11 +215,11 @@ class RegionAuditor(Auditor[RegionMeasure[Any, Any]]):
         if not self.measure.method.probabilistic:
             return counts
         is_checked = data.is_checked[data.item] & data.opens_reading
-        right, true = np.zeros(len(data)), MarkCounts(*self.measure.predictions.T).expected_true
+        right = np.zeros(len(data))
         right[data.opens_reading] = np.bincount(
             data.reading, np.asarray(fit.reliability) * data.is_mark
         )
-        return counts | {"right": right * is_checked, "true": true[data.item] * is_checked}
+        return counts | {"right": right * is_checked, "true": self._expected_true() * is_checked}
 
     def _rate(self, people: People, *among: str) -> Interval:
         expected = self._expected_counts

@@ -18,8 +18,7 @@ import scipy
 from annotrust.core.arrays import Floats
 from annotrust.core.boxes import Boxes
 from annotrust.methods.boxes.clusters import Clusters
-from annotrust.methods.boxes.layers import Parts
-from annotrust.methods.specialists import readings_of
+from annotrust.methods.boxes.parts import Parts
 
 VISIBILITY = np.array([0.1, 0.3, 0.5, 0.7, 0.9, 1])
 COINCIDENCE = 0.1
@@ -75,7 +74,7 @@ class Sightings:
     def learn(self, belief: Belief, rates: Rates) -> Rates:
         """Learn the rates from the parts that colleagues or gold can check."""
         start, data, (item, share, saw, own) = self.start(), self.data, self.parts
-        is_checked = (data.is_shared[item] & (self.parts.n_annotators > 1)) | data.has_gold[item]
+        is_checked = (saw.sum(axis=1).round(9) > 1) | data.has_gold[item]
         counted, seen = is_checked[own], (is_checked * share) @ saw
         real, unseen = belief.real * counted[:, None], belief.unseen * is_checked[:, None]
         is_real = real.sum(axis=1)
@@ -107,20 +106,27 @@ class Sightings:
     @cached_property
     def drew(self) -> scipy.sparse.csr_array:
         """(cluster, annotator)"""
-        data = self.data
-        say = np.broadcast_to(data.kin_share, len(data))[data.is_mark] * self._heed
-        cells = self.clusters.of_mark, data.annotator[data.is_mark]
-        return scipy.sparse.csr_array((say, cells), (self.clusters.size, data.n_annotators))
+        say = np.broadcast_to(self.data.kin_share, len(self.data))[self.data.is_mark]
+        return self._table(np.where(self._say > 0, self._say, say * self._heed))
 
     @cached_property
     def _drew_as_asked(self) -> scipy.sparse.csr_array:
-        """`drew`, without the boxes of what their annotator was not looking for."""
-        drew = self.drew.tocoo(copy=True)
-        if drew.nnz:
-            drew.data *= self.parts.saw[self.parts.of_cluster[drew.row], drew.col] > 0
-        return drew.tocsr()
+        return self._table(self._say)
 
-    @property
+    def _table(self, weight: Floats) -> scipy.sparse.csr_array:
+        data = self.data
+        cells = self.clusters.of_mark, data.annotator[data.is_mark]
+        return scipy.sparse.csr_array((weight, cells), (self.clusters.size, data.n_annotators))
+
+    @cached_property
+    def _say(self) -> Floats:
+        """Per box: its annotator's say in its part, which is none if they do not look there."""
+        part, who = self.parts.of_cluster[self.clusters.of_mark], self.data.annotator
+        return (
+            self.parts.saw[part, who[self.data.is_mark]] * self._heed if len(part) else np.ones(0)
+        )
+
+    @cached_property
     def _heed(self) -> Floats:
         """How far each box counts. Whoever puts the very same box on most images has not looked.
 
@@ -129,7 +135,7 @@ class Sightings:
         data, own = self.data, self.clusters.of_mark
         who = data.annotator[data.is_mark]
         times = pd.Series(who).groupby([who, *data.marks.corners.T]).transform("size").to_numpy()
-        is_stock = times > PRIOR_CASES + readings_of(data)[who] / 2
+        is_stock = times > PRIOR_CASES + data.n_readings[who] / 2
         is_disputed = 2 * np.bincount(own) <= self.parts.n_annotators[self.parts.of_cluster]
         return np.asarray(1.0 - (is_disputed & (self.clusters.total(1.0 - is_stock) == 0))[own])
 

@@ -15,10 +15,10 @@ from annotrust.engine.em import run_em
 from annotrust.methods import auto as classes
 from annotrust.methods.boxes.clusters import Clusters, cluster, medians, scatter, stray_share
 from annotrust.methods.boxes.detection import Belief, Rates, Sightings, pooled
-from annotrust.methods.boxes.layers import class_shares, parts_of
+from annotrust.methods.boxes.parts import class_shares, parts_of
 from annotrust.methods.frames.base import BaseMethod, Context
 from annotrust.methods.frames.options import option
-from annotrust.methods.specialists import ignored_classes, specialist_warnings
+from annotrust.methods.specialists import ignored_classes, specialist_warnings, still_ignored
 from annotrust.stats.calibration import FITTED, damping
 
 PER_ANNOTATOR = Rates._fields[:3]
@@ -126,7 +126,7 @@ class Auto(BoxMethod):
         votes = _class_votes(data, clusters)
         can_tell = of_classes.shared and _has_choice(votes)
         named = classes.Auto().predict(votes, of_classes) if can_tell else None
-        parts = parts_of(data, clusters, parameters["ignores"], parameters["shares"])
+        parts = parts_of(data, clusters, still_ignored(data, parameters), parameters["shares"])
         return _fused(Sightings(data, clusters, parts), parameters, named)
 
 

@@ -63,11 +63,6 @@ def one_hot(codes: Ints, size: int) -> Any:
     return scipy.sparse.csr_array((np.ones(len(codes)), codes, rows), (len(codes), size))
 
 
-def overlap(data: Annotations) -> Any:
-    """Sparse (item, annotator): how many labels they gave it."""
-    return one_hot(data.item, data.n_items).T @ one_hot(data.annotator, data.n_annotators)
-
-
 def maximize(
     objective: Callable[[Floats], tuple[float, Floats]], start: Floats, max_iter: int = 25
 ) -> Floats:

@@ -15,7 +15,7 @@ from annotrust.methods.frames.base import BaseMethod, Context
 from annotrust.methods.frames.options import option
 from annotrust.methods.multi import prior
 from annotrust.methods.multi.rates import Rates, Ticks, classes_ignored, pooled_rate
-from annotrust.methods.specialists import specialist_warnings
+from annotrust.methods.specialists import specialist_warnings, still_ignored
 from annotrust.stats.calibration import FITTED
 from annotrust.stats.shift import label_shift
 
@@ -82,7 +82,7 @@ class Auto(MultiMethod):
         return replace(fit, parameters=parameters, history=run.history, converged=run.converged)
 
     def predict(self, data: Selections, parameters: Parameters) -> SelectionFit:
-        ticks = Ticks(data, data.say, parameters.per_annotator.get("ignores"))
+        ticks = Ticks(data, data.say, still_ignored(data, parameters))
         log_ratio = ticks.log_ratio(Rates(parameters["hit"], parameters["false_alarm"]))
         log_odds = special.logit(parameters["share"]) + log_ratio
         answered = special.expit(log_odds[data.per_item > 0])

@@ -8,9 +8,8 @@ from scipy import special
 
 from annotrust.core.arrays import Bools, Floats, pair_codes, sum_by
 from annotrust.core.selections import UNKNOWN, Selections
-from annotrust.methods.frames.unsharded import one_hot
 from annotrust.methods.multi.prior import log_odds_shift
-from annotrust.methods.specialists import SELDOM, ignored_classes, readings_of
+from annotrust.methods.specialists import SELDOM, ignored_classes
 from annotrust.stats.camps import carry_over
 
 CROWD_WEIGHT = 20
@@ -37,9 +36,8 @@ class Ticks:
     def __init__(self, data: Selections, voice: Floats, ignores: Bools | None = None) -> None:
         row, self.label = data.picks
         self.item, self.annotator, self.data = data.item[row], data.annotator[row], data
-        by_item = one_hot(data.item, data.n_items).T
         self.voice = voice[row]
-        self.seen = (by_item @ one_hot(data.annotator, data.n_annotators)).sign()
+        self.seen = data.seen_by(voice)
         if data.n_annotators <= min(data.n_classes, FEW_ANNOTATORS):
             self.seen = self.seen.toarray()
         self.looks = None if ignores is None or not ignores.any() else ~ignores
@@ -49,7 +47,9 @@ class Ticks:
     def n_looking(self) -> Floats:
         """Per item and class, or in one column for all classes."""
         everyone = np.ones((self.data.n_annotators, 1))
-        return np.asarray(self.seen @ (everyone if self.looks is None else self.looks * 1.0))
+        return np.asarray(self.seen @ (everyone if self.looks is None else self.looks * 1.0)).round(
+            12
+        )
 
     @cached_property
     def plausible_cases(self) -> tuple[Floats, Floats]:
@@ -66,7 +66,7 @@ class Ticks:
     def vote_shares(self) -> Floats:
         """Per item and class."""
         ticked = self._add(self.item, 1.0, self.data.gold.shape)
-        return np.asarray((ticked / self.n_looking.clip(1)).round(12))
+        return np.asarray((ticked / self.n_looking.clip(1e-9)).round(11).clip(max=1))
 
     def batch_shift(self, posterior: Floats, share: Floats) -> Floats:
         """Per item and class: the log odds by which its annotators' other items differ from all.
@@ -83,8 +83,9 @@ class Ticks:
 
     def counts(self, posterior: Floats) -> tuple[Floats, Floats]:
         """Per annotator and class: how many such cases they ticked, and how many they saw."""
-        seen = self._where_looking(self.seen.T @ posterior)
-        return self._add(self.annotator, posterior[self.item, self.label], seen.shape), seen
+        seen = self.seen.T @ posterior
+        ticked = self._add(self.annotator, posterior[self.item, self.label], seen.shape)
+        return self._where_looking(ticked), self._where_looking(seen)
 
     def log_ratio(self, rates: Rates) -> Floats:
         """Per item and class: what the answers add to the log odds that it applies."""
@@ -103,11 +104,11 @@ class Ticks:
 
 
 def classes_ignored(data: Selections) -> Bools:
-    """(annotator, class). Ticks that someone puts on nearly every item make no layer."""
+    """(annotator, class). Ticks that someone puts on nearly every item are no speciality."""
     row, label = data.picks
     who, item = data.annotator[row], data.item[row]
     habit, known = pair_codes(who, label), data.gold[item, label]
-    is_stock = np.bincount(habit)[habit] > (1 - SELDOM) * (readings_of(data)[who] + 1)
+    is_stock = np.bincount(habit)[habit] > (1 - SELDOM) * (data.n_readings[who] + 1)
     is_chosen = sum_by(label, 0.5 - is_stock, data.n_classes) > 0
     return ignored_classes(data, pair_codes(item, label), known == 1, known == 0) & is_chosen
 

@@ -11,7 +11,7 @@ from annotrust.core.fit import Fit, Parameters
 from annotrust.engine.em import run_em
 from annotrust.methods.frames.base import Context, Method
 from annotrust.methods.frames.options import option
-from annotrust.methods.frames.unsharded import observed, overlap, shares, with_history
+from annotrust.methods.frames.unsharded import observed, shares, with_history
 
 Averages = tuple[Floats, Parameters]
 
@@ -88,7 +88,7 @@ class YesOrNo(NamedTuple):
     @classmethod
     def of(cls, data: Annotations) -> "YesOrNo":
         changes = np.diff([data.item, data.annotator, data.label], prepend=-1).any(axis=0)
-        return cls(data.take(np.asarray(changes)), overlap(data).sign())
+        return cls(data.take(np.asarray(changes)), data.seen_by(1).sign())
 
     def with_gold(self, scores: Floats) -> Floats:
         return np.where(self.yes.has_gold[:, None], shares(self.yes, scores), scores)

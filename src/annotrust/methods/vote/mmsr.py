@@ -11,7 +11,7 @@ from annotrust.core.errors import UnsupportedDataError, plural
 from annotrust.engine.em import EMRun, run_em
 from annotrust.methods.frames.base import Context
 from annotrust.methods.frames.options import option
-from annotrust.methods.frames.unsharded import one_hot, overlap, posterior_from_joint
+from annotrust.methods.frames.unsharded import one_hot, posterior_from_joint
 from annotrust.methods.frames.weighted import WeightedVote
 
 MAX_PAIRS = 2**24
@@ -84,7 +84,7 @@ class MMSR(WeightedVote):
 
 
 def _pairs(data: Annotations) -> Pairs:
-    labelled = overlap(data)
+    labelled = data.seen_by(1)
     answer = np.unique(
         data.item.astype(np.int64) * data.n_classes + data.label, return_inverse=True
     )[1]

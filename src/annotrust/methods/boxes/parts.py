@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from annotrust.core.arrays import Bools, Floats, Ints, normalize, pair_codes
+from annotrust.core.arrays import Bools, Floats, Ints, distinct_rows, normalize, pair_codes
 from annotrust.core.boxes import Boxes
+from annotrust.core.voices import kin_shares
 from annotrust.methods.boxes.clusters import Clusters
-from annotrust.methods.specialists import readings_of
 
 
 class Parts(NamedTuple):
@@ -33,19 +33,20 @@ class Parts(NamedTuple):
 def class_shares(data: Boxes, ignores: Bools) -> Floats:
     """Each class's share of the objects, by the boxes per image of those who looked for it."""
     n_boxes = np.bincount(data.marks.label, minlength=data.n_classes)
-    return normalize(n_boxes / (readings_of(data) @ ~ignores).clip(1))
+    return normalize(n_boxes / (data.n_readings @ ~ignores).clip(1))
 
 
 def parts_of(data: Boxes, clusters: Clusters, ignores: Bools, shares: Floats) -> Parts:
-    patterns, layer = np.unique(ignores, axis=1, return_inverse=True)
-    saw, n = _saw(data), data.n_items
-    item, own_layer = (saw @ scipy.sparse.csr_array(patterns * 1.0)).nonzero()
-    share = np.bincount(layer, shares)[own_layer]
+    patterns, pattern = distinct_rows(ignores.T)
+    saw, n = data.seen_by(data.kin_share), data.n_items
+    item, own_pattern = (saw @ scipy.sparse.csr_array(patterns.T * 1.0)).nonzero()
+    share = np.bincount(pattern, shares)[own_pattern]
     looked = saw[item].tocoo()
-    looked.data *= ~patterns[looked.col, own_layer[looked.row]]
+    looked.data *= ~patterns[own_pattern[looked.row], looked.col]
     looked.eliminate_zeros()
+    looked.data = kin_shares(looked.row, looked.col, data.who.kin)
     code = pair_codes(
-        np.append(item, clusters.item), np.append(own_layer, layer[clusters.labels(data.marks)])
+        np.append(item, clusters.item), np.append(own_pattern, pattern[clusters.labels(data.marks)])
     )
     position = np.full(code.max(initial=0) + 1, -1)
     position[code[: len(item)]] = n + np.arange(len(item))
@@ -56,11 +57,3 @@ def parts_of(data: Boxes, clusters: Clusters, ignores: Bools, shares: Floats) ->
         saw=scipy.sparse.vstack([saw, looked], format="csr"),
         of_cluster=np.where(position < 0, clusters.item, position),
     )
-
-
-def _saw(data: Boxes) -> scipy.sparse.csr_array:
-    """(item, annotator)"""
-    rows = data.opens_reading
-    say = np.broadcast_to(data.kin_share, len(data))[rows]
-    cells = data.item[rows], data.annotator[rows]
-    return scipy.sparse.csr_array((say, cells), (data.n_items, data.n_annotators))
