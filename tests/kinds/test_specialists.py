@@ -121,8 +121,48 @@ def test_one_persons_own_class_among_the_usual_ones_needs_gold(answer):
     assert np.array_equal(found(backed), TRUTH)
 
 
+@ticks_and_boxes
+def test_a_pilot_with_all_classes_does_not_undo_the_teams(answer):
+    in_pilot = np.arange(N_ITEMS)[:, None] < 20
+    views = dict.fromkeys("abcd", only("cat", "dog")) | dict.fromkeys("xy", only("hen"))
+    parts = [answers(answer, who, np.where(in_pilot, TRUTH, own)) for who, own in views.items()]
+
+    assert np.array_equal(found(run(answer, parts)), TRUTH)
+
+
+@each_kind
+@pytest.mark.parametrize("shares", [[1, 0.4], [1, 1, 0, 0]])
+def test_the_lazy_do_not_outvote_as_many_careful_ones(answer, shares):
+    rng = np.random.default_rng(2)
+    views = (TRUTH & (rng.random(TRUTH.shape) < share) for share in shares)
+
+    result = run(answer, [answers(answer, k, view) for k, view in enumerate(views)])
+
+    assert np.sum(found(result) != TRUTH) < 0.05 * TRUTH.sum()
+
+
+def test_a_team_that_has_just_begun_is_not_turned_upside_down():
+    rng = np.random.default_rng(0)
+    views = (only("hen") ^ ((rng.random(TRUTH.shape) < 0.12) & [0, 0, 1, 0] > 0) for _ in "xy")
+    begun = [answers("multi", who, view, range(60)) for who, view in zip("xy", views, strict=True)]
+
+    result = run("multi", [*two_teams("multi", 0.9)[:3], *begun])
+
+    assert np.mean(found(result)[:60] == TRUTH[:60], axis=0).min() > 0.8
+
+
+def test_a_persons_mix_ups_beside_a_detector_do_not_rename_the_other_classes():
+    person = answers("boxes", "pat", TRUTH)
+    cats = person.index[person["label"] == "cat"]
+    person.loc[cats[:4], "label"] = ["dog", "hen", "dog", "hen"]
+
+    result = run("boxes", [person, answers("boxes", "detector", only("cat"))])
+
+    assert np.all(found(result) >= only("dog", "hen"))
+
+
 def test_two_ticks_per_item_do_not_make_a_class_apply_everywhere():
-    rows = pd.read_csv(shared("data/multi/chest-fourteen") / "annotations.csv")
+    rows = pd.read_csv(shared("data/multi/sonyc") / "annotations.csv")
     ticks = rows["label"].str.get_dummies("|").drop(columns="(none)")
     is_second = rows["annotator"].isin(rows["annotator"].value_counts().index[1::2]).to_numpy()
     ticks *= ticks.columns.isin(ticks.sum().sort_values().index[::2]) == is_second[:, None]

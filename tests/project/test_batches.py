@@ -285,6 +285,14 @@ def test_correcting_one_layer_leaves_the_others(answer, n_at_once, tmp_path):
         annotrust.aggregate([*files, blank], answer=answer)
 
 
+@pytest.mark.parametrize("answer", PLACES)
+def test_layers_may_now_and_then_mark_the_same_place(answer):
+    cats = marks(answer, *((item, "ann", "cat", 0) for item in "ijkl"))
+    dogs = marks(answer, ("i", "ann", "dog", 0), *((item, "ann", "dog", 2) for item in "jkl"))
+
+    assert len(annotrust.read([cats, dogs], answer=answer, item_ids="shared")) == 8
+
+
 def test_a_layers_empty_list_of_spans_leaves_the_other_layers(tmp_path):
     for label, items in ("cat", "ij"), ("dog", "i"):
         spans = [{"start": 4 * len(items), "end": 4 * len(items) + 3, "label": label}]

@@ -136,6 +136,21 @@ def test_a_growing_folder_adds_only_its_new_batch(weeks, tmp_path):
     assert weeks.add(tmp_path / "in", item_ids="per-batch").data.n_items == 3 * N_ITEMS
 
 
+@each_kind
+def test_a_growing_folder_with_texts_does_not_add_its_first_batch_again(answer, tmp_path):
+    def week(name):
+        for who in PEOPLE:
+            rows = answers(answer, name, who)
+            rows["text"] = "cat " * 9 + name + rows.iloc[:, 0]
+            write(tmp_path / f"in/{name}/{who}.csv", rows.to_csv(index=False))
+        return tmp_path / "in"
+
+    project = annotrust.Project(tmp_path / "out")
+    project.aggregate(week("week1"), answer=answer, method=study_type(answer).baseline)
+
+    assert project.add(week("week2"), item_ids="per-batch").data.n_units == 2 * N_ITEMS
+
+
 def test_gold_and_items_may_have_their_batchs_own_ids(weeks, tmp_path):
     items = pd.DataFrame({"item": ["i1"], "text": ["A hen"]})
 
@@ -306,6 +321,16 @@ def test_a_project_takes_no_file_of_another_criterion_unless_it_has_all_question
         one.add(style)
     found = {question: list(own.data.annotators) for question, own in both.add(style).items()}
     assert found == {"fluency": PEOPLE, "style": [*PEOPLE, "dee"]}
+
+
+def test_a_project_of_a_chosen_question_takes_no_new_items_of_another(tmp_path):
+    files("choice", tmp_path / "in", "{who}_{name}", {"fluency": "a", "style": "a"})
+    rows = batch("choice", "b").assign(item=lambda own: "new" + own["item"])
+    project = annotrust.Project(tmp_path / "out")
+    project.aggregate(tmp_path / "in", question="fluency", method="majority")
+
+    with pytest.raises(InputError, match="about 'style'"):
+        project.add(write(tmp_path / "week2_style.csv", rows.to_csv(index=False)))
 
 
 def test_exports_with_one_control_each_go_by_their_names(tmp_path):

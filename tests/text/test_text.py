@@ -244,3 +244,52 @@ def test_the_report_shows_how_each_answer_differs():
 
     assert "<mark>hat</mark>" in html and "<ins>down</ins>" in html
     assert "a <b>" not in section_of(html, "review")
+
+
+def typed(true, seed, slips=0.04, stops=False):
+    """The true sentences with some words misheard, or only their first 30 to 70%."""
+    rng, texts = np.random.default_rng(seed), []
+    for words in true["label"].str.split():
+        words = words[: round(len(words) * rng.uniform(0.3, 0.7))] if stops else words
+        texts.append(" ".join("hm" if rng.random() < slips else word for word in words))
+    return true.assign(label=texts, annotator=f"a{seed}")
+
+
+@pytest.fixture
+def sentences():
+    words = np.random.default_rng(0).integers(500, size=(100, 20))
+    return pd.DataFrame(
+        {"item": range(100), "label": [" ".join(f"w{k}" for k in w) for w in words]}
+    )
+
+
+def mean_error(result, true):
+    return np.mean([*map(word_error, result.items["label"], true["label"])])
+
+
+@pytest.mark.parametrize("n_lazy", [1, 2])
+def test_those_who_stop_halfway_do_not_cut_the_text_short(n_lazy, sentences):
+    lazy = [typed(sentences, 2 + k, stops=True) for k in range(n_lazy)]
+
+    result = annotrust.aggregate(pd.concat([typed(sentences, 1), *lazy]), answer="text")
+
+    assert mean_error(result, sentences) < 0.08
+    assert result.annotators["accuracy"].idxmax() == "a1"
+
+
+def test_one_who_always_adds_an_ending_does_not_lengthen_the_text(sentences):
+    rows = [typed(sentences, k) for k in (1, 2, 3)]
+    rows[2]["label"] += " thank you all for watching"
+
+    result = annotrust.aggregate(pd.concat(rows), answer="text")
+
+    assert mean_error(result, sentences) < 0.04
+
+
+def test_gold_counts_for_more_than_the_agreement_of_copies(sentences):
+    machine = typed(sentences, 2, slips=0.25)
+    rows = pd.concat([typed(sentences, 1), machine, machine.assign(annotator="paste")])
+
+    result = annotrust.aggregate(rows, answer="text", gold=sentences[:30])
+
+    assert mean_error(result, sentences) < 0.05

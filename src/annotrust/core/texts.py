@@ -28,6 +28,8 @@ class Compared(NamedTuple):
     edits: Ints
 
 
+PARAPHRASES = 0.4
+"""Answers that differ in this share of their words are reworded."""
 FEW_ANSWERS = 3
 """This many answers may be alike by chance, and say as much as the crowd's average does."""
 
@@ -94,6 +96,23 @@ class Texts(Responses):
             for x in (times[who[peer], wording[row]], total[peer] - 1)
         )
         return np.asarray(1 - (own * among - theirs).clip(0) / (among + FEW_ANSWERS))
+
+    @cached_property
+    def completeness(self) -> Floats:
+        """Per answer: 1, or its share of a colleague's if it is just the start of that one.
+
+        Those who give up do so in different places. So an answer is complete if another ends where
+        it does, unless most of its annotator's short answers are not.
+        """
+        (row, peer, _), size, family = self.compared, self.length, self.who.kin[self.annotator]
+        is_other, more = family[row] != family[peer], size[peer] - size[row]
+        ends_alone = np.bincount(row, is_other & (np.abs(more) < 2), len(self)) == 0
+        row, peer = (own[is_other & (more > 1) & (size[row] > 0)] for own in (row, peer))
+        starts = (words[:n] for words, n in zip(self.words[peer], size[row], strict=True))
+        goes_on = distances(self.words[row], np.fromiter(starts, object, len(row))) < PARAPHRASES
+        np.minimum.at(share := np.ones(len(self)), row[goes_on], (size[row] / size[peer])[goes_on])
+        gives_up = self.sum_by_annotator((share < 1) * (ends_alone - 0.5)) > FEW_ANSWERS
+        return np.where(ends_alone | gives_up[self.annotator], share, 1)
 
     @property
     def is_stock(self) -> Bools:

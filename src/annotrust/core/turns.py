@@ -45,13 +45,14 @@ def corrected(rows: pd.DataFrame, form: Any, blanks: Blanks, is_layered: bool) -
     def within(values: pd.Series, column: str, how: str) -> pd.Series:
         return values.groupby([pairs[k] for k in ("annotator", "turn", column)]).transform(how)
 
-    is_redone = later_has(*READING, "label") | later_has(*READING, *form._fields[1:-1])
+    is_redone = later_has(*READING, "label")
     has_class, has_marks = later_has("annotator", "label"), later_has("annotator")
     is_mark = pairs["label"].notna()
     # Layers have no class in common, and are seldom about the very same places.
     is_related = _share_a_class(pairs, marks) | _is_drawn_over(pairs, marks, form)
     is_related &= later_has(*READING) | (blanks != "listed")
     is_akin = within(is_redone | is_related, "turn_own", "any")
+    is_redone |= later_has(*READING, *form._fields[1:-1]) & is_akin
     is_akin &= has_class | (not is_layered)
     is_gone = ~is_redone & (within(is_redone, "label", "mean") < FEW_KEPT)
     # A file that lists every item may have only the new work, unless it redoes much of the old.

@@ -17,6 +17,8 @@ from annotrust.core.responses import Responses
 
 SELDOM = 0.1
 """The share of a class's targets that someone who does not look for it picks by another name."""
+RARE = 0.25
+"""Up to this share of the usual rate, a class may not be a part of someone's work."""
 DECISIVE = np.log(1000)
 """A log Bayes factor that leaves no doubt."""
 FEW_PICKS = 7
@@ -29,21 +31,28 @@ def ignored_classes(data: Responses, target: Ints, is_true: Bools, is_false: Boo
     Gold shows some picks to be true or false. It is simply right to leave out a class whose picks
     are false, so they must be credible, or else come from a team with classes of its own.
     """
-    is_unused = ~_is_used(data)
-    if not (len(target) and is_unused.any()):
-        return np.zeros_like(is_unused)
-    picks = _Picks(data, target, is_unused)
-    n_true, n_false, n_credible, n_picks = (
-        sum_by(picks.label, counted, data.n_classes)
-        for counted in (is_true, is_false, picks.is_credible(is_true), np.ones(len(target)))
-    )
-    ignores = ((picks.evidence > DECISIVE) & (2 * n_credible > n_picks)) | picks.by_team()
-    return np.asarray(ignores & (SELDOM * (n_false - FEW_PICKS) < n_true))
+    is_rare = _is_rare(data)
+    if not (len(target) and is_rare.any()):
+        return np.zeros_like(is_rare)
+    picks = _Picks(data, target, is_rare)
+
+    def total(counted: Floats | Bools) -> Floats:
+        return sum_by(picks.label, counted, data.n_classes)
+
+    is_sound, is_confirmed = picks.is_sound(), total(picks.is_shared | is_true) > FEW_PICKS
+    # A class that nobody confirms may be one person's habit, unless such are most of their work.
+    is_own_work = np.bincount(picks.who, 0.5 - is_confirmed[picks.label])[picks.who] > 0
+    is_credible = total((is_sound & (is_confirmed[picks.label] | is_own_work)) - 0.5) > 0
+    is_slip = _counts(data) <= 1 + SELDOM**2 * data.n_readings[:, None]
+    ignores = ((picks.evidence > DECISIVE) & is_credible) | picks.by_team(is_slip)
+    # Whoever gives a class now and then, as in a pilot, may rather be right that it is rare.
+    ignores &= is_slip | (is_confirmed & is_credible)
+    return np.asarray(ignores & (SELDOM * (total(is_false) - FEW_PICKS) < total(is_true)))
 
 
 def still_ignored(data: Responses, parameters: Parameters) -> Bools:
     """What a saved model has for ignored, less the classes that these answers do give."""
-    return np.asarray(parameters.per_annotator.get("ignores", False) & ~_is_used(data))
+    return np.asarray(parameters.per_annotator.get("ignores", False) & _is_rare(data))
 
 
 def left_to_others(data: Responses, parameters: Parameters) -> Bools:
@@ -82,22 +91,24 @@ def _counts(data: Responses, is_counted: Bools | None = None) -> Floats:
     return sum_by(cell, weight, shape[0] * shape[1]).reshape(shape)
 
 
-def _is_used(data: Responses) -> Bools:
-    """(annotator, class). One pick, and one more in each hundred items, may be a slip."""
-    return np.asarray(_counts(data) > 1 + SELDOM**2 * data.n_readings[:, None])
+def _is_rare(data: Responses) -> Bools:
+    """(annotator, class): whether they give it far less often than its usual givers do."""
+    counts, n_readings = _counts(data), data.n_readings[:, None]
+    usual = (counts**2 / n_readings.clip(1)).sum(axis=0) / counts.sum(axis=0).clip(1)
+    return np.asarray(counts <= 1 + RARE * usual * n_readings)
 
 
 class _Picks:
-    def __init__(self, data: Responses, target: Ints, is_unused: Bools) -> None:
+    def __init__(self, data: Responses, target: Ints, is_rare: Bools) -> None:
         rows, self.label = data.picks
-        self.data, self.target, self.is_unused = data, target, is_unused
+        self.data, self.target, self.is_rare = data, target, is_rare
         self.who, self.item = data.annotator[rows], data.item[rows]
         self.n_backers = np.bincount(target)[target]
         self.saw = data.seen_by(1).sign()
 
     @cached_property
     def evidence(self) -> Floats:
-        """(annotator, class): the log Bayes factor for not looking. It is 0 for one that they use.
+        """(annotator, class): the log Bayes factor for not looking. It is 0 unless `is_rare`.
 
         The targets that they pick, by any name, are Poisson with the mean `due` or `SELDOM * due`.
         """
@@ -113,41 +124,47 @@ class _Picks:
         # As often as those who picked them do, and in proportion to one's own diligence elsewhere.
         usual = on_own_items(found[who, label] / on_own_items(1)[who, label])
         due = usual * (normalize(found) * found / usual.clip(1e-9)).sum(axis=1, keepdims=True)
-        return np.asarray(((1 - SELDOM) * due + np.log(SELDOM) * found) * self.is_unused)
+        return np.asarray(((1 - SELDOM) * due + np.log(SELDOM) * found) * self.is_rare)
+
+    @cached_property
+    def is_meant(self) -> Bools:
+        """Which picks are not the slips of someone who plainly does not look for their class."""
+        return np.asarray(self.evidence[self.who, self.label] <= DECISIVE)
 
     @cached_property
     def gives(self) -> scipy.sparse.csr_array:
-        """(annotator, class), without the slips of those who plainly do not look."""
-        is_meant = self.evidence[self.who, self.label] <= DECISIVE
-        return self._by_class(is_meant * 1.0, self.who, self.data.n_annotators) > 0
+        """(annotator, class)"""
+        return self._by_class(self.is_meant * 1.0, self.who, self.data.n_annotators) > 0
 
-    def is_credible(self, is_true: Bools) -> Bools:
-        """Whether the picks of its annotator, and of its class, are shared half as often as usual.
+    @cached_property
+    def n_echoes(self) -> Floats:
+        """Per pick: the others of its target, without slips."""
+        return np.asarray(np.bincount(self.target, self.is_meant)[self.target] - self.is_meant)
 
-        A class that neither colleagues nor gold confirm may be one person's habit, unless such
-        classes are most of their work.
-        """
+    @property
+    def is_shared(self) -> Bools:
+        return np.asarray(self.is_meant & (self.n_echoes > 0))
+
+    def is_sound(self) -> Bools:
+        """Whether its annotator's picks, and its class's, are shared half as often as usual."""
         data, n_readings = self.data, self.data.n_readings
-        n_others = (self.saw @ self.gives).tocsr()[self.item, self.label] - 1
-        is_checked, shared = n_others > 0, ((self.n_backers - 1) / n_others.clip(1)).clip(max=1)
+        n_others = (self.saw @ self.gives).tocsr()[self.item, self.label] - self.is_meant * 1
+        is_checked, shared = n_others > 0, (self.n_echoes / n_others.clip(1)).clip(max=1)
         if not data.SHOWS_ITEM:  # Ticks of a common class are often shared by chance.
             n_chances = (n_readings @ self.gives).clip(1)
-            shared -= np.bincount(self.label)[self.label] / n_chances[self.label]
+            shared -= np.bincount(self.label, self.is_meant)[self.label] / n_chances[self.label]
         shared *= is_checked
         total, n = (sum_by(self.who, x, data.n_annotators) for x in (shared, is_checked))
         usual = n_readings @ (total / n.clip(1)) / max(n_readings @ (n > 0), 1)
-
-        def by(group: Ints, values: Floats | Bools) -> Floats:
-            return sum_by(group, values, group.max() + 1)[group]
-
         excess = 2 * shared - usual * is_checked
-        is_sound = np.minimum(by(self.who, excess), by(self.label, excess)) >= -usual * FEW_PICKS
-        is_confirmed = by(self.label, (self.n_backers > 1) | is_true) > FEW_PICKS
-        return np.asarray(is_sound & (is_confirmed | (by(self.who, 0.5 - is_confirmed) > 0)))
+        by_annotator = np.bincount(self.who, excess)[self.who]
+        by_class = np.bincount(self.label, excess * self.is_meant)[self.label]
+        return np.asarray(np.minimum(by_annotator, by_class) >= -usual * FEW_PICKS)
 
-    def by_team(self) -> Bools:
+    def by_team(self, is_slip: Bools) -> Bools:
         """Teams that have no class in common pool their evidence, for members who did little."""
-        graph = scipy.sparse.bmat([[None, self.gives], [self.gives.T, None]])
+        gives = self.gives + scipy.sparse.csr_array(~is_slip)
+        graph = scipy.sparse.bmat([[None, gives], [gives.T, None]])
         team = scipy.sparse.csgraph.connected_components(graph)[1]
         of_annotator, of_class = np.split(team, [self.data.n_annotators])
         is_large = np.bincount(of_class[self.label], minlength=len(team)) > FEW_PICKS

@@ -151,7 +151,9 @@ def _refuse_another(parts: list[RawAnswers], asked: list[str], project: Response
     before = project.source.criteria or ()
     for part, question in zip(parts, asked, strict=True):
         is_other = before and question and {*before}.isdisjoint(words(question))
-        if is_other and ids_of(project).isin(ids_in(part.answers)).any():
+        if is_other and (
+            project.source.question or ids_of(project).isin(ids_in(part.answers)).any()
+        ):
             raise InputError(
                 f"By the files' names, the batch is about {question!r} and the project about "
                 f"{preview(before)}. Aggregate each question into a folder of its own. If they are "

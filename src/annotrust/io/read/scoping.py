@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from annotrust.core.checksums import by_reading, overlap, sketch
+from annotrust.core.content import Content
 from annotrust.core.errors import AmbiguousInput, AnnotrustError, InputError, preview
 from annotrust.core.responses import R, Responses
 from annotrust.io.read.codec import Codec
@@ -104,6 +105,7 @@ def _has_already(
     part = replace(part, answers=part.answers[is_early], items=None)
     with suppress(AnnotrustError):  # Reading the whole says better what is wrong.
         data = codec.encode(_in_batch(part, batch), options, "distinct")
-        found = overlap(once((by_reading, project), lambda: by_reading(project)), sketch(data))
+        bare = replace(project, content=Content())  # Or its spans would be spelled with words.
+        found = overlap(once((by_reading, project), lambda: by_reading(bare)), sketch(data))
         return found.is_the_same and found.by_chance >= FEW_DIFFERENT
     return False

@@ -138,10 +138,11 @@ def _fused(sightings: Sightings, parameters: Parameters, named: Fit | None) -> B
     odds, own = special.logit(belief.real.sum(axis=1).clip(0, 1)), clusters.of_mark
     real = special.expit(odds / damping(parts.saw.sum(axis=1))[parts.of_cluster])
     chances = np.ones((clusters.size, 1)) if named is None else named.posterior
-    if named is not None and parameters["ignores"].any():  # A class is one that was looked for.
-        may_be = sightings.drew @ ~parameters["ignores"] > 0
-        may_be[own, marks.label] = True
-        chances = normalize(chances * may_be)
+    if named is not None and parameters["ignores"].any():
+        # Only mix-ups are then seen beside another class, so they seem to be the rule.
+        is_given = np.zeros(chances.shape, bool)
+        is_given[own, marks.label] = True
+        chances = normalize(chances * is_given)
     weight = (data.kin_share / np.sqrt(parameters["looseness"][data.annotator]))[data.is_mark]
     corners = medians(clusters, marks.corners, weight)
     boxes = Rectangles.between(clusters.item, corners, chances.argmax(axis=1))

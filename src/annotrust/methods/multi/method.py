@@ -94,7 +94,8 @@ class Auto(MultiMethod):
         return _pooled(ticks, log_odds + shift)
 
     def _run(self, ticks: Ticks) -> EMRun[Floats]:
-        data = ticks.data
+        data, start = ticks.data, ticks.start(USUAL_FALSE_SHARE)
+        fixed = np.nonzero(ticks.is_undecidable)
 
         def step(posterior: Floats) -> tuple[Floats, float]:
             share, rates, _ = _m_step(ticks, posterior)
@@ -104,14 +105,12 @@ class Auto(MultiMethod):
                 lambda i: _certain(special.expit(usual + shift[i] + ratio[i]), data.gold[i]),
                 ratio.shape,
             )
+            posterior[fixed] = start[fixed]  # They would only drift.
             # What settles last is how many classes apply. Under pooled rates, the likelihood can
             # stand still long before.
             return posterior, float(posterior.sum() / max(data.n_items, 1))
 
-        # Two annotators cannot show whether a lone tick is right, so a tie starts as the vote ends.
-        shares = ticks.vote_shares()
-        start = _certain(shares * (shares != 0.5), data.gold)
-        return run_em(step, start, max_iter=self.max_iter, tol=self.tol)
+        return run_em(step, _certain(start, data.gold), max_iter=self.max_iter, tol=self.tol)
 
 
 def _m_step(ticks: Ticks, posterior: Floats) -> tuple[Floats, Rates, dict[str, Floats]]:

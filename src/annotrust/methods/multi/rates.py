@@ -9,7 +9,7 @@ from scipy import special
 from annotrust.core.arrays import Bools, Floats, pair_codes, sum_by
 from annotrust.core.selections import UNKNOWN, Selections
 from annotrust.methods.multi.prior import log_odds_shift
-from annotrust.methods.specialists import SELDOM, ignored_classes
+from annotrust.methods.specialists import FEW_PICKS, SELDOM, ignored_classes
 from annotrust.stats.camps import carry_over
 
 CROWD_WEIGHT = 20
@@ -68,16 +68,44 @@ class Ticks:
         ticked = self._add(self.item, 1.0, self.data.gold.shape)
         return np.asarray((ticked / self.n_looking.clip(1e-9)).round(11).clip(max=1))
 
+    def start(self, false_share: float) -> Floats:
+        """The shares of the votes, but for one tick against one silence.
+
+        Those cannot show who is right. So as many of them are false as make up a `false_share` of
+        their annotator's ticks, and all are if colleagues share fewer than they would by chance.
+        """
+        shares, (item, label) = self.vote_shares(), (self.item, self.label)
+        is_checked = np.broadcast_to(self.n_looking, shares.shape)[item, label] > 1
+        is_tied = self.is_tied[item, label]
+        n_ticks, n_tied, n_by_chance = (
+            np.bincount(self.annotator, own)[self.annotator][is_tied]
+            for own in (is_checked, is_tied, shares.mean(axis=0)[label] * is_checked)
+        )
+        true = (1 - false_share * n_ticks / n_tied).clip(0)
+        shares[item[is_tied], label[is_tied]] = true * (n_ticks - n_tied > n_by_chance - FEW_PICKS)
+        return shares
+
+    @cached_property
+    def is_tied(self) -> Bools:
+        """Per item and class: whether one tick stands against one silence."""
+        return np.asarray((self.vote_shares() == 0.5) & (self.n_looking == 2))
+
+    @property
+    def is_undecidable(self) -> Bools:
+        """The ties in classes without gold, that only two annotators look for."""
+        n_people = self.data.n_annotators if self.looks is None else self.looks.sum(axis=0)
+        return np.asarray(self.is_tied & (n_people == 2) & (self.data.gold == UNKNOWN).all(axis=0))
+
     def batch_shift(self, posterior: Floats, share: Floats) -> Floats:
         """Per item and class: the log odds by which its annotators' other items differ from all.
 
         Without it, a team whose batch has few classes seems to miss them.
         """
-        n_seen, n_voices = self.seen.sum(axis=0), self.seen.sum(axis=1).clip(1)[:, None]
-        weight, excess = 1 / (n_seen + CROWD_WEIGHT), posterior - share
-        level = self.seen @ (weight[:, None] * (self.seen.T @ excess))
-        level -= (self.seen @ weight)[:, None] * excess
-        level /= n_voices
+        n_seen, excess = self.seen.sum(axis=0), posterior - share
+        weight = self._where_looking(1 / (n_seen[:, None] + CROWD_WEIGHT))
+        level = self.seen @ (weight * (self.seen.T @ excess))
+        level -= (self.seen @ weight) * excess
+        level /= self.n_looking.clip(1)
         level *= carry_over(level, excess)
         return log_odds_shift(level, share)
 
@@ -122,9 +150,10 @@ def pooled_rate(
     A class's starts at the crowd's, but at `most`.
     """
     crowd = float((ticked.sum() + CROWD_WEIGHT * usual) / (seen.sum() + CROWD_WEIGHT))
-    own, of_class = (
-        (ticked.sum(axis) + CROWD_WEIGHT * start) / (seen.sum(axis) + CROWD_WEIGHT)
-        for axis, start in ((1, crowd), (0, np.minimum(crowd, most)))
-    )
-    log_odds = special.logit(own)[:, None] + special.logit(of_class) - special.logit(crowd)
+    start = np.minimum(crowd, most)
+    of_class = (ticked.sum(axis=0) + CROWD_WEIGHT * start) / (seen.sum(axis=0) + CROWD_WEIGHT)
+    # An annotator is compared with what is usual for their own classes, or those would count twice.
+    n_seen = seen.sum(axis=1) + CROWD_WEIGHT
+    own, due = ((x + CROWD_WEIGHT * crowd) / n_seen for x in (ticked.sum(axis=1), seen @ of_class))
+    log_odds = (special.logit(own) - special.logit(due))[:, None] + special.logit(of_class)
     return (ticked + OWN_WEIGHT * special.expit(log_odds)) / (seen + OWN_WEIGHT), of_class

@@ -8,7 +8,7 @@ import pandas as pd
 
 from annotrust.core.arrays import Bools, Floats, cheapest, pair_codes
 from annotrust.core.fit import Parameters
-from annotrust.core.texts import FEW_ANSWERS, TextFit, Texts, distances, keys_of
+from annotrust.core.texts import FEW_ANSWERS, PARAPHRASES, TextFit, Texts, distances, keys_of
 from annotrust.core.words import NO_WORDS, words_of
 from annotrust.engine.em import run_em
 from annotrust.methods.frames.base import Context
@@ -20,10 +20,7 @@ from annotrust.methods.text.frame import (
     pair_distances,
     texts_at,
 )
-from annotrust.methods.text.voting import doubt, spelled, voted, word_usage
-
-PARAPHRASES = 0.4
-"""If answers differ from the best of the others in this share of their words, they are reworded."""
+from annotrust.methods.text.voting import SHARPNESS, doubt, spelled, voted, word_usage
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,19 +49,20 @@ class Auto(TextMethod):
         has_gold = data.has_gold[data.item]
         from_gold = distances(data.words[has_gold], keys_of(data.gold[data.item[has_gold]]))
 
-        say = data.say * (heed := data.heed)
-        is_heeded = ~data.is_stock
+        say, heed, is_whole = _say(data), data.heed, data.completeness == 1
+        is_heeded = ~data.is_stock & is_whole
 
         def step(state: tuple[Any, ...]) -> tuple[tuple[Any, ...], float]:
             distance, is_checked = _from_others(data, say / state[0][data.annotator], is_heeded)
             distance = np.maximum(distance, 1 - heed)
             distance[has_gold], counted = from_gold, data.voice * (is_checked | has_gold)
             usual = (counted * is_heeded @ distance + 0.5) / (counted @ is_heeded + 1)
-            total, count = map(data.sum_by_annotator, (counted * distance, counted))
-            error = (total + FEW_ANSWERS * usual) / (count + FEW_ANSWERS)
+            error = _pulled(data, distance, counted * ~has_gold, usual, FEW_ANSWERS)
+            # However many answers agree, they may be copies. So they count little beside gold.
+            error = _pulled(data, distance, counted * has_gold, error, 2 * FEW_ANSWERS)
             # By trust, so that those who type nonsense do not make the others look reworded.
             trust = counted * heed / error[data.annotator]
-            return (error, usual, trust @ distance / (trust.sum() or 1)), float(usual)
+            return (error, usual, trust * is_whole @ distance / (trust.sum() or 1)), float(usual)
 
         start: tuple[Any, ...] = (np.ones(data.n_annotators),)
         run = run_em(step, start, max_iter=self.max_iter, tol=self.tol)
@@ -79,10 +77,20 @@ class Auto(TextMethod):
 
     def predict(self, data: Texts, parameters: Parameters) -> TextFit:
         error, merges = parameters["error"][data.annotator], bool(parameters["merges"])
-        fit = (_merged if merges else _chosen)(data, error, data.say * data.heed / error)
+        fit = (_merged if merges else _chosen)(data, error, _say(data) / error)
         return replace(
             fit, error=fit.error.clip(max=1), parameters=parameters, details={"merged": merges}
         )
+
+
+def _pulled(data: Texts, distance: Floats, counted: Floats, prior: Any, n: int) -> Floats:
+    """Each annotator's mean distance, pulled toward `prior` as if by `n` answers."""
+    total, count = map(data.sum_by_annotator, (counted * distance, counted))
+    return np.asarray((total + n * prior) / (count + n))
+
+
+def _say(data: Texts) -> Floats:
+    return np.asarray(data.say * data.heed * data.completeness**SHARPNESS)
 
 
 def _from_others(data: Texts, weight: Floats, is_heeded: Bools) -> tuple[Floats, Bools]:
