@@ -125,3 +125,13 @@ def test_every_button_is_on_a_phones_screen(name, visit, tmp_path):
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     boxes = [button.bounding_box() for button in page.locator("button:visible").all()]
     assert max(box["y"] + box["height"] for box in boxes) <= 640
+
+
+def test_no_reload_loses_the_work(visit, tmp_path):
+    """Whether a page gets the browser's store is a race, which one reload seldom loses."""
+    page, truth = opened(study := study_of("choice"), visit, tmp_path)
+    study.enter(page, truth[0])
+
+    for _ in range(60):
+        page.reload()
+        assert place(page) == 1

@@ -17,6 +17,9 @@ class Steps {
 
   load() {
     try {
+      // A local file that asks Chromium for its store too soon gets an empty one, which is never
+      // saved. Reading the cookies waits until the browser knows of the page.
+      void document.cookie;
       const { steps, at } = JSON.parse(localStorage.getItem(this.key));
       this.replay(steps);
       this.at = at;
