@@ -94,6 +94,8 @@ def test_a_tie_goes_to_the_word_that_is_known_from_other_items():
         ("5 €-", "5 €"),
         ("- 5", "5"),
         ("5-", "5"),
+        ("10²", "102"),
+        ("C++", "C#"),
         ("net ($1,200.50)", "net $1,200.50"),
     ],
 )
@@ -293,3 +295,46 @@ def test_gold_counts_for_more_than_the_agreement_of_copies(sentences):
     result = annotrust.aggregate(rows, answer="text", gold=sentences[:30])
 
     assert mean_error(result, sentences) < 0.05
+
+
+@pytest.mark.parametrize(
+    "cut", [lambda x: " ".join(x.split()[:12]), lambda x: x[:55]], ids=["words", "characters"]
+)
+def test_two_that_stop_at_one_limit_do_not_cut_the_text_short(cut, sentences):
+    rows = [typed(sentences, k) for k in (1, 2, 3)]
+    for own in rows[1:]:
+        own["label"] = own["label"].map(cut)
+
+    assert mean_error(annotrust.aggregate(pd.concat(rows), answer="text"), sentences) < 0.08
+
+
+@pytest.mark.parametrize("n_sound", [1, 2])
+def test_a_recogniser_that_loops_does_not_lengthen_the_text(n_sound, sentences):
+    rows = [typed(sentences, k) for k in range(n_sound + 1)]
+    rows[0].loc[::2, "label"] += rows[0]["label"].str.extract(r"((?: \w+){3})$")[0] * 4
+
+    assert mean_error(annotrust.aggregate(pd.concat(rows), answer="text"), sentences) < 0.06
+
+
+def test_texts_that_all_end_alike_are_not_cut_short_either(sentences):
+    sentences["label"] += " with kind regards"
+    rows = pd.concat([typed(sentences, 1), *(typed(sentences, k, stops=True) for k in (2, 3))])
+
+    assert mean_error(annotrust.aggregate(rows, answer="text"), sentences) < 0.08
+
+
+def test_gold_can_show_that_the_shorter_answers_are_whole(sentences):
+    rows = [typed(sentences, k) for k in (1, 2)]
+    rows[1]["label"] += " " + typed(sentences[::-1], 3, stops=True)["label"].to_numpy()
+
+    result = annotrust.aggregate(pd.concat(rows), answer="text", gold=sentences[:20])
+
+    assert mean_error(result, sentences) < 0.05
+
+
+def test_two_short_answers_outvote_a_chatty_one():
+    rows = table(*((f"city{k}", f"city{k}", f"city{k} is my guess {k}") for k in range(30)))
+
+    result = annotrust.aggregate(rows, answer="text")
+
+    assert result.items["label"].tolist() == [f"city{k}" for k in range(30)]

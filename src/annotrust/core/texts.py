@@ -28,10 +28,8 @@ class Compared(NamedTuple):
     edits: Ints
 
 
-PARAPHRASES = 0.4
-"""Answers that differ in this share of their words are reworded."""
-FEW_ANSWERS = 3
-"""This many answers may be alike by chance, and say as much as the crowd's average does."""
+FEW = 3
+"""So many answers or words may be alike by chance. So many answers weigh as the crowd's mean."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -88,31 +86,14 @@ class Texts(Responses):
             (self.voice, (who, wording)), (self.n_annotators, len(distinct))
         )
         total = self.sum_by_annotator(self.voice)[who]
-        own = (times[who, wording] - FEW_ANSWERS).clip(0) / total  # A few repeats are chance.
+        own = (times[who, wording] - FEW).clip(0) / total  # A few repeats are chance.
         confirmed, rare = (self.sum_by_annotator((own == 0) * x) for x in (is_confirmed, 1))
-        own *= (2 * confirmed <= rare + FEW_ANSWERS)[who]
+        own *= (2 * confirmed <= rare + FEW)[who]
         theirs, among = (
             np.bincount(row, x, len(self))
             for x in (times[who[peer], wording[row]], total[peer] - 1)
         )
-        return np.asarray(1 - (own * among - theirs).clip(0) / (among + FEW_ANSWERS))
-
-    @cached_property
-    def completeness(self) -> Floats:
-        """Per answer: 1, or its share of a colleague's if it is just the start of that one.
-
-        Those who give up do so in different places. So an answer is complete if another ends where
-        it does, unless most of its annotator's short answers are not.
-        """
-        (row, peer, _), size, family = self.compared, self.length, self.who.kin[self.annotator]
-        is_other, more = family[row] != family[peer], size[peer] - size[row]
-        ends_alone = np.bincount(row, is_other & (np.abs(more) < 2), len(self)) == 0
-        row, peer = (own[is_other & (more > 1) & (size[row] > 0)] for own in (row, peer))
-        starts = (words[:n] for words, n in zip(self.words[peer], size[row], strict=True))
-        goes_on = distances(self.words[row], np.fromiter(starts, object, len(row))) < PARAPHRASES
-        np.minimum.at(share := np.ones(len(self)), row[goes_on], (size[row] / size[peer])[goes_on])
-        gives_up = self.sum_by_annotator((share < 1) * (ends_alone - 0.5)) > FEW_ANSWERS
-        return np.where(ends_alone | gives_up[self.annotator], share, 1)
+        return np.asarray(1 - (own * among - theirs).clip(0) / (among + FEW))
 
     @property
     def is_stock(self) -> Bools:

@@ -33,6 +33,7 @@ _PIECE = regex.compile(
     rf"\G((?:{_OTHER})*+({_WORD})(?:\s*+(?:{_MARK})++(?=\s|$))*+(?:{_MARK})*+)", regex.V1
 )
 _STRAIGHT = str.maketrans(dict.fromkeys(_APOSTROPHES, "'") | dict.fromkeys("\u2212\u2013", "-"))
+_RAISED = str.maketrans({own: f"^{k}" for k, own in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")})
 
 
 class Words(NamedTuple):
@@ -57,4 +58,4 @@ def is_unspaced(word: str) -> bool:
 
 @lru_cache(maxsize=2**17)
 def _key(word: str) -> str:
-    return unicodedata.normalize("NFKC", word.translate(_STRAIGHT)).casefold()
+    return unicodedata.normalize("NFKC", word.translate(_STRAIGHT | _RAISED)).casefold()

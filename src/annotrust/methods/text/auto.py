@@ -8,11 +8,12 @@ import pandas as pd
 
 from annotrust.core.arrays import Bools, Floats, cheapest, pair_codes
 from annotrust.core.fit import Parameters
-from annotrust.core.texts import FEW_ANSWERS, PARAPHRASES, TextFit, Texts, distances, keys_of
+from annotrust.core.texts import FEW, TextFit, Texts, distances, keys_of
 from annotrust.core.words import NO_WORDS, words_of
 from annotrust.engine.em import run_em
 from annotrust.methods.frames.base import Context
 from annotrust.methods.frames.options import option
+from annotrust.methods.text.cut_off import PARAPHRASES, completeness, finishes
 from annotrust.methods.text.frame import (
     TextMethod,
     judged_by_answers,
@@ -49,7 +50,10 @@ class Auto(TextMethod):
         has_gold = data.has_gold[data.item]
         from_gold = distances(data.words[has_gold], keys_of(data.gold[data.item[has_gold]]))
 
-        say, heed, is_whole = _say(data), data.heed, data.completeness == 1
+        share = completeness(data)
+        is_finisher = finishes(data, share)
+        say, heed = _say(data, share, is_finisher), data.heed
+        is_whole = (share == 1) | is_finisher[data.annotator]
         is_heeded = ~data.is_stock & is_whole
 
         def step(state: tuple[Any, ...]) -> tuple[tuple[Any, ...], float]:
@@ -57,9 +61,9 @@ class Auto(TextMethod):
             distance = np.maximum(distance, 1 - heed)
             distance[has_gold], counted = from_gold, data.voice * (is_checked | has_gold)
             usual = (counted * is_heeded @ distance + 0.5) / (counted @ is_heeded + 1)
-            error = _pulled(data, distance, counted * ~has_gold, usual, FEW_ANSWERS)
+            error = _pulled(data, distance, counted * ~has_gold, usual, FEW)
             # However many answers agree, they may be copies. So they count little beside gold.
-            error = _pulled(data, distance, counted * has_gold, error, 2 * FEW_ANSWERS)
+            error = _pulled(data, distance, counted * has_gold, error, 2 * FEW)
             # By trust, so that those who type nonsense do not make the others look reworded.
             trust = counted * heed / error[data.annotator]
             return (error, usual, trust * is_whole @ distance / (trust.sum() or 1)), float(usual)
@@ -70,17 +74,21 @@ class Auto(TextMethod):
         merges = apart < PARAPHRASES if self.merge is None else self.merge
         parameters = Parameters(
             shared={"merges": np.array(merges)},
-            per_annotator={"error": error},
+            per_annotator={"error": error, "finishes": is_finisher},
             newcomer={"error": np.array(usual)},
         )
-        return replace(self.predict(data, parameters), history=run.history)
+        return replace(_judged(data, parameters, say), history=run.history)
 
     def predict(self, data: Texts, parameters: Parameters) -> TextFit:
-        error, merges = parameters["error"][data.annotator], bool(parameters["merges"])
-        fit = (_merged if merges else _chosen)(data, error, _say(data) / error)
-        return replace(
-            fit, error=fit.error.clip(max=1), parameters=parameters, details={"merged": merges}
-        )
+        return _judged(data, parameters, _say(data, completeness(data), parameters["finishes"]))
+
+
+def _judged(data: Texts, parameters: Parameters, say: Floats) -> TextFit:
+    error, merges = parameters["error"][data.annotator], bool(parameters["merges"])
+    fit = (_merged if merges else _chosen)(data, error, say / error)
+    return replace(
+        fit, error=fit.error.clip(max=1), parameters=parameters, details={"merged": merges}
+    )
 
 
 def _pulled(data: Texts, distance: Floats, counted: Floats, prior: Any, n: int) -> Floats:
@@ -89,8 +97,9 @@ def _pulled(data: Texts, distance: Floats, counted: Floats, prior: Any, n: int) 
     return np.asarray((total + n * prior) / (count + n))
 
 
-def _say(data: Texts) -> Floats:
-    return np.asarray(data.say * data.heed * data.completeness**SHARPNESS)
+def _say(data: Texts, share: Floats, is_finisher: Bools) -> Floats:
+    share = np.maximum(share, is_finisher[data.annotator])
+    return np.asarray(data.say * data.heed * share**SHARPNESS)
 
 
 def _from_others(data: Texts, weight: Floats, is_heeded: Bools) -> tuple[Floats, Bools]:
