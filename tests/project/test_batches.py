@@ -543,3 +543,18 @@ def test_a_saved_model_knows_its_batch_and_holds_no_checksum_of_an_answer(answer
         assert str(checksum).encode() not in stored
     backwards = annotrust.read(week.annotations[::-1], items=week.items, answer=answer)
     assert annotrust.load(path).has_counted(KINDS[answer].codec.finished(backwards))
+
+
+@pytest.mark.parametrize("answer", [name for name in KINDS if name != "pair"])
+def test_an_export_that_has_grown_does_not_undo_corrections(answer, tmp_path):
+    project, rows = started(tmp_path, answer), batch_of(answer, 0, 3).annotations
+    own = rows[rows["annotator"] == rows["annotator"].iloc[0]].dropna(subset="label")[:8]
+    corrected = project.add(own.assign(label=np.roll(own["label"], 1)), repeats="last")
+
+    grown = add(annotrust.Project(tmp_path), answer, 0, 5)
+
+    kept = grown.annotations["item"].isin(rows["item"])
+    assert grown.annotations["label"][kept].tolist() == corrected.annotations["label"].tolist()
+    assert any("another version, which stays" in text for text in grown.summary["warnings"])
+    restored = add(project, answer, 0, 5, repeats="last").annotations["label"]
+    assert restored.equals(started(tmp_path / "plain", answer, 5).result.annotations["label"])

@@ -177,7 +177,8 @@ def _refuse_renamed(data: Responses, earlier: Responses, folder: Path) -> None:
 def _with_arrivals(data: R, earlier: Responses, folder: Path | None) -> R:
     """Record in the data which units came after those of `earlier`."""
     present = earlier.unit_ids(np.arange(earlier.n_units))
-    batches = replace(earlier.batches, digests=data.batches.digests, warnings=data.batches.warnings)
+    arrivals = ("units", "ends", "n_classes")
+    batches = replace(data.batches, **{name: getattr(earlier.batches, name) for name in arrivals})
     if not len(batches.ends):
         batches = batches.with_batch(present, earlier.n_used_classes)
     is_new = ~data.among(present)
@@ -189,7 +190,7 @@ def _with_arrivals(data: R, earlier: Responses, folder: Path | None) -> R:
     if is_new.any() or data.n_used_classes > batches.n_classes[-1]:
         batches = batches.with_batch(data.unit_ids(is_new), data.n_used_classes)
     elif len(batches.ends) == 1 and len(batches.units) == data.n_units:
-        batches = Batches(digests=batches.digests, warnings=batches.warnings)
+        batches = replace(batches, **{name: getattr(Batches(), name) for name in arrivals})
     return replace(data, batches=batches)
 
 

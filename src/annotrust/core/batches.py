@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from annotrust.core.arrays import Ints
+from annotrust.core.arrays import Array, Ints
 from annotrust.core.errors import plural
 from annotrust.core.rulings import no_ids
 
@@ -71,6 +71,8 @@ class Batches:
     """How many the annotators had used by the end of each batch."""
     digests: tuple[str, ...] = ()
     """Checksums of the answers that were added, so that none are added again."""
+    versions: Array = field(default_factory=lambda: np.zeros(0, dtype=np.uint64))
+    """Checksums of the readings that were handed in more than once, in each of their versions."""
     warnings: tuple[str, ...] = ()
     """The data's warnings that are about adding the latest batch."""
 

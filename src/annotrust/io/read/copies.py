@@ -22,7 +22,7 @@ def copied_rows(
     old: Responses, new: Responses, sums: tuple[Checksums, Checksums], name: str, *, all_count: bool
 ) -> Bools:
     """Which rows of `new` are copies. `all_count` says that equal answers are separate ones."""
-    may_repeat = all_count or new.repeats_count or bool(new.source.unnamed)
+    may_repeat = all_count or _may_repeat(new)
     marks = [
         key
         for key in ("answer_id", "time")
@@ -46,6 +46,29 @@ def copied_rows(
             "has the earlier ones too, aggregate it in their place, which keeps the rulings."
         )
     return np.zeros(len(new), dtype=bool)
+
+
+def versions(
+    old: Responses, new: Responses, sums: tuple[Checksums, Checksums]
+) -> tuple[Bools, Array]:
+    """Which rows of `new` are a version that `old` once had, and all such versions from now on.
+
+    An export that has grown still has the answers that were since corrected elsewhere.
+    """
+    is_again = is_in(sums[0].key, sums[1].key)
+    if _may_repeat(new) or not is_again.any():
+        return np.zeros(len(new), dtype=bool), old.batches.versions
+    old_key, before = _readings(old, sums[0], [])
+    new_key, now = _readings(new, sums[1], [])
+    is_changed = ~is_in(now, before)
+    is_other = is_changed & is_in(new_key, old_key)
+    both = np.append(before[is_in(old_key, new_key[is_other])], now[is_other])
+    is_outdated = is_changed & is_in(now, old.batches.versions)
+    return is_outdated[new.reading], np.union1d(old.batches.versions, both)
+
+
+def _may_repeat(data: Responses) -> bool:
+    return data.repeats_count or bool(data.source.unnamed)
 
 
 def _readings(data: Responses, sums: Checksums, marks: list[str]) -> tuple[Array, Array]:
