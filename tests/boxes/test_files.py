@@ -245,3 +245,34 @@ def test_an_export_of_fractions_takes_the_sizes_from_the_pictures(tmp_path):
     assert file["annotations"][0]["bbox"] == [20, 10, 40, 30]
     (task,) = json.loads((tmp_path / "out/label_studio_tasks.json").read_text())
     assert PERCENTS.items() <= task["predictions"][0]["result"][0]["value"].items()
+
+
+@pytest.mark.parametrize(("one", "other"), [("a", "a.jpg"), ("a.jpg", "a")])
+def test_a_picture_is_the_same_with_its_ending_and_without(one, other, tmp_path):
+    def drawn(item, who):
+        return pd.DataFrame([(item, who, *CAT[0][2:])], columns=HEAD.strip().split(","))
+
+    project = annotrust.Project(tmp_path)
+    project.aggregate(drawn(one, "ann"), answer="boxes")
+    added = project.add(drawn(other, "bob"), gold=drawn(other, "").drop(columns="annotator"))
+    at_once = annotrust.read([drawn(one, "ann"), drawn(other, "bob")], answer="boxes")
+    two = annotrust.read([drawn("a.png", "ann"), drawn("a.jpg", "bob")], answer="boxes")
+
+    assert ([*added.items.index], added.summary["n_gold"]) == ([one], 1)
+    assert ([*at_once.items], two.n_items) == (["a.jpg"], 2)
+
+
+@pytest.mark.parametrize(
+    ("done", "n_seen"),
+    [(range(30), 30), (range(20, 50), 30), (range(0, 50, 2), 50), (range(49), 50)],
+    ids=["stopped", "began late", "overlooks half", "overlooked the last"],
+)
+def test_a_long_run_of_empty_images_at_an_end_is_work_not_done(done, n_seen, tmp_path):
+    images = [{"id": k, "file_name": f"{k}.jpg"} for k in range(50)]
+    files = {
+        f"{who}.json": coco(*({"image_id": k, "bbox": [k, 1, 9, 9]} for k in own))
+        | {"images": images}
+        for who, own in (("ann", range(50)), ("bob", done))
+    }
+
+    assert read(tmp_path, files).n_readings.tolist() == [50, n_seen]

@@ -163,7 +163,7 @@ def test_a_real_crowd():
     )
 
     assert benchmark.f1(result.boxes, gold) >= 74
-    assert benchmark.f1(voted.boxes, gold) == pytest.approx(68.5, abs=1.2)
+    assert benchmark.f1(voted.boxes, gold) == pytest.approx(68.5, abs=1.2)  # A peer's vote.
     claims = benchmark.honesty(result, rows, gold)
     assert claims["Boxes: calibration error"] < 4
     assert claims["Annotators' F1: the interval holds it"] > 85

@@ -23,17 +23,22 @@ def is_web(name: str) -> bool:
     return name.lower().startswith(("http://", "https://"))
 
 
+def bare(name: str) -> str:
+    """A picture's name without its ending, as YOLO has it."""
+    return name.rpartition(".")[0] if name.lower().endswith(ENDINGS) else name
+
+
 def located(names: Sequence[str], folders: Iterable[Path]) -> Array:
     """The absolute path of each file that is in one of the folders, and else its name as it is.
 
     A tool may have put folders of its own before a name, a batch may have its own folder `images`,
     and YOLO leaves out the ending.
     """
-    bare = [re.split(r"[/\\=]", name)[-1] for name in names]
+    last = [re.split(r"[/\\=]", name)[-1] for name in names]
     spellings = [names, [re.sub(r"(?<=/)(?=[^/]*$)", "images/", name) for name in names]]
-    spellings += [bare] if len({*bare}) == len({*names}) else []
-    probes = np.flatnonzero(bare)[:: len(names) // N_PROBES + 1].tolist()
-    paths, is_open = np.array(names, object), np.array(list(map(bool, bare)), bool)
+    spellings += [last] if len({*last}) == len({*names}) else []
+    probes = np.flatnonzero(last)[:: len(names) // N_PROBES + 1].tolist()
+    paths, is_open = np.array(names, object), np.array(list(map(bool, last)), bool)
     for folder, spelled in product(
         filter(Path.is_dir, folders), dict.fromkeys(map(tuple, spellings))
     ):

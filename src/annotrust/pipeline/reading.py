@@ -28,7 +28,7 @@ from annotrust.io.read.raw import RawAnswers, completed, pool
 from annotrust.io.read.reader import Reader
 from annotrust.io.read.roster import with_roster
 from annotrust.io.read.rulings import with_rulings
-from annotrust.io.read.scoping import with_ids_in_scope
+from annotrust.io.read.scoping import with_ids_in_scope, with_pictures_matched
 from annotrust.io.read.sources import read_answers
 from annotrust.io.read.tables.files import Route, route_to
 from annotrust.io.read.tables.loading import (
@@ -352,7 +352,7 @@ def _answers(
     """The answers with their items. `own` has the keywords that only some kinds take."""
     answering = replace(_without_texts_of(items, options), besides=besides)
     with sharing_work():
-        kind, raw = _raw_answers(source, answering, own)
+        kind, raw = _raw_answers(source, answering, own, repeats)
     data = completed(kind.codec.encode(raw, answering, repeats), raw)
     if with_gold and raw.items is not None and "gold" in raw.items:
         data = kind.codec.with_export_gold(data, raw.items[["item", "gold"]].dropna(), options)
@@ -385,7 +385,9 @@ class _AnyKind(Reader):
         return kind.codec.reader.export(tool, tables, options)
 
 
-def _raw_answers(source: Any, options: ReadOptions, own: dict[str, Any]) -> tuple[Kind, RawAnswers]:
+def _raw_answers(
+    source: Any, options: ReadOptions, own: dict[str, Any], repeats: Repeats
+) -> tuple[Kind, RawAnswers]:
     if options.answer is None:
         parts = read_answers(source, options, reader := _AnyKind())
         (kind := reader.kind or kind_named(None)).check_options(**own)
@@ -394,7 +396,9 @@ def _raw_answers(source: Any, options: ReadOptions, own: dict[str, Any]) -> tupl
         parts = kind.codec.read_answers(source, options)
     parts = [kind.codec.reader.finished(part, options) for part in parts]
     parts = with_ids_in_scope(parts, kind.codec, options)
-    refuse_unrelated(parts, kind.codec, options)
+    if kind.codec.data_type.SHOWS_ITEM:
+        parts = with_pictures_matched(parts, options.earlier)
+    refuse_unrelated(parts, kind.codec, options, repeats)
     return kind, pool(parts)
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from annotrust.core.errors import InputError, preview
 from annotrust.core.ids import as_text, locate
+from annotrust.core.images import bare
 from annotrust.core.responses import Responses
 from annotrust.io.read.options import ITEM_IDS, ReadOptions
 
@@ -44,6 +45,22 @@ def batches_with(ids: pd.Index, data: Responses) -> list[str]:
 def as_named_in(data: Responses, rows: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
     """Rows about items, such as gold, may have the ids that their batch was given with."""
     project = data if len(data) or options.earlier is None else options.earlier
+    rows = _in_its_batch(project, rows, options)
+    return with_endings_of(project.items, rows) if project.SHOWS_ITEM else rows
+
+
+def with_endings_of(known: pd.Index, rows: pd.DataFrame) -> pd.DataFrame:
+    """A picture is the same with its ending and without, unless two have the rest in common."""
+    ids, known = ids_in(rows), as_text(known)
+    if (ids := ids[~ids.isin(known)]).empty or known.empty:
+        return rows
+    names = pd.Series(known, known.map(bare))
+    found = names[~names.index.duplicated(keep=False)].reindex(stems := ids.map(bare)).to_numpy()
+    is_match = pd.notna(found) & ((stems == ids) | ((stems == found) & ~stems.duplicated(False)))
+    return _renamed(rows, ["item"], ids[is_match], pd.Index(found[is_match]))
+
+
+def _in_its_batch(project: Responses, rows: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
     batches = project.source.id_prefixes or ()
     if not batches or rows.empty or (options.item_ids == "shared" and options.batch is None):
         return rows

@@ -168,6 +168,8 @@ def _check_order(
     rows: pd.DataFrame, is_dropped: pd.Series, mark: list[str], options: ReadOptions
 ) -> None:
     """Where one file of a folder overrules another, their names must show which is the later."""
+    if "is_layered" in rows:  # A layer's empty items give way to the marks of any other.
+        is_dropped = is_dropped & rows["label"].notna()
     is_contested = is_dropped.groupby([rows[name] for name in READING]).transform("any")
     rows = rows[is_contested & rows["route"].notna()]
     rows = rows.assign(answer=pd.util.hash_pandas_object(rows[mark], index=False))

@@ -12,7 +12,7 @@ import pandas as pd
 from annotrust.core.boxes import PLACE, Rectangles
 from annotrust.core.errors import AmbiguousInput, InputError, preview
 from annotrust.core.ids import as_text
-from annotrust.core.images import ENDINGS
+from annotrust.core.images import bare
 from annotrust.core.regions import gathered
 from annotrust.core.responses import Responses
 from annotrust.core.turns import READING
@@ -55,14 +55,14 @@ class ItemFiles:
         self.owners = owners_of([*map(route_to, number)], options, are_folders=True)
         self.rests = [self.owners.rest(k, is_gold=is_gold) for k in number.values()]
         earlier = () if options.earlier is None else as_text(options.earlier.items)
-        self.known = {_bare(item): item for item in earlier}
+        self.known = {bare(item): item for item in earlier}
         self.files = [(number[path.parent], spell(path.stem)) for path in paths]
         self.left_out = set() if is_gold else self.owners.verdicts(options)
         named = zip(paths, self._names(), strict=True)
         self.named = {path: own for path, own in named if own.annotator not in self.left_out}
 
     def has_earlier(self, item: str) -> bool:
-        return _bare(item) in self.known
+        return bare(item) in self.known
 
     def confirmed(self, raw: RawAnswers) -> RawAnswers:
         """Ask unless the answers, whose `turn` is as in `Named`, bear the names out.
@@ -123,7 +123,7 @@ class ItemFiles:
         marks = marks.astype(dict.fromkeys(READING, str))
         marks["file"] = marks.groupby([*Named._fields], sort=False).ngroup().to_numpy()
         files = marks.drop_duplicates("file").filter([*Named._fields, "file", "text"])
-        files["bare"] = files["item"].map(_bare)
+        files["bare"] = files["item"].map(bare)
         files["stem"] = files["bare"].str.rpartition("/")[2]
         files["round"] = np.append(pd.factorize(pd.Series(self.rests))[0], EARLIER)[files["turn"]]
         files = files.sort_values(["stem", "annotator"], kind="stable")
@@ -201,8 +201,3 @@ def _is_doubtful(
 def _likeness(boxes: Rectangles, ones: pd.DataFrame, others: pd.DataFrame) -> float:
     left, right = (gathered(boxes, own["file"].to_numpy()) for own in (ones, others))
     return float(left.likeness(right, len(ones)).mean())
-
-
-def _bare(item: str) -> str:
-    """An item's name without the ending of its picture."""
-    return item.rpartition(".")[0] if item.lower().endswith(ENDINGS) else item

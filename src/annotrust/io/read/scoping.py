@@ -4,9 +4,12 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 
+import pandas as pd
+
 from annotrust.core.checksums import by_reading, overlap, sketch
 from annotrust.core.content import Content
 from annotrust.core.errors import AmbiguousInput, AnnotrustError, InputError, preview
+from annotrust.core.images import bare
 from annotrust.core.responses import R, Responses
 from annotrust.io.read.codec import Codec
 from annotrust.io.read.columns import words
@@ -17,6 +20,7 @@ from annotrust.io.read.id_scopes import (
     id_columns,
     ids_in,
     prefixed,
+    with_endings_of,
 )
 from annotrust.io.read.once import once
 from annotrust.io.read.options import ReadOptions
@@ -48,6 +52,22 @@ def with_ids_in_scope(
         named.append(part)
     prefixes = [*filter(None, dict.fromkeys(used))] or None
     return [replace(part, source=replace(part.source, id_prefixes=prefixes)) for part in named]
+
+
+def with_pictures_matched(parts: list[RawAnswers], earlier: Responses | None) -> list[RawAnswers]:
+    """Name each picture as the project does, or else with its ending if any table has that."""
+
+    def named(part: RawAnswers, known: pd.Index) -> RawAnswers:
+        items = None if part.items is None else with_endings_of(known, part.items)
+        return replace(part, answers=with_endings_of(known, part.answers), items=items)
+
+    if earlier is not None:
+        parts = [named(part, earlier.items) for part in parts]
+    ids = pd.Index([]).append([ids_in(part.answers) for part in parts]).unique()
+    stems = ids.map(bare)
+    if not stems.has_duplicates:
+        return parts
+    return [named(part, ids[stems != ids]) for part in parts]
 
 
 def _with_frames_numbered(

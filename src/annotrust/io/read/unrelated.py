@@ -11,10 +11,12 @@ import numpy as np
 import pandas as pd
 
 from annotrust.core.arrays import Floats
+from annotrust.core.encoding import Repeats
 from annotrust.core.errors import AmbiguousInput, AnnotrustError, InputError
 from annotrust.core.ids import as_text, joined_names, locate
 from annotrust.core.regions import Regions
 from annotrust.core.responses import R, Responses
+from annotrust.core.selections import Selections
 from annotrust.core.turns import rows_among
 from annotrust.io.read.batches import side_by_side
 from annotrust.io.read.codec import Codec
@@ -35,19 +37,25 @@ MOST_ITEMS, MOST_READINGS, SHUFFLES = 300, 6, 4
 PROJECT = "the project"
 
 
-def refuse_unrelated(parts: list[RawAnswers], codec: Codec[R], options: ReadOptions) -> None:
+def refuse_unrelated(
+    parts: list[RawAnswers], codec: Codec[R], options: ReadOptions, repeats: Repeats
+) -> None:
     """Compare each batch with all that came before it, and ask if it does not fit them."""
     parts = [own for part in parts for own in _by_batch(part)]
     batches = [PROJECT, *dict.fromkeys(part.batch for part in parts)]
-    if options.item_ids == "shared" or (len(batches) < 3 and options.earlier is None):
+    is_told = options.item_ids == "shared"
+    may_split_ticks = codec.data_type is Selections and repeats == "distinct"
+    if (is_told and not may_split_ticks) or (len(batches) < 3 and options.earlier is None):
         return
     number = [batches.index(part.batch, 1) for part in parts]
     if (data := _encoded(_sample(parts, number, options.earlier), codec, options)) is None:
         return
     readings = _readings(data, batches)
     for k in np.unique(readings["batch"])[1:]:
-        earlier, later = _on_shared_units(readings, k)
-        if later["unit"].nunique() <= (0 if data.SHOWS_ITEM else STANDARD_ERRORS**2):
+        if may_split_ticks:
+            _refuse_split_ticks(data, readings, k, parts[number.index(k)].name)
+        earlier, later = _on_shared_units(data, readings, k)
+        if is_told or later["unit"].nunique() <= (0 if data.SHOWS_ITEM else STANDARD_ERRORS**2):
             continue
         may_be_layers = isinstance(data, Regions) and not _share_a_class(data, earlier, later)
         if may_be_layers and not data.SHOWS_ITEM and _has_texts(parts, options):
@@ -66,7 +74,7 @@ def goes_with_project(part: RawAnswers, codec: Codec[R], options: ReadOptions) -
     """Whether its answers are well closer than by chance to the project's with the same ids."""
     if (data := _encoded(_sample([part], [1], options.earlier), codec, options)) is None:
         return False
-    earlier, later = _on_shared_units(_readings(data, [PROJECT, part.batch]), 1)
+    earlier, later = _on_shared_units(data, _readings(data, [PROJECT, part.batch]), 1)
     gains = _gains(data, earlier, later)
     return bool(gains["between"].mean() > UNRELATED * gains["equal"].mean())
 
@@ -118,21 +126,38 @@ def _readings(data: Responses, batches: list[str]) -> pd.DataFrame:
     batch = np.array(number, int)
     people = [name.removesuffix(f"_{batches[k]}") for name, k in zip(names, batch, strict=True)]
     rows = np.flatnonzero(data.opens_reading)
-    if data.PICKS_CLASSES:  # An empty answer tells nothing, and may stand for an unread item.
-        rows = np.intersect1d(rows, data.picks[0])
     who = data.annotator[rows]
     columns = {"unit": data.unit[rows], "batch": batch[who], "who": np.array(people)[who]}
     return pd.DataFrame({"row": rows, **columns}).sample(frac=1, random_state=0)
 
 
-def _on_shared_units(readings: pd.DataFrame, batch: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _on_shared_units(
+    data: Responses, readings: pd.DataFrame, batch: int
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A few readings per unit from before this batch, and from it."""
+    if data.PICKS_CLASSES:  # An empty answer tells nothing, and may stand for an unread item.
+        readings = readings[readings["row"].isin(data.picks[0])]
     earlier, later = readings[readings["batch"] < batch], readings[readings["batch"] == batch]
     later = later[later["unit"].isin(earlier["unit"])].groupby("unit").head(MOST_READINGS)
     earlier = earlier[earlier["unit"].isin(later["unit"])]
     earlier = earlier.assign(is_redone=rows_among(earlier[["unit", "who"]], later))
     earlier = earlier.sort_values("is_redone", ascending=False, kind="stable")
     return earlier.groupby("unit").head(MOST_READINGS), later
+
+
+def _refuse_split_ticks(data: Responses, readings: pd.DataFrame, batch: int, name: str) -> None:
+    """A person's files for a class each would be taken for answers that contradict one another."""
+    earlier, later = readings[readings["batch"] < batch], readings[readings["batch"] == batch]
+    earlier = earlier[rows_among(earlier[["unit", "who"]], later)]
+    later = later[rows_among(later[["unit", "who"]], earlier)]
+    is_ticked = all(side["row"].isin(data.picks[0]).any() for side in (earlier, later))
+    is_many = later["unit"].nunique() > STANDARD_ERRORS**2
+    if is_many and is_ticked and not _share_a_class(data, earlier, later):
+        raise InputError(
+            f"In {name}, annotators answer the same ids again, with none of their earlier classes. "
+            "If each file asks about other classes, put all in one table with a row per tick. For "
+            "corrections, add --repeats last, and for other items, --item-ids per-batch."
+        )
 
 
 def _share_a_class(data: Responses, *sides: pd.DataFrame) -> bool:
