@@ -37,7 +37,7 @@ def found(result):
     if result.data.answer == "multi":
         return result.probabilities.reindex(columns=CLASSES).gt(0.5).to_numpy()
     marks = getattr(result, result.data.answer)
-    table = pd.crosstab(marks["item"], marks["label"])
+    table = pd.crosstab(marks["item"].astype(int), marks["label"])
     return table.reindex(index=range(N_ITEMS), columns=CLASSES).gt(0).to_numpy()
 
 
@@ -117,7 +117,7 @@ def test_one_persons_own_class_among_the_usual_ones_needs_gold(answer):
     alone, backed = run(answer, parts), run(answer, parts, gold=gold)
 
     assert np.array_equal(found(alone), only("cat", "dog"))
-    assert any("Only x gives 'hen'" in text for text in alone.summary["warnings"])
+    assert any("Only 'x' gives 'hen'" in text for text in alone.summary["warnings"])
     assert np.array_equal(found(backed), TRUTH)
 
 
@@ -162,7 +162,7 @@ def test_a_persons_mix_ups_beside_a_detector_do_not_rename_the_other_classes():
 
 
 def test_two_ticks_per_item_do_not_make_a_class_apply_everywhere():
-    rows = pd.read_csv(shared("data/multi/sonyc") / "annotations.csv")
+    rows = pd.read_csv(shared("data/multi/sonyc-fine") / "annotations.csv")
     ticks = rows["label"].str.get_dummies("|").drop(columns="(none)")
     is_second = rows["annotator"].isin(rows["annotator"].value_counts().index[1::2]).to_numpy()
     ticks *= ticks.columns.isin(ticks.sum().sort_values().index[::2]) == is_second[:, None]
@@ -170,7 +170,7 @@ def test_two_ticks_per_item_do_not_make_a_class_apply_everywhere():
 
     applies = annotrust.aggregate(rows, answer="multi").probabilities.gt(0.5).sum()
 
-    assert applies.max() < 1.2 * ticks.groupby(rows["item"]).max().sum().max()
+    assert (applies - 2 * ticks.groupby(rows["item"]).max().sum()).max() <= 0
 
 
 @ticks_and_boxes
@@ -185,7 +185,7 @@ def test_the_members_of_a_team_need_not_each_have_done_much(answer):
     result = run(answer, parts)
 
     assert np.array_equal(found(result), TRUTH)
-    assert any("a00 did not for 'hen'" in text for text in result.summary["warnings"])
+    assert any("'a00' did not for 'hen'" in text for text in result.summary["warnings"])
 
 
 @ticks_and_boxes
@@ -226,3 +226,71 @@ def test_a_batch_without_any_tick_has_none_of_the_earlier_classes(tmp_path):
     for result in model.predict(empty.assign(item=999)), project.add(empty.assign(item=999)):
         assert result.annotations["label"].iloc[-1] == "(none)"
         assert result.probabilities.loc[999].max() < 0.5
+
+
+@ticks_and_boxes
+def test_people_who_take_turns_beside_two_detectors_keep_their_other_classes(answer):
+    truth = TRUTH | [True, False, False, False]
+    truth[::10, 0] = False
+    parts = [answers(answer, f"p{k}", truth, range(k, N_ITEMS, 3)) for k in range(3)]
+    parts += [answers(answer, who, truth & np.isin(CLASSES, "cat")) for who in "xy"]
+
+    assert np.array_equal(found(run(answer, parts)), truth)
+
+
+def test_two_teams_objects_in_one_place_stay_two():
+    parts = two_teams("boxes")
+    for own in parts[3:]:
+        own.loc[own["item"] < 60, "x"] -= 98  # These hens sit on the cats.
+
+    result = run("boxes", parts)
+
+    assert np.array_equal(found(result), TRUTH)
+    assert np.array_equal(found(result.model.predict(pd.concat(parts))), TRUTH)
+
+
+@ticks_and_boxes
+def test_a_false_slip_does_not_outweigh_the_team_that_looks(answer):
+    slip = only("cat", "dog")
+    slip[np.flatnonzero(~TRUTH[:, 2])[0], 2] = True
+
+    result = run(answer, [*two_teams(answer, 0.9), answers(answer, "d", slip)])
+
+    assert not (found(result) & ~TRUTH).any()
+
+
+@ticks_and_boxes
+def test_pseudonyms_hide_a_specialists_name(answer, tmp_path):
+    rows = pd.concat(two_teams(answer))
+    rows["annotator"] += "@example.org"
+
+    (result := annotrust.aggregate(rows, answer=answer)).write(tmp_path, pseudonyms=True)
+
+    assert any("a@example.org" in text for text in result.summary["warnings"])
+    assert "@example.org" not in (tmp_path / "report.html").read_text()
+
+
+def test_a_persons_ticks_in_a_file_per_class_are_not_taken_for_contradictions(tmp_path):
+    files = [tmp_path / "cats.csv", tmp_path / "dogs.csv"]
+    for file, name in zip(files, CLASSES, strict=False):
+        pd.concat(answers("multi", who, only(name)) for who in "abc").to_csv(file, index=False)
+    project = annotrust.Project(tmp_path / "out")
+    project.aggregate(files[0], answer="multi")
+
+    for options in ({}, {"item_ids": "shared"}):
+        with pytest.raises(annotrust.InputError, match="a row per tick"):
+            annotrust.aggregate(files, answer="multi", **options)
+        with pytest.raises(annotrust.InputError, match="a row per tick"):
+            project.add(files[1], **options)
+    mended = annotrust.aggregate(pd.concat(map(pd.read_csv, files)), answer="multi")
+    assert np.array_equal(found(mended), only("cat", "dog"))
+
+
+def test_layers_in_one_folder_need_no_order(tmp_path):
+    for name in CLASSES[:2]:
+        rows = pd.concat(answers("boxes", who, only(name)) for who in "abc")
+        rows.to_csv(tmp_path / f"{name}.csv", index=False)
+
+    result = annotrust.aggregate(tmp_path, answer="boxes", item_ids="shared")
+
+    assert np.array_equal(found(result), only("cat", "dog"))

@@ -60,10 +60,10 @@ def is_in(values: Array, others: Array) -> Bools:
     return np.array(pd.Series(values).isin(others))
 
 
-def distinct_rows(table: Bools) -> tuple[Bools, Ints]:
-    """Each of the rows once, and which of those each row is. `np.unique` is slow on wide tables."""
-    code = pd.factorize(np.array([row.tobytes().hex() for row in np.packbits(table, 1)], object))[0]
-    return table[np.unique(code, return_index=True)[1]], code
+def row_codes(table: Bools) -> Ints:
+    """A number from 0 for each distinct row, in their order. `np.unique` is slow on wide tables."""
+    packed = np.array([row.tobytes() for row in np.packbits(table, axis=1)], object)
+    return np.asarray(pd.factorize(packed, sort=True)[0])
 
 
 def pair_codes(first: Ints, second: Ints) -> Ints:

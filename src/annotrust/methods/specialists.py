@@ -31,7 +31,7 @@ def ignored_classes(data: Responses, target: Ints, is_true: Bools, is_false: Boo
     Gold shows some picks to be true or false. It is simply right to leave out a class whose picks
     are false, so they must be credible, or else come from a team with classes of its own.
     """
-    is_rare = _is_rare(data)
+    is_rare = _is_rare(data, counts := _counts(data))
     if not (len(target) and is_rare.any()):
         return np.zeros_like(is_rare)
     picks = _Picks(data, target, is_rare)
@@ -40,10 +40,13 @@ def ignored_classes(data: Responses, target: Ints, is_true: Bools, is_false: Boo
         return sum_by(picks.label, counted, data.n_classes)
 
     is_sound, is_confirmed = picks.is_sound(), total(picks.is_shared | is_true) > FEW_PICKS
+    # People who take turns never share a target, but it is no chance that each has the class.
+    of_families = sum_by(data.who.kin, counts, data.n_annotators)
+    is_confirmed |= (of_families > FEW_PICKS).sum(axis=0) > 1
     # A class that nobody confirms may be one person's habit, unless such are most of their work.
     is_own_work = np.bincount(picks.who, 0.5 - is_confirmed[picks.label])[picks.who] > 0
     is_credible = total((is_sound & (is_confirmed[picks.label] | is_own_work)) - 0.5) > 0
-    is_slip = _counts(data) <= 1 + SELDOM**2 * data.n_readings[:, None]
+    is_slip = counts <= 1 + SELDOM**2 * data.n_readings[:, None]
     ignores = ((picks.evidence > DECISIVE) & is_credible) | picks.by_team(is_slip)
     # Whoever gives a class now and then, as in a pilot, may rather be right that it is rare.
     ignores &= is_slip | (is_confirmed & is_credible)
@@ -52,7 +55,9 @@ def ignored_classes(data: Responses, target: Ints, is_true: Bools, is_false: Boo
 
 def still_ignored(data: Responses, parameters: Parameters) -> Bools:
     """What a saved model has for ignored, less the classes that these answers do give."""
-    return np.asarray(parameters.per_annotator.get("ignores", False) & _is_rare(data))
+    return np.asarray(
+        parameters.per_annotator.get("ignores", False) & _is_rare(data, _counts(data))
+    )
 
 
 def left_to_others(data: Responses, parameters: Parameters) -> Bools:
@@ -69,15 +74,17 @@ def specialist_warnings(data: Responses, ignores: Bools) -> tuple[str, ...]:
     if len(who := np.flatnonzero(ignores.any(axis=1))):
         warnings.append(
             f"{plural(len(who), 'annotator')} did not look for every class, as "
-            f"{data.annotators[who[0]]} did not for {preview(data.classes[ignores[who[0]]], 3)}. "
-            "Their silence does not count against those who did."
+            f"{preview(data.annotators[who[:1]])} did not for "
+            f"{preview(data.classes[ignores[who[0]]], 3)}. Their silence does not count against "
+            "those who did."
         )
     is_lone = (counts > FEW_PICKS) & ((counts > 0).sum(axis=0) == 1) & ~ignores.any(axis=0)
     if len(who := np.flatnonzero(is_lone.any(axis=1))):
         warnings.append(
-            f"Only {data.annotators[who[0]]} gives {preview(data.classes[is_lone[who[0]]], 3)}, "
-            "and the others' silence counts against that. If they were not asked about it, give "
-            "gold that has it, or aggregate it by itself."
+            f"Only {preview(data.annotators[who[:1]])} gives "
+            f"{preview(data.classes[is_lone[who[0]]], 3)}, and the others' silence counts against "
+            "that. If they were not asked about it, give gold that has it, or aggregate it by "
+            "itself."
         )
     return tuple(warnings)
 
@@ -91,9 +98,9 @@ def _counts(data: Responses, is_counted: Bools | None = None) -> Floats:
     return sum_by(cell, weight, shape[0] * shape[1]).reshape(shape)
 
 
-def _is_rare(data: Responses) -> Bools:
+def _is_rare(data: Responses, counts: Floats) -> Bools:
     """(annotator, class): whether they give it far less often than its usual givers do."""
-    counts, n_readings = _counts(data), data.n_readings[:, None]
+    n_readings = data.n_readings[:, None]
     usual = (counts**2 / n_readings.clip(1)).sum(axis=0) / counts.sum(axis=0).clip(1)
     return np.asarray(counts <= 1 + RARE * usual * n_readings)
 

@@ -75,11 +75,10 @@ def _work(question: str, result: Outcome) -> Iterator[tuple[str, Work]]:
         habits.setdefault(code, []).append(habit)
 
     figures = result.audit[[column.name, *column.ends]].to_numpy(float)
-    n_answers = data.sum_by_annotator(data.opens_reading).astype(int)
     for code, annotator in enumerate(as_text(data.annotators)):
         value, low, high = map(column.write, figures[code])
         figure = (
             "" if pd.isna(figures[code, 0]) else f"{column.title}: about {value} ({low} to {high})"
         )
-        if n_answers[code]:
-            yield annotator, Work(question, n_answers[code], figure, habits.get(code, []))
+        if data.n_readings[code]:
+            yield annotator, Work(question, data.n_readings[code], figure, habits.get(code, []))

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from annotrust.core import ids
-from annotrust.core.arrays import Ints
+from annotrust.core.arrays import Ints, row_codes
 from annotrust.core.encoding import Repeats, encode_responses, sort_responses
 from annotrust.core.errors import InputError, SettingError, plural
 from annotrust.core.selections import NONE, UNKNOWN, Selections
@@ -44,8 +44,6 @@ def to_selections(raw: RawAnswers, options: ReadOptions, repeats: Repeats) -> Se
         )
     table = np.zeros((len(sets), len(classes)), dtype=bool)
     table[owner[label >= 0], label[label >= 0]] = True
-    packed = np.array([row.tobytes() for row in np.packbits(table, axis=1)], object)
-    rank = pd.factorize(packed, sort=True)[0][codes]
     data = encode_responses(
         Selections,
         answers,
@@ -55,7 +53,7 @@ def to_selections(raw: RawAnswers, options: ReadOptions, repeats: Repeats) -> Se
         warnings=tuple(warnings),
     )
     data = replace(data, gold=np.full((data.n_items, len(classes)), UNKNOWN, dtype=np.int8))
-    return sort_responses(data, rank, repeats)
+    return sort_responses(data, row_codes(table)[codes], repeats)
 
 
 def parse_sets(

@@ -8,7 +8,7 @@ import pandas as pd
 
 from annotrust.analysis.audit.auditor import MIN_CHECKED, Auditor, People
 from annotrust.analysis.audit.terms import SPAMMER, TOO_FEW, Column, Flag
-from annotrust.core.arrays import Bools, Floats, Ints, distinct_rows
+from annotrust.core.arrays import Bools, Floats, Ints, row_blocks
 from annotrust.core.errors import plural
 from annotrust.core.selections import UNKNOWN
 from annotrust.kinds.multi.measure import MultiMeasure
@@ -111,8 +111,12 @@ class MultiAuditor(Auditor[MultiMeasure]):
         posterior = fit.posterior if fit.raw is None else fit.raw
         tables = posterior * counted, (1 - posterior) * counted
         hits, alarms = map(data.sum_over_ticks, tables)
-        patterns, own = distinct_rows(~skipped)
-        present, absent = ((t @ patterns.T)[data.item, own[data.annotator]] for t in tables)
+        present, absent = (table.sum(axis=1)[data.item] for table in tables)
+        some = np.flatnonzero(skipped.sum(axis=1)[data.annotator])
+        for rows in (some[block] for block in row_blocks(len(some), data.n_classes)):
+            for table, found, cases in zip(tables, (hits, alarms), (present, absent), strict=True):
+                own = table[data.item[rows]] * ~skipped[data.annotator[rows]]
+                found[rows], cases[rows] = own.sum(axis=1, where=data.ticks[rows]), own.sum(axis=1)
         return {
             "f1": (hits, (hits + alarms + present) / 2),
             "hit_rate": (hits, present),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from annotrust.core.arrays import Floats, Ints, cheapest, pair_codes, ranges, sum_by
+from annotrust.core.arrays import Bools, Floats, Ints, cheapest, pair_codes, ranges, sum_by
 from annotrust.core.boxes import MATCHING, Boxes, Rectangles, one_to_one
 
 
@@ -27,16 +27,17 @@ class Clusters(NamedTuple):
         return marks.label[cheapest(self.of_mark, -np.bincount(votes)[votes])]
 
 
-def cluster(data: Boxes, least: float) -> Clusters:
+def cluster(data: Boxes, least: float, ignores: Bools | None = None) -> Clusters:
     """Take each item's annotators in turn, from the one who drew most, for all items at once.
 
     A box joins the cluster whose mean box it overlaps best, if their IoU is at least `least`, and
     no cluster gets two boxes of one annotator. Objects of different classes overlap as a rider and
     a bicycle do, so one of the box's own class comes first, and another must fully match. A
-    larger cluster draws more, or an object that someone drew twice would split its votes.
+    larger cluster draws more, or an object that someone drew twice would split its votes. Two
+    annotators who each have the other's class among their `ignores` have drawn two things.
     """
     marks, first = data.marks, np.flatnonzero(data.opens_reading)
-    reading, corners = data.reading[data.is_mark], marks.corners
+    reading, who, corners = data.reading[data.is_mark], data.annotator[data.is_mark], marks.corners
     size = np.bincount(reading, minlength=len(first))
     turn = pd.Series(-size).groupby(data.item[first]).rank(method="first").to_numpy(int)[reading]
     offsets = np.searchsorted(marks.item, np.arange(data.n_items + 1))
@@ -53,6 +54,10 @@ def cluster(data: Boxes, least: float) -> Clusters:
         row, other, iou = marks.take(rows).overlaps(means, least)
         is_alike = marks.label[rows[row]] == means.label[other]
         may = is_alike | (iou >= MATCHING)
+        if ignores is not None:
+            one, two = rows[row], open_[other]
+            is_apart = ignores[who[one], marks.label[two]] & ignores[who[two], marks.label[one]]
+            may &= is_alike | ~is_apart
         score = iou * (1 + is_alike) * (2 - 1 / counts[open_[other]])
         partner = one_to_one(row[may], other[may], score[may], len(rows))
         joining = rows[partner >= 0]

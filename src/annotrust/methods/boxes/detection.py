@@ -63,7 +63,7 @@ class Sightings:
         n_faint = len(VISIBILITY) - 1
         shares = np.append(np.full(n_faint, (1 - rates.plain) / n_faint), rates.plain)
         objects = saw @ rates.objects[:-1] / saw.sum(axis=1).clip(1e-9)
-        objects[self.parts.n_annotators == 0] = rates.objects[:-1].mean()
+        objects[self.parts.n_annotators == 0] = rates.objects[-1]
         unseen = np.log(objects[:, None].clip(1e-9) * shares) + saw @ np.log1p(-drawn)
         # A part has its share of the objects and of the false boxes alike.
         real = unseen[self.parts.of_cluster] + self.drew @ scipy.special.logit(drawn)
@@ -105,9 +105,10 @@ class Sightings:
 
     @cached_property
     def drew(self) -> scipy.sparse.csr_array:
-        """(cluster, annotator)"""
+        """(cluster, annotator). Those who do not look for a class count where nobody does."""
         say = np.broadcast_to(self.data.kin_share, len(self.data))[self.data.is_mark]
-        return self._table(np.where(self._say > 0, self._say, say * self._heed))
+        is_unwatched = self.parts.n_annotators[self.parts.of_cluster[self.clusters.of_mark]] == 0
+        return self._table(np.where(is_unwatched, say * self._heed, self._say))
 
     @cached_property
     def _drew_as_asked(self) -> scipy.sparse.csr_array:

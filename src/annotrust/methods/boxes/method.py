@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import special
 
 from annotrust.core.annotations import NO_GOLD, Annotations
-from annotrust.core.arrays import Floats, Ints, normalize, sum_by
+from annotrust.core.arrays import Bools, Floats, Ints, normalize, sum_by
 from annotrust.core.boxes import MATCHING, TOUCHING, Boxes, BoxFit, Rectangles, one_to_one
 from annotrust.core.fit import Fit, Parameters
 from annotrust.engine.em import run_em
@@ -73,10 +73,10 @@ class Auto(BoxMethod):
 
     def fit(self, data: Boxes, context: Context) -> BoxFit:
         clusters = cluster(data, TOUCHING)
+        if (ignores := _ignored(data, clusters)).any():
+            clusters = cluster(data, TOUCHING, ignores)
         looseness, true_class = _looseness(data, clusters), _true_classes(data, clusters)
         has_gold, is_true = data.has_gold[clusters.item], true_class != NO_GOLD
-        of_mark = clusters.of_mark
-        ignores = ignored_classes(data, of_mark, is_true[of_mark], (has_gold & ~is_true)[of_mark])
         shares = class_shares(data, ignores)
         sightings = Sightings(data, clusters, parts_of(data, clusters, ignores, shares))
 
@@ -119,21 +119,21 @@ class Auto(BoxMethod):
         )
 
     def predict(self, data: Boxes, parameters: Parameters) -> BoxFit:
-        clusters = cluster(data, TOUCHING)
+        clusters = cluster(data, TOUCHING, ignores := still_ignored(data, parameters))
         of_classes = Parameters(
             **{k: _of_classes(arrays) for k, arrays in vars(parameters).items()}
         )
         votes = _class_votes(data, clusters)
         can_tell = of_classes.shared and _has_choice(votes)
         named = classes.Auto().predict(votes, of_classes) if can_tell else None
-        parts = parts_of(data, clusters, still_ignored(data, parameters), parameters["shares"])
+        parts = parts_of(data, clusters, ignores, parameters["shares"])
         return _fused(Sightings(data, clusters, parts), parameters, named)
 
 
 def _fused(sightings: Sightings, parameters: Parameters, named: Fit | None) -> BoxFit:
     data, clusters, parts = sightings.data, sightings.clusters, sightings.parts
     marks = data.marks
-    hit, false, objects = (np.append(parameters[name], np.nan) for name in PER_ANNOTATOR)
+    hit, false, objects = (np.append(parameters[k], parameters.newcomer[k]) for k in PER_ANNOTATOR)
     belief = sightings.believe(Rates(hit, false, objects, float(parameters["plain"])))
     odds, own = special.logit(belief.real.sum(axis=1).clip(0, 1)), clusters.of_mark
     real = special.expit(odds / damping(parts.saw.sum(axis=1))[parts.of_cluster])
@@ -175,6 +175,12 @@ def _as_fit(
         unlisted=unlisted,
         reliability=reliability,
     )
+
+
+def _ignored(data: Boxes, clusters: Clusters) -> Bools:
+    is_true = (_true_classes(data, clusters) != NO_GOLD)[clusters.of_mark]
+    is_false = data.has_gold[data.marks.item] & ~is_true
+    return ignored_classes(data, clusters.of_mark, is_true, is_false)
 
 
 def _looseness(data: Boxes, clusters: Clusters) -> Floats:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from annotrust.core.arrays import Bools, Floats, Ints, distinct_rows, normalize, pair_codes
+from annotrust.core.arrays import Bools, Floats, Ints, normalize, pair_codes, row_codes
 from annotrust.core.boxes import Boxes
 from annotrust.core.voices import kin_shares
 from annotrust.methods.boxes.clusters import Clusters
@@ -37,7 +37,8 @@ def class_shares(data: Boxes, ignores: Bools) -> Floats:
 
 
 def parts_of(data: Boxes, clusters: Clusters, ignores: Bools, shares: Floats) -> Parts:
-    patterns, pattern = distinct_rows(ignores.T)
+    pattern = row_codes(ignores.T)
+    patterns = ignores.T[np.unique(pattern, return_index=True)[1]]
     saw, n = data.seen_by(data.kin_share), data.n_items
     item, own_pattern = (saw @ scipy.sparse.csr_array(patterns.T * 1.0)).nonzero()
     share = np.bincount(pattern, shares)[own_pattern]

@@ -14,7 +14,7 @@ from annotrust.engine.em import EMRun, run_em
 from annotrust.methods.frames.base import BaseMethod, Context
 from annotrust.methods.frames.options import option
 from annotrust.methods.multi import prior
-from annotrust.methods.multi.rates import Rates, Ticks, classes_ignored, pooled_rate
+from annotrust.methods.multi.rates import Rates, Ticks, ignored_ticks, pooled_rate
 from annotrust.methods.specialists import specialist_warnings, still_ignored
 from annotrust.stats.calibration import FITTED
 from annotrust.stats.shift import label_shift
@@ -64,7 +64,7 @@ class Auto(MultiMethod):
 
     def fit(self, data: Selections, context: Context) -> SelectionFit:
         # The mean of an annotator's repeats is surer than one answer, so EM hears just one of them.
-        voice, ignores = one_per_voice(data.item, data.annotator), classes_ignored(data)
+        voice, ignores = one_per_voice(data.item, data.annotator), ignored_ticks(data)
         heard, ticks = Ticks(data, voice * data.kin_share, ignores), Ticks(data, data.say, ignores)
         run = self._run(heard)
         share, rates, newcomer = _m_step(heard, run.state)

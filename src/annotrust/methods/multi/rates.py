@@ -36,20 +36,21 @@ class Ticks:
     def __init__(self, data: Selections, voice: Floats, ignores: Bools | None = None) -> None:
         row, self.label = data.picks
         self.item, self.annotator, self.data = data.item[row], data.annotator[row], data
-        self.voice = voice[row]
         self.seen = data.seen_by(voice)
         if data.n_annotators <= min(data.n_classes, FEW_ANNOTATORS):
             self.seen = self.seen.toarray()
         self.looks = None if ignores is None or not ignores.any() else ~ignores
         """Per annotator and class, unless everyone looks for every class."""
+        self.voice = voice[row]
+        if self.looks is not None:  # A tick from outside one's classes counts where nobody looks.
+            is_unwatched = self.n_looking[self.item, self.label] == 0
+            self.voice *= self.looks[self.annotator, self.label] | is_unwatched
 
     @cached_property
     def n_looking(self) -> Floats:
         """Per item and class, or in one column for all classes."""
         everyone = np.ones((self.data.n_annotators, 1))
-        return np.asarray(self.seen @ (everyone if self.looks is None else self.looks * 1.0)).round(
-            12
-        )
+        return np.asarray(self.seen @ self._where_looking(everyone)).round(12)
 
     @cached_property
     def plausible_cases(self) -> tuple[Floats, Floats]:
@@ -92,9 +93,10 @@ class Ticks:
 
     @property
     def is_undecidable(self) -> Bools:
-        """The ties in classes without gold, that only two annotators look for."""
-        n_people = self.data.n_annotators if self.looks is None else self.looks.sum(axis=0)
-        return np.asarray(self.is_tied & (n_people == 2) & (self.data.gold == UNKNOWN).all(axis=0))
+        """The ties in classes without gold, on which two annotators did nearly all the work."""
+        work = np.sort(self._where_looking(self.data.n_readings[:, None] * 1.0), axis=0)
+        is_pair = work[:-2].sum(axis=0) <= SELDOM * work.sum(axis=0)
+        return np.asarray(self.is_tied & is_pair & (self.data.gold == UNKNOWN).all(axis=0))
 
     def batch_shift(self, posterior: Floats, share: Floats) -> Floats:
         """Per item and class: the log odds by which its annotators' other items differ from all.
@@ -131,7 +133,7 @@ class Ticks:
         return sum_by(cell, values * self.voice, shape[0] * shape[1]).reshape(shape)
 
 
-def classes_ignored(data: Selections) -> Bools:
+def ignored_ticks(data: Selections) -> Bools:
     """(annotator, class). Ticks that someone puts on nearly every item are no speciality."""
     row, label = data.picks
     who, item = data.annotator[row], data.item[row]
