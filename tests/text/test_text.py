@@ -279,13 +279,14 @@ def test_those_who_stop_halfway_do_not_cut_the_text_short(n_lazy, sentences):
     assert result.annotators["accuracy"].idxmax() == "a1"
 
 
-def test_one_who_always_adds_an_ending_does_not_lengthen_the_text(sentences):
-    rows = [typed(sentences, k) for k in (1, 2, 3)]
-    rows[2]["label"] += " thank you all for watching"
+@pytest.mark.parametrize("n_sound", [1, 2])
+def test_one_who_always_adds_an_ending_does_not_lengthen_the_text(n_sound, sentences):
+    rows = [typed(sentences, k) for k in range(n_sound + 1)]
+    rows[0]["label"] += " thank you all for watching"
 
     result = annotrust.aggregate(pd.concat(rows), answer="text")
 
-    assert mean_error(result, sentences) < 0.04
+    assert mean_error(result, sentences) < 0.06 / n_sound
 
 
 def test_gold_counts_for_more_than_the_agreement_of_copies(sentences):
@@ -301,6 +302,7 @@ def test_gold_counts_for_more_than_the_agreement_of_copies(sentences):
     "cut", [lambda x: " ".join(x.split()[:12]), lambda x: x[:55]], ids=["words", "characters"]
 )
 def test_two_that_stop_at_one_limit_do_not_cut_the_text_short(cut, sentences):
+    sentences.loc[::4, "label"] = sentences["label"].str[:35]
     rows = [typed(sentences, k) for k in (1, 2, 3)]
     for own in rows[1:]:
         own["label"] = own["label"].map(cut)
@@ -338,3 +340,13 @@ def test_two_short_answers_outvote_a_chatty_one():
     result = annotrust.aggregate(rows, answer="text")
 
     assert result.items["label"].tolist() == [f"city{k}" for k in range(30)]
+
+
+@pytest.mark.parametrize("step", [1, 3])
+def test_answers_of_one_length_are_not_taken_for_cut_off(step, sentences):
+    rows = [typed(sentences, k, slips=0) for k in range(4)]
+    rows[0].loc[::step, "label"] += (
+        " " + typed(sentences[::-1], 9, stops=True)["label"][::step].to_numpy()
+    )
+
+    assert mean_error(annotrust.aggregate(pd.concat(rows), answer="text"), sentences) == 0

@@ -60,7 +60,10 @@ class Auto(TextMethod):
             distance, is_checked = _from_others(data, say / state[0][data.annotator], is_heeded)
             distance = np.maximum(distance, 1 - heed)
             distance[has_gold], counted = from_gold, data.voice * (is_checked | has_gold)
-            usual = (counted * is_heeded @ distance + 0.5) / (counted @ is_heeded + 1)
+            # Those whose only colleagues are at fault are unchecked, but no worse than the rest.
+            usual = min(
+                (w @ distance + 0.5) / (w.sum() + 1) for w in (counted * is_heeded, counted)
+            )
             error = _pulled(data, distance, counted * ~has_gold, usual, FEW)
             # However many answers agree, they may be copies. So they count little beside gold.
             error = _pulled(data, distance, counted * has_gold, error, 2 * FEW)

@@ -15,7 +15,7 @@ PARAPHRASES = 0.4
 
 
 def completeness(data: Texts) -> Floats:
-    """Per answer: 1, or the ratio of the lengths if it is cut off or loops beside a colleague's.
+    """Per answer: 1, or the ratio of the lengths if it is cut off or runs on beside a colleague's.
 
     Those who give up do so in different places. So an answer is complete if another ends where it
     does, unless most of its annotator's short answers are not, or stop at a limit.
@@ -27,11 +27,11 @@ def completeness(data: Texts) -> Floats:
     starts = (words[:n] for words, n in zip(data.words[peer], size[row], strict=True))
     goes_on = distances(data.words[row], np.fromiter(starts, object, len(row))) < PARAPHRASES
     short, long = row[goes_on], peer[goes_on]
-    loops = _loops(data.words[long])
-    at_fault, ratio = np.where(loops, long, short), size[short] / size[long]
-    is_judged = loops | ~_adds_stock_ending(data, short, long)
-    np.minimum.at(share := np.ones(len(data)), at_fault[is_judged], ratio[is_judged])
-    gives_up = data.sum_by_annotator((share < 1) * ((ends_alone | _is_at_limit(data)) - 0.5)) > FEW
+    runs_on = _loops(data.words[long]) | _adds_stock_ending(data, short, long)
+    at_fault = np.where(runs_on, long, short)
+    np.minimum.at(share := np.ones(len(data)), at_fault, size[short] / size[long])
+    gives_up = data.sum_by_annotator((share < 1) * (ends_alone - 0.5)) > FEW
+    gives_up |= _has_limit(data, share < 1, ~ends_alone)
     return np.where(ends_alone | gives_up[data.annotator], share, 1)
 
 
@@ -48,11 +48,20 @@ def _is_slight(more: Array, size: Ints) -> Bools:
     return np.asarray(np.abs(more) < np.maximum(2, size / 10))
 
 
-def _is_at_limit(data: Texts) -> Bools:
-    """Whether an answer is about as long as its annotator's longest, in words or in characters."""
+def _has_limit(data: Texts, is_short: Bools, is_confirmed: Bools) -> Bools:
+    """Per annotator: whether they fall short just where they reach their greatest length.
+
+    Codes and addresses all have one length, so some whole answers must stay below it.
+    """
     sizes = pd.DataFrame({"words": data.length, "characters": lengths(data.value)})
     longest = sizes.groupby(data.annotator).transform("max").to_numpy()
-    return np.asarray(_is_slight(longest - sizes.to_numpy(), sizes.to_numpy()).any(axis=1))
+    is_full = _is_slight(longest - sizes.to_numpy(), sizes.to_numpy()).any(axis=1)
+    signs = (
+        is_full * (is_short - 0.5),
+        is_short * (is_full - 0.5),
+        ~is_full & ~is_short & is_confirmed,
+    )
+    return np.asarray(np.min([*map(data.sum_by_annotator, signs)], axis=0) > FEW)
 
 
 def _loops(answers: Array) -> Bools:
