@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
@@ -543,6 +543,31 @@ def test_a_saved_model_knows_its_batch_and_holds_no_checksum_of_an_answer(answer
         assert str(checksum).encode() not in stored
     backwards = annotrust.read(week.annotations[::-1], items=week.items, answer=answer)
     assert annotrust.load(path).has_counted(KINDS[answer].codec.finished(backwards))
+
+
+def comparisons(n, flipped=0):
+    rows = pd.DataFrame([*combinations(range(16), 2)], columns=["left", "right"])
+    rows = rows.merge(pd.Series([*"abc"], name="annotator"), how="cross")[:n]
+    return rows.assign(label=np.where(rows.index < flipped, "right", "left"))
+
+
+@pytest.mark.parametrize("repeats", ["distinct", "last"])
+def test_a_grown_export_of_pairs_does_not_undo_corrections(repeats, tmp_path):
+    project = annotrust.Project(tmp_path)
+    project.aggregate(comparisons(150), answer="pair", method="win-rate", repeats=repeats)
+    project.add(comparisons(3, flipped=3), repeats="last")
+
+    grown = project.add(comparisons(240)).annotations
+
+    assert (len(grown), sum(grown["label"] == grown["right"])) == (240, 3)
+
+
+def test_a_grown_export_of_pairs_with_many_changes_is_not_counted_twice(tmp_path):
+    project = annotrust.Project(tmp_path)
+    project.aggregate(comparisons(150), answer="pair", method="win-rate")
+
+    with pytest.raises(annotrust.InputError, match="may or may not"):
+        project.add(comparisons(240, flipped=20))
 
 
 @pytest.mark.parametrize("answer", [name for name in KINDS if name != "pair"])

@@ -16,7 +16,7 @@ from annotrust.core.encoding import Repeats, fate_of_repeats
 from annotrust.core.errors import InputError, plural, preview
 from annotrust.core.ids import as_text, locate
 from annotrust.core.responses import R, Responses
-from annotrust.io.read.copies import copied_rows, digest, versions
+from annotrust.io.read.copies import copied_rows, digest, may_repeat, versions
 from annotrust.io.read.formats.recognition import TOOLS
 from annotrust.io.read.items import extended
 from annotrust.io.read.labels import locate_classes
@@ -51,13 +51,14 @@ def joined(old: R, new: R, name: str, repeats: Repeats, *, merge: bool, anew: bo
     if not len(new) or own_digest in digests:
         is_counted = np.ones(len(new), dtype=bool)
     else:
-        is_counted = copied_rows(old, new, (before, now), name, all_count=repeats == "all")
-    is_outdated, all_versions = versions(old, new, (before, now))
-    if repeats != "all" and not anew and (is_outdated := is_outdated & new.is_stated).any():
+        is_counted = copied_rows(old, new, (before, now), name, repeats)
+    is_outdated, all_versions = versions(old, new, (before, now), repeats)
+    if is_outdated.any() and not anew and (is_counted.any() or not may_repeat(new, repeats)):
         is_counted |= is_outdated
         warnings.append(
             f"{name} has {plural(int(np.sum(is_outdated & new.opens_reading)), 'answer')} that the "
-            "project has in another version, which stays. To replace that, add --repeats last."
+            "project has in another version, which stays. To replace that, add the file again "
+            "with --repeats last."
         )
     if is_one_account and (is_in(now.key, before.key) & ~is_counted).any():
         user, person = new.annotators[new.annotator[0]], PurePath([*new.paths, name][0]).stem

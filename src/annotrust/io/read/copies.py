@@ -5,6 +5,7 @@ import pandas as pd
 
 from annotrust.core.arrays import Array, Bools, is_in
 from annotrust.core.checksums import Checksums
+from annotrust.core.encoding import Repeats
 from annotrust.core.errors import InputError
 from annotrust.core.responses import Responses
 
@@ -19,19 +20,18 @@ def digest(data: Responses, sums: Checksums) -> str:
 
 
 def copied_rows(
-    old: Responses, new: Responses, sums: tuple[Checksums, Checksums], name: str, *, all_count: bool
+    old: Responses, new: Responses, sums: tuple[Checksums, Checksums], name: str, repeats: Repeats
 ) -> Bools:
-    """Which rows of `new` are copies. `all_count` says that equal answers are separate ones."""
-    may_repeat = all_count or _may_repeat(new)
+    """Which rows of `new` are copies."""
     marks = [
         key
         for key in ("answer_id", "time")
-        if may_repeat and all(key in part.metadata for part in (old, new))
+        if may_repeat(new, repeats) and all(key in part.metadata for part in (old, new))
     ]
     old_key, before = _readings(old, sums[0], marks[:1])
     new_key, now = _readings(new, sums[1], marks[:1])
     is_copy = _is_among(now, before)
-    if not may_repeat:
+    if not may_repeat(new, repeats):
         return is_copy[new.reading]
     # Equal rows may be about other prompts. Only the batch as a whole can show that they are not.
     n_copies = int(is_copy.sum())
@@ -39,7 +39,10 @@ def copied_rows(
         marks or n_copies > _by_chance(before, now)
     ):
         return is_copy[new.reading]
-    if n_copies >= NEARLY_ALL * len(before) and len(now) > len(before) and not all_count:
+    may_have_grown = repeats != "all" and len(now) > len(before) and 2 * n_copies > len(before)
+    if may_have_grown and (
+        n_copies >= NEARLY_ALL * len(before) or n_copies > _by_chance(before, now)
+    ):
         raise InputError(
             f"{name} may or may not have the project's answers among its own, since equal rows are "
             "common here. If all of it is new, add it with repeats='all' (--repeats all). If it "
@@ -49,26 +52,30 @@ def copied_rows(
 
 
 def versions(
-    old: Responses, new: Responses, sums: tuple[Checksums, Checksums]
+    old: Responses, new: Responses, sums: tuple[Checksums, Checksums], repeats: Repeats
 ) -> tuple[Bools, Array]:
     """Which rows of `new` are a version that `old` once had, and all such versions from now on.
 
     An export that has grown still has the answers that were since corrected elsewhere.
     """
-    is_again = is_in(sums[0].key, sums[1].key)
-    if _may_repeat(new) or not is_again.any():
-        return np.zeros(len(new), dtype=bool), old.batches.versions
+    known = old.batches.versions
+    if repeats == "all" or not is_in(sums[1].key, sums[0].key).any():
+        return np.zeros(len(new), dtype=bool), known
     old_key, before = _readings(old, sums[0], [])
     new_key, now = _readings(new, sums[1], [])
     is_changed = ~is_in(now, before)
+    is_outdated = (is_changed & is_in(now, known))[new.reading] & new.is_stated
+    if may_repeat(new, repeats):
+        return is_outdated, known
     is_other = is_changed & is_in(new_key, old_key)
     both = np.append(before[is_in(old_key, new_key[is_other])], now[is_other])
-    is_outdated = is_changed & is_in(now, old.batches.versions)
-    return is_outdated[new.reading], np.union1d(old.batches.versions, both)
+    return is_outdated, np.union1d(known, both)
 
 
-def _may_repeat(data: Responses) -> bool:
-    return data.repeats_count or bool(data.source.unnamed)
+def may_repeat(data: Responses, repeats: Repeats) -> bool:
+    """Whether equal rows may be separate answers."""
+    by_nature = data.repeats_count or bool(data.source.unnamed)
+    return repeats == "all" or (repeats == "distinct" and by_nature)
 
 
 def _readings(data: Responses, sums: Checksums, marks: list[str]) -> tuple[Array, Array]:
