@@ -294,3 +294,11 @@ def test_layers_in_one_folder_need_no_order(tmp_path):
     result = annotrust.aggregate(tmp_path, answer="boxes", item_ids="shared")
 
     assert np.array_equal(found(result), only("cat", "dog"))
+
+
+def test_teams_that_list_only_their_ticks_are_asked_for_the_rest():
+    parts = [answers("multi", name + k, only(name)) for name in CLASSES[:3] for k in "123"]
+
+    with pytest.raises(annotrust.InputError, match="'cat', 'dog', 'hen' each have annotators"):
+        run("multi", [own[own["label"] != "(none)"] for own in parts])
+    assert np.array_equal(found(run("multi", parts)), TRUTH)

@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from annotrust.core import ids
 from annotrust.core.arrays import Ints, row_codes
 from annotrust.core.encoding import Repeats, encode_responses, sort_responses
-from annotrust.core.errors import InputError, SettingError, plural
+from annotrust.core.errors import InputError, SettingError, plural, preview
 from annotrust.core.selections import NONE, UNKNOWN, Selections
 from annotrust.io.read.labels import class_key, mapped, merge_spellings
 from annotrust.io.read.options import ReadOptions
@@ -23,6 +24,8 @@ from annotrust.io.read.tables.table import spell
 
 MAX_CELLS = 2**28
 """Answers times classes."""
+FEW_ITEMS = 10
+"""On fewer items, annotators may have no class in common by chance."""
 
 
 def to_selections(raw: RawAnswers, options: ReadOptions, repeats: Repeats) -> Selections:
@@ -54,6 +57,31 @@ def to_selections(raw: RawAnswers, options: ReadOptions, repeats: Repeats) -> Se
     )
     data = replace(data, gold=np.full((data.n_items, len(classes)), UNKNOWN, dtype=np.int8))
     return sort_responses(data, row_codes(table)[codes], repeats)
+
+
+def refuse_silent_teams(data: Selections) -> None:
+    """Teams that have classes of their own may have listed only the items that they ticked."""
+    if not data.ticks.any(axis=1).all():
+        return
+    row, label = data.picks
+    size = data.n_annotators + data.n_classes
+    links = np.ones(len(row)), (data.annotator[row], data.n_annotators + label)
+    graph = scipy.sparse.csr_array(links, (size, size))
+    n_teams, team = scipy.sparse.csgraph.connected_components(graph, directed=False)
+    cells = np.ones(len(data)), (data.item, team[data.annotator])
+    listed = scipy.sparse.csr_array(cells, (data.n_items, n_teams)).sign()
+    n_shared = (listed.sum(axis=1) > 1) @ listed
+    teams = np.flatnonzero(n_shared >= FEW_ITEMS)
+    if (
+        len(teams) > 1
+        and np.isin(listed[:, teams].sum(axis=1), range(1, len(teams))).sum() >= FEW_ITEMS
+    ):
+        classes = data.classes[[np.argmax(team[data.n_annotators :] == k) for k in teams]]
+        raise InputError(
+            f"{preview(classes, 3)} each have annotators of their own, and no answer is {NONE}. So "
+            "an item that a team does not list may be unseen, or have none of its classes. Add "
+            f"{NONE} wherever someone ticked nothing, or aggregate each team's work by itself."
+        )
 
 
 def parse_sets(

@@ -16,7 +16,7 @@ from annotrust.io.read.formats.tool import Tool
 from annotrust.io.read.items import item_ids
 from annotrust.io.read.labels import locate_classes
 from annotrust.io.read.options import ReadOptions
-from annotrust.io.read.selections import parse_sets, to_selections
+from annotrust.io.read.selections import parse_sets, refuse_silent_teams, to_selections
 from annotrust.io.read.tables.table import Table
 from annotrust.io.read.tick_tables import STRAY, TickReader, boxes_in, with_tuples
 
@@ -40,6 +40,7 @@ class MultiCodec(Codec[Selections]):
     def finished(self, data: Selections) -> Selections:
         if not data.n_classes:
             raise InputError("Nobody ticked any class, so there is nothing to aggregate.")
+        refuse_silent_teams(data)
         return data
 
     def parse(
