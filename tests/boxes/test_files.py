@@ -276,3 +276,28 @@ def test_a_long_run_of_empty_images_at_an_end_is_work_not_done(done, n_seen, tmp
     }
 
     assert read(tmp_path, files).n_readings.tolist() == [50, n_seen]
+    files["ann.json"] = files["bob.json"]
+    assert read(tmp_path, files).n_readings.tolist() == [n_seen, n_seen]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("bob/all.json", coco({"bbox": [1, 1, 9, 9]})), ("bob.csv", HEAD + "a,bob,1,1,9,9,cat")],
+)
+@pytest.mark.parametrize(
+    "own",
+    [
+        {"ann/a.txt": "0 0.5 0.5 0.2 0.2"},
+        {"ann.xml": CVAT.format('<box label="cat" xtl="1" ytl="1" xbr="9" ybr="9"/>')},
+    ],
+    ids=["yolo", "cvat"],
+)
+def test_boxes_in_another_format_are_not_passed_over(own, name, text, tmp_path):
+    alone = read(tmp_path, own | {"notes.json": {"year": 2020}})
+
+    assert any("Did not read 'notes.json'" in warning for warning in alone.warnings)
+    with pytest.raises(InputError, match=f"{name[-7:]}' beside files of the format"):
+        read(tmp_path, {name: text})
+    with pytest.raises(InputError, match="a table beside"):
+        annotrust.read([tmp_path / min(own), alone.to_frame()], answer="boxes")
+    assert len(read(tmp_path, {}, format=alone.source.format)) == 1

@@ -294,3 +294,16 @@ def test_the_space_before_a_text_in_a_file_of_items_counts(tmp_path):
     rows = [("1", "ann", *POINTS, "PER"), ("1", "bob")]
 
     assert marked(read(table(rows), items=tmp_path / "items.csv")) == BO
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("bob.csv", "item,annotator,start,end,label\na,bob,0,3,PER"), ("bob.conll", "Ann B-PER\n")],
+)
+def test_spans_in_another_format_are_not_passed_over(name, text, tmp_path):
+    (tmp_path / "ann").mkdir()
+    for own, content in {"ann/a.txt": "Ann", "ann/a.ann": "T1\tPER 0 3\tAnn", name: text}.items():
+        (tmp_path / own).write_text(content)
+
+    with pytest.raises(annotrust.InputError, match=f"{name}' beside files of the format brat"):
+        annotrust.read(tmp_path, answer="spans")

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar, get_args
 
@@ -10,7 +11,7 @@ import pandas as pd
 
 from annotrust.core.arrays import Array
 from annotrust.core.encoding import Repeats, encode_responses, fate_of_repeats
-from annotrust.core.errors import InputError, check_choice, plural, preview
+from annotrust.core.errors import AnnotrustError, InputError, check_choice, plural, preview
 from annotrust.core.ids import encode
 from annotrust.core.regions import NO_MARKS, NOTHING, Regions
 from annotrust.core.turns import READING, Blanks, corrected
@@ -22,10 +23,14 @@ from annotrust.io.read.reader import Reader
 from annotrust.io.read.rounds import is_plainly_later
 from annotrust.io.read.routes import n_shared
 from annotrust.io.read.silence import with_presumed_readings
+from annotrust.io.read.tables.files import CONLL, File, short_names
+from annotrust.io.read.tables.loading import has_frames
 from annotrust.io.read.tables.table import Table, spell
 from annotrust.io.read.vocabulary import MARKERS
 
 D = TypeVar("D", bound=Regions)
+MOST_PROBES = 50
+"""One file of each ending is tried in so many folders, to see whether it has marks."""
 
 
 class MarkReader(Reader, ABC):
@@ -40,6 +45,32 @@ class MarkReader(Reader, ABC):
     @abstractmethod
     def read(self, source: Any, options: ReadOptions) -> list[RawAnswers]:
         """Read any source, whose files need not be tables."""
+
+    def beside(
+        self, read: list[RawAnswers], source: Any, unread: list[File], options: ReadOptions
+    ) -> list[RawAnswers]:
+        """What was `read` of a format that is no table, provided that the rest has no marks."""
+        format = read[0].source.format
+        unread = [file for file in unread if file.holds_data or file.path.suffix in CONLL]
+        sorts = {(file.path.parent, file.path.suffix): file for file in unread}
+        probes = [] if options.format else [*sorts.values()][:MOST_PROBES]
+        others = [f.path for f in probes if not f.is_member or self._has_marks(f, options)]
+        if others or has_frames(source):
+            found = preview(short_names(others).values(), 3) or "a table"
+            raise InputError(
+                f"Found {found} beside files of the format {format}. Aggregate one format, and "
+                "then give each other one to the command add. To leave the rest out of a folder, "
+                f"add --format {format}."
+            )
+        names = preview([file.path.name for file in unread], 3)
+        warnings = [f"Did not read {names}, beside the {format} files."] * bool(unread)
+        return [replace(read[0], warnings=[*read[0].warnings, *warnings]), *read[1:]]
+
+    def _has_marks(self, file: File, options: ReadOptions) -> bool:
+        with suppress(AnnotrustError):
+            parts = type(self)(is_gold=True).read(file, options)
+            return any(part.answers["label"].notna().any() for part in parts)
+        return False
 
     @abstractmethod
     def with_marks(

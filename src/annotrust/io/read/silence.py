@@ -15,7 +15,7 @@ who marked most items did less of the work than this, they are part of a crowd."
 FEW_MARKS = 3
 """Where the others each marked more, nobody who saw the item would have found nothing."""
 UNLIKELY = 1e-4
-"""A run of oversights that has a smaller chance than this is none."""
+"""A run of empty items that has a smaller chance than this was not read."""
 
 
 def doubts_about(listed: Iterable[tuple[Hashable, Hashable]]) -> bool:
@@ -62,7 +62,7 @@ def with_presumed_readings(
     is_plain = ~doubted["item"].isin(n_marks.index[n_marks > FEW_MARKS])
     is_read = doubted["annotator"].isin(readers) & is_plain
     if "in_doubt" in rows:
-        is_read &= ~_is_beyond_work(rows, doubted, per_item.index)
+        is_read &= ~_is_beyond_work(rows, doubted)
         seen = pd.concat([marks, *([] if earlier is None else [earlier.to_frame()[READING]])])
         is_read |= rows_among(doubted[READING].astype(str), seen.astype(str))
     read = doubted[is_read]
@@ -74,8 +74,8 @@ def with_presumed_readings(
     return rows, [warning] * bool(len(doubted))
 
 
-def _is_beyond_work(rows: pd.DataFrame, doubted: pd.DataFrame, marked: pd.Index) -> pd.Series:
-    """The empty items at either end of someone's files, if they are too many to be oversights."""
+def _is_beyond_work(rows: pd.DataFrame, doubted: pd.DataFrame) -> pd.Series:
+    """The empty items at either end of someone's files, if they are too many to be chance."""
     listed = pd.concat([rows.assign(is_done=True), doubted.assign(is_done=False)]).sort_index()
     listed = listed.drop_duplicates(READING)
     who, is_done = listed["annotator"], listed["is_done"]
@@ -85,7 +85,7 @@ def _is_beyond_work(rows: pd.DataFrame, doubted: pd.DataFrame, marked: pd.Index)
     def total(counted: pd.Series) -> pd.Series:
         return counted.groupby(who).transform("sum")
 
-    is_missed, is_within = ~is_done & listed["item"].isin(marked), is_done | ~(is_start | is_end)
-    rate = (total(is_missed & is_within) + 1) / (total(is_done | (is_missed & is_within)) + 2)
-    first, last = (own & (rate ** total(is_missed & own) < UNLIKELY) for own in (is_start, is_end))
+    n_within = total(~is_done & ~is_start & ~is_end)
+    rate = (n_within + 1) / (n_within + total(is_done) + 2)
+    first, last = (own & (rate ** total(~is_done & own) < UNLIKELY) for own in (is_start, is_end))
     return (first | last).reindex(doubted.index, fill_value=False)

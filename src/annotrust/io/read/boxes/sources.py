@@ -45,6 +45,15 @@ class BoxReader(MarkReader):
         refuse_columns(options, format := formats.pop())
         if not (own := list(filter(_may_be_yolo, files)) if format == "yolo" else own):
             raise InputError(f"Found no {format} files there. Name their folder or paths.")
+        unread = [f for f in files if f.path.suffix.lower() not in (".xml", ".txt")]
+        unread = [f for f in unread if f.path.name not in folders.CLASS_LISTS]
+        return self.beside(
+            self._of_files(format, own, files, source, options), source, unread, options
+        )
+
+    def _of_files(
+        self, format: str, own: list[File], files: list[File], source: Any, options: ReadOptions
+    ) -> list[RawAnswers]:
         if format == "cvat":
             return folders.read_cvat(own, options, is_gold=self.is_gold)
         items = ItemFiles([file.path for file in own], options, is_gold=self.is_gold)

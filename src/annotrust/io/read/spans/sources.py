@@ -61,7 +61,8 @@ class SpanReader(MarkReader):
         else:
             return read_answers(source, options, self)
         refuse_columns(options, read[0].source.format)
-        return [replace(read[0], warnings=[*warnings, *read[0].warnings]), *read[1:]]
+        read[0] = replace(read[0], warnings=[*warnings, *read[0].warnings])
+        return self.beside(read, source, [f for f in files if f.path not in texts], options)
 
     def _conll(self, texts: dict[PurePath, str], options: ReadOptions) -> list[RawAnswers]:
         """A file per annotator, a folder per annotator, or a column per annotator in one file."""

@@ -54,6 +54,10 @@ def files_among(source: Any, options: ReadOptions) -> list[File]:
     return files + [part for part in _parts(source) if isinstance(part, File)]
 
 
+def has_frames(source: Any) -> bool:
+    return not all(_is_path(p) or _is_stream(p) or isinstance(p, File) for p in _parts(source))
+
+
 def folders_among(source: Any) -> list[Path]:
     return [path for path in _named_paths(source) if path.is_dir()]
 
