@@ -125,7 +125,7 @@ def _has_already(
     part = replace(part, answers=part.answers[is_early], items=None)
     with suppress(AnnotrustError):  # Reading the whole says better what is wrong.
         data = codec.encode(_in_batch(part, batch), options, "distinct")
-        bare = replace(project, content=Content())  # Or its spans would be spelled with words.
-        found = overlap(once((by_reading, project), lambda: by_reading(bare)), sketch(data))
+        plain = replace(project, content=Content())  # Or its spans would be spelled with words.
+        found = overlap(once((by_reading, project), lambda: by_reading(plain)), sketch(data))
         return found.is_the_same and found.by_chance >= FEW_DIFFERENT
     return False
