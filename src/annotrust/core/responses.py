@@ -106,7 +106,7 @@ class Responses(ABC):
 
     def parts(self, rows: Ints) -> Iterable[Iterable[Any]]:
         """What each of these answers counts for in a tally of votes."""
-        return ((label,) for label in self.labels(rows))
+        return zip(np.asarray(self.labels(rows), object))  # Arrow is slow to go through.
 
     def spell_readings(self, rows: Ints) -> Sequence[Any]:
         """The whole answers that begin at these rows."""

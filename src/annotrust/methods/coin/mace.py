@@ -61,7 +61,7 @@ class MACE(CoinMethod):
         log_odds += special.digamma(prior * len(tosses.classes) + counts[:, 1])
         weights = np.zeros(tosses.tails.shape)
         log_guess = special.digamma(prior + tosses.tails[cells])
-        weights[cells] = np.logaddexp(0, log_odds[cells[0]] - log_guess)
+        weights[cells] = np.log1p(np.exp(log_odds[cells[0]] - log_guess))
         return weights
 
     def starts(self, voted: Tosses, context: Context) -> Iterator[Tosses]:

@@ -154,4 +154,4 @@ def _agreement(shard: Shard, shape: tuple[int, ...]) -> tuple[Floats, Floats]:
 
 def know_or_guess(tosses: Tosses) -> Floats:
     """(annotator, 2): how often each annotator knew, and how often they guessed."""
-    return np.stack([tosses.heads.sum(axis=1), tosses.tails.sum(axis=1)], axis=1)
+    return np.stack([np.einsum("jl->j", own) for own in (tosses.heads, tosses.tails)], axis=1)
