@@ -286,6 +286,28 @@ def test_correcting_one_layer_leaves_the_others(answer, n_at_once, tmp_path):
 
 
 @pytest.mark.parametrize("answer", PLACES)
+@pytest.mark.parametrize(
+    ("repeats", "dogs", "expected"),
+    [
+        ("last", [("i", "ann", "dog", 2)], {"cat": 3, "dog": 4, "lynx": 1}),
+        ("all", [], {"cat": 4, "dog": 4, "lynx": 1}),
+    ],
+)
+def test_a_new_class_on_a_layers_marks_may_correct_them(answer, repeats, dogs, expected, tmp_path):
+    project = annotrust.Project(tmp_path)
+    for label, at in ("cat", 0), ("dog", 2):
+        layer = marks(answer, *((item, "ann", label, at) for item in "ijkl"))
+        project.add(layer, answer=answer, item_ids="shared")
+    lynx = "i", "ann", "lynx", 0
+
+    with pytest.raises(annotrust.InputError, match="very places of their 'cat'"):
+        project.add(marks(answer, lynx), item_ids="shared")
+    result = project.add(marks(answer, lynx, *dogs), item_ids="shared", repeats=repeats)
+
+    assert result.annotations["label"].value_counts().to_dict() == expected
+
+
+@pytest.mark.parametrize("answer", PLACES)
 def test_layers_may_now_and_then_mark_the_same_place(answer):
     cats = marks(answer, *((item, "ann", "cat", 0) for item in "ijkl"))
     dogs = marks(answer, ("i", "ann", "dog", 0), *((item, "ann", "dog", 2) for item in "jkl"))

@@ -48,11 +48,12 @@ def corrected(rows: pd.DataFrame, form: Any, blanks: Blanks, is_layered: bool) -
     is_redone = later_has(*READING, "label")
     has_class, has_marks = later_has("annotator", "label"), later_has("annotator")
     is_mark = pairs["label"].notna()
+    is_in_place = later_has(*READING, *form._fields[1:-1])
     # Layers have no class in common, and are seldom about the very same places.
     is_related = _share_a_class(pairs, marks) | _is_drawn_over(pairs, marks, form)
     is_related &= later_has(*READING) | (blanks != "listed")
     is_akin = within(is_redone | is_related, "turn_own", "any")
-    is_redone |= later_has(*READING, *form._fields[1:-1]) & is_akin
+    is_redone |= is_in_place & is_akin
     is_akin &= has_class | (not is_layered)
     is_gone = ~is_redone & (within(is_redone, "label", "mean") < FEW_KEPT)
     # A file that lists every item may have only the new work, unless it redoes much of the old.
@@ -74,6 +75,7 @@ def corrected(rows: pd.DataFrame, form: Any, blanks: Blanks, is_layered: bool) -
                 "--repeats last. To keep them, put them in the later file too, or let all the "
                 "files' marks add up with --repeats all."
             )
+    _refuse_relabelling(pairs[stays & is_in_place & is_mark], marks)
     return np.isin(np.arange(len(rows)), pairs["row"][~stays])
 
 
@@ -87,6 +89,19 @@ def _share_a_class(pairs: pd.DataFrame, marks: pd.DataFrame) -> Bools:
         .merge(used)
     )
     return rows_among(pairs[TWO_TURNS], both)
+
+
+def _refuse_relabelling(doubled: pd.DataFrame, marks: pd.DataFrame) -> None:
+    """A turn whose marks mostly lie just on earlier ones may be a layer or a correction."""
+    sizes = marks["turn"].value_counts()
+    for turn, own in doubled.groupby("turn"):
+        if 2 * len(own) > sizes[turn]:
+            item, who, label = own[[*READING, "label"]].iloc[0]
+            raise InputError(
+                f"{who} marked the very places of their {label!r} again with another class, as in "
+                f"{item}. To correct them, put all that those items should have in the later "
+                "file, and pass --repeats last. To keep both classes, pass --repeats all."
+            )
 
 
 def _is_drawn_over(pairs: pd.DataFrame, marks: pd.DataFrame, form: Any) -> pd.Series:
